@@ -1,0 +1,28 @@
+name: nunatak
+channels:
+  - conda-forge
+dependencies:
+  # Toolchain. One compiler serves the build, the sanitizers, the fuzzers and clang-tidy.
+  - clangxx=22.1
+  - compiler-rt=22.1
+  - clang-tools=22.1
+  - cmake
+  - ninja
+  - ccache
+  - mold=2.40
+  # Libraries
+  - libarrow=25.0
+  - libarrow-compute=25.0
+  - libparquet=25.0
+  - orc=2.3
+  - simdjson=4.6
+  - croaring=4.7
+  - libdeflate
+  - zstd=1.5
+  - snappy=1.2
+  - lz4-c=1.10
+  - xxhash=0.8
+  - libsqlite
+  - cli11=2.7
+  # Tests
+  - gtest
