@@ -1,0 +1,83 @@
+"""Configures and builds a CMake preset with the provisioned toolchain."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from tools.cache import CACHE, digest, lock
+from tools.checkout import ROOT
+from tools.conda import toolchain, toolchain_variables
+from tools.process import CORES, Command, check_status, run_aside
+
+_IDLE_MESSAGES = ("Re-checking globbed directories", "ninja: no work to do")
+
+
+def build_folder(preset: str) -> Path:
+    return ROOT / "build" / preset
+
+
+def _cmake_options() -> list[str]:
+    prefix = toolchain()
+    launcher = [
+        str(prefix / "bin" / "ccache"),
+        f"cache_dir={CACHE / 'ccache'}",
+        # These two let other clones and worktrees share results.
+        f"base_dir={ROOT}",
+        "hash_dir=false",
+        # Precompiled headers are not cached otherwise.
+        "sloppiness=pch_defines,time_macros,include_file_mtime,include_file_ctime",
+    ]
+    return [
+        f"-DCMAKE_CXX_COMPILER={prefix / 'bin' / 'clang++'}",
+        f"-DCMAKE_CXX_COMPILER_LAUNCHER={';'.join(launcher)}",
+        f"-DCMAKE_PREFIX_PATH={prefix}",
+        "-DCMAKE_LINKER_TYPE=MOLD",
+        "-DCMAKE_CXX_SCAN_FOR_MODULES=OFF",
+    ]
+
+
+def _configure(preset: str) -> None:
+    """Starts afresh when the toolchain or presets change. Ninja notices all other changes."""
+    options = _cmake_options()
+    settings = digest(*options, (ROOT / "CMakePresets.json").read_text())
+    stamp = build_folder(preset) / ".configured"
+    if stamp.exists() and stamp.read_text() == settings:
+        return
+    stamp.unlink(missing_ok=True)
+    command = ["cmake", "--preset", preset, "--fresh", *options]
+    run_aside(command, cwd=ROOT, env=toolchain_variables())
+    stamp.write_text(settings)
+
+
+def _run_hiding_idle_messages(command: Command, cwd: Path) -> None:
+    with subprocess.Popen(
+        command,
+        cwd=cwd,
+        env=toolchain_variables(),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        errors="replace",
+    ) as process:
+        for line in process.stdout or ():
+            if not any(message in line for message in _IDLE_MESSAGES):
+                sys.stderr.write(line)
+    check_status(command, process.returncode)
+
+
+def build(preset: str, targets: Sequence[str] = (), *, quiet: bool = False) -> Path:
+    """Builds the targets, or everything, and returns the folder of executables."""
+    folder = build_folder(preset)
+    ninja = ["ninja", "-j", str(CORES), "-k", "0", *targets]
+    # One build uses every core, so a second one at once would only add to the memory needed.
+    with lock("build"):
+        _configure(preset)
+        if quiet:
+            _run_hiding_idle_messages(ninja, folder)
+        else:
+            run_aside(ninja, cwd=folder, env=toolchain_variables())
+    return folder / "bin"
+
+
+def build_command(preset: str = "release") -> Path:
+    return build(preset, ["nunatak_cli"], quiet=True) / "nunatak"
