@@ -19,18 +19,10 @@ def build_folder(preset: str) -> Path:
 
 def _cmake_options() -> list[str]:
     prefix = toolchain()
-    launcher = [
-        str(prefix / "bin" / "ccache"),
-        f"cache_dir={CACHE / 'ccache'}",
-        # These two let other clones and worktrees share results.
-        f"base_dir={ROOT}",
-        "hash_dir=false",
-        # Precompiled headers are not cached otherwise.
-        "sloppiness=pch_defines,time_macros,include_file_mtime,include_file_ctime",
-    ]
+    launcher = [ROOT / "tools" / "compile", ROOT, prefix / "bin" / "ccache", CACHE / "ccache"]
     return [
         f"-DCMAKE_CXX_COMPILER={prefix / 'bin' / 'clang++'}",
-        f"-DCMAKE_CXX_COMPILER_LAUNCHER={';'.join(launcher)}",
+        f"-DCMAKE_CXX_COMPILER_LAUNCHER={';'.join(map(str, launcher))}",
         f"-DCMAKE_PREFIX_PATH={prefix}",
         "-DCMAKE_LINKER_TYPE=MOLD",
         "-DCMAKE_CXX_SCAN_FOR_MODULES=OFF",
