@@ -42,4 +42,4 @@ def output(command: Command, *, cwd: Path | None = None) -> str:
 def become(command: Command, env: Variables) -> NoReturn:
     """Replaces this process, so that signals and the exit status are the command's own."""
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that is inherited.
-    os.execvpe(command[0], list(command), env)
+    os.execvpe(command[0], tuple(command), env)

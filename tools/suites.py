@@ -57,8 +57,8 @@ def conformance(arguments: Sequence[str]) -> None:
 
 def interop(pytest_arguments: Sequence[str]) -> None:
     variables = _black_box_variables(_command_under_test())
-    pytest = [venv_bin("peers") / "pytest", "-o", "testpaths=tests/interop"]
-    run([*pytest, *pytest_arguments], cwd=ROOT, env=variables)
+    pytest = venv_bin("peers") / "pytest"
+    run([pytest, "-o", "testpaths=tests/interop", *pytest_arguments], cwd=ROOT, env=variables)
 
 
 def bench(arguments: Sequence[str]) -> None:

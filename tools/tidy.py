@@ -11,7 +11,7 @@ from tools.cache import CACHE, digest, lock
 from tools.checkout import ROOT, project_files
 from tools.conda import toolchain
 from tools.includes import includes_of
-from tools.process import CORES, DevError, output
+from tools.process import CORES, Command, DevError, output
 
 _BUILD = build_folder("release")
 _PASSED = CACHE / "clang-tidy"
@@ -47,7 +47,7 @@ def _receipt(source: Path, command: list[str], settings: str) -> Path:
 
 
 def _passes(source: Path, receipt: Path) -> bool:
-    command = [toolchain() / "bin" / "clang-tidy", "--quiet", f"-p={_BUILD}", source]
+    command: Command = [toolchain() / "bin" / "clang-tidy", "--quiet", f"-p={_BUILD}", source]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode == 0:
         receipt.touch()

@@ -1,0 +1,1 @@
+"""Starts other Iceberg engines, offline and on loopback, for the tests and benchmarks."""

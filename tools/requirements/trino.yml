@@ -1,0 +1,5 @@
+name: nunatak-trino
+channels:
+  - conda-forge
+dependencies:
+  - trino-server=434
