@@ -1,0 +1,70 @@
+"""One warehouse for the whole run. Each engine starts when a test first asks for it."""
+
+import itertools
+import re
+
+import pytest
+
+from engines.duckdb import DuckDB
+from engines.nunatak import Nunatak
+from engines.pyiceberg import PyIceberg
+from engines.spark import Spark
+from engines.trino import Trino
+from tools.peers.duckdb import duckdb_with_iceberg
+from tools.peers.pyiceberg import pyiceberg_catalog
+from tools.peers.spark import running_spark, session_on
+from tools.peers.trino import running_trino
+
+_table_numbers = itertools.count()
+
+
+@pytest.fixture(scope="session")
+def warehouse(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("warehouse")
+    pyiceberg_catalog(folder).create_namespace("db")
+    return folder
+
+
+@pytest.fixture
+def table(request):
+    """The name of a table that does not exist yet."""
+    return f"db.t{next(_table_numbers)}_" + re.sub(r"\W+", "_", request.node.name.lower())[5:60]
+
+
+@pytest.fixture(scope="session")
+def nunatak(warehouse):
+    return Nunatak(warehouse)
+
+
+@pytest.fixture(scope="session")
+def pyiceberg(warehouse):
+    return PyIceberg(pyiceberg_catalog(warehouse))
+
+
+@pytest.fixture(scope="session")
+def spark(warehouse):
+    with running_spark(small_data=True) as session:
+        yield Spark(session_on(session, warehouse))
+
+
+@pytest.fixture(scope="session")
+def java(spark):
+    return spark.java
+
+
+@pytest.fixture(scope="session")
+def duckdb(pyiceberg):
+    with duckdb_with_iceberg() as connection:
+        yield DuckDB(connection, pyiceberg.catalog)
+
+
+@pytest.fixture(scope="session")
+def trino(warehouse, pyiceberg):
+    with running_trino(warehouse) as connection:
+        yield Trino(connection, pyiceberg.catalog)
+
+
+@pytest.fixture
+def peer(request, peer_name):
+    """The engine that the test's `peer_name` parameter names."""
+    return request.getfixturevalue(peer_name)

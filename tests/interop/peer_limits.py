@@ -1,0 +1,66 @@
+"""What each peer cannot do even with its own tables, and so is not asked to do with ours."""
+
+import datetime as dt
+from dataclasses import replace
+
+from samples import PRIMITIVES, TRANSFORMS, type_name
+
+_ANY = "any transform"
+
+_CANNOT_READ = {
+    ("spark", _ANY, "time"),
+}
+_CANNOT_WRITE = _CANNOT_READ | {
+    ("spark", "identity", "uuid"),  # Writes a manifest that only it can read.
+    ("pyiceberg", "identity", "uuid"),
+    ("pyiceberg", "identity", "float"),  # Fails on NaN.
+    ("pyiceberg", "identity", "double"),
+    ("pyiceberg", "bucket[16]", "time"),
+}
+_CANNOT_FILTER = {
+    ("spark", None, "uuid"),  # Compares bounds as signed numbers.
+    ("pyiceberg", _ANY, "uuid"),
+    ("duckdb", "bucket[16]", "uuid"),
+    ("duckdb", "truncate[10]", "decimal"),
+    # It rounds moments before 1970 up.
+    *(("duckdb", unit, kind) for unit in ("month", "day") for kind in ("timestamp", "timestamptz")),
+}
+
+
+def _without(limits, peer, transform, columns):
+    def limited(kind):
+        return {(peer, transform, kind), (peer, _ANY, kind)} & limits
+
+    return [column for column in columns if not limited(type_name(column))]
+
+
+def _columns_for(transform):
+    """The sample columns that a transform takes: all of them if it is None."""
+    return [
+        each for each in PRIMITIVES if not transform or type_name(each) in TRANSFORMS[transform]
+    ]
+
+
+def readable(peer, transform):
+    return _without(_CANNOT_READ, peer, transform, _columns_for(transform))
+
+
+def writable(peer, transform):
+    return _without(_CANNOT_WRITE, peer, transform, _columns_for(transform))
+
+
+def filterable(peer, transform, columns):
+    return _without(_CANNOT_FILTER, peer, transform, columns)
+
+
+def storable(file_format, columns):
+    """ORC reads the last second before 1970 back as the first one after, so that is avoided."""
+
+    def moved(value):
+        if isinstance(value, dt.datetime) and f"{value:%F %T}" == "1969-12-31 23:59:59":
+            return value - dt.timedelta(seconds=1)
+        return value
+
+    if file_format != "orc":
+        return columns
+    return [replace(column, values=list(map(moved, column.values))) for column in columns]
