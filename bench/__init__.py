@@ -1,0 +1,1 @@
+"""Times Nunatak beside its peers. Run it with `./dev bench`."""

@@ -1,0 +1,45 @@
+"""Times Nunatak beside its peers, checking every result.
+
+Nunatak is timed as a whole command, with durable commits. Peers are timed in process, after their
+imports. All write zstd at level 1. Each figure is from the fastest run.
+"""
+
+import argparse
+
+from bench.measure import Settings, measure
+from bench.report import print_report
+from bench.workloads import commit, load, plan, scan, tpch, upsert
+
+WORKLOADS = {
+    "load": load.WORKLOAD,
+    "scan": scan.WORKLOAD,
+    "plan": plan.WORKLOAD,
+    "commit": commit.WORKLOAD,
+    "upsert": upsert.WORKLOAD,
+    "tpch": tpch.WORKLOAD,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(WORKLOADS))
+    parser.add_argument("--runs", type=int, default=3, help="for each engine (default 3)")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies every size (default 1)")
+    parser.add_argument("--only", default="", metavar="ENGINE", help="such as nunatak or polars")
+    options = parser.parse_args()
+    if unknown := set(options.workloads) - set(WORKLOADS):
+        parser.error(f"no workload named {', '.join(sorted(unknown))}")
+    settings = Settings(options.runs, options.scale)
+    for name in options.workloads or WORKLOADS:
+        workload = WORKLOADS[name]
+        results = {
+            engine: measure(trial, settings)
+            for engine, trial in workload.trials.items()
+            if engine.lower().startswith(options.only.lower())
+        }
+        if results:
+            print_report(f"{name}: {workload.describe(settings)}", results)
+
+
+if __name__ == "__main__":
+    main()

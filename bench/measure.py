@@ -1,0 +1,83 @@
+"""Measures one engine on one workload, in a process of its own."""
+
+import multiprocessing
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tools.cache import CACHE
+from tools.process import Command, output
+
+
+@dataclass(frozen=True)
+class Settings:
+    runs: int
+    scale: float
+
+    def scaled(self, size: int) -> int:
+        return max(1, round(size * self.scale))
+
+
+@dataclass(frozen=True, order=True)
+class Measurement:
+    seconds: float
+    peak_bytes: int
+
+
+class Meter:
+    """Handed to a trial, which prepares, measures and checks once for each of `runs()`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.measurements: list[Measurement] = []
+
+    def runs(self) -> Iterator[Path]:
+        """An empty folder for each run. It is on a real disk, as /tmp might not be."""
+        for _ in range(self.settings.runs):
+            with TemporaryDirectory(prefix="bench-run-", dir=CACHE) as folder:
+                yield Path(folder)
+
+    @contextmanager
+    def block(self, pid: int | None = None) -> Iterator[None]:
+        """Measures the block, and the memory of this process or of the one given."""
+        process = Path("/proc", str(pid or os.getpid()))
+        os.sync()
+        (process / "clear_refs").write_text("5")  # Resets the peak.
+        started = time.perf_counter()
+        yield
+        seconds = time.perf_counter() - started
+        peak_kib = re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())[0]
+        self.measurements.append(Measurement(seconds, int(peak_kib) * 1024))
+
+    def command(self, command: Command, stdout: Path = Path(os.devnull)) -> None:
+        os.sync()
+        timer = Path(__file__).with_name("time_command.py")
+        seconds, peak_kib = output([sys.executable, "-IS", timer, stdout, *command]).split()
+        self.measurements.append(Measurement(float(seconds), int(peak_kib) * 1024))
+
+
+Trial = Callable[[Meter], None]
+
+
+@dataclass(frozen=True)
+class Workload:
+    describe: Callable[[Settings], str]
+    trials: dict[str, Trial]
+
+
+def _fastest_run(trial: Trial, settings: Settings) -> Measurement:
+    meter = Meter(settings)
+    trial(meter)
+    return min(meter.measurements)
+
+
+def measure(trial: Trial, settings: Settings) -> Measurement:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_fastest_run, trial, settings).result()

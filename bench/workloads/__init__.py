@@ -1,0 +1,1 @@
+"""One module for each workload, with one trial for each engine."""

@@ -1,0 +1,47 @@
+"""Replaces scattered events by key. PyIceberg has only copy-on-write."""
+
+from functools import partial
+
+from bench.engines import TABLE, nunatak, nunatak_rows, pyiceberg_create
+from bench.events import (
+    SCHEMA,
+    SCHEMA_TEXT,
+    check_events,
+    corrections_csv,
+    event_count,
+    events_csv,
+    read_events,
+)
+from bench.measure import Meter, Workload
+from tools.process import output
+
+
+def _nunatak(mode: str, meter: Meter) -> None:
+    events, corrections = events_csv(meter.settings), corrections_csv(meter.settings)
+    definition = ["--schema", SCHEMA_TEXT, "--property", f"write.merge.mode={mode}"]
+    for warehouse in meter.runs():
+        output(nunatak(warehouse, "load", TABLE, events, *definition))
+        meter.command(
+            nunatak(warehouse, "load", TABLE, corrections, "--mode", "upsert", "--key", "id")
+        )
+        check_events(nunatak_rows(warehouse), meter.settings, corrected=True)
+
+
+def _pyiceberg(meter: Meter) -> None:
+    events, corrections = events_csv(meter.settings), corrections_csv(meter.settings)
+    for warehouse in meter.runs():
+        table = pyiceberg_create(warehouse, SCHEMA)
+        table.append(read_events(events))
+        with meter.block():
+            table.upsert(read_events(corrections), join_cols=["id"])
+        check_events(table.scan().to_arrow(), meter.settings, corrected=True)
+
+
+WORKLOAD = Workload(
+    lambda settings: f"every hundredth of {event_count(settings):,} events",
+    {
+        "Nunatak, copy-on-write": partial(_nunatak, "copy-on-write"),
+        "Nunatak, merge-on-read": partial(_nunatak, "merge-on-read"),
+        "PyIceberg": _pyiceberg,
+    },
+)
