@@ -12,7 +12,6 @@ dependencies:
   - mold=2.40
   # Libraries
   - libarrow=25.0
-  - libarrow-compute=25.0
   - libparquet=25.0
   - orc=2.3
   - simdjson=4.6

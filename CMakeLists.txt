@@ -1,0 +1,81 @@
+cmake_minimum_required(VERSION 3.25)
+project(nunatak VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+
+option(NUNATAK_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(NUNATAK_FUZZ "Build the libFuzzer targets" OFF)
+set(NUNATAK_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+
+find_package(Threads REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(libdeflate REQUIRED)
+find_package(zstd REQUIRED)
+find_package(Snappy REQUIRED)
+find_package(roaring REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Arrow REQUIRED)
+find_package(Parquet REQUIRED)
+find_package(CLI11 REQUIRED)
+# ORC's own CMake package asks for the development files of everything that it links.
+find_library(ORC_LIBRARY orc REQUIRED)
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
+add_compile_definitions(NUNATAK_VERSION="${PROJECT_VERSION}")
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
+endif()
+if(NUNATAK_SANITIZE)
+  add_compile_options(-fsanitize=${NUNATAK_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${NUNATAK_SANITIZE})
+endif()
+
+set(NUNATAK_STD_HEADERS
+  <algorithm> <array> <atomic> <charconv> <cmath> <format> <functional> <map> <memory> <mutex>
+  <optional> <set> <span> <string> <unordered_map> <unordered_set> <variant> <vector>)
+set(NUNATAK_ARROW_HEADERS ${NUNATAK_STD_HEADERS} <arrow/api.h>)
+
+# Sets `out` to the sources in the given folders below `root`.
+function(nunatak_sources out root)
+  list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/${root}/\\1/*.cc")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  set(${out} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Planning, commits and catalogs build and are tested without Arrow.
+set(NUNATAK_CORE_LAYERS
+  base io avro types expr metadata puffin manifest plan catalog commit backends)
+nunatak_sources(sources src ${NUNATAK_CORE_LAYERS})
+add_library(nunatak_core STATIC ${sources})
+target_include_directories(nunatak_core PUBLIC include src)
+target_precompile_headers(nunatak_core PRIVATE ${NUNATAK_STD_HEADERS})
+target_link_libraries(nunatak_core PRIVATE
+  Threads::Threads simdjson::simdjson libdeflate::libdeflate_shared zstd::libzstd_shared
+  Snappy::snappy roaring::roaring SQLite3::SQLite3)
+
+set(NUNATAK_ARROW_LAYERS engine data table connect ingest)
+nunatak_sources(sources src ${NUNATAK_ARROW_LAYERS})
+if(sources)
+add_library(nunatak STATIC ${sources})
+target_precompile_headers(nunatak PRIVATE ${NUNATAK_ARROW_HEADERS})
+target_link_libraries(nunatak PUBLIC
+  nunatak_core Arrow::arrow_shared Parquet::parquet_shared ${ORC_LIBRARY})
+endif()
+
+nunatak_sources(sources src cli)
+if(sources)
+add_executable(nunatak_cli ${sources})
+set_target_properties(nunatak_cli PROPERTIES OUTPUT_NAME nunatak)
+target_precompile_headers(nunatak_cli PRIVATE ${NUNATAK_ARROW_HEADERS})
+target_link_libraries(nunatak_cli PRIVATE nunatak CLI11::CLI11)
+endif()
+
+if(NUNATAK_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "nunatak/schema.h"
+#include "nunatak/table.h"
+#include "nunatak/transaction.h"
+
+namespace nunatak {
+
+struct TableDefinition {
+  Schema schema;
+  std::string partition_by;  // Such as "month(ts), bucket(16, id)".
+  std::string sort_by;       // Such as "city, ts DESC".
+  std::vector<std::string> identifier_fields;
+  std::string location;   // Below the warehouse if empty.
+  Properties properties;  // "format-version" picks the format; the default is 2.
+};
+
+// Names are dotted, as "sales.eu.orders". Quote a part that holds a dot with " or `.
+// Copies share one connection, which any thread may use.
+class Catalog {
+ public:
+  const std::string& name() const;
+
+  void create_namespace(std::string_view name, const Properties& properties = {}) const;
+  void drop_namespace(std::string_view name) const;  // It must be empty.
+  bool has_namespace(std::string_view name) const;
+  std::vector<std::string> list_namespaces(std::string_view parent = {}) const;
+  Properties namespace_properties(std::string_view name) const;
+  void update_namespace(std::string_view name, const Properties& set,
+                        const std::vector<std::string>& remove = {}) const;
+
+  Table table(std::string_view name) const;
+  bool has_table(std::string_view name) const;
+  std::vector<std::string> list_tables(std::string_view namespace_name) const;
+  Table create_table(std::string_view name, const TableDefinition& definition) const;
+  // The table appears at commit, together with whatever the transaction wrote.
+  Transaction begin_create(std::string_view name, const TableDefinition& definition) const;
+  // A replaced table keeps its history and properties, and starts main afresh.
+  Transaction begin_create_or_replace(std::string_view name,
+                                      const TableDefinition& definition) const;
+  Table register_table(std::string_view name, const std::string& metadata_location) const;
+  void rename_table(std::string_view from, std::string_view to) const;
+  void drop_table(std::string_view name) const;  // Its files stay.
+
+  // Opens a *.metadata.json or a table's folder, for reading only. With `moved`, paths under the
+  // location that the table records are read from the folder that holds its metadata/.
+  Table open_path(const std::string& path, bool moved = false) const;
+
+  struct Impl;
+  explicit Catalog(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
+  const Impl& impl() const { return *impl_; }
+
+ private:
+  std::shared_ptr<const Impl> impl_;
+};
+
+struct ConnectOptions {
+  std::string warehouse;  // Where new tables go; ./warehouse if empty.
+  std::string name;       // "default" if empty.
+  std::string uri;        // Such as "sqlite:///lake.db"; catalog.db in the warehouse if empty.
+  Properties properties;  // PyIceberg's keys.
+
+  int64_t memory_bytes = 0;  // The budget of each operation; 1 GiB if 0.
+  int threads = 0;           // One for each core if 0.
+
+  // Both may be called from any thread. Warnings go to standard error by default. Once
+  // `interrupted` answers true, running operations throw kCancelled.
+  std::function<void(const std::string&)> on_warning;
+  std::function<bool()> interrupted;
+};
+
+// Checks the options. Nothing is opened or created until it is needed.
+Catalog connect(const ConnectOptions& options = {});
+
+}  // namespace nunatak

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "nunatak/catalog.h"
+#include "nunatak/error.h"
+#include "nunatak/expression.h"
+#include "nunatak/load.h"
+#include "nunatak/scan.h"
+#include "nunatak/table.h"
+#include "nunatak/transaction.h"

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "nunatak/value.h"
+
+namespace nunatak {
+
+static_assert(std::endian::native == std::endian::little);
+
+template <typename T>
+T load_little_endian(const void* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <typename T>
+void append_little_endian(std::string& out, T value) {
+  out.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+// Two's complement, in `width` bytes, or in the fewest that hold the value if `width` is 0.
+std::string to_big_endian(Int128 value, int width = 0);
+// Throws kCorrupt if there are no bytes, or the value needs over 128 bits.
+Int128 from_big_endian(std::string_view bytes);
+
+uint32_t murmur3(std::string_view bytes);  // The 32-bit x86 variant, with seed 0.
+uint32_t crc32(std::string_view bytes);
+
+std::string format_uuid(std::string_view sixteen_bytes);
+
+template <typename T>
+constexpr T floor_div(T value, T positive_divisor) {
+  return value / positive_divisor - (value % positive_divisor < 0);
+}
+
+template <typename T>
+constexpr T floor_mod(T value, T positive_divisor) {
+  const T remainder = value % positive_divisor;
+  return remainder < 0 ? remainder + positive_divisor : remainder;
+}
+
+}  // namespace nunatak

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <format>
+#include <string>
+#include <string_view>
+
+#include "nunatak/error.h"
+
+namespace nunatak {
+
+using enum ErrorCode;
+
+// Out of line, because each inline use of std::format costs seconds of compile time.
+std::string format_erased(std::string_view pattern, std::format_args arguments);
+
+template <typename... Args>
+std::string str(std::format_string<const Args&...> pattern, const Args&... arguments) {
+  return format_erased(pattern.get(), std::make_format_args(arguments...));
+}
+
+template <typename... Args>
+[[noreturn]] void fail(ErrorCode code, std::format_string<const Args&...> pattern,
+                       const Args&... arguments) {
+  throw Error(code, format_erased(pattern.get(), std::make_format_args(arguments...)));
+}
+
+// Rethrows the exception being handled with `place` before its message, unless it is there
+// already. Another library's exception becomes an Error with `foreign_code`.
+[[noreturn]] void rethrow_at(std::string_view place, ErrorCode foreign_code = kCorrupt);
+
+// Runs `body`, naming `place` in whatever it throws.
+template <typename Body>
+auto at_place(std::string_view place, Body&& body) -> decltype(body()) {
+  try {
+    return body();
+  } catch (const std::exception&) {
+    rethrow_at(place);
+  }
+}
+
+}  // namespace nunatak

@@ -1,0 +1,20 @@
+// Input past these limits is refused at once, before memory is set aside for it.
+#pragma once
+
+#include <cstddef>
+
+namespace nunatak {
+
+inline constexpr int kMaxNesting = 64;  // Of types and predicates.
+// JSON and Avro schemas spend up to three levels on each level of a type.
+inline constexpr int kMaxDocumentNesting = 4 * kMaxNesting;
+inline constexpr size_t kMaxSchemaNodes = 200'000;
+inline constexpr size_t kMaxMetadataBytes = size_t{256} << 20;  // Table metadata JSON, inflated.
+inline constexpr size_t kMaxManifestBytes = size_t{512} << 20;  // A manifest or list, inflated.
+inline constexpr size_t kMaxAvroBlockBytes = size_t{256} << 20;
+inline constexpr size_t kMaxAvroHeaderBytes = size_t{16} << 20;
+inline constexpr size_t kMaxPuffinBlobBytes = size_t{256} << 20;
+inline constexpr size_t kMaxTextRowBytes = size_t{64} << 20;  // One row of CSV or JSON Lines.
+inline constexpr int kMaxFixedLength = 1 << 20;
+
+}  // namespace nunatak

@@ -1,0 +1,180 @@
+#include "commit/conflicts.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "manifest/manifest_list.h"
+#include "manifest/manifest_reader.h"
+#include "metadata/properties.h"
+#include "plan/delete_index.h"
+
+namespace nunatak {
+namespace {
+
+using enum ConflictRule;
+
+[[noreturn]] void fail_conflict(std::string_view what) {
+  fail(kConflict, "conflict with a concurrent commit: {}. Nothing was committed", what);
+}
+
+void check_definition(const FileChange& change, const TableMetadata& table) {
+  const TableMetadata& read = *change.read;
+  if (change.branch != kMainBranch && read.refs.contains(change.branch) &&
+      !table.refs.contains(change.branch)) {
+    fail_conflict(str("the branch {} was removed", excerpt(change.branch)));
+  }
+  if (table.format_version != read.format_version && change.operation() != "append") {
+    fail_conflict(str("the table was upgraded to format version {}", table.format_version));
+  }
+  if (!change.added.empty() && table.current_schema_id != read.current_schema_id) {
+    const std::string problem = incompatibility(read.schema().fields, table.schema().fields);
+    if (!problem.empty()) fail_conflict(problem);
+  }
+  for (const DataFile& file : change.added) {
+    const PartitionSpec& spec = read.spec(file.spec_id);
+    // Equality deletes scoped to a partition would miss the files of a newer spec.
+    const bool needs_only_spec =
+        file.content == Content::kEqualityDeletes && !spec.is_unpartitioned();
+    if (std::ranges::count(table.specs, spec) == 0 ||
+        (needs_only_spec && table.specs.size() != read.specs.size())) {
+      fail_conflict("the partitioning changed");
+    }
+    for (const int id : file.equality_ids) {
+      if (find_field(table.schema().fields, id) == nullptr)
+        fail_conflict("a key column was dropped");
+    }
+  }
+}
+
+// The snapshots of other writers that the change has not seen, newest first.
+std::vector<const Snapshot*> unseen_snapshots(const FileChange& change, const TableMetadata& table,
+                                              const std::set<int64_t>& own) {
+  const auto first_foreign = [&](const TableMetadata& version, const Snapshot* snapshot) {
+    std::optional<int64_t> id = snapshot != nullptr ? std::optional(snapshot->id) : std::nullopt;
+    while (id && own.contains(*id)) id = version.snapshot(*id).parent_id;
+    return id;
+  };
+  const auto read = first_foreign(*change.read, parent_for(*change.read, change.branch));
+  std::vector<const Snapshot*> unseen;
+  for (auto id = first_foreign(table, parent_for(table, change.branch)); id != read;) {
+    const Snapshot* snapshot = id ? table.find_snapshot(*id) : nullptr;
+    if (snapshot == nullptr || unseen.size() > table.snapshots.size()) {
+      fail_conflict(str("the history of {} no longer leads back to what was read ({})",
+                        excerpt(change.branch), read ? str("snapshot {}", *read) : "no snapshot"));
+    }
+    unseen.push_back(snapshot);
+    id = snapshot->parent_id;
+  }
+  return unseen;
+}
+
+class RuleChecker {
+ public:
+  RuleChecker(const Context& context, const FileChange& change, MetadataPtr table)
+      : context_(context), change_(change), guard_(change.guard), table_(std::move(table)) {
+    for (const EntryPtr& entry : change.removed) needed_.insert(entry->file.identity());
+    for (const EntryPtr& entry : guard_.touched) needed_.insert(entry->file.identity());
+    adds_vectors_ = std::ranges::any_of(change.added, &DataFile::is_deletion_vector);
+  }
+
+  void check(const Snapshot& snapshot) const {
+    DeleteIndex new_deletes(table_);
+    for (const ManifestFile& manifest : read_manifest_list(context_, *table_, &snapshot)) {
+      if (manifest.added_snapshot_id != snapshot.id ||
+          match_manifest(guard_.filter, *table_, manifest) == Match::kNone) {
+        continue;
+      }
+      for (ManifestReader reader(context_, *table_, manifest); reader.next();) {
+        const ManifestEntry& entry = reader.entry();
+        if (entry.snapshot_id != snapshot.id || entry.status == EntryStatus::kExisting) continue;
+        if (entry.status == EntryStatus::kDeleted) {
+          if (!has(kFileRemoved) || !needed_.contains(entry.file.identity())) continue;
+          refuse(snapshot, str("removed {}, which this change relies on", entry.file.path));
+        }
+        if (manifest.has_deletes) {
+          new_deletes.add(reader.whole_entry());
+        } else if (has(kNewRows) && snapshot.operation != "replace" && would_meet(reader)) {
+          refuse(snapshot, str("added {}, which may hold rows that this change should have met",
+                               entry.file.path));
+        }
+      }
+    }
+    if (!new_deletes.empty()) check_deletes(snapshot, new_deletes);
+  }
+
+ private:
+  bool has(ConflictRule rule) const { return guard_.rules.contains(rule); }
+
+  [[noreturn]] static void refuse(const Snapshot& snapshot, std::string_view deed) {
+    fail_conflict(str("snapshot {} {}", snapshot.id, deed));
+  }
+
+  bool would_meet(const ManifestReader& reader) const {
+    const DataFile& file = reader.entry().file;
+    if (guard_.partitions && file.spec_id == change_.read->default_spec_id) {
+      return guard_.partitions->contains(file.partition_key());
+    }
+    return may_match(guard_.filter, *table_, reader.whole_entry().file);
+  }
+
+  void check_deletes(const Snapshot& snapshot, const DeleteIndex& deletes) const {
+    const auto refuse_any = [&](const std::vector<EntryPtr>& data_files, bool by_equality_too) {
+      for (const EntryPtr& data : data_files) {
+        if (data->file.content != Content::kData) continue;
+        const MetricsLookup metrics = [&](int id) { return data->file.metrics_of(id); };
+        for (const EntryPtr& found : deletes.deletes_for(*data, metrics)) {
+          if (found->file.content == Content::kEqualityDeletes && !by_equality_too) continue;
+          refuse(snapshot,
+                 str("added {}, which deletes rows of {}", found->file.path, data->file.path));
+        }
+      }
+    };
+    // A compaction only restates deletes that the change has seen.
+    if (snapshot.operation != "replace") {
+      if (has(kDeleteLost)) refuse_any(change_.removed, !change_.data_sequence_number);
+      if (has(kRowChanged)) refuse_any(guard_.touched, true);
+    }
+    if (has(kSecondVector) && adds_vectors_) refuse_any(guard_.touched, false);
+  }
+
+  const Context& context_;
+  const FileChange& change_;
+  const Guard& guard_;
+  MetadataPtr table_;
+  std::unordered_set<std::string> needed_;
+  bool adds_vectors_;
+};
+
+// A cherry-pick must not repeat one that another writer has made meanwhile.
+void check_not_published(const FileChange& change, const TableMetadata& table) {
+  const std::string source = text_property(change.summary, "source-snapshot-id");
+  if (source.empty()) return;
+  const std::string wap_id = text_property(change.summary, "published-wap-id");
+  for (const Snapshot* snapshot : table.ancestry(table.head(change.branch))) {
+    const auto says = [&](std::string_view key, const std::string& value) {
+      return !value.empty() && text_property(snapshot->summary, key) == value;
+    };
+    if (std::to_string(snapshot->id) == source || says("source-snapshot-id", source) ||
+        says("published-wap-id", wap_id) || says("wap.id", wap_id)) {
+      fail(kConflict, "snapshot {} is already published, as snapshot {}", source, snapshot->id);
+    }
+  }
+}
+
+}  // namespace
+
+void check_conflicts(const Context& context, const FileChange& change, const MetadataPtr& table,
+                     const std::set<int64_t>& own_snapshots) {
+  check_not_published(change, *table);
+  if (table == change.read) return;
+  check_definition(change, *table);
+  if (change.guard.rules.empty()) return;
+  const auto unseen = unseen_snapshots(change, *table, own_snapshots);
+  if (unseen.empty()) return;
+  const RuleChecker checker(context, change, table);
+  for (const Snapshot* snapshot : unseen) checker.check(*snapshot);
+}
+
+}  // namespace nunatak

@@ -1,0 +1,18 @@
+// Decides whether a change prepared on an older snapshot is still safe. Losing a race only costs
+// a retry; a conflict means that the writer's inputs have changed.
+#pragma once
+
+#include "commit/file_change.h"
+#include "manifest/context.h"
+
+namespace nunatak {
+
+// Throws kConflict, naming the snapshot and file at fault, unless:
+//  1. The change's files still fit the table's schema, spec and format version.
+//  2. The snapshot that it read is still an ancestor of its branch, if it has any rule.
+//  3. No snapshot since then breaks one of its rules.
+// `own_snapshots` are earlier changes of the same transaction, which it has already seen.
+void check_conflicts(const Context& context, const FileChange& change, const MetadataPtr& table,
+                     const std::set<int64_t>& own_snapshots);
+
+}  // namespace nunatak

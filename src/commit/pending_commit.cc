@@ -1,0 +1,186 @@
+#include "commit/pending_commit.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "commit/conflicts.h"
+#include "metadata/properties.h"
+
+namespace nunatak {
+namespace {
+
+using Outcome = CommitResult::Outcome;
+
+// Java's four tries are why its concurrent appends fail, so by default only time is limited.
+class Backoff {
+ public:
+  Backoff(Runtime& runtime, const Properties& properties)
+      : runtime_(runtime),
+        started_ms_(runtime.now_ms()),
+        retries_left_(setting(properties, "num-retries", INT64_MAX)),
+        timeout_ms_(setting(properties, "total-timeout-ms", 1'800'000)),
+        longest_ms_(setting(properties, "max-wait-ms", 1000)),
+        window_ms_(std::min(setting(properties, "min-wait-ms", 4), longest_ms_)) {}
+
+  // Sleeps with full jitter; false if it is time to give up.
+  bool wait() {
+    if (retries_left_-- <= 0 || runtime_.now_ms() - started_ms_ >= timeout_ms_) return false;
+    runtime_.sleep_ms(static_cast<int64_t>(runtime_.random() % (uint64_t(window_ms_) + 1)));
+    window_ms_ = window_ms_ < longest_ms_ / 2 ? 2 * window_ms_ + 1 : longest_ms_;
+    return true;
+  }
+
+ private:
+  static int64_t setting(const Properties& properties, const std::string& name, int64_t fallback) {
+    return std::max<int64_t>(
+        0, number_property(properties, "commit.retry." + name).value_or(fallback));
+  }
+
+  Runtime& runtime_;
+  int64_t started_ms_;
+  int64_t retries_left_;
+  int64_t timeout_ms_;
+  int64_t longest_ms_;
+  int64_t window_ms_;
+};
+
+}  // namespace
+
+PendingCommit::PendingCommit(Context context, std::shared_ptr<CatalogBackend> catalog,
+                             TableName name, TableState base)
+    : context_(std::move(context)),
+      catalog_(std::move(catalog)),
+      name_(std::move(name)),
+      base_(std::move(base)),
+      current_(base_.metadata) {}
+
+PendingCommit::~PendingCommit() {
+  if (may_have_landed_) return;
+  for (const Step& step : steps_) {
+    if (step.staged) step.staged->abandon();
+  }
+}
+
+void PendingCommit::check_open() const {
+  if (over_) fail(kInvalidArgument, "the transaction on {} is over", name_.to_string());
+}
+
+void PendingCommit::add(Updates updates, std::optional<FileChange> change) {
+  Step step{.requirements = requirements_for(*current_, updates)};
+  step.updates = std::move(updates);
+  if (change) step.staged = std::make_unique<StagedChange>(context_, std::move(*change));
+  try {
+    check_open();
+    steps_.reserve(steps_.size() + 1);
+    run(step);
+  } catch (...) {
+    if (step.staged) step.staged->abandon();
+    throw;
+  }
+  if (step.staged) own_snapshots_.insert(step.staged->snapshot_id());
+  steps_.push_back(std::move(step));
+}
+
+void PendingCommit::run(Step& step) {
+  if (const std::string unmet = unmet_requirement(*current_, step.requirements); !unmet.empty()) {
+    fail(kConflict, "conflict with a concurrent commit: {}. Nothing was committed", unmet);
+  }
+  MetadataPtr state = current_;
+  Updates all;
+  const auto advance = [&](const Updates& updates) {
+    if (updates.empty()) return;
+    state = std::make_shared<TableMetadata>(
+        apply_updates(*state, "", updates, context_.runtime->now_ms()));
+    all.insert(all.end(), updates.begin(), updates.end());
+  };
+  advance(step.updates);
+  if (step.staged) {
+    check_conflicts(context_, step.staged->change(), state, own_snapshots_);
+    advance(step.staged->stage(*state));
+  }
+  updates_.insert(updates_.end(), all.begin(), all.end());
+  current_ = std::move(state);
+}
+
+void PendingCommit::rebase(TableState newer) {
+  base_ = std::move(newer);
+  current_ = base_.metadata;
+  updates_.clear();
+  for (Step& step : steps_) {
+    try {
+      run(step);
+    } catch (const Error& error) {
+      // The step was sound on the table that it was made for.
+      if (error.code() != kInvalidArgument) throw;
+      fail(kConflict, "conflict with a concurrent commit: {}. Nothing was committed", error.what());
+    }
+  }
+}
+
+TableState PendingCommit::commit() {
+  check_open();
+  over_ = true;
+  if (updates_.empty()) return base_;
+  try {
+    TableState landed = commit_with_retries();
+    for (const Step& step : steps_) {
+      if (step.staged) step.staged->finish();
+    }
+    return landed;
+  } catch (...) {
+    for (const Step& step : std::exchange(steps_, {})) {
+      if (step.staged && !may_have_landed_) step.staged->abandon();
+    }
+    throw;
+  }
+}
+
+TableState PendingCommit::commit_with_retries() {
+  const bool creating = base_.location.empty();
+  for (Backoff backoff(*context_.runtime, current_->properties);;) {
+    if (!creating) {
+      auto newest = catalog_->load(name_, base_);
+      if (!newest) fail(kNotFound, "the table {} no longer exists", name_.to_string());
+      if (newest->location != base_.location) rebase(std::move(*newest));
+    }
+    const CommitResult result =
+        catalog_->commit(name_, base_, {requirements_for(base(), updates_), updates_});
+    if (result.outcome != Outcome::kStale) {
+      may_have_landed_ = true;
+      return result.outcome == Outcome::kDone ? result.state : settle(result);
+    }
+    if (creating) fail(kAlreadyExists, "the table {} already exists", name_.to_string());
+    if (!backoff.wait()) {
+      fail(kConflict, "gave up on {} after losing every race that commit.retry.* allows: {}",
+           name_.to_string(), result.cause);
+    }
+  }
+}
+
+// Finding the commit proves success. Not finding it proves nothing: it may still be on its way.
+TableState PendingCommit::settle(const CommitResult& result) {
+  for (const int64_t pause_ms : {0, 50, 200, 800}) {
+    try {
+      context_.runtime->sleep_ms(pause_ms);
+      const auto state = catalog_->load(name_, result.state);
+      if (state && has_landed(*state, result.state.location)) return *state;
+    } catch (const std::exception&) {
+      continue;
+    }
+  }
+  fail(
+      kCommitUnknown,
+      "it is unknown whether the commit to {} landed: {}. Its files were kept. Look at the table's "
+      "history{} before trying again",
+      name_.to_string(), result.cause,
+      own_snapshots_.empty() ? "" : str(" for snapshot {}", *own_snapshots_.begin()));
+}
+
+bool PendingCommit::has_landed(const TableState& state, const std::string& location) const {
+  const TableMetadata& table = *state.metadata;
+  return state.location == location ||
+         std::ranges::count(table.metadata_log, location, &MetadataLogEntry::file) > 0 ||
+         std::ranges::any_of(own_snapshots_, [&](int64_t id) { return table.find_snapshot(id); });
+}
+
+}  // namespace nunatak

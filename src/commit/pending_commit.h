@@ -1,0 +1,63 @@
+// The only retry loop. Invariants:
+//  - The catalog's swap is the only moment of commit, and all that it names is durable before it.
+//  - Files are never overwritten.
+//  - Staged files are removed only after a definite refusal.
+#pragma once
+
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "catalog/catalog_backend.h"
+#include "commit/stage.h"
+
+namespace nunatak {
+
+class PendingCommit {
+ public:
+  // For a new table, `base` has empty metadata and no location.
+  PendingCommit(Context context, std::shared_ptr<CatalogBackend> catalog, TableName name,
+                TableState base);
+  PendingCommit(const PendingCommit&) = delete;
+  PendingCommit& operator=(const PendingCommit&) = delete;
+  ~PendingCommit();
+
+  const TableMetadata& base() const { return *base_.metadata; }
+  // The table with all changes so far.
+  const MetadataPtr& current() const { return current_; }
+
+  // Adds `updates`, then `change`: both or, if this throws, neither. On a retry the updates are
+  // repeated as they are, and conflict if what they replace has changed.
+  void add(Updates updates, std::optional<FileChange> change = {});
+
+  // Throws kConflict, kCommitUnknown, or kAlreadyExists if another writer created the table.
+  TableState commit();
+
+ private:
+  struct Step {
+    Updates updates;
+    std::vector<Requirement> requirements;
+    std::unique_ptr<StagedChange> staged;
+  };
+
+  void run(Step& step);
+  void rebase(TableState newer);
+  TableState commit_with_retries();
+  TableState settle(const CommitResult& result);
+  bool has_landed(const TableState& state, const std::string& location) const;
+  void check_open() const;
+
+  Context context_;
+  std::shared_ptr<CatalogBackend> catalog_;
+  TableName name_;
+  TableState base_;
+
+  std::vector<Step> steps_;
+  std::set<int64_t> own_snapshots_;
+  MetadataPtr current_;
+  Updates updates_;  // From base_ to current_.
+  bool over_ = false;
+  bool may_have_landed_ = false;
+};
+
+}  // namespace nunatak

@@ -1,0 +1,254 @@
+#include "commit/stage.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "manifest/manifest_list.h"
+#include "manifest/manifest_reader.h"
+#include "manifest/manifest_writer.h"
+#include "metadata/locations.h"
+#include "metadata/properties.h"
+#include "plan/file_stats.h"
+
+namespace nunatak {
+namespace {
+
+void check_format_allows(const DataFile& file, int format_version) {
+  if (file.content == Content::kData) return;
+  const bool by_position = file.content == Content::kPositionDeletes;
+  if (format_version == 1 || (by_position && file.is_deletion_vector() != (format_version > 2))) {
+    fail(kInvalidArgument, "a table of format version {} cannot take the delete file {}",
+         format_version, file.path);
+  }
+}
+
+void append(std::vector<ManifestFile>& to, std::vector<ManifestFile> more) {
+  std::ranges::move(more, std::back_inserter(to));
+}
+
+// A v3 snapshot gives ids to the rows of each data manifest that has none yet.
+void assign_row_ids(Snapshot& snapshot, int64_t next_row_id, std::vector<ManifestFile>& manifests) {
+  snapshot.first_row_id = next_row_id;
+  for (ManifestFile& manifest : manifests) {
+    if (manifest.has_deletes || manifest.first_row_id) continue;
+    manifest.first_row_id = next_row_id;
+    next_row_id += manifest.live_rows();
+  }
+  snapshot.added_rows = next_row_id - *snapshot.first_row_id;
+}
+
+// Splits manifests, newest first, into runs of about the target size. Filling from the oldest
+// leaves the slack in the newest run, so full ones are not rewritten again.
+std::vector<std::vector<ManifestFile>> pack(std::vector<ManifestFile> manifests, int64_t target) {
+  std::vector<std::vector<ManifestFile>> bins;
+  int64_t size = 0;
+  for (auto manifest = manifests.rbegin(); manifest != manifests.rend(); ++manifest) {
+    if (bins.empty() || size + manifest->length > target) {
+      bins.emplace_back();
+      size = 0;
+    }
+    size += manifest->length;
+    bins.back().push_back(std::move(*manifest));
+  }
+  std::ranges::reverse(bins);
+  return bins;
+}
+
+}  // namespace
+
+StagedChange::StagedChange(Context context, FileChange change)
+    : context_(std::move(context)),
+      change_(std::move(change)),
+      snapshot_id_(std::max<int64_t>(1, static_cast<int64_t>(context_.runtime->random() >> 1))),
+      commit_uuid_(context_.runtime->random_uuid()) {}
+
+Updates StagedChange::stage(const TableMetadata& base) {
+  remove_all(attempt_paths_);
+  const Snapshot* parent = parent_for(base, change_.branch);
+  auto snapshot = std::make_shared<Snapshot>(Snapshot{
+      .id = snapshot_id_,
+      .parent_id = parent != nullptr ? std::optional(parent->id) : std::nullopt,
+      .sequence_number = base.format_version > 1 ? base.last_sequence_number + 1 : 0,
+      .timestamp_ms = std::max(context_.runtime->now_ms(), base.last_updated_ms),
+      .operation = change_.operation(),
+      .schema_id = base.current_schema_id,
+      .manifest_list = str("{}/snap-{}-{}-{}.avro", metadata_folder(base), snapshot_id_,
+                           ++attempts_, commit_uuid_),
+  });
+
+  SummaryBuilder summary;
+  for (const DataFile& file : change_.added) summary.add(file);
+  std::vector<ManifestFile> manifests = read_manifest_list(context_, base, parent);
+  std::erase_if(manifests, [](const ManifestFile& old) { return old.live_files() == 0; });
+  if (!change_.removed.empty()) remove_files(base, manifests, summary);
+  if (new_manifests_version_ != base.format_version) write_new_manifests(base);
+  manifests.insert(manifests.begin(), new_manifests_.begin(), new_manifests_.end());
+  if (flag_property(base.properties, "commit.manifest-merge.enabled", true)) {
+    merge_manifests(base, manifests);
+  }
+
+  paths_in_use_ = {snapshot->manifest_list};
+  for (ManifestFile& manifest : manifests) {
+    if (manifest.added_snapshot_id != snapshot_id_) continue;
+    paths_in_use_.insert(manifest.path);
+    manifest.sequence_number = snapshot->sequence_number;
+    if (manifest.min_sequence_number == kUnassigned) {
+      manifest.min_sequence_number = snapshot->sequence_number;
+    }
+  }
+  if (base.format_version > 2) assign_row_ids(*snapshot, base.next_row_id, manifests);
+  snapshot->summary = summary.build(change_.summary, parent, manifests);
+  if (change_.replaces_partitions) snapshot->summary["replace-partitions"] = "true";
+  attempt_paths_.push_back(snapshot->manifest_list);
+  write_manifest_list(context_, base.format_version, *snapshot, manifests);
+
+  Updates updates{update::AddSnapshot{snapshot}};
+  if (change_.staged_only) return updates;
+  const auto existing = base.refs.find(change_.branch);
+  SnapshotRef ref = existing != base.refs.end() ? existing->second : SnapshotRef();
+  ref.snapshot_id = snapshot_id_;
+  updates.emplace_back(update::SetRef{change_.branch, ref});
+  return updates;
+}
+
+std::string StagedChange::next_path(const TableMetadata& base, std::vector<std::string>& record) {
+  const std::lock_guard lock(paths_mutex_);
+  return record.emplace_back(
+      str("{}/{}-m{}.avro", metadata_folder(base), commit_uuid_, manifest_count_++));
+}
+
+void StagedChange::write_new_manifests(const TableMetadata& base) {
+  remove_all(lasting_paths_);
+  new_manifests_.clear();
+  std::map<std::pair<bool, int>, ManifestWriter> writers;
+  for (const DataFile& file : change_.added) {
+    check_format_allows(file, base.format_version);
+    const bool is_delete = file.content != Content::kData;
+    ManifestWriter& writer =
+        writers
+            .try_emplace({is_delete, file.spec_id}, context_, base, file.spec_id, is_delete,
+                         snapshot_id_, [&] { return next_path(base, lasting_paths_); })
+            .first->second;
+    const auto sequence_number = is_delete ? std::nullopt : change_.data_sequence_number;
+    writer.add(
+        {EntryStatus::kAdded, snapshot_id_, sequence_number.value_or(kUnassigned), {}, file});
+  }
+  for (auto& [kind, writer] : writers) append(new_manifests_, writer.finish());
+  new_manifests_version_ = base.format_version;
+}
+
+void StagedChange::remove_files(const TableMetadata& base, std::vector<ManifestFile>& manifests,
+                                SummaryBuilder& summary) {
+  std::unordered_set<std::string> doomed;
+  std::set<int> specs;
+  for (const EntryPtr& entry : change_.removed) {
+    doomed.insert(entry->file.identity());
+    specs.insert(entry->file.spec_id);
+  }
+  const auto removes = [&](const DataFile& file) {
+    const auto target = file.target();
+    return doomed.contains(file.identity()) || (target && doomed.contains(*target));
+  };
+
+  std::vector<std::vector<DataFile>> found(manifests.size());
+  std::vector<std::vector<ManifestFile>> replacements(manifests.size());
+  parallel_for(*context_.runtime, manifests.size(), [&](size_t i) {
+    const ManifestFile& manifest = manifests[i];
+    if (specs.contains(manifest.spec_id) &&
+        match_manifest(change_.guard.filter, base, manifest) != Match::kNone) {
+      for (ManifestReader reader(context_, base, manifest); reader.next();) {
+        const ManifestEntry& entry = reader.entry();
+        if (entry.is_live() &&
+            removes(manifest.has_deletes ? reader.whole_entry().file : entry.file)) {
+          found[i].push_back(entry.file);
+        }
+      }
+    }
+    replacements[i] = found[i].empty() ? std::vector{manifest} : rewrite(base, {manifest}, removes);
+  });
+
+  manifests.clear();
+  for (size_t i = 0; i < found.size(); ++i) {
+    append(manifests, std::move(replacements[i]));
+    for (const DataFile& file : found[i]) {
+      summary.remove(file);
+      doomed.erase(file.identity());
+    }
+  }
+  if (!doomed.empty()) {
+    fail(kConflict, "{} is no longer in the table. Nothing was committed", doomed.begin()->c_str());
+  }
+}
+
+void StagedChange::merge_manifests(const TableMetadata& base,
+                                   std::vector<ManifestFile>& manifests) {
+  const int64_t least_count =
+      number_property(base.properties, "commit.manifest.min-count-to-merge").value_or(100);
+  std::map<std::pair<bool, int>, std::vector<ManifestFile>> groups;
+  for (ManifestFile& manifest : manifests) {
+    groups[{manifest.has_deletes, manifest.spec_id}].push_back(std::move(manifest));
+  }
+  manifests.clear();
+  for (auto& [kind, group] : groups) {
+    const Fields partition = base.partition_fields(base.spec(kind.second));
+    const bool writable = std::ranges::none_of(
+        partition, [](const Field& field) { return field.type.id == TypeId::kUnknown; });
+    bool is_newest = true;
+    for (auto& bin : pack(std::move(group), target_manifest_bytes(base))) {
+      if (writable && std::ssize(bin) >= std::max<int64_t>(2, is_newest ? least_count : 2)) {
+        append(manifests, rewrite(base, bin, [](const DataFile&) { return false; }));
+      } else {
+        std::move(bin.rbegin(), bin.rend(), std::back_inserter(manifests));
+      }
+      is_newest = false;
+    }
+  }
+}
+
+std::vector<ManifestFile> StagedChange::rewrite(
+    const TableMetadata& base, const std::vector<ManifestFile>& sources,
+    const std::function<bool(const DataFile&)>& removes) {
+  ManifestWriter writer(context_, base, sources[0].spec_id, sources[0].has_deletes, snapshot_id_,
+                        [&] { return next_path(base, attempt_paths_); });
+  for (const ManifestFile& source : sources) {
+    const bool is_ours = source.added_snapshot_id == snapshot_id_;
+    for (ManifestReader reader(context_, base, source); reader.next();) {
+      ManifestEntry entry = reader.whole_entry();
+      if (is_ours) {
+        if (entry.file_sequence_number == kUnassigned) entry.file_sequence_number.reset();
+      } else if (!entry.is_live()) {
+        continue;
+      } else if (removes(entry.file)) {
+        entry.status = EntryStatus::kDeleted;
+        entry.snapshot_id = snapshot_id_;
+      } else {
+        entry.status = EntryStatus::kExisting;
+      }
+      writer.add(entry);
+    }
+  }
+  return writer.finish();
+}
+
+void StagedChange::remove_all(std::vector<std::string>& paths) noexcept {
+  for (const std::string& path : std::exchange(paths, {})) context_.io->remove_quietly(path);
+}
+
+void StagedChange::finish() noexcept {
+  for (std::vector<std::string>* paths : {&attempt_paths_, &lasting_paths_}) {
+    std::erase_if(*paths, [&](const std::string& path) { return paths_in_use_.contains(path); });
+    remove_all(*paths);
+  }
+}
+
+void StagedChange::abandon() noexcept {
+  remove_all(attempt_paths_);
+  remove_all(lasting_paths_);
+  if (!change_.owns_added_files) return;
+  for (const DataFile& file : change_.added) context_.io->remove_quietly(file.path);
+}
+
+}  // namespace nunatak

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <mutex>
+
+#include "commit/file_change.h"
+#include "commit/summary.h"
+#include "manifest/context.h"
+#include "metadata/updates.h"
+
+namespace nunatak {
+
+// Writes the manifests of one change, once for each attempt to commit it. The snapshot's id, the
+// new files and their manifests survive retries; the rest is written anew on each base.
+class StagedChange {
+ public:
+  StagedChange(Context context, FileChange change);
+
+  const FileChange& change() const { return change_; }
+  int64_t snapshot_id() const { return snapshot_id_; }
+
+  // Any earlier attempt must have been refused for certain, since its files are removed.
+  Updates stage(const TableMetadata& base);
+  // Once the last attempt has landed: removes the manifests that it left unused.
+  void finish() noexcept;
+  // Once it is certain that no attempt has landed: removes all that was written.
+  void abandon() noexcept;
+
+ private:
+  std::string next_path(const TableMetadata& base, std::vector<std::string>& record);
+  void write_new_manifests(const TableMetadata& base);
+  void remove_files(const TableMetadata& base, std::vector<ManifestFile>& manifests,
+                    SummaryBuilder& summary);
+  void merge_manifests(const TableMetadata& base, std::vector<ManifestFile>& manifests);
+  // Copies entries into new manifests; those that `removes` picks become DELETED.
+  std::vector<ManifestFile> rewrite(const TableMetadata& base,
+                                    const std::vector<ManifestFile>& sources,
+                                    const std::function<bool(const DataFile&)>& removes);
+  void remove_all(std::vector<std::string>& paths) noexcept;
+
+  Context context_;
+  FileChange change_;
+  int64_t snapshot_id_;
+  std::string commit_uuid_;
+  int attempts_ = 0;
+
+  std::mutex paths_mutex_;
+  int manifest_count_ = 0;
+  std::vector<std::string> lasting_paths_;
+  std::vector<std::string> attempt_paths_;
+  std::set<std::string> paths_in_use_;
+
+  int new_manifests_version_ = 0;
+  std::vector<ManifestFile> new_manifests_;
+};
+
+}  // namespace nunatak

@@ -1,0 +1,67 @@
+// The seam for storage. Errors name the file; a missing one is kNotFound.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace nunatak {
+
+// Any thread may read at any time.
+class InputFile {
+ public:
+  explicit InputFile(std::string path) : path_(std::move(path)) {}
+  virtual ~InputFile() = default;
+
+  const std::string& path() const { return path_; }
+  virtual int64_t size() const = 0;
+
+  // Both throw kCorrupt if the range is not wholly inside the file.
+  void read_into(int64_t offset, int64_t length, void* out) const;
+  std::string read(int64_t offset, int64_t length) const;
+
+ private:
+  virtual void read_range(int64_t offset, int64_t length, char* out) const = 0;
+  void check_range(int64_t offset, int64_t length) const;
+
+  std::string path_;
+};
+
+// A file that is destroyed before close() has succeeded is removed.
+class OutputFile {
+ public:
+  virtual ~OutputFile() = default;
+  virtual void write(std::string_view bytes) = 0;
+  // Once this returns, the file and its name survive a loss of power.
+  virtual void close() = 0;
+};
+
+class FileIO {
+ public:
+  virtual ~FileIO() = default;
+
+  virtual std::shared_ptr<InputFile> open(const std::string& path) = 0;
+  // Never overwrites: throws kAlreadyExists.
+  virtual std::unique_ptr<OutputFile> create(const std::string& path) = 0;
+  // The names of the files directly in `folder`, sorted; none if it does not exist.
+  virtual std::vector<std::string> list(const std::string& folder) = 0;
+  // A missing file is no error.
+  virtual void remove(const std::string& path) = 0;
+
+  // Throws kCorrupt past `limit` bytes.
+  std::string read_file(const std::string& path, size_t limit);
+  void write_file(const std::string& path, std::string_view bytes);
+  // For cleaning up, where a failure only leaves an orphan.
+  void remove_quietly(const std::string& path) noexcept;
+};
+
+// Plain paths and file: URIs. Other schemes are refused by name.
+std::shared_ptr<FileIO> make_local_io();
+std::shared_ptr<FileIO> make_memory_io();
+// Reads what lies under `recorded` from `actual` instead, and refuses to write.
+std::shared_ptr<FileIO> make_moved_io(std::shared_ptr<FileIO> base, const std::string& recorded,
+                                      std::string actual);
+
+}  // namespace nunatak

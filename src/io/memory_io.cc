@@ -1,0 +1,88 @@
+#include <map>
+#include <mutex>
+
+#include "base/error.h"
+#include "io/file_io.h"
+
+namespace nunatak {
+namespace {
+
+using Content = std::shared_ptr<const std::string>;
+
+class MemoryInput : public InputFile {
+ public:
+  MemoryInput(std::string path, Content content)
+      : InputFile(std::move(path)), content_(std::move(content)) {}
+  int64_t size() const override { return std::ssize(*content_); }
+
+ private:
+  void read_range(int64_t offset, int64_t length, char* out) const override {
+    content_->copy(out, length, offset);
+  }
+
+  Content content_;
+};
+
+class MemoryIO : public FileIO, public std::enable_shared_from_this<MemoryIO> {
+ public:
+  std::shared_ptr<InputFile> open(const std::string& path) override {
+    const std::lock_guard lock(mutex_);
+    const auto found = files_.find(path);
+    if (found == files_.end()) fail(kNotFound, "cannot open {}: no such file", path);
+    return std::make_shared<MemoryInput>(path, found->second);
+  }
+
+  std::unique_ptr<OutputFile> create(const std::string& path) override {
+    const std::lock_guard lock(mutex_);
+    if (files_.contains(path)) fail(kAlreadyExists, "cannot create {}: it exists", path);
+    return std::make_unique<Output>(shared_from_this(), path);
+  }
+
+  std::vector<std::string> list(const std::string& folder) override {
+    const std::lock_guard lock(mutex_);
+    const std::string prefix = folder + "/";
+    std::vector<std::string> names;
+    for (auto it = files_.lower_bound(prefix); it != files_.end(); ++it) {
+      const std::string& path = it->first;
+      if (!path.starts_with(prefix)) break;
+      if (path.find('/', prefix.size()) == path.npos) names.push_back(path.substr(prefix.size()));
+    }
+    return names;
+  }
+
+  void remove(const std::string& path) override {
+    const std::lock_guard lock(mutex_);
+    files_.erase(path);
+  }
+
+ private:
+  // Like an object store's upload, it appears whole at close.
+  class Output : public OutputFile {
+   public:
+    Output(std::shared_ptr<MemoryIO> io, std::string path)
+        : io_(std::move(io)), path_(std::move(path)) {}
+
+    void write(std::string_view bytes) override { content_ += bytes; }
+
+    void close() override {
+      const std::lock_guard lock(io_->mutex_);
+      if (!io_->files_.emplace(path_, std::make_shared<std::string>(std::move(content_))).second) {
+        fail(kAlreadyExists, "cannot create {}: it exists", path_);
+      }
+    }
+
+   private:
+    std::shared_ptr<MemoryIO> io_;
+    std::string path_;
+    std::string content_;
+  };
+
+  std::mutex mutex_;
+  std::map<std::string, Content> files_;
+};
+
+}  // namespace
+
+std::shared_ptr<FileIO> make_memory_io() { return std::make_shared<MemoryIO>(); }
+
+}  // namespace nunatak

@@ -1,0 +1,56 @@
+#include "io/path.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace nunatak {
+
+std::string_view scheme_of(std::string_view location) {
+  const size_t colon = location.find(":/");
+  if (colon == location.npos) return {};
+  const std::string_view scheme = location.substr(0, colon);
+  const auto allowed = [](char c) { return is_letter(c) || is_digit(c) || c == '+' || c == '-'; };
+  return std::ranges::all_of(scheme, allowed) ? scheme : std::string_view();
+}
+
+std::string local_path(std::string_view location) {
+  if (location.find('\0') != location.npos) {
+    fail(kInvalidArgument, "the path {} holds a zero byte", excerpt(location));
+  }
+  for (const std::string_view prefix : {"file://localhost/", "file:///"}) {
+    if (location.starts_with(prefix)) return std::string(location.substr(prefix.size() - 1));
+  }
+  for (const std::string_view prefix : {"file://", "file:"}) {
+    if (location.starts_with(prefix)) return std::string(location.substr(prefix.size()));
+  }
+  if (const std::string_view scheme = scheme_of(location); !scheme.empty()) {
+    fail(kUnsupported, "{}: '{}:' storage is not supported, only local files", location, scheme);
+  }
+  return std::string(location);
+}
+
+std::string absolute_location(std::string_view location) {
+  const std::string_view scheme = scheme_of(location);
+  if (!scheme.empty() && scheme != "file") return std::string(without_trailing_slash(location));
+  const auto path = std::filesystem::current_path() / local_path(location);
+  return "file://" + std::string(without_trailing_slash(path.lexically_normal().string()));
+}
+
+std::string_view without_trailing_slash(std::string_view location) {
+  while (location.size() > 1 && location.ends_with('/')) location.remove_suffix(1);
+  return location;
+}
+
+std::string_view parent_of(std::string_view location) {
+  const size_t slash = location.rfind('/');
+  return slash == location.npos ? "." : location.substr(0, std::max<size_t>(slash, 1));
+}
+
+std::string_view file_name_of(std::string_view location) {
+  return location.substr(location.rfind('/') + 1);
+}
+
+}  // namespace nunatak

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "base/runtime.h"
+#include "io/file_io.h"
+#include "manifest/manifest_cache.h"
+
+namespace nunatak {
+
+// The outside world, as every layer from here up is handed it. Copies share everything.
+struct Context {
+  Context(std::shared_ptr<FileIO> file_io, std::shared_ptr<Runtime> machine)
+      : io(std::move(file_io)),
+        runtime(std::move(machine)),
+        manifests(std::make_shared<ManifestCache>(memory_share(16))) {}
+
+  size_t memory_share(int divisor) const { return runtime->memory_bytes / divisor; }
+
+  std::shared_ptr<FileIO> io;
+  std::shared_ptr<Runtime> runtime;
+  std::shared_ptr<ManifestCache> manifests;
+};
+
+}  // namespace nunatak

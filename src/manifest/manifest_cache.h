@@ -1,0 +1,41 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+
+#include "avro/schema.h"
+#include "io/file_io.h"
+
+namespace nunatak {
+
+// A manifest or a manifest list, inflated but not decoded.
+struct AvroRecords {
+  static AvroRecords read(FileIO& io, const std::string& path);
+
+  std::shared_ptr<const avro::Node> schema;
+  std::string spec_id;  // From the header; empty if absent.
+  std::string bytes;
+  int64_t count = 0;
+  int64_t file_size = 0;
+};
+
+// Manifests never change, so they are kept by path. The least recently used go first.
+class ManifestCache {
+ public:
+  explicit ManifestCache(size_t budget_bytes) : budget_(budget_bytes) {}
+  std::shared_ptr<const AvroRecords> get(FileIO& io, const std::string& path);
+
+ private:
+  using Item = std::pair<std::string, std::shared_ptr<const AvroRecords>>;
+
+  const size_t budget_;
+  std::mutex mutex_;
+  size_t held_ = 0;
+  std::list<Item> newest_first_;
+  std::unordered_map<std::string_view, std::list<Item>::iterator> by_path_;
+};
+
+}  // namespace nunatak

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "manifest/context.h"
+#include "manifest/entries.h"
+#include "metadata/table_metadata.h"
+
+namespace nunatak {
+
+inline constexpr std::string_view kEngineName = "nunatak";
+
+// Counts that an early v1 writer left out are filled in from the manifests. Null gives none.
+std::vector<ManifestFile> read_manifest_list(const Context& context, const TableMetadata& table,
+                                             const Snapshot* snapshot);
+
+// Writes to snapshot.manifest_list. Nothing in `manifests` may be kUnassigned.
+void write_manifest_list(const Context& context, int format_version, const Snapshot& snapshot,
+                         const std::vector<ManifestFile>& manifests);
+
+}  // namespace nunatak

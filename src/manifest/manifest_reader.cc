@@ -1,0 +1,290 @@
+#include "manifest/manifest_reader.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "manifest/entry_schema.h"
+#include "types/avro_types.h"
+#include "types/values.h"
+
+namespace nunatak {
+namespace {
+
+using namespace entry_id;
+using avro::Kind;
+
+// The counts come first, then the bounds.
+constexpr int kMetricIds[] = {kColumnSizes, kValueCounts, kNullCounts,
+                              kNanCounts,   kLowerBounds, kUpperBounds};
+constexpr size_t kFirstBound = 4;
+
+size_t metric_index(int id) { return std::ranges::find(kMetricIds, id) - std::begin(kMetricIds); }
+
+void read_metric(size_t index, avro::Decoder& decoder, ColumnMetrics& column) {
+  constexpr std::array kCounts{&ColumnMetrics::size, &ColumnMetrics::values, &ColumnMetrics::nulls,
+                               &ColumnMetrics::nans};
+  if (index < kFirstBound) {
+    column.*kCounts[index] = decoder.read_long();
+  } else {
+    (index == kFirstBound ? column.lower : column.upper) = decoder.read_bytes();
+  }
+}
+
+bool has_shape(const avro::Node& node, const Type& type) {
+  switch (type.id) {
+    case TypeId::kInt:
+    case TypeId::kLong: return node.kind == Kind::kInt || node.kind == Kind::kLong;
+    case TypeId::kStruct: return node.kind == Kind::kRecord;
+    case TypeId::kList:
+      return node.kind == Kind::kArray && has_shape(node.children[0], type.fields[0].type);
+    case TypeId::kMap: {
+      if (node.kind != Kind::kArray || node.children[0].kind != Kind::kRecord) return false;
+      const auto& pair = node.children[0].children;
+      return pair.size() == 2 && has_shape(pair[0], type.fields[0].type) &&
+             has_shape(pair[1], type.fields[1].type);
+    }
+    default: return node.kind == Kind::kString || node.kind == Kind::kBytes;
+  }
+}
+
+const Field* match_field(const avro::Node& written, const Fields& known) {
+  const auto id = field_id_of(written);
+  const auto found = id ? std::ranges::find(known, *id, &Field::id)
+                        : std::ranges::find(known, written.field_name, &Field::name);
+  return found != known.end() ? &*found : nullptr;
+}
+
+bool has_kind_for(const Value& value, const Type& type) {
+  if (value.is_null() || type.id == TypeId::kUnknown) return !value.is<Value::List>();
+  if (type.id == TypeId::kBoolean) return value.is<bool>();
+  if (type.id == TypeId::kDecimal) return value.is<Int128>();
+  if (is_floating(type)) return value.is<double>();
+  if (type.id < TypeId::kString) return value.is<int64_t>();
+  return value.is<std::string>() && (type.length == 0 || std::ssize(value.bytes()) == type.length);
+}
+
+}  // namespace
+
+ManifestReader::ManifestReader(const Context& context, const TableMetadata& table,
+                               const ManifestFile& listed)
+    : records_(context.manifests->get(*context.io, listed.path)),
+      listed_(listed),
+      decoder_(records_->bytes),
+      entries_left_(records_->count),
+      next_row_id_(listed.first_row_id) {
+  at_place(listed.path, [&] {
+    const int64_t expected = listed.live_files() + listed.deleted.files;
+    if (records_->count < expected) {
+      fail(kCorrupt, "the manifest is cut short: it has {} entries, but its list says {}",
+           records_->count, expected);
+    }
+    if (listed.length != records_->file_size) {
+      context.runtime->warn(str("{} has {} bytes, but its manifest list says {}", listed.path,
+                                records_->file_size, listed.length));
+    }
+    partition_fields_ = table.partition_fields(table.spec(listed.spec_id));
+    static const Fields kKnown =
+        entry_fields(kNewestFormatVersion, data_file_fields(kNewestFormatVersion, {}));
+    compile(*records_->schema, kKnown);
+    for (const int id : {kStatus, kFilePath, kFileFormat, kRecordCount, kFileSize}) {
+      if (std::ranges::count(steps_, id, &Step::id) == 1) continue;
+      fail(kCorrupt, "it is not a manifest: it has no field {}", find_field(kKnown, id)->name);
+    }
+    for (size_t i = 0; i < partition_fields_.size(); ++i) {
+      const bool is_void =
+          table.spec(listed.spec_id).fields[i].transform.kind == Transform::Kind::kVoid;
+      if (is_void || std::ranges::count(steps_, i, &Step::partition_index) > 0) continue;
+      fail(kCorrupt, "it has no partition field {}", excerpt(partition_fields_[i].name));
+    }
+  });
+  entry_.file.spec_id = listed.spec_id;
+  entry_.file.partition.resize(partition_fields_.size());
+}
+
+void ManifestReader::compile(const avro::Node& record, const Fields& known) {
+  for (const avro::Node& node : record.children) {
+    const Field* field = match_field(node, known);
+    if (field == nullptr || node.kind == Kind::kNull) {
+      steps_.push_back({-1, &node});
+      continue;
+    }
+    if (!has_shape(field->type.id == TypeId::kStruct ? node : node.without_null(), field->type)) {
+      fail(kCorrupt, "its field {} has the wrong type", field->name);
+    }
+    if (field->id == kDataFile) {
+      compile(node, field->type.fields);
+    } else if (field->id == kPartition) {
+      compile_partition(node);
+    } else {
+      steps_.push_back({field->id, &node});
+    }
+  }
+}
+
+void ManifestReader::compile_partition(const avro::Node& record) {
+  for (const avro::Node& node : record.children) {
+    const Field* field = match_field(node, partition_fields_);
+    steps_.push_back(field == nullptr ? Step{-1, &node}
+                                      : Step{kPartition, &node,
+                                             static_cast<int>(field - partition_fields_.data())});
+  }
+}
+
+bool ManifestReader::next() {
+  return at_place(listed_.path, [&] {
+    if (entries_left_ == 0) {
+      if (decoder_.remaining() > 0) avro::fail_damaged("bytes follow the last entry");
+      return false;
+    }
+    --entries_left_;
+    DataFile& file = entry_.file;
+    has_snapshot_id_ = false;
+    entry_.sequence_number = kUnassigned;
+    entry_.file_sequence_number = file.first_row_id = std::nullopt;
+    file.content_offset = file.content_size = std::nullopt;
+    file.key_metadata = file.referenced_data_file = std::nullopt;
+    file.sort_order_id.reset();
+    file.equality_ids.clear();
+    file.content = Content::kData;
+    metric_maps_ = {};
+    split_offsets_ = {};
+    for (const Step& step : steps_) run(step);
+    inherit();
+    return true;
+  });
+}
+
+void ManifestReader::run(const Step& step) {
+  const avro::Node& node = step.node->resolve(decoder_);
+  if (step.id == kPartition) return read_partition_value(step, node);
+  if (node.kind == Kind::kNull) return;
+  DataFile& file = entry_.file;
+  const auto read_choice = [&] {
+    const int64_t choice = decoder_.read_long();
+    if (choice < 0 || choice > 2) fail(kCorrupt, "an entry has the status or content {}", choice);
+    return choice;
+  };
+  switch (step.id) {
+    case kStatus: entry_.status = static_cast<EntryStatus>(read_choice()); return;
+    case kContent: file.content = static_cast<Content>(read_choice()); return;
+    case kSnapshotId:
+      entry_.snapshot_id = decoder_.read_long();
+      has_snapshot_id_ = true;
+      return;
+    case kSequenceNumber: entry_.sequence_number = decoder_.read_long(); return;
+    case kFileSequenceNumber: entry_.file_sequence_number = decoder_.read_long(); return;
+    case kFilePath: file.path = decoder_.read_bytes(); return;
+    case kFileFormat: file.format = parse_file_format(decoder_.read_bytes()); return;
+    case kRecordCount: file.record_count = decoder_.read_long(); return;
+    case kFileSize: file.size_bytes = decoder_.read_long(); return;
+    case kKeyMetadata: file.key_metadata = decoder_.read_bytes(); return;
+    case kSortOrderId: file.sort_order_id = decoder_.read_int(); return;
+    case kFirstRowId: file.first_row_id = decoder_.read_long(); return;
+    case kReferencedDataFile: file.referenced_data_file = decoder_.read_bytes(); return;
+    case kContentOffset: file.content_offset = decoder_.read_long(); return;
+    case kContentSize: file.content_size = decoder_.read_long(); return;
+    case kEqualityIds:
+      return decoder_.read_items([&] { file.equality_ids.push_back(decoder_.read_int()); });
+    case kSplitOffsets:
+      split_offsets_ = decoder_;
+      while (const int64_t count = decoder_.read_item_count()) decoder_.skip_longs(count);
+      return;
+    case kColumnSizes:
+    case kValueCounts:
+    case kNullCounts:
+    case kNanCounts:
+      metric_maps_[metric_index(step.id)] = decoder_;
+      while (const int64_t count = decoder_.read_item_count()) decoder_.skip_longs(2 * count);
+      return;
+    case kLowerBounds:
+    case kUpperBounds: {
+      // A local copy stays in registers.
+      avro::Decoder bounds = metric_maps_[metric_index(step.id)] = decoder_;
+      bounds.read_items([&] {
+        bounds.read_long();
+        bounds.read_bytes();
+      });
+      decoder_ = bounds;
+      return;
+    }
+    default: avro::skip(node, decoder_);
+  }
+}
+
+void ManifestReader::read_partition_value(const Step& step, const avro::Node& node) {
+  const Field& field = partition_fields_[step.partition_index];
+  Value& value = entry_.file.partition[step.partition_index] = decode_avro(node, decoder_);
+  if (field.type.id == TypeId::kDecimal && value.is<std::string>()) {
+    value = from_big_endian(value.bytes());
+  }
+  if (!has_kind_for(value, field.type)) {
+    fail(kCorrupt, "a value of the partition field {} is not a {}", excerpt(field.name),
+         field.type.to_string());
+  }
+}
+
+void ManifestReader::inherit() {
+  DataFile& file = entry_.file;
+  if (listed_.has_deletes == (file.content == Content::kData)) {
+    fail(kCorrupt, "it mixes data files and delete files: {}", printable(file.path));
+  }
+  if (!has_snapshot_id_) entry_.snapshot_id = listed_.added_snapshot_id;
+  if (entry_.status == EntryStatus::kAdded || listed_.sequence_number == 0) {
+    if (entry_.sequence_number == kUnassigned) entry_.sequence_number = listed_.sequence_number;
+    if (!entry_.file_sequence_number) entry_.file_sequence_number = listed_.sequence_number;
+  } else if (entry_.sequence_number == kUnassigned && entry_.is_live()) {
+    fail(kCorrupt, "the entry for {} has no sequence number", printable(file.path));
+  }
+  if (!next_row_id_) {
+    // A manifest that is still being staged has no row ids of its own yet, but its entries may.
+    if (listed_.sequence_number != kUnassigned) file.first_row_id.reset();
+  } else if (!file.first_row_id && entry_.is_live()) {
+    file.first_row_id = next_row_id_;
+    if (__builtin_add_overflow(*next_row_id_, file.record_count, &*next_row_id_)) {
+      fail(kCorrupt, "its row ids overflow");
+    }
+  }
+}
+
+ColumnMetrics ManifestReader::metrics_of(int field_id) const {
+  ColumnMetrics column{field_id};
+  for (size_t index = 1; index < kMetricCount; ++index) {
+    [&] {
+      avro::Decoder map = metric_maps_[index];
+      if (map.remaining() == 0) return;
+      while (int64_t count = map.read_item_count()) {
+        while (count-- > 0) {
+          if (map.read_long() == field_id) return read_metric(index, map, column);
+          index < kFirstBound ? void(map.read_long()) : void(map.read_bytes());
+        }
+      }
+    }();
+  }
+  return column;
+}
+
+ManifestEntry ManifestReader::whole_entry() const {
+  ManifestEntry entry = entry_;
+  std::vector<ColumnMetrics>& metrics = entry.file.metrics;
+  at_place(listed_.path, [&] {
+    std::map<int, ColumnMetrics> columns;
+    for (size_t index = 0; index < kMetricCount; ++index) {
+      avro::Decoder map = metric_maps_[index];
+      if (map.remaining() == 0) continue;
+      map.read_items([&] {
+        const int id = map.read_int();
+        read_metric(index, map, columns.try_emplace(id, id).first->second);
+      });
+    }
+    metrics.reserve(columns.size());
+    for (auto& [id, column] : columns) metrics.push_back(std::move(column));
+    if (avro::Decoder offsets = split_offsets_; offsets.remaining() > 0) {
+      offsets.read_items([&] { entry.file.split_offsets.push_back(offsets.read_long()); });
+    }
+  });
+  return entry;
+}
+
+}  // namespace nunatak

@@ -1,0 +1,254 @@
+#include "metadata/metadata_json.h"
+
+#include <algorithm>
+
+#include "base/compression.h"
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "types/type_json.h"
+
+namespace nunatak {
+namespace {
+
+constexpr std::string_view kInterpretedKeys[] = {
+    "format-version",
+    "table-uuid",
+    "location",
+    "last-sequence-number",
+    "last-updated-ms",
+    "last-column-id",
+    "schema",
+    "current-schema-id",
+    "schemas",
+    "partition-spec",
+    "partition-specs",
+    "default-spec-id",
+    "sort-orders",
+    "properties",
+    "last-partition-id",
+    "default-sort-order-id",
+    "next-row-id",
+    "refs",
+    "snapshots",
+    "current-snapshot-id",
+    "snapshot-log",
+    "metadata-log",
+};
+
+Snapshot read_snapshot(const Json& json) {
+  Snapshot snapshot{
+      .id = json["snapshot-id"].int64(),
+      .parent_id = json.optional_int64("parent-snapshot-id"),
+      .sequence_number = json.optional_int64("sequence-number").value_or(0),
+      .timestamp_ms = json["timestamp-ms"].int64(),
+      .schema_id = json.optional_int32("schema-id"),
+      .manifest_list = json.optional_string("manifest-list").value_or(""),
+      .first_row_id = json.optional_int64("first-row-id"),
+      .added_rows = json.optional_int64("added-rows"),
+      .key_id = json.optional_string("key-id"),
+  };
+  if (snapshot.parent_id == -1) snapshot.parent_id.reset();
+  if (const Json* summary = json.find("summary"); summary && !summary->members().empty()) {
+    snapshot.summary = summary->properties();
+    const auto operation = snapshot.summary.extract("operation");
+    snapshot.operation = operation ? operation.mapped() : "overwrite";
+  }
+  if (snapshot.manifest_list.empty()) {
+    if (json.find("manifests") == nullptr) {
+      fail(kCorrupt, "snapshot {} has no manifest-list", snapshot.id);
+    }
+    for (const Json& path : json["manifests"].items()) snapshot.manifests.push_back(path.string());
+  }
+  return snapshot;
+}
+
+void write_snapshot(JsonWriter& out, const Snapshot& snapshot, int format_version) {
+  out.begin_object();
+  if (format_version > 1) out.member("sequence-number", snapshot.sequence_number);
+  out.member("snapshot-id", snapshot.id).member("parent-snapshot-id", snapshot.parent_id);
+  out.member("timestamp-ms", snapshot.timestamp_ms);
+  if (!snapshot.operation.empty()) {
+    out.key("summary").begin_object().member("operation", snapshot.operation);
+    for (const auto& [key, value] : snapshot.summary) out.member(key, value);
+    out.end_object();
+  }
+  snapshot.manifest_list.empty() ? out.member("manifests", snapshot.manifests)
+                                 : out.member("manifest-list", snapshot.manifest_list);
+  out.member("schema-id", snapshot.schema_id).member("first-row-id", snapshot.first_row_id);
+  out.member("added-rows", snapshot.added_rows).member("key-id", snapshot.key_id).end_object();
+}
+
+void read_layout(const Json& json, TableMetadata& table) {
+  if (const Json* schemas = json.find("schemas")) {
+    for (const Json& schema : schemas->items()) {
+      table.schemas.push_back(std::make_shared<Schema>(read_schema(schema)));
+    }
+    table.current_schema_id = json["current-schema-id"].int32();
+  } else {
+    table.schemas.push_back(std::make_shared<Schema>(read_schema(json["schema"])));
+    table.current_schema_id = table.schemas[0]->id;
+  }
+  table.last_column_id = json["last-column-id"].int32();
+  for (const auto& schema : table.schemas) {
+    table.last_column_id = std::max(table.last_column_id, highest_id(schema->fields));
+  }
+
+  if (const Json* specs = json.find("partition-specs")) {
+    for (const Json& spec : specs->items()) table.specs.push_back(read_spec(spec));
+    table.default_spec_id = json["default-spec-id"].int32();
+  } else {
+    table.default_spec_id = table.specs.emplace_back(read_spec(json["partition-spec"])).id;
+  }
+  table.last_partition_id = json.optional_int32("last-partition-id").value_or(999);
+  for (const PartitionSpec& spec : table.specs) {
+    for (const PartitionField& field : spec.fields) {
+      table.last_partition_id = std::max(table.last_partition_id, field.field_id);
+    }
+  }
+
+  for (const Json& order : json.optional_items("sort-orders")) {
+    table.sort_orders.push_back(read_sort_order(order));
+  }
+  if (table.sort_orders.empty()) table.sort_orders.emplace_back();
+  table.default_sort_order_id = json.optional_int32("default-sort-order-id").value_or(0);
+}
+
+void read_history(const Json& json, TableMetadata& table) {
+  for (const Json& snapshot : json.optional_items("snapshots")) {
+    table.snapshots.push_back(std::make_shared<Snapshot>(read_snapshot(snapshot)));
+  }
+  if (const Json* refs = json.find("refs")) {
+    for (const Json& ref : refs->members()) {
+      table.refs[ref.key()] = {
+          ref["snapshot-id"].int64(),
+          equals_ignoring_case(ref["type"].string(), "tag"),
+          {ref.optional_int64("max-ref-age-ms"), ref.optional_int64("max-snapshot-age-ms"),
+           ref.optional_int64("min-snapshots-to-keep")},
+      };
+    }
+  }
+  if (const int64_t current = json.optional_int64("current-snapshot-id").value_or(-1);
+      current != -1) {
+    const SnapshotRef& main = table.refs.try_emplace(kMainBranch, current).first->second;
+    if (main.snapshot_id != current) {
+      fail(kCorrupt, "current-snapshot-id is {}, but main is at {}", current, main.snapshot_id);
+    }
+  }
+  for (const Json& entry : json.optional_items("snapshot-log")) {
+    table.snapshot_log.push_back({entry["timestamp-ms"].int64(), entry["snapshot-id"].int64()});
+  }
+  for (const Json& entry : json.optional_items("metadata-log")) {
+    table.metadata_log.push_back({entry["timestamp-ms"].int64(), entry["metadata-file"].string()});
+  }
+}
+
+void check_references(const TableMetadata& table) {
+  try {
+    table.schema();
+    table.spec();
+    table.sort_order();
+    for (const auto& [name, ref] : table.refs) table.snapshot(ref.snapshot_id);
+  } catch (const Error& error) {
+    fail(kCorrupt, "it refers to what it lacks: {}", error.what());
+  }
+  for (const auto& snapshot : table.snapshots) {
+    if (table.format_version > 1 && snapshot->sequence_number > table.last_sequence_number) {
+      fail(kCorrupt, "snapshot {} has a sequence number above last-sequence-number", snapshot->id);
+    }
+  }
+}
+
+void write_layout(JsonWriter& out, const TableMetadata& table) {
+  out.member("last-column-id", table.last_column_id);
+  if (table.format_version == 1) write_schema(out.key("schema"), table.schema());
+  out.member("current-schema-id", table.current_schema_id).key("schemas").begin_array();
+  for (const auto& schema : table.schemas) write_schema(out, *schema);
+  out.end_array();
+
+  if (table.format_version == 1) write_spec_fields(out.key("partition-spec"), table.spec());
+  out.member("default-spec-id", table.default_spec_id).key("partition-specs").begin_array();
+  for (const PartitionSpec& spec : table.specs) write_spec(out, spec);
+  out.end_array().member("last-partition-id", table.last_partition_id);
+
+  out.member("default-sort-order-id", table.default_sort_order_id).key("sort-orders").begin_array();
+  for (const SortOrder& order : table.sort_orders) write_sort_order(out, order);
+  out.end_array();
+}
+
+void write_history(JsonWriter& out, const TableMetadata& table) {
+  out.key("current-snapshot-id");
+  const Snapshot* current = table.head();
+  current != nullptr ? out.value(current->id) : out.raw(table.format_version < 3 ? "-1" : "null");
+  out.key("refs").begin_object();
+  for (const auto& [name, ref] : table.refs) {
+    out.key(name).begin_object().member("snapshot-id", ref.snapshot_id);
+    out.member("type", ref.is_tag ? "tag" : "branch");
+    out.member("min-snapshots-to-keep", ref.retention.min_snapshots_to_keep);
+    out.member("max-snapshot-age-ms", ref.retention.max_snapshot_age_ms);
+    out.member("max-ref-age-ms", ref.retention.max_ref_age_ms).end_object();
+  }
+  out.end_object().key("snapshots").begin_array();
+  for (const auto& snapshot : table.snapshots) write_snapshot(out, *snapshot, table.format_version);
+  out.end_array().key("snapshot-log").begin_array();
+  for (const HistoryEntry& entry : table.snapshot_log) {
+    out.begin_object().member("timestamp-ms", entry.timestamp_ms);
+    out.member("snapshot-id", entry.snapshot_id).end_object();
+  }
+  out.end_array().key("metadata-log").begin_array();
+  for (const MetadataLogEntry& entry : table.metadata_log) {
+    out.begin_object().member("timestamp-ms", entry.timestamp_ms);
+    out.member("metadata-file", entry.file).end_object();
+  }
+  out.end_array();
+}
+
+}  // namespace
+
+TableMetadata parse_metadata(std::string_view text) {
+  const Json json = Json::parse(text);
+  TableMetadata table;
+  table.format_version = json["format-version"].int32();
+  if (table.format_version < 1 || table.format_version > kNewestFormatVersion) {
+    fail(kUnsupported, "Iceberg format version {} is not supported; versions 1 to {} are",
+         table.format_version, kNewestFormatVersion);
+  }
+  table.uuid = json.optional_string("table-uuid").value_or("");
+  table.location = json["location"].string();
+  if (table.format_version > 1) table.last_sequence_number = json["last-sequence-number"].int64();
+  table.last_updated_ms = json["last-updated-ms"].int64();
+  table.next_row_id = json.optional_int64("next-row-id").value_or(0);
+  if (const Json* properties = json.find("properties")) table.properties = properties->properties();
+  read_layout(json, table);
+  read_history(json, table);
+  for (const Json& member : json.members()) {
+    const bool known = std::ranges::count(kInterpretedKeys, member.key()) > 0;
+    if (!known && !member.is_null()) table.other_members.push_back(member);
+  }
+  check_references(table);
+  return table;
+}
+
+std::string to_json(const TableMetadata& table) {
+  JsonWriter out;
+  out.begin_object().member("format-version", table.format_version);
+  if (!table.uuid.empty()) out.member("table-uuid", table.uuid);
+  out.member("location", table.location);
+  if (table.format_version > 1) out.member("last-sequence-number", table.last_sequence_number);
+  if (table.format_version > 2) out.member("next-row-id", table.next_row_id);
+  out.member("last-updated-ms", table.last_updated_ms).member("properties", table.properties);
+  write_layout(out, table);
+  write_history(out, table);
+  for (const Json& member : table.other_members) out.member(member.key(), member);
+  return out.end_object().take();
+}
+
+MetadataPtr read_metadata(FileIO& io, const std::string& path) {
+  return at_place(path, [&] {
+    std::string text = io.read_file(path, kMaxMetadataBytes);
+    if (is_gzip(text)) decompress(Codec::kGzip, std::exchange(text, {}), kMaxMetadataBytes, text);
+    return std::make_shared<TableMetadata>(parse_metadata(text));
+  });
+}
+
+}  // namespace nunatak

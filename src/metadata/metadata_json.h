@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "io/file_io.h"
+#include "metadata/table_metadata.h"
+
+namespace nunatak {
+
+// Formats v1 to v3. Throws kCorrupt if its parts do not refer to each other soundly.
+TableMetadata parse_metadata(std::string_view json);
+std::string to_json(const TableMetadata& metadata);
+
+// Plain or gzipped, whatever its name.
+MetadataPtr read_metadata(FileIO& io, const std::string& path);
+
+}  // namespace nunatak

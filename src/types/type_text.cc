@@ -1,0 +1,228 @@
+// Types and schemas as people write them.
+#include "base/error.h"
+#include "base/lexer.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "nunatak/schema.h"
+
+namespace nunatak {
+namespace {
+
+using enum TypeId;
+
+// The spec's name for a type comes first.
+constexpr std::pair<std::string_view, TypeId> kNames[] = {
+    {"boolean", kBoolean},
+    {"int", kInt},
+    {"long", kLong},
+    {"float", kFloat},
+    {"double", kDouble},
+    {"decimal", kDecimal},
+    {"date", kDate},
+    {"time", kTime},
+    {"timestamp", kTimestamp},
+    {"timestamptz", kTimestampTz},
+    {"timestamp_ns", kTimestampNs},
+    {"timestamptz_ns", kTimestampTzNs},
+    {"string", kString},
+    {"uuid", kUuid},
+    {"fixed", kFixed},
+    {"binary", kBinary},
+    {"unknown", kUnknown},
+    {"variant", kVariant},
+    {"geometry", kGeometry},
+    {"geography", kGeography},
+    {"struct", kStruct},
+    {"list", kList},
+    {"map", kMap},
+    {"bool", kBoolean},
+    {"integer", kInt},
+    {"smallint", kInt},
+    {"tinyint", kInt},
+    {"bigint", kLong},
+    {"real", kFloat},
+    {"numeric", kDecimal},
+    {"timestamp_ntz", kTimestamp},
+    {"timestamp_ltz", kTimestampTz},
+    {"varchar", kString},
+    {"char", kString},
+    {"text", kString},
+    {"varbinary", kBinary},
+    {"blob", kBinary},
+    {"array", kList},
+};
+
+Type parse_type(Lexer& lexer);
+
+Field parse_unnamed_field(Lexer& lexer) {
+  Field field{.type = parse_type(lexer)};
+  field.required = lexer.accept("not");
+  if (field.required) lexer.expect("null");
+  return field;
+}
+
+std::vector<Field> parse_fields(Lexer& lexer) {
+  std::vector<Field> fields;
+  do {
+    std::string name = lexer.take_name();
+    lexer.accept(":");
+    Field& field = fields.emplace_back(parse_unnamed_field(lexer));
+    field.name = std::move(name);
+    if (lexer.accept("comment")) {
+      if (lexer.peek().kind != Token::Kind::kString) lexer.fail_expected("a comment in quotes");
+      field.doc = lexer.take().text;
+    }
+  } while (lexer.accept(","));
+  return fields;
+}
+
+TypeId parse_type_name(Lexer& lexer) {
+  std::vector<std::string> known;
+  for (const auto& [name, id] : kNames) {
+    if (lexer.accept(name)) return id;
+  }
+  if (!lexer.at_name()) lexer.fail_expected("a type");
+  for (const auto& entry : kNames) known.emplace_back(entry.first);
+  const Token& token = lexer.peek();
+  lexer.fail_at(token.offset,
+                "unknown type " + excerpt(token.text) + suggestion(token.text, known));
+}
+
+Type parse_nested(Lexer& lexer, TypeId id) {
+  const Lexer::Nested nested(lexer);
+  lexer.expect("<");
+  Type type;
+  if (id == kStruct) {
+    type = Type::struct_of(parse_fields(lexer));
+  } else if (id == kList) {
+    type = Type::list_of(parse_unnamed_field(lexer));
+  } else {
+    Field key = parse_unnamed_field(lexer);
+    lexer.expect(",");
+    type = Type::map_of(std::move(key), parse_unnamed_field(lexer));
+  }
+  lexer.expect(">");
+  return type;
+}
+
+Type parse_type(Lexer& lexer) {
+  const TypeId id = parse_type_name(lexer);
+  if (id >= kStruct) return parse_nested(lexer, id);
+  if (id == kDecimal) {
+    lexer.expect("(");
+    const int precision = lexer.take_int();
+    const int scale = lexer.accept(",") ? lexer.take_int() : 0;
+    lexer.expect(")");
+    return Type::decimal(precision, scale);
+  }
+  if (id == kFixed) {
+    const bool square = lexer.accept("[");
+    if (!square) lexer.expect("(");
+    const int length = lexer.take_int();
+    lexer.expect(square ? "]" : ")");
+    return Type::fixed(length);
+  }
+  if (id == kString && lexer.accept("(")) {  // Iceberg has no limit on a string's length.
+    lexer.take_int();
+    lexer.expect(")");
+  }
+  if (id == kDouble) lexer.accept("precision");
+  if (id == kTimestamp && (lexer.at("with") || lexer.at("without"))) {
+    const bool zoned = equals_ignoring_case(lexer.take().text, "with");
+    lexer.expect("time");
+    lexer.expect("zone");
+    return zoned ? kTimestampTz : kTimestamp;
+  }
+  return id;
+}
+
+}  // namespace
+
+Type::Type(TypeId type_id) : id(type_id), length(type_id == kUuid ? 16 : 0) {}
+
+Type Type::decimal(int precision, int scale) {
+  if (precision < 1 || precision > 38 || scale < 0 || scale > 38) {
+    fail(kInvalidArgument, "decimal({}, {}) is invalid: a decimal has 1 to 38 digits", precision,
+         scale);
+  }
+  Type type(kDecimal);
+  type.precision = precision;
+  type.scale = scale;
+  return type;
+}
+
+Type Type::fixed(int length) {
+  if (length < 1 || length > kMaxFixedLength) {
+    fail(kInvalidArgument, "fixed[{}] is invalid: the limit is {} bytes", length, kMaxFixedLength);
+  }
+  Type type(kFixed);
+  type.length = length;
+  return type;
+}
+
+Type Type::struct_of(std::vector<Field> fields) {
+  Type type(kStruct);
+  type.fields = std::move(fields);
+  return type;
+}
+
+Type Type::list_of(Field element) {
+  element.name = "element";
+  Type type(kList);
+  type.fields.push_back(std::move(element));
+  return type;
+}
+
+Type Type::map_of(Field key, Field value) {
+  key.name = "key";
+  key.required = true;
+  value.name = "value";
+  Type type(kMap);
+  type.fields.push_back(std::move(key));
+  type.fields.push_back(std::move(value));
+  return type;
+}
+
+bool Type::operator==(const Type& other) const = default;
+
+Type Type::parse(std::string_view text) {
+  // A coordinate system's name may hold any character.
+  for (const auto& [name, id] : {std::pair("geometry(", kGeometry), {"geography(", kGeography}}) {
+    if (!to_lower(text).starts_with(name) || !text.ends_with(')')) continue;
+    Type type(id);
+    type.parameters = text.substr(text.find('(') + 1);
+    type.parameters.pop_back();
+    return type;
+  }
+  Lexer lexer(text, "type");
+  Type type = parse_type(lexer);
+  lexer.expect_end();
+  return type;
+}
+
+std::string Type::to_string() const {
+  std::string text;
+  for (const auto& [name, named_id] : kNames) {
+    if (text.empty() && named_id == id) text = name;
+  }
+  if (id == kDecimal) return str("decimal({}, {})", precision, scale);
+  if (id == kFixed) return str("fixed[{}]", length);
+  if (!parameters.empty()) return text + "(" + parameters + ")";
+  if (!is_nested()) return text;
+  std::vector<std::string> parts;
+  for (const Field& field : fields) {
+    const bool is_key = id == kMap && parts.empty();
+    parts.push_back((id == kStruct ? quote_name(field.name) + ": " : "") + field.type.to_string() +
+                    (field.required && !is_key ? " not null" : ""));
+  }
+  return text + "<" + join(parts, ", ") + ">";
+}
+
+Schema Schema::parse(std::string_view text) {
+  Lexer lexer(text, "schema");
+  Schema schema{.fields = parse_fields(lexer)};
+  lexer.expect_end();
+  return schema;
+}
+
+}  // namespace nunatak
