@@ -75,7 +75,7 @@ def check_tidy() -> None:
         targets = {str((_BUILD / path).relative_to(_BUILD)) for path in precompiled}
         build("release", sorted(targets), quiet=True)
     _PASSED.mkdir(parents=True, exist_ok=True)
-    with lock("build"), ThreadPoolExecutor(CORES) as pool:
+    with lock("clang-tidy"), ThreadPoolExecutor(CORES) as pool:
         failures = list(pool.map(_passes, unchecked, unchecked.values())).count(False)
     if failures:
         raise DevError(f"clang-tidy found faults in {failures} files")
