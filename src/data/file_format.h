@@ -1,0 +1,82 @@
+// What Parquet, ORC and Avro each provide. Matching columns, defaults, promotion, deletes, exact
+// filtering and metrics are done once, above this. So is naming the file in errors.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "base/runtime.h"
+#include "engine/projection.h"
+#include "expr/predicate.h"
+#include "io/file_io.h"
+#include "plan/planner.h"
+
+namespace nunatak {
+
+struct ReadRequest {
+  // Part of the reader's columns(), perhaps with ids from a name mapping. It may be empty.
+  SourceColumns columns;
+  // Only a hint, for skipping rows that cannot pass. Its fields are found by id in `columns`;
+  // nothing is known of one that is not there.
+  Predicate filter;
+  // The types that the columns will be converted to, by id; for formats that have a choice.
+  Fields wanted;
+  PruningStats* stats = nullptr;
+  bool only_prune = false;  // Records what would be skipped, and emits nothing.
+};
+
+// A run of consecutive rows, and the position of its first in the file. Its columns are those of
+// the request, in any Arrow type that holds their values.
+using EmitRows = std::function<void(const Batch& batch, int64_t first_row)>;
+
+class FileReader {
+ public:
+  virtual ~FileReader() = default;
+
+  virtual const SourceColumns& columns() const = 0;
+  virtual int64_t row_count() const = 0;
+  // Row groups, stripes or runs of blocks. Several threads may each read one at once.
+  virtual size_t segment_count() const = 0;
+  virtual void read(size_t segment, const ReadRequest& request, const EmitRows& emit) const = 0;
+};
+
+struct WriteRequest {
+  Fields fields;  // With no field of type unknown. Batches have the schema to_arrow(fields).
+  Properties properties;  // The table's.
+  std::shared_ptr<Runtime> runtime;
+  size_t memory_bytes = 0;       // For rows that wait in a row group or stripe.
+  bool may_use_threads = false;  // No other file is being written at the same time.
+};
+
+struct WrittenFile {
+  int64_t size_bytes = 0;
+  std::vector<int64_t> split_offsets;
+  std::map<int, int64_t> column_sizes;  // By field id.
+};
+
+class FileWriter {
+ public:
+  virtual ~FileWriter() = default;
+
+  virtual void write(const Batch& batch) = 0;
+  // Frees the memory of waiting rows, since no more may come for a while.
+  virtual void flush() = 0;
+  virtual int64_t estimated_size() const = 0;  // With the waiting rows.
+  virtual WrittenFile close() = 0;
+};
+
+std::unique_ptr<FileReader> open_parquet(std::shared_ptr<InputFile> file);
+std::unique_ptr<FileReader> open_orc(std::shared_ptr<InputFile> file);
+std::unique_ptr<FileReader> open_avro(std::shared_ptr<InputFile> file);
+
+std::unique_ptr<FileWriter> create_parquet(std::unique_ptr<OutputFile> file,
+                                           const WriteRequest& request);
+std::unique_ptr<FileWriter> create_orc(std::unique_ptr<OutputFile> file,
+                                       const WriteRequest& request);
+std::unique_ptr<FileWriter> create_avro(std::unique_ptr<OutputFile> file,
+                                        const WriteRequest& request);
+
+// Every row of a Parquet file, in its own columns and Arrow types, read on all threads.
+Rows read_whole_parquet(std::shared_ptr<InputFile> file, const Runtime& runtime);
+
+}  // namespace nunatak

@@ -1,0 +1,146 @@
+#include "engine/arrow_types.h"
+
+#include <arrow/extension_type.h>
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "types/values.h"
+
+namespace nunatak {
+namespace {
+
+using enum TypeId;
+using Id = arrow::Type;
+
+const std::string kExtensionKey = "ARROW:extension:name";
+const std::string kUuidExtension = "arrow.uuid";
+
+arrow::FieldVector to_arrow_fields(const Fields& fields) {
+  arrow::FieldVector converted;
+  for (const Field& field : fields) converted.push_back(to_arrow(field));
+  return converted;
+}
+
+Field field_from(const arrow::Field& field, int depth);
+
+Type nested_from(const arrow::DataType& type, int depth) {
+  if (depth >= kMaxNesting) fail(kUnsupported, "it nests past the limit of {} levels", kMaxNesting);
+  Fields fields;
+  for (const auto& child : children_of(type)) fields.push_back(field_from(*child, depth + 1));
+  if (type.id() == Id::STRUCT) return Type::struct_of(std::move(fields));
+  return type.id() == Id::MAP ? Type::map_of(fields[0], fields[1]) : Type::list_of(fields[0]);
+}
+
+Type type_from(const arrow::DataType& type, int depth) {
+  const Id::type id = type.id();
+  if (id == Id::STRUCT || arrow::is_list_like(id) || arrow::is_list_view(id)) {
+    return nested_from(type, depth);
+  }
+  if (arrow::is_string(id) || id == Id::STRING_VIEW) return kString;
+  if (arrow::is_base_binary_like(id) || id == Id::BINARY_VIEW) return kBinary;
+  if (arrow::is_decimal(id)) {
+    const auto& decimal = static_cast<const arrow::DecimalType&>(type);
+    return Type::decimal(decimal.precision(), decimal.scale());
+  }
+  if (id == Id::UINT64) return Type::decimal(20, 0);
+  if (arrow::is_integer(id)) return id == Id::INT64 || id == Id::UINT32 ? kLong : kInt;
+  switch (id) {
+    case Id::NA: return kUnknown;
+    case Id::BOOL: return kBoolean;
+    case Id::HALF_FLOAT:
+    case Id::FLOAT: return kFloat;
+    case Id::DOUBLE: return kDouble;
+    case Id::DATE32:
+    case Id::DATE64: return kDate;
+    case Id::TIME32:
+    case Id::TIME64: return kTime;
+    case Id::FIXED_SIZE_BINARY: return Type::fixed(type.byte_width());
+    case Id::TIMESTAMP: {
+      const auto& timestamp = static_cast<const arrow::TimestampType&>(type);
+      const bool zoned = !timestamp.timezone().empty();
+      if (timestamp.unit() == arrow::TimeUnit::NANO) return zoned ? kTimestampTzNs : kTimestampNs;
+      return zoned ? kTimestampTz : kTimestamp;
+    }
+    case Id::DICTIONARY:
+      return type_from(*static_cast<const arrow::DictionaryType&>(type).value_type(), depth);
+    case Id::EXTENSION: {
+      const auto& extension = static_cast<const arrow::ExtensionType&>(type);
+      if (extension.extension_name() == kUuidExtension) return kUuid;
+      return type_from(*extension.storage_type(), depth);
+    }
+    default: fail(kUnsupported, "Iceberg has no type for Arrow's {}", type.ToString());
+  }
+}
+
+Field field_from(const arrow::Field& field, int depth) {
+  Field converted{.name = field.name(), .required = !field.nullable()};
+  converted.type =
+      at_place("column " + excerpt(field.name()), [&] { return type_from(*field.type(), depth); });
+  if (converted.type.length == 16 && field.metadata() &&
+      field.metadata()->Get(kExtensionKey).ValueOr("") == kUuidExtension) {
+    converted.type = kUuid;
+  }
+  return converted;
+}
+
+}  // namespace
+
+std::shared_ptr<arrow::DataType> to_arrow(const Type& type) {
+  switch (type.id) {
+    case kBoolean: return arrow::boolean();
+    case kInt: return arrow::int32();
+    case kLong: return arrow::int64();
+    case kFloat: return arrow::float32();
+    case kDouble: return arrow::float64();
+    case kDecimal: return arrow::decimal128(type.precision, type.scale);
+    case kDate: return arrow::date32();
+    case kTime: return arrow::time64(arrow::TimeUnit::MICRO);
+    case kTimestamp:
+    case kTimestampTz:
+    case kTimestampNs:
+    case kTimestampTzNs:
+      return arrow::timestamp(is_nanoseconds(type) ? arrow::TimeUnit::NANO : arrow::TimeUnit::MICRO,
+                              is_zoned(type) ? "UTC" : "");
+    case kString: return arrow::utf8();
+    case kUuid:
+    case kFixed: return arrow::fixed_size_binary(type.length);
+    case kBinary: return arrow::binary();
+    case kUnknown: return arrow::null();
+    case kStruct: return arrow::struct_(to_arrow_fields(type.fields));
+    case kList: return arrow::list(to_arrow(type.fields[0]));
+    case kMap:
+      return std::make_shared<arrow::MapType>(to_arrow(type.fields[0]), to_arrow(type.fields[1]));
+    default: fail(kUnsupported, "the type {} is not supported", type.to_string());
+  }
+}
+
+std::shared_ptr<arrow::Field> to_arrow(const Field& field) {
+  auto metadata = arrow::key_value_metadata({"PARQUET:field_id"}, {std::to_string(field.id)});
+  if (field.type.id == kUuid) {
+    metadata->Append(kExtensionKey, kUuidExtension);
+    metadata->Append("ARROW:extension:metadata", "");
+  }
+  auto type = at_place("column " + excerpt(field.name), [&] { return to_arrow(field.type); });
+  return arrow::field(field.name, std::move(type), !field.required, std::move(metadata));
+}
+
+std::shared_ptr<arrow::Schema> to_arrow(const Fields& fields) {
+  return arrow::schema(to_arrow_fields(fields));
+}
+
+Field from_arrow(const arrow::Field& field) { return field_from(field, 0); }
+
+Fields from_arrow(const arrow::Schema& schema) {
+  Fields fields;
+  for (const auto& field : schema.fields()) fields.push_back(from_arrow(*field));
+  return fields;
+}
+
+arrow::FieldVector children_of(const arrow::DataType& type) {
+  if (type.id() == Id::EXTENSION) {
+    return children_of(*static_cast<const arrow::ExtensionType&>(type).storage_type());
+  }
+  return type.id() == Id::MAP ? type.field(0)->type()->fields() : type.fields();
+}
+
+}  // namespace nunatak

@@ -1,0 +1,134 @@
+#include "engine/batch.h"
+
+#include <arrow/c/bridge.h>
+#include <arrow/compute/api_vector.h>
+#include <arrow/util/byte_size.h>
+
+namespace nunatak {
+namespace {
+
+class CarriedException : public arrow::StatusDetail {
+ public:
+  const char* type_id() const override { return "nunatak::CarriedException"; }
+  std::string ToString() const override { return {}; }
+
+  std::exception_ptr exception = std::current_exception();
+};
+
+struct ExportedRows {
+  Rows rows;
+  std::string last_error;
+
+  static ExportedRows& of(ArrowArrayStream* stream) {
+    return *static_cast<ExportedRows*>(stream->private_data);
+  }
+
+  static int guarded(ArrowArrayStream* stream, const std::function<void(Rows&)>& body) noexcept {
+    try {
+      body(of(stream).rows);
+      return 0;
+    } catch (const std::exception& error) {
+      of(stream).last_error = error.what();
+      return EIO;
+    }
+  }
+
+  static void release(ArrowArrayStream* stream) {
+    delete &of(stream);
+    stream->release = nullptr;
+  }
+};
+
+}  // namespace
+
+void check(const arrow::Status& status, ErrorCode code) {
+  if (status.ok()) return;
+  if (const auto* carried = dynamic_cast<const CarriedException*>(status.detail().get())) {
+    std::rethrow_exception(carried->exception);
+  }
+  fail(status.IsOutOfMemory()      ? kIo
+       : status.IsNotImplemented() ? kUnsupported
+                                   : code,
+       "{}", status.message());
+}
+
+arrow::Status current_exception_status() {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return {arrow::StatusCode::IOError, error.what(), std::make_shared<CarriedException>()};
+  }
+}
+
+BatchSource each_batch_of(std::vector<Batch> batches) {
+  return [batches = std::move(batches), index = size_t{0}]() mutable {
+    return index < batches.size() ? std::move(batches[index++]) : nullptr;
+  };
+}
+
+size_t bytes_of(const Batch& batch) {
+  const auto referenced = arrow::util::ReferencedBufferSize(*batch);
+  return referenced.ok() ? *referenced : arrow::util::TotalBufferSize(*batch);
+}
+
+Batch keep_rows(const Batch& batch, const std::vector<uint8_t>& keep) {
+  const int64_t kept = std::ssize(keep) - std::count(keep.begin(), keep.end(), 0);
+  if (kept == batch->num_rows()) return batch;
+  if (batch->num_columns() == 0)
+    return arrow::RecordBatch::Make(batch->schema(), kept, batch->columns());
+  arrow::BooleanBuilder builder;
+  check(builder.AppendValues(keep.data(), std::ssize(keep)));
+  const ArrayPtr mask = unwrap(builder.Finish());
+  // Column by column, Arrow copies whole runs; for a batch it would gather row by row.
+  arrow::ArrayVector columns;
+  for (const ArrayPtr& column : batch->columns()) {
+    columns.push_back(unwrap(arrow::compute::Filter(column, mask)).make_array());
+  }
+  return arrow::RecordBatch::Make(batch->schema(), kept, std::move(columns));
+}
+
+Batch take_rows(const Batch& batch, const std::vector<int32_t>& indices) {
+  const auto wrapped =
+      std::make_shared<arrow::Int32Array>(std::ssize(indices), arrow::Buffer::Wrap(indices));
+  const auto options = arrow::compute::TakeOptions::NoBoundsCheck();
+  return unwrap(arrow::compute::Take(batch, ArrayPtr(wrapped), options)).record_batch();
+}
+
+Rows import_stream(ArrowStream stream) {
+  if (stream.get()->release == nullptr)
+    fail(kInvalidArgument, "the stream of rows is empty or used");
+  if (stream.get()->release == ExportedRows::release) {
+    return std::move(ExportedRows::of(stream.get()).rows);
+  }
+  const auto reader = unwrap(arrow::ImportRecordBatchReader(stream.get()), kInvalidArgument);
+  return {reader->schema(), [reader] {
+            Batch batch = unwrap(reader->Next(), kInvalidArgument);
+            if (batch) check(batch->ValidateFull(), kInvalidArgument);
+            return batch;
+          }};
+}
+
+ArrowStream export_stream(Rows rows) {
+  ArrowStream exported;
+  *exported.get() = {
+      .get_schema =
+          [](ArrowArrayStream* stream, ArrowSchema* out) {
+            return ExportedRows::guarded(
+                stream, [&](Rows& own) { check(arrow::ExportSchema(*own.schema, out)); });
+          },
+      .get_next =
+          [](ArrowArrayStream* stream, ArrowArray* out) {
+            return ExportedRows::guarded(stream, [&](Rows& own) {
+              out->release = nullptr;
+              if (const Batch batch = own.next()) check(arrow::ExportRecordBatch(*batch, out));
+            });
+          },
+      .get_last_error =
+          [](ArrowArrayStream* stream) { return ExportedRows::of(stream).last_error.c_str(); },
+      .release = ExportedRows::release,
+      .private_data = new ExportedRows{std::move(rows)},
+  };
+  return exported;
+}
+
+}  // namespace nunatak

@@ -1,0 +1,229 @@
+#include "engine/projection.h"
+
+#include <arrow/array/concatenate.h>
+#include <arrow/compute/cast.h>
+#include <arrow/util/bitmap_ops.h>
+
+#include "base/text.h"
+#include "engine/arrow_types.h"
+#include "engine/cells.h"
+#include "engine/convert.h"
+
+namespace nunatak {
+namespace {
+
+using enum TypeId;
+
+// The least of a column that still says which of its rows are null.
+SourceColumn thinnest(const SourceColumn& column) {
+  SourceColumn thin{column.id, column.name, column.nesting, column.index};
+  for (const SourceColumn& child : column.children) {
+    thin.children.push_back(thinnest(child));
+    if (column.nesting == kStruct) break;
+  }
+  return thin;
+}
+
+SourceColumn select_column(const SourceColumn& column, const Field& field) {
+  if (column.nesting != field.type.id) return column;
+  SourceColumn chosen = thinnest(column);
+  if (column.nesting == kStruct) {
+    SourceColumns children = select_columns(column.children, field.type.fields);
+    if (!children.empty()) chosen.children = std::move(children);
+    return chosen;
+  }
+  for (size_t i = 0; i < column.children.size(); ++i) {
+    chosen.children[i] = select_column(column.children[i], field.type.fields.at(i));
+  }
+  return chosen;
+}
+
+SourceColumns match_names(const arrow::FieldVector& source, const Fields& target,
+                          bool by_position) {
+  SourceColumns columns;
+  for (const auto& given : source) {
+    const Field* field = by_position ? &target[columns.size()] : find_child(target, given->name());
+    if (field == nullptr) {
+      fail(kInvalidArgument, "the table has no column {}{}", excerpt(given->name()),
+           suggestion(given->name(), names_of(target)));
+    }
+    if (std::ranges::count(columns, field->id, &SourceColumn::id) > 0) {
+      fail(kInvalidArgument, "the column {} is given twice", excerpt(field->name));
+    }
+    SourceColumn& column = columns.emplace_back(field->id, field->name);
+    const arrow::FieldVector children = children_of(*given->type());
+    if (children.empty()) continue;
+    column.nesting = from_arrow(*given).type.id;
+    if (column.nesting != field->type.id) continue;
+    column.children = at_place("column " + excerpt(field->name), [&] {
+      return match_names(children, field->type.fields, column.nesting != kStruct);
+    });
+  }
+  return columns;
+}
+
+// Without an offset, and with no values beyond its own.
+ArrayPtr compact_list(ArrayPtr array, ErrorCode code) {
+  if (array->type_id() != arrow::Type::LIST && array->type_id() != arrow::Type::MAP) {
+    const auto list = arrow::list(array->type()->field(0));
+    // A list view's cast keeps its offsets, which need not ascend.
+    array =
+        array->type_id() == arrow::Type::LIST_VIEW
+            ? unwrap(arrow::ListArray::FromListView(static_cast<arrow::ListViewArray&>(*array),
+                                                    arrow::default_memory_pool()))
+        : array->type_id() == arrow::Type::LARGE_LIST_VIEW
+            ? ArrayPtr(unwrap(arrow::LargeListArray::FromListView(
+                  static_cast<arrow::LargeListViewArray&>(*array), arrow::default_memory_pool())))
+            : array;
+    array = unwrap(arrow::compute::Cast(*array, list), code);
+  }
+  const auto& list = static_cast<const arrow::ListArray&>(*array);
+  const bool compact = list.offset() == 0 && list.value_offset(0) == 0 &&
+                       list.value_offset(list.length()) == list.values()->length();
+  return compact ? array : unwrap(arrow::Concatenate({array}));
+}
+
+ArrayPtr without_validity(const ArrayPtr& array) {
+  if (array->null_count() == 0) return array;
+  const auto data = array->data()->Copy();
+  data->buffers[0] = nullptr;
+  data->null_count = 0;
+  return arrow::MakeArray(data);
+}
+
+}  // namespace
+
+const SourceColumn* find_column(const SourceColumns& columns, int id) {
+  for (const SourceColumn& column : columns) {
+    if (column.id == id) return &column;
+    if (const SourceColumn* inner = find_column(column.children, id)) return inner;
+  }
+  return nullptr;
+}
+
+bool has_any_id(const SourceColumns& columns) {
+  return std::ranges::any_of(columns, [](const SourceColumn& column) {
+    return column.id != SourceColumn::kNoId || has_any_id(column.children);
+  });
+}
+
+void apply_name_mapping(SourceColumns& columns, const NameMapping& mapping) {
+  for (SourceColumn& column : columns) {
+    const MappedField* mapped = find_mapped(mapping, column.name);
+    if (mapped == nullptr) continue;
+    column.id = mapped->id.value_or(SourceColumn::kNoId);
+    if (column.nesting == kList) column.children[0].name = "element";
+    if (column.nesting == kMap) {
+      column.children[0].name = "key";
+      column.children[1].name = "value";
+    }
+    apply_name_mapping(column.children, mapped->fields);
+  }
+}
+
+SourceColumns select_columns(const SourceColumns& columns, const Fields& fields) {
+  SourceColumns chosen;
+  for (const SourceColumn& column : columns) {
+    const auto field = std::ranges::find(fields, column.id, &Field::id);
+    if (field == fields.end() || field->type.id == kUnknown) continue;
+    chosen.push_back(select_column(column, *field));
+  }
+  return chosen;
+}
+
+Projection::Projection(SourceColumns source, Fields target, std::map<int, Value> constants)
+    : source_(std::move(source)),
+      target_(std::move(target)),
+      constants_(std::move(constants)),
+      schema_(to_arrow(target_)) {}
+
+Projection Projection::by_name(const arrow::Schema& source, Fields target) {
+  SourceColumns columns = match_names(source.fields(), target, false);
+  Projection projection(std::move(columns), std::move(target));
+  projection.incoming_ = true;
+  return projection;
+}
+
+Batch Projection::apply(const Batch& batch) const {
+  const int64_t rows = batch->num_rows();
+  return arrow::RecordBatch::Make(
+      schema_, rows, project(source_, batch->columns(), target_, schema_->fields(), rows, 0));
+}
+
+arrow::ArrayVector Projection::project(const SourceColumns& source,
+                                       const arrow::ArrayVector& arrays, const Fields& target,
+                                       const arrow::FieldVector& types, int64_t length,
+                                       int64_t excused_nulls) const {
+  if (arrays.size() != source.size())
+    fail(error_code(), "the rows do not have their schema's columns");
+  arrow::ArrayVector projected;
+  size_t guess = 0;  // Columns mostly come in the schema's order.
+  for (const Field& field : target) {
+    const auto& type = types[projected.size()]->type();
+    if (guess >= source.size() || source[guess].id != field.id) {
+      guess = std::ranges::find(source, field.id, &SourceColumn::id) - source.begin();
+    }
+    try {
+      ArrayPtr array;
+      if (const auto constant = constants_.find(field.id); constant != constants_.end()) {
+        array = constant_array(field.type, constant->second, length);
+      } else if (guess == source.size()) {
+        const Value value = incoming_ ? write_default_of(field) : initial_default_of(field);
+        if (field.required && value.is_null() && length > excused_nulls) {
+          fail(error_code(), "it is required, but is missing and has no default");
+        }
+        array = constant_array(field.type, value, length);
+      } else if (array = plain_array(arrays[guess]);
+                 source[guess].nesting == field.type.id && field.type.is_nested()) {
+        array = project_nested(source[guess], array, field, type);
+      } else {
+        array = convert(array, field.type, incoming_, error_code());
+      }
+      if (field.required && array->null_count() > excused_nulls) {
+        fail(error_code(), "it is required, but holds a null");
+      }
+      projected.push_back(field.required ? without_validity(array) : array);
+    } catch (const std::exception&) {
+      rethrow_at("column " + excerpt(field.name), error_code());
+    }
+    ++guess;
+  }
+  return projected;
+}
+
+ArrayPtr Projection::project_nested(const SourceColumn& source, ArrayPtr array, const Field& target,
+                                    const std::shared_ptr<arrow::DataType>& type) const {
+  if (target.type.id == kStruct) {
+    // Flattened fields are null wherever the struct is, which excuses that many nulls.
+    const auto fields = unwrap(static_cast<const arrow::StructArray&>(*array).Flatten());
+    const auto children = project(source.children, fields, target.type.fields, type->fields(),
+                                  array->length(), array->null_count());
+    std::shared_ptr<arrow::Buffer> validity;
+    if (array->null_count() > 0) {
+      validity = unwrap(arrow::internal::CopyBitmap(arrow::default_memory_pool(),
+                                                    array->null_bitmap_data(), array->offset(),
+                                                    array->length()));
+    }
+    return std::make_shared<arrow::StructArray>(type, array->length(), children, validity,
+                                                array->null_count());
+  }
+
+  array = compact_list(std::move(array), error_code());
+  const ArrayPtr& values = static_cast<const arrow::ListArray&>(*array).values();
+  // Elements, keys and values are known by their place, with or without an id.
+  SourceColumns inner = source.children;
+  for (size_t i = 0; i < inner.size(); ++i) inner[i].id = target.type.fields.at(i).id;
+  const bool is_map = target.type.id == kMap;
+  const auto children = project(
+      inner,
+      is_map ? static_cast<arrow::StructArray&>(*values).fields() : arrow::ArrayVector{values},
+      target.type.fields, children_of(*type), values->length(), 0);
+  const auto data = array->data()->Copy();
+  data->type = type;
+  data->child_data[0] =
+      is_map ? arrow::StructArray(type->field(0)->type(), values->length(), children).data()
+             : children[0]->data();
+  return arrow::MakeArray(data);
+}
+
+}  // namespace nunatak
