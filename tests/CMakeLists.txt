@@ -1,0 +1,23 @@
+find_package(GTest REQUIRED)
+
+# Fakes for the seams, and tables of imaginary files. Neither Arrow nor gtest is needed.
+nunatak_sources(sources tests support)
+add_library(test_support STATIC ${sources})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_precompile_headers(test_support PRIVATE ${NUNATAK_STD_HEADERS})
+target_link_libraries(test_support PUBLIC nunatak_core)
+
+nunatak_sources(sources tests ${NUNATAK_CORE_LAYERS})
+if(sources)
+add_executable(core_tests ${sources})
+target_compile_options(core_tests PRIVATE -O0)
+target_precompile_headers(core_tests PRIVATE ${NUNATAK_STD_HEADERS} <gtest/gtest.h>)
+target_link_libraries(core_tests PRIVATE test_support GTest::gtest_main)
+add_test(NAME core COMMAND core_tests --gtest_brief=1)
+endif()
+
+if(NUNATAK_FUZZ)
+  add_subdirectory(fuzz)
+endif()
+
+include(arrow_tests.cmake OPTIONAL)
