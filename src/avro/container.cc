@@ -1,6 +1,8 @@
 #include "avro/container.h"
 
 #include <algorithm>
+#include <deque>
+#include <mutex>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -21,13 +23,24 @@ constexpr std::pair<std::string_view, Codec> kCodecNames[] = {
     {"gzip", Codec::kDeflate},   {"zstd", Codec::kZstd},
 };
 
-// The manifests of a table share one schema, and parsing it costs more than a small one's entries.
+// A table's lists and manifests have few schemas between them, and parsing one costs more than a
+// small file's entries.
 std::shared_ptr<const Node> parse_schema_once(const std::string& json) {
-  thread_local std::pair<std::string, std::shared_ptr<const Node>> last;
-  if (!last.second || last.first != json) {
-    last = {json, std::make_shared<const Node>(parse_schema(json))};
+  constexpr size_t kMostSchemas = 32;
+  constexpr size_t kLongestKept = 64 << 10;
+  static std::mutex mutex;
+  static std::deque<std::pair<std::string, std::shared_ptr<const Node>>> newest_first;
+  std::unique_lock lock(mutex);
+  for (const auto& [text, schema] : newest_first) {
+    if (text == json) return schema;
   }
-  return last.second;
+  lock.unlock();
+  auto schema = std::make_shared<const Node>(parse_schema(json));
+  if (json.size() > kLongestKept) return schema;
+  lock.lock();
+  newest_first.emplace_front(json, schema);
+  if (newest_first.size() > kMostSchemas) newest_first.pop_back();
+  return schema;
 }
 
 }  // namespace

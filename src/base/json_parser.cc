@@ -31,6 +31,20 @@ bool is_json_number(std::string_view text) {
   return text.empty();
 }
 
+void check_value_count(std::string_view text) {
+  if (text.size() <= kMaxJsonValues) return;
+  size_t values = 0;
+  bool in_string = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '\\') ++i;
+    if (c == '"') in_string = !in_string;
+    if (!in_string && (c == ',' || c == '[' || c == '{') && ++values > kMaxJsonValues) {
+      fail(kCorrupt, "JSON is past the limit of {} values", kMaxJsonValues);
+    }
+  }
+}
+
 }  // namespace
 
 class JsonParser {
@@ -79,6 +93,7 @@ class JsonParser {
 };
 
 Json Json::parse(std::string_view text) {
+  check_value_count(text);
   // Lines of a large input reuse one parser; a large document's buffers are not kept.
   thread_local simdjson::ondemand::parser reused;
   simdjson::ondemand::parser fresh;

@@ -8,6 +8,8 @@ namespace nunatak {
 inline constexpr int kMaxNesting = 64;  // Of types and predicates.
 // JSON and Avro schemas spend up to three levels on each level of a type.
 inline constexpr int kMaxDocumentNesting = 4 * kMaxNesting;
+// A parsed value takes up to fifty times the bytes of its text.
+inline constexpr size_t kMaxJsonValues = 16'000'000;
 inline constexpr size_t kMaxSchemaNodes = 200'000;
 inline constexpr size_t kMaxMetadataBytes = size_t{256} << 20;  // Table metadata JSON, inflated.
 inline constexpr size_t kMaxManifestBytes = size_t{512} << 20;  // A manifest or list, inflated.

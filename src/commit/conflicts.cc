@@ -147,16 +147,28 @@ class RuleChecker {
   bool adds_vectors_;
 };
 
+// The snapshot that first made a change, however many cherry-picks lie between.
+std::string origin_of(const TableMetadata& table, std::string id) {
+  for (size_t steps = 0; steps < table.snapshots.size(); ++steps) {
+    const Snapshot* snapshot = table.find_snapshot(parse_number<int64_t>(id).value_or(-1));
+    if (snapshot == nullptr || !snapshot->summary.contains("source-snapshot-id")) break;
+    id = text_property(snapshot->summary, "source-snapshot-id");
+  }
+  return id;
+}
+
 // A cherry-pick must not repeat one that another writer has made meanwhile.
 void check_not_published(const FileChange& change, const TableMetadata& table) {
   const std::string source = text_property(change.summary, "source-snapshot-id");
   if (source.empty()) return;
   const std::string wap_id = text_property(change.summary, "published-wap-id");
+  const std::string origin = origin_of(table, source);
   for (const Snapshot* snapshot : table.ancestry(table.head(change.branch))) {
     const auto says = [&](std::string_view key, const std::string& value) {
       return !value.empty() && text_property(snapshot->summary, key) == value;
     };
-    if (std::to_string(snapshot->id) == source || says("source-snapshot-id", source) ||
+    const std::string picked = text_property(snapshot->summary, "source-snapshot-id");
+    if ((picked.empty() ? std::to_string(snapshot->id) : origin_of(table, picked)) == origin ||
         says("published-wap-id", wap_id) || says("wap.id", wap_id)) {
       fail(kConflict, "snapshot {} is already published, as snapshot {}", source, snapshot->id);
     }

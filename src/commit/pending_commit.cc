@@ -44,6 +44,16 @@ class Backoff {
   int64_t window_ms_;
 };
 
+// Whether the change's files may store row ids that an earlier step of its transaction handed out.
+bool copies_new_row_ids(const FileChange& change, const TableMetadata& base) {
+  const auto has_new_ids = [&](const EntryPtr& entry) {
+    return entry->file.first_row_id >= base.next_row_id;
+  };
+  return std::ranges::count(change.added, Content::kData, &DataFile::content) > 0 &&
+         (std::ranges::any_of(change.removed, has_new_ids) ||
+          std::ranges::any_of(change.guard.touched, has_new_ids));
+}
+
 }  // namespace
 
 PendingCommit::PendingCommit(Context context, std::shared_ptr<CatalogBackend> catalog,
@@ -68,7 +78,13 @@ void PendingCommit::check_open() const {
 void PendingCommit::add(Updates updates, std::optional<FileChange> change) {
   Step step{.requirements = requirements_for(*current_, updates)};
   step.updates = std::move(updates);
-  if (change) step.staged = std::make_unique<StagedChange>(context_, std::move(*change));
+  if (change) {
+    // A retry renumbers our own snapshots, so the files take the number that theirs lands with.
+    if (change->data_sequence_number > base().last_sequence_number)
+      change->data_sequence_number.reset();
+    step.copies_new_row_ids = copies_new_row_ids(*change, base());
+    step.staged = std::make_unique<StagedChange>(context_, std::move(*change));
+  }
   try {
     check_open();
     steps_.reserve(steps_.size() + 1);
@@ -103,6 +119,11 @@ void PendingCommit::run(Step& step) {
 }
 
 void PendingCommit::rebase(TableState newer) {
+  if (std::ranges::any_of(steps_, &Step::copies_new_row_ids)) {
+    fail(kConflict,
+         "conflict with a concurrent commit: the transaction rewrote rows that it had just given "
+         "ids, and those ids may now be taken. Nothing was committed");
+  }
   base_ = std::move(newer);
   current_ = base_.metadata;
   updates_.clear();

@@ -38,6 +38,7 @@ class PendingCommit {
     Updates updates;
     std::vector<Requirement> requirements;
     std::unique_ptr<StagedChange> staged;
+    bool copies_new_row_ids = false;
   };
 
   void run(Step& step);

@@ -29,7 +29,7 @@ Updates move_branch(const TableMetadata& table, const std::string& branch, int64
 }
 
 // The table as it was when the snapshot's writer read it.
-MetadataPtr as_read_by(const TableMetadata& table, const Snapshot& snapshot) {
+std::shared_ptr<TableMetadata> as_read_by(const TableMetadata& table, const Snapshot& snapshot) {
   auto read = std::make_shared<TableMetadata>(table);
   read->current_schema_id = table.schema_of(snapshot).id;
   read->refs.clear();
@@ -134,7 +134,8 @@ std::variant<Updates, FileChange> cherry_pick(const Context& context, const Meta
          snapshot.id);
   }
 
-  change.read = as_read_by(*table, snapshot);
+  const auto read = as_read_by(*table, snapshot);
+  change.read = read;
   std::set<std::string> partitions;
   for (const ManifestFile& manifest : read_manifest_list(context, *table, &snapshot)) {
     if (manifest.added_snapshot_id != snapshot.id) continue;
@@ -143,6 +144,7 @@ std::variant<Updates, FileChange> cherry_pick(const Context& context, const Meta
       if (entry.snapshot_id != snapshot.id || entry.status == EntryStatus::kExisting) continue;
       if (entry.is_live()) {
         partitions.insert(entry.file.partition_key());
+        entry.file.first_row_id.reset();  // The spec has every added file take new ids.
         change.added.push_back(std::move(entry.file));
       } else {
         change.removed.push_back(std::make_shared<ManifestEntry>(std::move(entry)));
@@ -150,6 +152,7 @@ std::variant<Updates, FileChange> cherry_pick(const Context& context, const Meta
     }
   }
   if (change.replaces_partitions) {
+    if (!change.added.empty()) read->default_spec_id = change.added[0].spec_id;
     change.guard = {.rules = rules_for(true, false), .partitions = std::move(partitions)};
   }
   return change;

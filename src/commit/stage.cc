@@ -126,6 +126,10 @@ void StagedChange::write_new_manifests(const TableMetadata& base) {
   std::map<std::pair<bool, int>, ManifestWriter> writers;
   for (const DataFile& file : change_.added) {
     check_format_allows(file, base.format_version);
+    if (change_.is_compaction && file.content == Content::kEqualityDeletes) {
+      // With a new sequence number it would reach rows that came after it.
+      fail(kUnsupported, "rewriting equality deletes, as in {}, is not supported", file.path);
+    }
     const bool is_delete = file.content != Content::kData;
     ManifestWriter& writer =
         writers

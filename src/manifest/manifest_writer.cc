@@ -36,7 +36,10 @@ ManifestWriter::ManifestWriter(Context context, const TableMetadata& table, int 
                                std::function<std::string()> next_path)
     : context_(std::move(context)),
       table_(table),
-      blank_{.spec_id = spec_id, .has_deletes = has_deletes, .added_snapshot_id = snapshot_id},
+      blank_{.spec_id = spec_id,
+             .has_deletes = has_deletes,
+             .sequence_number = table.format_version == 1 ? 0 : kUnassigned,
+             .added_snapshot_id = snapshot_id},
       next_path_(std::move(next_path)),
       partition_fields_(table.partition_fields(table.spec(spec_id))),
       entry_fields_(entry_fields(table.format_version,

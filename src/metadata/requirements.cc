@@ -38,9 +38,17 @@ std::vector<Requirement> requirements_for(const TableMetadata& base, const Updat
   if (!base.uuid.empty()) require(kUuid);
   for (const Update& each : updates) {
     std::visit(Overloaded{
-                   [&](const update::AddSchema&) { require(kLastColumnId); },
+                   // Each of these two was checked against the other: a date cannot be both widened
+                   // and bucketed.
+                   [&](const update::AddSchema&) {
+                     require(kLastColumnId);
+                     require(kLastPartitionId);
+                   },
+                   [&](const update::AddSpec&) {
+                     require(kLastPartitionId);
+                     require(kCurrentSchemaId);
+                   },
                    [&](const update::SetCurrentSchema&) { require(kCurrentSchemaId); },
-                   [&](const update::AddSpec&) { require(kLastPartitionId); },
                    [&](const update::SetDefaultSpec&) { require(kDefaultSpecId); },
                    [&](const update::SetDefaultSortOrder&) { require(kDefaultSortOrderId); },
                    [&](const update::SetRef& set) { require(kRef, set.name); },

@@ -21,6 +21,13 @@ bool is_worth_reading(const PlanRequest& request, const ManifestFile& manifest) 
   return !skip;
 }
 
+bool is_needed(const PlanRequest& request, const DataFile& deletes) {
+  if (request.reads_only_matching_rows) return may_match(request.filter, *request.table, deletes);
+  const PartitionSpec& spec = request.table->spec(deletes.spec_id);
+  const Judge by_partition = [&](const Condition& c) { return judge_partition(c, spec, deletes); };
+  return evaluate(request.filter, by_partition) != Match::kNone;
+}
+
 std::shared_ptr<const DeleteIndex> index_deletes(const PlanRequest& request,
                                                  std::vector<ManifestFile> manifests) {
   std::erase_if(manifests, [&](const ManifestFile& manifest) {
@@ -31,9 +38,7 @@ std::shared_ptr<const DeleteIndex> index_deletes(const PlanRequest& request,
     for (ManifestReader reader(request.context, *request.table, manifests[i]); reader.next();) {
       if (!reader.entry().is_live()) continue;
       ManifestEntry entry = reader.whole_entry();
-      if (may_match(request.filter, *request.table, entry.file)) {
-        entries[i].push_back(std::move(entry));
-      }
+      if (is_needed(request, entry.file)) entries[i].push_back(std::move(entry));
     }
   });
   auto index = std::make_shared<DeleteIndex>(request.table);
@@ -81,6 +86,20 @@ void plan_manifest(const PlanRequest& request, const ManifestFile& manifest,
   if (!chunk.empty()) flush();
 }
 
+// Gives null at the end.
+using ChunkSource = std::function<std::shared_ptr<std::vector<TaskPtr>>()>;
+
+// With one thread to spend, handing the work to another would only add cost.
+ChunkSource run_on_this_thread(std::function<TaskChunks::Job()> next_job) {
+  return [next_job = std::move(next_job)]() -> ChunkSource::result_type {
+    const TaskChunks::Job job = next_job();
+    if (!job) return nullptr;
+    auto tasks = std::make_shared<std::vector<TaskPtr>>();
+    job([&](const auto& chunk, size_t) { std::ranges::move(*chunk, std::back_inserter(*tasks)); });
+    return tasks;
+  };
+}
+
 TaskSource plan_manifests(const PlanRequest& request, std::vector<ManifestFile> manifests,
                           std::shared_ptr<const DeleteIndex> deletes, bool only_added) {
   std::erase_if(manifests, [&](const ManifestFile& manifest) {
@@ -91,18 +110,25 @@ TaskSource plan_manifests(const PlanRequest& request, std::vector<ManifestFile> 
   const auto next_job = [=, index = size_t{0}]() mutable -> TaskChunks::Job {
     request.context.runtime->check_interrupt();
     if (index == manifests.size()) return {};
-    // The stream keeps this closure for as long as its jobs run.
+    // The source keeps this closure for as long as its jobs run.
     return [&, &manifest = manifests[index++]](const TaskChunks::Emit& emit) {
       at_place(manifest.path,
                [&] { plan_manifest(request, manifest, *deletes, only_added, emit); });
     };
   };
-  const auto chunks = std::make_shared<TaskChunks>(next_job, request.context.runtime->threads,
-                                                   request.context.memory_share(32));
-  return [chunks, chunk = each_of({})]() mutable -> TaskPtr {
+  ChunkSource chunks;
+  if (const int threads = request.context.runtime->threads; threads == 1) {
+    chunks = run_on_this_thread(next_job);
+  } else {
+    const size_t budget = request.context.memory_share(32);
+    chunks = [stream = std::make_shared<TaskChunks>(next_job, threads, budget)] {
+      return stream->next();
+    };
+  }
+  return [chunks = std::move(chunks), chunk = each_of({})]() mutable -> TaskPtr {
     for (;;) {
       if (TaskPtr task = chunk()) return task;
-      const auto more = chunks->next();
+      const auto more = chunks();
       if (!more) return nullptr;
       chunk = each_of(std::move(*more));
     }

@@ -47,6 +47,9 @@ struct PlanRequest {
   MetadataPtr table;
   Predicate filter;
   std::shared_ptr<PruningStats> stats;  // May be null.
+  // Leaves out equality deletes that hit only rows outside the filter. Set it for a scan, and
+  // never for a rewrite, which copies those rows and would revive them.
+  bool reads_only_matching_rows = false;
 };
 
 // Tasks stream out while manifests are pruned on all threads. A null snapshot gives none.

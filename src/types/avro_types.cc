@@ -115,6 +115,15 @@ void encode_nested(std::string& out, const Type& type, const Value::List& items)
   if (type.id != kStruct) avro::write_long(out, 0);
 }
 
+// Truncating a negative decimal can give it more digits than its type has.
+void encode_decimal(std::string& out, const Type& type, const Value& value) {
+  const std::string bytes = to_big_endian(value.unscaled(), decimal_bytes(type.precision));
+  if (from_big_endian(bytes) != value.unscaled()) {
+    fail(kInvalidArgument, "{} does not fit a {}", format_value(type, value), type.to_string());
+  }
+  out += bytes;
+}
+
 Value decode_bytes(const avro::Node& node, std::string_view bytes) {
   const std::string_view logical = node.attribute("logicalType");
   if (logical == "decimal") return from_big_endian(bytes);
@@ -155,7 +164,7 @@ void encode_avro(std::string& out, const Type& type, const Value& value) {
     case kDouble:
     case kUuid:
     case kFixed: out += encode_bound(type, value); return;
-    case kDecimal: out += to_big_endian(value.unscaled(), decimal_bytes(type.precision)); return;
+    case kDecimal: return encode_decimal(out, type, value);
     case kString:
     case kBinary: return avro::write_bytes(out, value.bytes());
     default:

@@ -41,6 +41,9 @@ Int128 start_of(Kind unit, const Type& source, int64_t ordinal) {
 std::pair<Value, Value> time_bounds(Kind unit, const Type& source, int64_t lower, int64_t upper) {
   if (std::min(lower, upper) < INT32_MIN || std::max(lower, upper) > INT32_MAX) return {};
   if (source.id == kDate && unit == Kind::kDay) return {lower, upper};
+  // The hours of the most distant timestamps wrap around, to beyond this on the other side.
+  constexpr int64_t kWrappedHours = (int64_t{1} << 32) - INT64_MAX / 3'600'000'000 - 2;
+  if (unit == Kind::kHour && std::max(-lower, upper) >= kWrappedHours) return {};
   // Early writers stored values before 1970 one unit too high, and Java still stores one that is
   // 0.999999 s past a boundary before 1970 one unit too low.
   const int64_t slack = upper < 0 && source.id != kDate ? ticks_per_second(source) : 0;
