@@ -15,6 +15,7 @@ inline constexpr size_t kMaxMetadataBytes = size_t{256} << 20;  // Table metadat
 inline constexpr size_t kMaxManifestBytes = size_t{512} << 20;  // A manifest or list, inflated.
 inline constexpr size_t kMaxAvroBlockBytes = size_t{256} << 20;
 inline constexpr size_t kMaxAvroHeaderBytes = size_t{16} << 20;
+inline constexpr size_t kMaxOrcBufferBytes = size_t{1} << 30;  // A dictionary, or a batch's column.
 inline constexpr size_t kMaxPuffinBlobBytes = size_t{256} << 20;
 inline constexpr size_t kMaxTextRowBytes = size_t{64} << 20;  // One row of CSV or JSON Lines.
 inline constexpr int kMaxFixedLength = 1 << 20;
