@@ -1,5 +1,6 @@
 #include "avro/schema.h"
 
+#include <algorithm>
 #include <map>
 
 #include "base/error.h"
@@ -26,6 +27,11 @@ Properties scalar_attributes(const Json& object) {
     if (key != "type" && key != "name" && key != "doc") attributes[key] = member.text();
   }
   return attributes;
+}
+
+bool takes_no_bytes(const Node& node) {
+  if (node.kind == Kind::kRecord) return std::ranges::all_of(node.children, takes_no_bytes);
+  return node.kind == Kind::kNull || (node.kind == Kind::kFixed && node.size == 0);
 }
 
 class SchemaParser {
@@ -114,6 +120,10 @@ class SchemaParser {
           Node& child = node.children.emplace_back(parse(field["type"], inner_space, depth + 1));
           child.field_name = field["name"].string();
           child.field_attributes = attributes_of(field);
+          if (takes_no_bytes(child) && ++empty_fields_ > kMaxEmptyAvroFields) {
+            fail(kCorrupt, "the Avro schema is past the limit of {} fields that take no bytes",
+                 kMaxEmptyAvroFields);
+          }
         }
         break;
       }
@@ -123,6 +133,7 @@ class SchemaParser {
 
   std::map<std::string, Definition> named_;
   size_t nodes_ = 0;
+  size_t empty_fields_ = 0;
   size_t text_bytes_ = 0;  // Each use of a named type copies its text.
 };
 

@@ -6,11 +6,15 @@
 namespace nunatak {
 
 inline constexpr int kMaxNesting = 64;  // Of types and predicates.
-// JSON and Avro schemas spend up to three levels on each level of a type.
-inline constexpr int kMaxDocumentNesting = 4 * kMaxNesting;
+// The JSON of an Avro schema spends up to five levels on each level of a type.
+inline constexpr int kMaxDocumentNesting = 6 * kMaxNesting;
 // A parsed value takes up to fifty times the bytes of its text.
 inline constexpr size_t kMaxJsonValues = 16'000'000;
 inline constexpr size_t kMaxSchemaNodes = 200'000;
+// Avro fields that take no bytes cost work that the size of a file does not bound.
+inline constexpr size_t kMaxEmptyAvroFields = 1000;
+inline constexpr size_t kMaxAvroValues = 16'000'000;  // In one decoded value.
+inline constexpr size_t kMaxListedManifests = 2'000'000;
 inline constexpr size_t kMaxMetadataBytes = size_t{256} << 20;  // Table metadata JSON, inflated.
 inline constexpr size_t kMaxManifestBytes = size_t{512} << 20;  // A manifest or list, inflated.
 inline constexpr size_t kMaxAvroBlockBytes = size_t{256} << 20;

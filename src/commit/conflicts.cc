@@ -120,12 +120,12 @@ class RuleChecker {
   }
 
   void check_deletes(const Snapshot& snapshot, const DeleteIndex& deletes) const {
-    const auto refuse_any = [&](const std::vector<EntryPtr>& data_files, bool by_equality_too) {
+    const auto refuse_any = [&](const std::vector<EntryPtr>& data_files, const auto& matters) {
       for (const EntryPtr& data : data_files) {
         if (data->file.content != Content::kData) continue;
         const MetricsLookup metrics = [&](int id) { return data->file.metrics_of(id); };
         for (const EntryPtr& found : deletes.deletes_for(*data, metrics)) {
-          if (found->file.content == Content::kEqualityDeletes && !by_equality_too) continue;
+          if (!matters(found->file)) continue;
           refuse(snapshot,
                  str("added {}, which deletes rows of {}", found->file.path, data->file.path));
         }
@@ -133,10 +133,23 @@ class RuleChecker {
     };
     // A compaction only restates deletes that the change has seen.
     if (snapshot.operation != "replace") {
-      if (has(kDeleteLost)) refuse_any(change_.removed, !change_.data_sequence_number);
-      if (has(kRowChanged)) refuse_any(guard_.touched, true);
+      if (has(kDeleteLost)) {
+        refuse_any(change_.removed, [&](const DataFile& file) { return !reaches_new_files(file); });
+      }
+      if (has(kRowChanged)) refuse_any(guard_.touched, [](const DataFile&) { return true; });
     }
-    if (has(kSecondVector) && adds_vectors_) refuse_any(guard_.touched, false);
+    if (has(kSecondVector) && adds_vectors_) {
+      refuse_any(guard_.touched,
+                 [](const DataFile& file) { return file.content == Content::kPositionDeletes; });
+    }
+  }
+
+  // Equality deletes follow rows into files that keep their sequence number, but not to a new spec.
+  bool reaches_new_files(const DataFile& deletes) const {
+    if (deletes.content != Content::kEqualityDeletes || !change_.data_sequence_number) return false;
+    return table_->spec(deletes.spec_id).is_unpartitioned() ||
+           std::ranges::count(change_.added, deletes.spec_id, &DataFile::spec_id) ==
+               std::ssize(change_.added);
   }
 
   const Context& context_;

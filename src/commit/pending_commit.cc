@@ -54,6 +54,18 @@ bool copies_new_row_ids(const FileChange& change, const TableMetadata& base) {
           std::ranges::any_of(change.guard.touched, has_new_ids));
 }
 
+// The refs that the updates move to a descendant of where they are.
+std::set<std::string> fast_forwards(const TableMetadata& table, const Updates& updates) {
+  std::set<std::string> names;
+  for (const Update& each : updates) {
+    const auto* set = std::get_if<update::SetRef>(&each);
+    if (set == nullptr) continue;
+    const auto line = table.ancestry(table.find_snapshot(set->ref.snapshot_id));
+    if (std::ranges::count(line, table.head(set->name)) > 0) names.insert(set->name);
+  }
+  return names;
+}
+
 }  // namespace
 
 PendingCommit::PendingCommit(Context context, std::shared_ptr<CatalogBackend> catalog,
@@ -76,7 +88,8 @@ void PendingCommit::check_open() const {
 }
 
 void PendingCommit::add(Updates updates, std::optional<FileChange> change) {
-  Step step{.requirements = requirements_for(*current_, updates)};
+  Step step{.requirements = requirements_for(*current_, updates),
+            .fast_forwards = fast_forwards(*current_, updates)};
   step.updates = std::move(updates);
   if (change) {
     // A retry renumbers our own snapshots, so the files take the number that theirs lands with.
@@ -100,6 +113,12 @@ void PendingCommit::add(Updates updates, std::optional<FileChange> change) {
 void PendingCommit::run(Step& step) {
   if (const std::string unmet = unmet_requirement(*current_, step.requirements); !unmet.empty()) {
     fail(kConflict, "conflict with a concurrent commit: {}. Nothing was committed", unmet);
+  }
+  // On a retry our own snapshots have other parents.
+  if (!std::ranges::includes(fast_forwards(*current_, step.updates), step.fast_forwards)) {
+    fail(kConflict,
+         "conflict with a concurrent commit: a fast-forward would now drop snapshots. Nothing was "
+         "committed");
   }
   MetadataPtr state = current_;
   Updates all;

@@ -37,6 +37,7 @@ class PendingCommit {
   struct Step {
     Updates updates;
     std::vector<Requirement> requirements;
+    std::set<std::string> fast_forwards;
     std::unique_ptr<StagedChange> staged;
     bool copies_new_row_ids = false;
   };

@@ -4,6 +4,7 @@
 
 #include "avro/container.h"
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "manifest/entry_schema.h"
 #include "manifest/manifest_reader.h"
@@ -158,6 +159,9 @@ std::vector<ManifestFile> decode_list(const Context& context, const TableMetadat
   const AvroRecords records = AvroRecords::read(*context.io, snapshot.manifest_list);
   const RecordLayout layout(*records.schema);
   if (!layout.node(kPath) || !layout.node(kSpecId)) fail(kCorrupt, "it is not a manifest list");
+  if (records.count > kMaxListedManifests) {
+    fail(kCorrupt, "it is past the limit of {} manifests", kMaxListedManifests);
+  }
   std::optional<RecordLayout> summary_layout;
   if (const avro::Node* node = layout.node(kPartitions); node && node->kind != avro::Kind::kNull) {
     summary_layout.emplace(node->without_null().children.at(0).without_null());
@@ -166,7 +170,7 @@ std::vector<ManifestFile> decode_list(const Context& context, const TableMetadat
   std::vector<ManifestFile> manifests;
   avro::Decoder decoder(records.bytes);
   for (int64_t i = 0; i < records.count; ++i) {
-    const Value record = decode_avro(*records.schema, decoder);
+    const Value record = decode_avro(*records.schema, decoder, kMaxSchemaNodes);
     const auto get = [&](int id) -> const Value& { return layout.get(record, id); };
     const auto number = [&](int id) { return get(id).is_null() ? 0 : get(id).integer(); };
     bool complete = !get(kAddedSnapshotId).is_null();

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "manifest/entry_schema.h"
 #include "types/avro_types.h"
@@ -215,7 +216,7 @@ void ManifestReader::run(const Step& step) {
 
 void ManifestReader::read_partition_value(const Step& step, const avro::Node& node) {
   const Field& field = partition_fields_[step.partition_index];
-  Value& value = entry_.file.partition[step.partition_index] = decode_avro(node, decoder_);
+  Value& value = entry_.file.partition[step.partition_index] = decode_avro(node, decoder_, 1);
   if (field.type.id == TypeId::kDecimal && value.is<std::string>()) {
     value = from_big_endian(value.bytes());
   }
@@ -276,6 +277,9 @@ ManifestEntry ManifestReader::whole_entry() const {
       map.read_items([&] {
         const int id = map.read_int();
         read_metric(index, map, columns.try_emplace(id, id).first->second);
+        if (columns.size() > kMaxSchemaNodes) {
+          fail(kCorrupt, "an entry is past the limit of {} columns", kMaxSchemaNodes);
+        }
       });
     }
     metrics.reserve(columns.size());

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "types/reserved_fields.h"
 #include "types/type_json.h"
 
 namespace nunatak {
@@ -159,6 +160,20 @@ void check_references(const TableMetadata& table) {
   }
 }
 
+// The next commit counts on from these.
+void check_counters(const TableMetadata& table) {
+  const auto check = [](std::string_view name, int64_t value, int64_t limit) {
+    if (value >= limit) fail(kCorrupt, "{} is {}, past the limit of {}", name, value, limit - 1);
+  };
+  check("last-column-id", table.last_column_id, reserved::kLowestId);
+  check("last-partition-id", table.last_partition_id, reserved::kLowestId);
+  for (const auto& schema : table.schemas) check("a schema-id", schema->id, INT32_MAX);
+  for (const PartitionSpec& spec : table.specs) check("a spec-id", spec.id, INT32_MAX);
+  for (const SortOrder& order : table.sort_orders) check("an order-id", order.id, INT32_MAX);
+  check("last-sequence-number", table.last_sequence_number, INT64_MAX / 2);
+  check("next-row-id", table.next_row_id, INT64_MAX / 2);
+}
+
 void write_layout(JsonWriter& out, const TableMetadata& table) {
   out.member("last-column-id", table.last_column_id);
   if (table.format_version == 1) write_schema(out.key("schema"), table.schema());
@@ -226,6 +241,7 @@ TableMetadata parse_metadata(std::string_view text) {
     if (!known && !member.is_null()) table.other_members.push_back(member);
   }
   check_references(table);
+  check_counters(table);
   return table;
 }
 

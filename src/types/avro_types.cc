@@ -133,6 +133,51 @@ Value decode_bytes(const avro::Node& node, std::string_view bytes) {
   return std::string(bytes);
 }
 
+class ValueDecoder {
+ public:
+  ValueDecoder(avro::Decoder& decoder, size_t most_values)
+      : decoder_(decoder), most_values_(most_values) {}
+
+  Value decode(const avro::Node& written) {
+    if (++values_ > most_values_) {
+      fail(kCorrupt, "an Avro value is past the limit of {} parts", most_values_);
+    }
+    const avro::Node& node = written.resolve(decoder_);
+    Value::List items;
+    switch (node.kind) {
+      case avro::Kind::kUnion:  // No union holds another.
+      case avro::Kind::kNull: return {};
+      case avro::Kind::kBoolean: return decoder_.read_boolean();
+      case avro::Kind::kInt:
+      case avro::Kind::kEnum: return decoder_.read_int();
+      case avro::Kind::kLong: return decoder_.read_long();
+      case avro::Kind::kFloat: return double{decoder_.read_float()};
+      case avro::Kind::kDouble: return decoder_.read_double();
+      case avro::Kind::kFixed: return decode_bytes(node, decoder_.read_fixed(node.size));
+      case avro::Kind::kBytes:
+      case avro::Kind::kString: return decode_bytes(node, decoder_.read_bytes());
+      case avro::Kind::kRecord:
+        items.reserve(node.children.size());
+        for (const avro::Node& field : node.children) items.push_back(decode(field));
+        break;
+      case avro::Kind::kArray:
+      case avro::Kind::kMap:
+        decoder_.read_items([&] {
+          const size_t before = decoder_.remaining();
+          if (node.kind == avro::Kind::kMap) items.emplace_back(std::string(decoder_.read_bytes()));
+          items.push_back(decode(node.children[0]));
+          if (decoder_.remaining() == before) avro::fail_damaged("an array's items take no bytes");
+        });
+    }
+    return Value(std::move(items));
+  }
+
+ private:
+  avro::Decoder& decoder_;
+  size_t most_values_;
+  size_t values_ = 0;
+};
+
 }  // namespace
 
 std::string to_avro_schema(const Fields& fields, std::string_view record_name) {
@@ -179,34 +224,8 @@ std::optional<int> field_id_of(const avro::Node& record_field) {
   return parse_number<int>(found->second);
 }
 
-Value decode_avro(const avro::Node& node, avro::Decoder& decoder) {
-  Value::List items;
-  switch (node.kind) {
-    case avro::Kind::kNull: return {};
-    case avro::Kind::kUnion: return decode_avro(node.resolve(decoder), decoder);
-    case avro::Kind::kBoolean: return decoder.read_boolean();
-    case avro::Kind::kInt:
-    case avro::Kind::kEnum: return decoder.read_int();
-    case avro::Kind::kLong: return decoder.read_long();
-    case avro::Kind::kFloat: return double{decoder.read_float()};
-    case avro::Kind::kDouble: return decoder.read_double();
-    case avro::Kind::kFixed: return decode_bytes(node, decoder.read_fixed(node.size));
-    case avro::Kind::kBytes:
-    case avro::Kind::kString: return decode_bytes(node, decoder.read_bytes());
-    case avro::Kind::kRecord:
-      items.reserve(node.children.size());
-      for (const avro::Node& field : node.children) items.push_back(decode_avro(field, decoder));
-      break;
-    case avro::Kind::kArray:
-    case avro::Kind::kMap:
-      decoder.read_items([&] {
-        const size_t before = decoder.remaining();
-        if (node.kind == avro::Kind::kMap) items.emplace_back(std::string(decoder.read_bytes()));
-        items.push_back(decode_avro(node.children[0], decoder));
-        if (decoder.remaining() == before) avro::fail_damaged("an array's items take no bytes");
-      });
-  }
-  return Value(std::move(items));
+Value decode_avro(const avro::Node& node, avro::Decoder& decoder, size_t most_values) {
+  return ValueDecoder(decoder, most_values).decode(node);
 }
 
 }  // namespace nunatak

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "types/reserved_fields.h"
 #include "types/values.h"
 
 namespace nunatak {
@@ -68,6 +69,7 @@ void validate_field(const FieldPath& path, int format_version) {
   if (format_version < 3 && (is_nanoseconds(field.type) || (id >= kUnknown && id < kStruct))) {
     refuse(str("has type {}, which needs format-version 3", field.type.to_string()));
   }
+  if (field.id >= reserved::kLowestId) refuse("would take an id that the format reserves");
   if (id == kUnknown && field.required) refuse("has type unknown, so it cannot be required");
   if (id == kStruct && field.type.fields.empty()) refuse("is a struct with no fields");
   if (id == kDecimal && field.type.scale > field.type.precision) {
