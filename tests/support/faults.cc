@@ -77,8 +77,8 @@ class FaultyIO : public FileIO {
 
 class FaultyStore : public PointerStore {
  public:
-  FaultyStore(std::shared_ptr<PointerStore> store, FaultsPtr faults)
-      : store_(std::move(store)), faults_(std::move(faults)) {}
+  FaultyStore(std::shared_ptr<PointerStore> store, FaultsPtr faults, SwapFunction swap)
+      : store_(std::move(store)), faults_(std::move(faults)), swap_(std::move(swap)) {}
 
   std::vector<Namespace> namespaces() override {
     return answer(*faults_, {"namespaces", "the catalog"}, [&] { return store_->namespaces(); });
@@ -115,12 +115,14 @@ class FaultyStore : public PointerStore {
     return answer(*faults_, {"pointer", name.name}, [&] { return store_->pointer(name); });
   }
   bool swap(const std::vector<PointerSwap>& swaps) override {
-    return answer(*faults_, {"swap", swaps.at(0).name.name}, [&] { return store_->swap(swaps); });
+    return answer(*faults_, {"swap", swaps.at(0).name.name},
+                  [&] { return swap_ ? swap_(swaps) : store_->swap(swaps); });
   }
 
  private:
   std::shared_ptr<PointerStore> store_;
   FaultsPtr faults_;
+  SwapFunction swap_;
 };
 
 }  // namespace
@@ -147,8 +149,9 @@ std::shared_ptr<FileIO> with_faults(std::shared_ptr<FileIO> io, FaultsPtr faults
   return std::make_shared<FaultyIO>(std::move(io), std::move(faults));
 }
 
-std::shared_ptr<PointerStore> with_faults(std::shared_ptr<PointerStore> store, FaultsPtr faults) {
-  return std::make_shared<FaultyStore>(std::move(store), std::move(faults));
+std::shared_ptr<PointerStore> with_faults(std::shared_ptr<PointerStore> store, FaultsPtr faults,
+                                          SwapFunction swap) {
+  return std::make_shared<FaultyStore>(std::move(store), std::move(faults), std::move(swap));
 }
 
 }  // namespace nunatak::test

@@ -49,7 +49,9 @@ class Faults {
 };
 
 std::shared_ptr<FileIO> with_faults(std::shared_ptr<FileIO> io, std::shared_ptr<Faults> faults);
+// `swap`, if set, stands in for the store's own, to watch or delay commits.
+using SwapFunction = std::function<bool(const std::vector<PointerSwap>&)>;
 std::shared_ptr<PointerStore> with_faults(std::shared_ptr<PointerStore> store,
-                                          std::shared_ptr<Faults> faults);
+                                          std::shared_ptr<Faults> faults, SwapFunction swap = {});
 
 }  // namespace nunatak::test

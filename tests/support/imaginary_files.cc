@@ -85,6 +85,7 @@ DataFile equality_deletes(const TableMetadata& table, const PartitionSpec& spec,
     const size_t position = position_of(table, id);
     file.metrics.push_back(measure(table.schema().fields.at(position), position, rows, 16));
   }
+  std::ranges::sort(file.metrics, {}, &ColumnMetrics::field_id);
   return file;
 }
 

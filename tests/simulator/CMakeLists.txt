@@ -1,0 +1,12 @@
+nunatak_sources(sources tests simulator)
+add_executable(simulator ${sources})
+target_precompile_headers(simulator PRIVATE ${NUNATAK_STD_HEADERS})
+target_link_libraries(simulator PRIVATE test_support)
+add_test(NAME simulator COMMAND simulator 1 500)
+
+# A simulator that passes without a rule could not tell whether that rule works.
+foreach(rule file-removed delete-lost second-vector row-changed new-rows)
+  add_test(NAME simulator-without-${rule} COMMAND simulator 1 2000 --without=${rule})
+  set_tests_properties(simulator-without-${rule} PROPERTIES
+    PASS_REGULAR_EXPRESSION "seed [0-9]+ failed: snapshot")
+endforeach()

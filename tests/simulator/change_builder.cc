@@ -1,0 +1,163 @@
+#include "simulator/change_builder.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace nunatak::test {
+namespace {
+
+EntryPtr entry_of(const FileTask& task) { return std::make_shared<ManifestEntry>(task.entry); }
+
+std::vector<Row> rows_of(const std::vector<Record>& records) {
+  std::vector<Row> rows;
+  for (const Record& record : records) rows.push_back(record.row());
+  return rows;
+}
+
+}  // namespace
+
+std::string partition_key_of(const TableMetadata& table, const Record& record) {
+  const PartitionSpec& spec = table.spec();
+  return DataFile{.spec_id = spec.id, .partition = partition_of(table, spec, record.row())}
+      .partition_key();
+}
+
+ChangeBuilder::ChangeBuilder(Contents& contents, Dice& dice, Context context, MetadataPtr table,
+                             std::string branch)
+    : change{.read = std::move(table), .branch = std::move(branch)},
+      contents_(contents),
+      dice_(dice),
+      context_(std::move(context)) {}
+
+std::vector<TaskPtr> ChangeBuilder::plan() const {
+  return collect(plan_snapshot({context_, change.read, change.guard.filter},
+                               parent_for(*change.read, change.branch)));
+}
+
+std::string ChangeBuilder::create_file() {
+  std::string path = str("{}/data/{}", change.read->location, dice_.unique());
+  context_.io->write_file(path, "");
+  return path;
+}
+
+void ChangeBuilder::copy(const Record& record, std::vector<Record>& to) {
+  copies_rows_without_ids |= !record.row_id;
+  to.push_back(record);
+}
+
+std::set<int64_t> ChangeBuilder::change_rows(const Meaning& meaning, bool merge_on_read) {
+  std::set<int64_t> versions;
+  std::vector<Record> written = meaning.inserts;
+  Positions positions;
+  for (const TaskPtr& task : plan()) {
+    const std::map<int64_t, Record> live = contents_.read(*task);
+    const bool matches_whole = task->residual.is_true() && !change.guard.partitions;
+    std::set<int64_t> hits;
+    for (const auto& [position, record] : live) {
+      if (!matches_whole && !meaning.deletes(record)) continue;
+      hits.insert(position);
+      versions.insert(record.version);
+      if (meaning.updates) copy(meaning.updates(record), written);
+    }
+    if (hits.empty()) continue;
+    if (merge_on_read && !matches_whole) {
+      positions.emplace_back(task, std::move(hits));
+      continue;
+    }
+    change.removed.push_back(entry_of(*task));
+    for (const auto& [position, record] : live) {
+      if (!hits.contains(position)) copy(record, written);
+    }
+  }
+  insert(written);
+  delete_by_position(positions, false);
+  return versions;
+}
+
+void ChangeBuilder::insert(const std::vector<Record>& records) {
+  std::map<std::string, std::vector<Record>> partitions;
+  for (const Record& record : records) {
+    partitions[partition_key_of(*change.read, record)].push_back(record);
+  }
+  for (auto& [key, group] : partitions) {
+    const DataFile& file =
+        change.added.emplace_back(data_file(*change.read, create_file(), rows_of(group)));
+    contents_.rows[file.path] = std::move(group);
+  }
+}
+
+void ChangeBuilder::remove_tied_deletes(const FileTask& task) {
+  for (const EntryPtr& entry : task.deletes) {
+    if (entry->file.target()) change.removed.push_back(entry);
+  }
+}
+
+void ChangeBuilder::delete_by_position(const Positions& positions, bool restates) {
+  if (positions.empty()) return;
+  const bool as_vectors = change.read->format_version > 2;
+  const bool by_partition = !as_vectors && dice_.one_in(2);
+  const std::string puffin = as_vectors ? create_file() : "";
+  std::map<std::string, std::vector<DataFile>> groups;
+  std::map<std::string, std::set<int64_t>> deleted;
+  for (const auto& [task, hits] : positions) {
+    const DataFile& target = task->entry.file;
+    change.guard.touched.push_back(entry_of(*task));
+    groups[by_partition ? target.partition_key() : target.path].push_back(target);
+    deleted[target.path] = hits;
+    if (!as_vectors && !restates) continue;
+    deleted[target.path].merge(contents_.deleted_positions(*task));
+    remove_tied_deletes(*task);
+  }
+  for (const auto& [key, targets] : groups) {
+    const DataFile& file = change.added.emplace_back(
+        as_vectors ? deletion_vector(puffin, 4 + 40 * std::ssize(change.added), targets[0])
+                   : position_deletes(create_file(), targets));
+    for (const DataFile& target : targets) {
+      contents_.positions[file.identity()][target.path] = deleted[target.path];
+    }
+  }
+}
+
+void ChangeBuilder::delete_by_equality(const std::vector<Record>& records) {
+  PartitionSpec spec = change.read->spec();
+  const auto follows_key = [](const PartitionField& field) { return field.source_id == kKeyId; };
+  if (change.read->specs.size() > 1 || !std::ranges::all_of(spec.fields, follows_key)) {
+    updates = {update::AddSpec{}};
+    change.read = std::make_shared<TableMetadata>(apply_updates(*change.read, "", updates, 0));
+    spec = *std::ranges::find_if(change.read->specs, &PartitionSpec::is_unpartitioned);
+  }
+  std::map<std::string, std::vector<Record>> partitions;
+  for (const Record& record : records) {
+    partitions[spec.is_unpartitioned() ? "" : partition_key_of(*change.read, record)].push_back(
+        record);
+  }
+  for (const auto& [key, group] : partitions) {
+    const DataFile& file = change.added.emplace_back(
+        equality_deletes(*change.read, spec, create_file(), {kKeyId}, rows_of(group)));
+    for (const Record& record : group) contents_.keys[file.path].insert(record.key);
+  }
+}
+
+void ChangeBuilder::compact_data() {
+  std::vector<Record> written;
+  for (const TaskPtr& task : plan()) {
+    if (dice_.one_in(4)) continue;
+    change.removed.push_back(entry_of(*task));
+    for (const auto& [position, record] : contents_.read(*task)) copy(record, written);
+  }
+  insert(written);
+  if (change.removed.empty() || dice_.one_in(4)) return;
+  change.data_sequence_number = parent_for(*change.read, change.branch)->sequence_number;
+}
+
+void ChangeBuilder::compact_deletes() {
+  Positions positions;
+  for (const TaskPtr& task : plan()) {
+    if (!contents_.deleted_positions(*task).empty())
+      positions.emplace_back(task, std::set<int64_t>());
+  }
+  delete_by_position(positions, true);
+}
+
+}  // namespace nunatak::test

@@ -1,0 +1,42 @@
+// Turns changes of rows into changes of files, as a query engine does.
+#pragma once
+
+#include "commit/file_change.h"
+#include "metadata/updates.h"
+#include "simulator/model.h"
+
+namespace nunatak::test {
+
+class ChangeBuilder {
+ public:
+  ChangeBuilder(Contents& contents, Dice& dice, Context context, MetadataPtr table,
+                std::string branch);
+
+  // Applies `meaning` to the rows under the guard's filter, and gives the versions it deleted.
+  std::set<int64_t> change_rows(const Meaning& meaning, bool merge_on_read);
+  void insert(const std::vector<Record>& records);
+  void delete_by_equality(const std::vector<Record>& records);
+  void compact_data();
+  void compact_deletes();
+
+  Updates updates;
+  FileChange change;
+  bool copies_rows_without_ids = false;
+
+ private:
+  using Positions = std::vector<std::pair<TaskPtr, std::set<int64_t>>>;
+
+  std::vector<TaskPtr> plan() const;
+  std::string create_file();
+  void copy(const Record& record, std::vector<Record>& to);
+  void delete_by_position(const Positions& positions, bool restates);
+  void remove_tied_deletes(const FileTask& task);
+
+  Contents& contents_;
+  Dice& dice_;
+  Context context_;
+};
+
+std::string partition_key_of(const TableMetadata& table, const Record& record);
+
+}  // namespace nunatak::test

@@ -1,0 +1,59 @@
+#include <cstdio>
+#include <span>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "simulator/simulation.h"
+
+namespace nunatak::test {
+namespace {
+
+const std::map<std::string_view, ConflictRule> kRuleOptions{
+    {"--without=file-removed", ConflictRule::kFileRemoved},
+    {"--without=delete-lost", ConflictRule::kDeleteLost},
+    {"--without=second-vector", ConflictRule::kSecondVector},
+    {"--without=row-changed", ConflictRule::kRowChanged},
+    {"--without=new-rows", ConflictRule::kNewRows},
+};
+
+int usage() {
+  std::fputs("usage: simulator FIRST_SEED [LAST_SEED] [--trace] [--without=RULE]\n", stderr);
+  return 2;
+}
+
+int run(std::span<char*> arguments) {
+  SimulationOptions options;
+  std::vector<uint64_t> seeds;
+  for (const std::string_view argument : arguments) {
+    if (const auto seed = parse_number<uint64_t>(argument)) {
+      seeds.push_back(*seed);
+    } else if (kRuleOptions.contains(argument)) {
+      options.disabled_rule = kRuleOptions.at(argument);
+    } else if (argument == "--trace") {
+      options.trace = true;
+    } else {
+      return usage();
+    }
+  }
+  if (seeds.empty() || seeds.size() > 2 || seeds.front() > seeds.back()) return usage();
+
+  Tally tally;
+  for (uint64_t seed = seeds.front(); seed <= seeds.back(); ++seed) {
+    try {
+      simulate(seed, options, tally);
+    } catch (const std::exception& error) {
+      std::puts(str("seed {} failed: {}", seed, error.what()).c_str());
+      return 1;
+    }
+  }
+  std::puts(str("seeds {} to {} passed", seeds.front(), seeds.back()).c_str());
+  for (const auto& [event, count] : tally) std::puts(str("{:>10} {}", count, event).c_str());
+  return 0;
+}
+
+}  // namespace
+}  // namespace nunatak::test
+
+int main(int count, char** arguments) {
+  return nunatak::test::run({arguments + 1, arguments + count});
+}

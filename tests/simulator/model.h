@@ -1,0 +1,61 @@
+// What the table should hold, worked out from rows alone, and its comparison with what landed.
+#pragma once
+
+#include <functional>
+
+#include "simulator/contents.h"
+
+namespace nunatak::test {
+
+// What a change means, whatever files it took.
+struct Meaning {
+  std::function<bool(const Record&)> deletes = [](const Record&) { return false; };
+  std::function<Record(Record)> updates;  // If set, gives what replaces each deleted row.
+  std::vector<Record> inserts;
+  // Under snapshot isolation it deletes only the versions that it read, which are these.
+  std::optional<std::set<int64_t>> versions_read;
+  bool needs_all_it_read = false;
+};
+
+// One step of a transaction, as its writer meant it.
+struct Intent {
+  enum class Kind { kNothing, kSnapshot, kSetRef, kFastForward, kDropRef };
+
+  Kind kind = Kind::kNothing;
+  std::string description;
+  std::string ref = kMainBranch;
+  int64_t snapshot_id = 0;
+  bool staged_only = false;
+  bool is_blind = false;  // No other writer can conflict with it.
+  bool copies_rows_without_ids = false;
+  Meaning meaning;
+};
+
+class Model {
+ public:
+  Model(const Contents& contents, Context context)
+      : contents_(contents), context_(std::move(context)) {}
+
+  // Throws a Violation unless the metadata file is the last one with these steps applied in order.
+  void land(const std::string& location, const std::vector<Intent>& steps);
+  // The change that a snapshot made, to be repeated elsewhere.
+  Meaning meaning_of(const Snapshot& snapshot) const;
+  // Every file that any version of the table has named.
+  const std::set<std::string>& files() const { return files_; }
+  size_t snapshot_count() const { return rows_.size(); }
+
+ private:
+  void add_snapshot(const MetadataPtr& table, const Intent& step);
+  Records scan(const MetadataPtr& table, const Snapshot& snapshot);
+  void check_changelog(const MetadataPtr& table, const Snapshot& snapshot) const;
+  const Records& rows_of(std::optional<int64_t> snapshot_id) const;
+  std::optional<int64_t> head(const std::string& ref) const;
+
+  const Contents& contents_;
+  Context context_;
+  std::map<int64_t, Records> rows_;
+  std::map<std::string, int64_t> refs_;
+  std::set<std::string> files_;
+};
+
+}  // namespace nunatak::test

@@ -1,0 +1,22 @@
+// One seeded run: writers of every kind race for one table, and some of them meet faults.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "commit/file_change.h"
+
+namespace nunatak::test {
+
+struct SimulationOptions {
+  std::optional<ConflictRule> disabled_rule;
+  bool trace = false;  // Prints what each writer does.
+};
+
+using Tally = std::map<std::string, int64_t>;
+
+// Throws if the table ever differs from the model, or a writer is told something untrue.
+void simulate(uint64_t seed, const SimulationOptions& options, Tally& tally);
+
+}  // namespace nunatak::test
