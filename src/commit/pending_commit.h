@@ -26,6 +26,9 @@ class PendingCommit {
   // The table with all changes so far.
   const MetadataPtr& current() const { return current_; }
 
+  // Throws once commit() has been called.
+  void check_open() const;
+
   // Adds `updates`, then `change`: both or, if this throws, neither. On a retry the updates are
   // repeated as they are, and conflict if what they replace has changed.
   void add(Updates updates, std::optional<FileChange> change = {});
@@ -47,7 +50,6 @@ class PendingCommit {
   TableState commit_with_retries();
   TableState settle(const CommitResult& result);
   bool has_landed(const TableState& state, const std::string& location) const;
-  void check_open() const;
 
   Context context_;
   std::shared_ptr<CatalogBackend> catalog_;

@@ -65,6 +65,12 @@ class FileWriter {
   virtual WrittenFile close() = 0;
 };
 
+// How many rows to write before looking at a size again, when this much room is left.
+inline int64_t rows_before_check(const Batch& batch, int64_t room_bytes) {
+  constexpr int64_t kLeastRows = 100;
+  return std::max(kLeastRows, rows_within(batch, std::max<int64_t>(0, room_bytes)));
+}
+
 std::unique_ptr<FileReader> open_parquet(std::shared_ptr<InputFile> file);
 std::unique_ptr<FileReader> open_orc(std::shared_ptr<InputFile> file);
 std::unique_ptr<FileReader> open_avro(std::shared_ptr<InputFile> file);

@@ -66,9 +66,62 @@ BatchSource each_batch_of(std::vector<Batch> batches) {
   };
 }
 
+BatchSource chain(std::function<BatchSource()> next_source) {
+  return [next_source = std::move(next_source), source = each_batch_of({})]() mutable -> Batch {
+    while (source) {
+      if (Batch batch = source()) return batch;
+      source = nullptr;  // Its memory is freed before the next one takes any.
+      source = next_source();
+    }
+    return nullptr;
+  };
+}
+
+BatchSource followed_by(BatchSource first, std::function<BatchSource()> second) {
+  return chain([first = std::move(first), second = std::move(second)]() mutable {
+    if (first) return std::exchange(first, {});
+    return second ? std::exchange(second, {})() : BatchSource();
+  });
+}
+
+BatchSource map_batches(BatchSource source, std::function<Batch(const Batch&)> change) {
+  return [source = std::move(source), change = std::move(change)] {
+    const Batch batch = source();
+    return batch ? change(batch) : nullptr;
+  };
+}
+
+int64_t count_rows(const BatchSource& source) {
+  int64_t rows = 0;
+  while (const Batch batch = source()) rows += batch->num_rows();
+  return rows;
+}
+
+BatchSource in_usual_sizes(BatchSource source) {
+  return chain([source = std::move(source)]() -> BatchSource {
+    const Batch batch = source();
+    if (!batch) return {};
+    const int64_t step = rows_within(batch, kBatchBytes);
+    if (batch->num_rows() > 0 && batch->num_rows() < 2 * step) return each_batch_of({batch});
+    return [batch, step, at = int64_t{0}]() mutable {
+      return at < batch->num_rows() ? batch->Slice(std::exchange(at, at + step), step) : nullptr;
+    };
+  });
+}
+
 size_t bytes_of(const Batch& batch) {
   const auto referenced = arrow::util::ReferencedBufferSize(*batch);
   return referenced.ok() ? *referenced : arrow::util::TotalBufferSize(*batch);
+}
+
+int64_t rows_within(const Batch& batch, size_t bytes) {
+  const size_t row_bytes = bytes_of(batch) / std::max<int64_t>(1, batch->num_rows()) + 1;
+  return static_cast<int64_t>(std::clamp<size_t>(bytes / row_bytes, 1, kBatchRows));
+}
+
+Batch concatenate(std::vector<Batch> batches) {
+  if (batches.size() == 1) return batches[0];
+  return unwrap(arrow::ConcatenateRecordBatches(std::exchange(batches, {})));
 }
 
 Batch keep_rows(const Batch& batch, const std::vector<uint8_t>& keep) {

@@ -93,6 +93,17 @@ ArrayPtr without_validity(const ArrayPtr& array) {
 
 }  // namespace
 
+SourceColumns columns_of(const Fields& fields) {
+  SourceColumns columns;
+  for (const Field& field : fields) {
+    columns.push_back({.id = field.id,
+                       .name = field.name,
+                       .nesting = field.type.is_nested() ? field.type.id : kUnknown,
+                       .children = columns_of(field.type.fields)});
+  }
+  return columns;
+}
+
 const SourceColumn* find_column(const SourceColumns& columns, int id) {
   for (const SourceColumn& column : columns) {
     if (column.id == id) return &column;
@@ -141,10 +152,19 @@ Projection Projection::by_name(const arrow::Schema& source, Fields target) {
   SourceColumns columns = match_names(source.fields(), target, false);
   Projection projection(std::move(columns), std::move(target));
   projection.incoming_ = true;
+  projection.error_code_ = kInvalidArgument;
+  return projection;
+}
+
+Projection Projection::between(const Fields& source, Fields target) {
+  Projection projection(columns_of(source), std::move(target));
+  projection.changes_nothing_ = source == projection.target_;
+  projection.error_code_ = kInvalidArgument;
   return projection;
 }
 
 Batch Projection::apply(const Batch& batch) const {
+  if (changes_nothing_) return batch;
   const int64_t rows = batch->num_rows();
   return arrow::RecordBatch::Make(
       schema_, rows, project(source_, batch->columns(), target_, schema_->fields(), rows, 0));
@@ -155,7 +175,7 @@ arrow::ArrayVector Projection::project(const SourceColumns& source,
                                        const arrow::FieldVector& types, int64_t length,
                                        int64_t excused_nulls) const {
   if (arrays.size() != source.size())
-    fail(error_code(), "the rows do not have their schema's columns");
+    fail(error_code_, "the rows do not have their schema's columns");
   arrow::ArrayVector projected;
   size_t guess = 0;  // Columns mostly come in the schema's order.
   for (const Field& field : target) {
@@ -170,21 +190,21 @@ arrow::ArrayVector Projection::project(const SourceColumns& source,
       } else if (guess == source.size()) {
         const Value value = incoming_ ? write_default_of(field) : initial_default_of(field);
         if (field.required && value.is_null() && length > excused_nulls) {
-          fail(error_code(), "it is required, but is missing and has no default");
+          fail(error_code_, "it is required, but is missing and has no default");
         }
         array = constant_array(field.type, value, length);
       } else if (array = plain_array(arrays[guess]);
                  source[guess].nesting == field.type.id && field.type.is_nested()) {
         array = project_nested(source[guess], array, field, type);
       } else {
-        array = convert(array, field.type, incoming_, error_code());
+        array = convert(array, field.type, incoming_, error_code_);
       }
       if (field.required && array->null_count() > excused_nulls) {
-        fail(error_code(), "it is required, but holds a null");
+        fail(error_code_, "it is required, but holds a null");
       }
       projected.push_back(field.required ? without_validity(array) : array);
     } catch (const std::exception&) {
-      rethrow_at("column " + excerpt(field.name), error_code());
+      rethrow_at("column " + excerpt(field.name), error_code_);
     }
     ++guess;
   }
@@ -208,7 +228,7 @@ ArrayPtr Projection::project_nested(const SourceColumn& source, ArrayPtr array, 
                                                 array->null_count());
   }
 
-  array = compact_list(std::move(array), error_code());
+  array = compact_list(std::move(array), error_code_);
   const ArrayPtr& values = static_cast<const arrow::ListArray&>(*array).values();
   // Elements, keys and values are known by their place, with or without an id.
   SourceColumns inner = source.children;

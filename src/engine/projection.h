@@ -22,6 +22,7 @@ struct SourceColumn {
 };
 using SourceColumns = std::vector<SourceColumn>;
 
+SourceColumns columns_of(const Fields& fields);
 const SourceColumn* find_column(const SourceColumns& columns, int id);
 bool has_any_id(const SourceColumns& columns);
 void apply_name_mapping(SourceColumns& columns, const NameMapping& mapping);
@@ -37,6 +38,8 @@ class Projection {
   // For incoming rows, matched by name. A field with no column takes its write default; a column
   // with no field is an error.
   static Projection by_name(const arrow::Schema& source, Fields target);
+  // For rows that already have Iceberg's types, and need only some columns, or another order.
+  static Projection between(const Fields& source, Fields target);
 
   const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
   // Throws, naming the column, for a value that its field cannot hold. Any thread may call it.
@@ -48,13 +51,14 @@ class Projection {
                              int64_t excused_nulls) const;
   ArrayPtr project_nested(const SourceColumn& source, ArrayPtr array, const Field& target,
                           const std::shared_ptr<arrow::DataType>& type) const;
-  ErrorCode error_code() const { return incoming_ ? kInvalidArgument : kCorrupt; }
 
   SourceColumns source_;
   Fields target_;
   std::map<int, Value> constants_;
   std::shared_ptr<arrow::Schema> schema_;
+  ErrorCode error_code_ = kCorrupt;
   bool incoming_ = false;
+  bool changes_nothing_ = false;
 };
 
 }  // namespace nunatak

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -121,7 +122,6 @@ class ColumnBinder {
     return condition(Op::kIn, negated, std::move(values));
   }
 
- private:
   Predicate condition(Op op, bool negated, std::vector<Value> values) const {
     return {.condition = std::make_shared<Condition>(op, negated, field_.id, field_.type,
                                                      path_.size() > 1, std::move(values))};
@@ -132,6 +132,7 @@ class ColumnBinder {
                                     : condition(Op::kIsNull, negated, {});
   }
 
+ private:
   Predicate no_value_passes(bool negated) const {
     return negated ? is_null(true) : Predicate::always(false);
   }
@@ -191,7 +192,16 @@ Predicate bind_filter(const Expression& expression, const Fields& fields) {
 }
 
 Predicate is_one_of(const FieldPath& column, std::vector<Value> values) {
-  return ColumnBinder(column).one_of(std::move(values), false);
+  const ColumnBinder binder(column);
+  const bool has_null = std::erase_if(values, std::mem_fn(&Value::is_null)) > 0;
+  return Predicate::combine(true, {binder.one_of(std::move(values), false),
+                                   has_null ? binder.is_null(false) : Predicate::always(false)});
+}
+
+Predicate is_between(const FieldPath& column, Value lower, Value upper) {
+  const ColumnBinder binder(column);
+  return Predicate::combine(false, {binder.condition(Op::kLess, true, {std::move(lower)}),
+                                    binder.condition(Op::kLessOrEqual, false, {std::move(upper)})});
 }
 
 Value to_value(const Literal& literal, const Field& field) {

@@ -43,8 +43,10 @@ struct Predicate {
 
 // Throws kNotFound for an unknown column, and kInvalidArgument for a literal of the wrong type.
 Predicate bind_filter(const Expression& expression, const Fields& fields);
-// The column is one of these values, none of which is null.
+// The column is one of these values. Unlike SQL's IN, a null among them matches a null.
 Predicate is_one_of(const FieldPath& column, std::vector<Value> values);
+// Both ends are included, and neither is null.
+Predicate is_between(const FieldPath& column, Value lower, Value upper);
 // The literal as a value to store in `field`; throws unless it fits exactly.
 Value to_value(const Literal& literal, const Field& field);
 

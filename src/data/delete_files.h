@@ -1,0 +1,23 @@
+// Reading and writing deletes by position, in either form.
+#pragma once
+
+#include "data/rolling_writer.h"
+#include "puffin/position_set.h"
+
+namespace nunatak {
+
+void read_position_deletes(
+    const Context& context, const DataFile& delete_file,
+    const std::function<void(std::string_view data_path, int64_t position)>& visit);
+PositionSet read_vector(const Context& context, const DataFile& vector);
+
+struct DeletedRows {
+  const DataFile* data_file;
+  PositionSet* positions;
+};
+
+// Deletion vectors in format v3, each of which must hold the file's earlier position deletes too.
+// Position delete files in v2, by write.delete.granularity.
+std::vector<DataFile> write_position_deletes(NewFiles& files, std::vector<DeletedRows> deleted);
+
+}  // namespace nunatak

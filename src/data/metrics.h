@@ -1,0 +1,44 @@
+// Column metrics, taken from the rows as they are written, whatever the format.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "engine/batch.h"
+#include "manifest/entries.h"
+#include "metadata/properties.h"
+#include "metadata/table_metadata.h"
+
+namespace nunatak {
+
+// Exact counts and bounds of one primitive column.
+struct ColumnTally {
+  void add(const arrow::Array& column);
+
+  int64_t values = 0;
+  int64_t nulls = 0;
+  int64_t nans = 0;
+  Value lower;  // Null until there is a value other than null and NaN.
+  Value upper;
+};
+
+using MetricsModes = std::map<int, MetricsMode>;
+
+// For each primitive among `fields`, by write.metadata.metrics.*.
+MetricsModes metrics_modes(const TableMetadata& table, const Fields& fields);
+
+class MetricsCollector {
+ public:
+  // Both must outlive the collector.
+  MetricsCollector(const Fields& fields, const MetricsModes& modes);
+
+  void add(const Batch& batch);
+  std::vector<ColumnMetrics> finish(const std::map<int, int64_t>& column_sizes) const;
+
+ private:
+  const Fields& fields_;
+  const MetricsModes& modes_;
+  std::map<int, ColumnTally> tallies_;
+};
+
+}  // namespace nunatak

@@ -1,0 +1,212 @@
+#include <parquet/arrow/schema.h>
+
+#include <numeric>
+
+#include "base/limits.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "data/parquet_file.h"
+
+namespace nunatak {
+namespace {
+
+class ArrowInput : public arrow::io::RandomAccessFile {
+ public:
+  explicit ArrowInput(std::shared_ptr<InputFile> file) : file_(std::move(file)) {}
+
+  using RandomAccessFile::ReadAt;
+  arrow::Result<int64_t> ReadAt(int64_t offset, int64_t length, void* out) override {
+    try {
+      file_->read_into(offset, available(offset, length), out);
+      return available(offset, length);
+    } catch (const std::exception&) {
+      return current_exception_status();
+    }
+  }
+  arrow::Result<std::shared_ptr<arrow::Buffer>> ReadAt(int64_t offset, int64_t length) override {
+    ARROW_ASSIGN_OR_RAISE(auto buffer, arrow::AllocateBuffer(available(offset, length)));
+    ARROW_RETURN_NOT_OK(ReadAt(offset, length, buffer->mutable_data()));
+    return buffer;
+  }
+  arrow::Result<int64_t> GetSize() override { return file_->size(); }
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  bool closed() const override { return false; }
+
+  // Parquet reads only at offsets.
+  arrow::Result<int64_t> Read(int64_t, void*) override { return no_cursor(); }
+  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t) override { return no_cursor(); }
+  arrow::Result<int64_t> Tell() const override { return no_cursor(); }
+  arrow::Status Seek(int64_t) override { return no_cursor(); }
+
+ private:
+  static arrow::Status no_cursor() { return arrow::Status::NotImplemented("reading in sequence"); }
+  int64_t available(int64_t offset, int64_t length) const {
+    return offset < 0 ? 0 : std::max<int64_t>(0, std::min(length, file_->size() - offset));
+  }
+
+  std::shared_ptr<InputFile> file_;
+};
+
+parquet::ArrowReaderProperties arrow_properties(int64_t batch_rows) {
+  parquet::ArrowReaderProperties properties(false);
+  properties.set_batch_size(batch_rows);
+  properties.set_pre_buffer(false);
+  // In nanoseconds, Arrow's default, dates outside 1677 to 2262 would silently overflow.
+  properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+  properties.set_arrow_extensions_enabled(true);
+  return properties;
+}
+
+SourceColumn column_from(const parquet::arrow::SchemaField& field, int depth) {
+  if (depth > kMaxNesting) fail(kCorrupt, "it nests past the limit of {} levels", kMaxNesting);
+  SourceColumn column{.name = field.field->name(), .index = field.column_index};
+  if (const auto& metadata = field.field->metadata()) {
+    const std::string id = metadata->Get("PARQUET:field_id").ValueOr("");
+    column.id = parse_number<int>(id).value_or(SourceColumn::kNoId);
+  }
+  if (field.is_leaf()) return column;
+  const arrow::Type::type type = field.field->type()->storage_id();
+  column.nesting = type == arrow::Type::STRUCT ? TypeId::kStruct
+                   : type == arrow::Type::MAP  ? TypeId::kMap
+                                               : TypeId::kList;
+  for (const auto& child : (type == arrow::Type::MAP ? field.children.at(0) : field).children) {
+    column.children.push_back(column_from(child, depth + 1));
+  }
+  return column;
+}
+
+class ParquetReader : public FileReader {
+ public:
+  explicit ParquetReader(std::shared_ptr<InputFile> input) : file_(std::move(input)) {
+    const parquet::FileMetaData& metadata = *file_.metadata;
+    parquet::arrow::SchemaManifest manifest;
+    check(parquet::arrow::SchemaManifest::Make(metadata.schema(), metadata.key_value_metadata(),
+                                               arrow_properties(kBatchRows), &manifest));
+    arrow::FieldVector fields;
+    for (const auto& field : manifest.schema_fields) {
+      columns_.push_back(column_from(field, 0));
+      fields.push_back(field.field);
+    }
+    schema_ = arrow::schema(std::move(fields));
+    for (int i = 0; i < metadata.num_row_groups(); ++i) {
+      const int64_t rows = metadata.RowGroup(i)->num_rows();
+      if (rows < 0 || rows > metadata.num_rows() - starts_.back()) break;
+      starts_.push_back(starts_.back() + rows);
+    }
+    if (starts_.back() != metadata.num_rows() || segment_count() != metadata.num_row_groups()) {
+      fail(kCorrupt, "its row groups do not add up to its {} rows", metadata.num_rows());
+    }
+  }
+
+  const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
+  const SourceColumns& columns() const override { return columns_; }
+  int64_t row_count() const override { return starts_.back(); }
+  size_t segment_count() const final { return starts_.size() - 1; }
+
+  void read(size_t segment, const ReadRequest& request, const EmitRows& emit) const override {
+    const int row_group = static_cast<int>(segment);
+    const int64_t rows = starts_[segment + 1] - starts_[segment];
+    const RowRanges ranges = prune_row_group(file_, row_group, request);
+    if (ranges.empty()) return;
+
+    const std::vector<int> leaves = leaves_of(request.columns);
+    const auto metadata = file_.metadata->RowGroup(row_group);
+    double stored = 0;
+    double inflated = 0;
+    for (const int leaf : leaves) {
+      stored += static_cast<double>(metadata->ColumnChunk(leaf)->total_compressed_size());
+      inflated += static_cast<double>(metadata->ColumnChunk(leaf)->total_uncompressed_size());
+    }
+    const double fitting = kBatchBytes / std::max(1.0, inflated / static_cast<double>(rows));
+    const auto batch_rows = static_cast<int64_t>(std::clamp<double>(fitting, 1, kBatchRows));
+    const EmitRows emit_placed = [&](const Batch& batch, int64_t first_row) {
+      emit(batch, starts_[segment] + first_row);
+    };
+    if (leaves.empty() || ranges[0].end - ranges[0].begin < rows) {
+      return read_ranges(file_, row_group, ranges, request, batch_rows, emit_placed);
+    }
+    if (request.only_prune) return;
+
+    const auto reader =
+        arrow_reader(file_.open(static_cast<int64_t>(std::clamp(stored, 0.0, 1e18))), batch_rows);
+    const auto batches = unwrap(reader->GetRecordBatchReader({row_group}, leaves));
+    int64_t done = 0;
+    while (const Batch batch = unwrap(batches->Next())) {
+      check(batch->Validate());
+      emit_placed(batch, std::exchange(done, done + batch->num_rows()));
+    }
+    if (done != rows) fail(kCorrupt, "row group {} has {} rows, not {}", row_group, done, rows);
+  }
+
+ private:
+  ParquetFile file_;
+  std::shared_ptr<arrow::Schema> schema_;
+  SourceColumns columns_;
+  std::vector<int64_t> starts_{0};  // Of each row group, and the end.
+};
+
+}  // namespace
+
+parquet::ReaderProperties reader_properties() {
+  parquet::ReaderProperties properties;
+  properties.set_page_checksum_verification(true);
+  return properties;
+}
+
+ParquetFile::ParquetFile(std::shared_ptr<InputFile> file)
+    : input(std::move(file)), source(std::make_shared<ArrowInput>(input)) {
+  if (input->size() >= 4 && input->read(input->size() - 4, 4) == "PARE") {
+    fail(kUnsupported, "encrypted Parquet is not supported");
+  }
+  metadata = open()->metadata();
+}
+
+std::unique_ptr<parquet::ParquetFileReader> ParquetFile::open(int64_t bytes_to_read) const {
+  constexpr int64_t kMostToHoldWhole = 16 << 20;
+  parquet::ReaderProperties properties = reader_properties();
+  if (bytes_to_read > kMostToHoldWhole) {
+    properties.enable_buffered_stream();
+    properties.set_buffer_size(256 << 10);
+  }
+  return parquet::ParquetFileReader::Open(source, properties, metadata);
+}
+
+std::unique_ptr<parquet::arrow::FileReader> arrow_reader(
+    std::unique_ptr<parquet::ParquetFileReader> reader, int64_t batch_rows) {
+  return unwrap(parquet::arrow::FileReader::Make(arrow::default_memory_pool(), std::move(reader),
+                                                 arrow_properties(batch_rows)));
+}
+
+std::vector<int> leaves_of(const SourceColumns& columns) {
+  std::vector<int> leaves;
+  for (const SourceColumn& column : columns) {
+    if (column.index >= 0) leaves.push_back(column.index);
+    std::ranges::copy(leaves_of(column.children), std::back_inserter(leaves));
+  }
+  return leaves;
+}
+
+std::unique_ptr<FileReader> open_parquet(std::shared_ptr<InputFile> file) {
+  return std::make_unique<ParquetReader>(std::move(file));
+}
+
+Rows read_whole_parquet(std::shared_ptr<InputFile> file, const Runtime& runtime) {
+  using Stream = OrderedStream<arrow::RecordBatch>;
+  const std::string path = file->path();
+  const auto reader = at_place(path, [&] { return std::make_shared<ParquetReader>(file); });
+  const auto next_job = [reader, path, next = size_t{0}]() mutable -> Stream::Job {
+    if (next == reader->segment_count()) return {};
+    return [reader, path, segment = next++](const Stream::Emit& emit) {
+      at_place(path, [&] {
+        reader->read(segment, {.columns = reader->columns()}, [&](const Batch& batch, int64_t) {
+          check(batch->ValidateFull(), kInvalidArgument);
+          emit(batch, bytes_of(batch));
+        });
+      });
+    };
+  };
+  const auto stream = std::make_shared<Stream>(next_job, runtime.threads, runtime.memory_bytes / 8);
+  return {reader->schema(), [stream] { return stream->next(); }};
+}
+
+}  // namespace nunatak

@@ -1,0 +1,96 @@
+#include "data/stored_file.h"
+
+#include "metadata/properties.h"
+
+namespace nunatak {
+namespace {
+
+// With no name mapping either, Java numbers Parquet's columns in order and matches others by name.
+void guess_ids(SourceColumns& columns, FileFormat format, const Fields& fields) {
+  NameMapping mapping;
+  extend_mapping(mapping, fields);
+  if (format == FileFormat::kParquet) {
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const auto field = std::ranges::find(fields, i + 1, &Field::id);
+      columns[i].name = field != fields.end() ? field->name : "";
+    }
+  }
+  apply_name_mapping(columns, mapping);
+}
+
+}  // namespace
+
+std::shared_ptr<InputFile> open_listed(const Context& context, const DataFile& file) {
+  if (!file.key_metadata.value_or("").empty()) {
+    fail(kUnsupported, "{}: encrypted files are not supported", file.path);
+  }
+  std::shared_ptr<InputFile> input = context.io->open(file.path);
+  if (input->size() != file.size_bytes) {
+    context.runtime->warn(
+        str("{} has {} bytes, but its manifest says {}", file.path, input->size(), file.size_bytes));
+  }
+  return input;
+}
+
+void check_row_count(const Context& context, const DataFile& file, int64_t rows) {
+  if (file.record_count < 0 || file.record_count == rows) return;
+  const std::string problem =
+      str("{} has {} rows, but its manifest says {}", file.path, rows, file.record_count);
+  if (file.content == Content::kData) fail(kCorrupt, "{}", problem);
+  context.runtime->warn(problem);
+}
+
+StoredFile::StoredFile(const Context& context, const DataFile& file, const TableMetadata* table)
+    : context_(context), path_(file.path) {
+  at_place(path_, [&] {
+    if (file.is_deletion_vector()) fail(kCorrupt, "a Puffin file cannot hold rows");
+    const auto open = file.format == FileFormat::kParquet ? open_parquet
+                      : file.format == FileFormat::kOrc   ? open_orc
+                                                          : open_avro;
+    reader_ = open(open_listed(context, file));
+    columns_ = reader_->columns();
+    check_row_count(context, file, row_count());
+    if (table == nullptr || has_any_id(columns_)) return;
+    if (const std::string mapping = text_property(table->properties, kNameMappingProperty);
+        !mapping.empty()) {
+      return apply_name_mapping(columns_, parse_name_mapping(mapping));
+    }
+    context.runtime->warn(str("{} has no field ids and the table no {}, so its columns are guessed",
+                              path_, kNameMappingProperty));
+    guess_ids(columns_, file.format, table->schema().fields);
+  });
+}
+
+void StoredFile::read(size_t segment, const ReadRequest& request, const Projection& projection,
+                      const EmitRows& emit) const {
+  // What the receiver throws is not about this file, and must not be changed on its way out.
+  struct FromReceiver {
+    std::exception_ptr exception;
+  };
+  try {
+    at_place(path_, [&] {
+      reader_->read(segment, request, [&](const Batch& stored, int64_t first_row) {
+        const Batch batch = projection.apply(stored);
+        try {
+          context_.runtime->check_interrupt();
+          emit(batch, first_row);
+        } catch (...) {
+          throw FromReceiver{std::current_exception()};
+        }
+      });
+    });
+  } catch (const FromReceiver& thrown) {
+    std::rethrow_exception(thrown.exception);
+  }
+}
+
+void StoredFile::read_all(const Fields& fields,
+                          const std::function<void(const Batch&)>& emit) const {
+  const ReadRequest request{.columns = select_columns(columns_, fields), .wanted = fields};
+  const Projection projection(request.columns, fields);
+  for (size_t segment = 0; segment < segment_count(); ++segment) {
+    read(segment, request, projection, [&](const Batch& batch, int64_t) { emit(batch); });
+  }
+}
+
+}  // namespace nunatak

@@ -1,0 +1,239 @@
+#include "data/task_reader.h"
+
+#include "base/parallel.h"
+#include "data/delete_cache.h"
+#include "data/stored_file.h"
+#include "engine/row_filter.h"
+#include "expr/evaluator.h"
+#include "types/reserved_fields.h"
+
+namespace nunatak {
+namespace {
+
+using Stream = OrderedStream<arrow::RecordBatch>;
+
+// What all tasks of one read share.
+struct SharedRead {
+  explicit SharedRead(TaskRead given)
+      : read(std::move(given)),
+        metadata(metadata_columns(*read.table)),
+        deletes(read.context, read.table, read.schema),
+        later_deletes(read.context, read.table, read.schema) {}
+
+  TaskRead read;
+  Fields metadata;
+  DeleteCache deletes;
+  DeleteCache later_deletes;  // FileTask::deleted_by comes from another snapshot.
+};
+
+Fields fields_to_read(const SharedRead& shared, const FileTask& task) {
+  const TaskRead& read = shared.read;
+  Fields fields = read.columns;
+  for (const int id : task.residual.field_ids()) {
+    select(fields, find_path(find_field(read.schema, id) ? read.schema : shared.metadata, id));
+  }
+  select_delete_keys(fields, task.deletes, read.schema, *read.table);
+  if (task.deleted_by) select_delete_keys(fields, *task.deleted_by, read.schema, *read.table);
+  return fields;
+}
+
+// Like Java, identity partition values win over the file's own columns, as they do in pruning.
+std::map<int, Value> constants_of(const SharedRead& shared, const DataFile& file) {
+  std::map<int, Value> constants{{reserved::kFile, file.path},
+                                 {reserved::kSpecId, file.spec_id},
+                                 {reserved::kPosition, 0}};
+  const auto& spec = shared.read.table->spec(file.spec_id).fields;
+  for (size_t i = 0; i < spec.size(); ++i) {
+    if (spec[i].transform.kind != Transform::Kind::kIdentity) continue;
+    constants[spec[i].source_id] = file.partition[i];
+  }
+  Value::List partition;
+  const Fields& all = find_field(shared.metadata, reserved::kPartition)->type.fields;
+  for (const Field& field : all) {
+    const size_t i = std::ranges::find(spec, field.id, &PartitionField::field_id) - spec.begin();
+    partition.push_back(i < spec.size() ? file.partition[i] : Value());
+  }
+  constants[reserved::kPartition] = all.empty() ? Value() : Value(std::move(partition));
+  return constants;
+}
+
+// Where `stored` is null, or is not given, row i gets first + i * step.
+ArrayPtr fill_numbers(const arrow::Array* stored, int64_t rows, int64_t first, int64_t step) {
+  if (stored != nullptr && stored->null_count() == 0) return arrow::MakeArray(stored->data());
+  std::shared_ptr<arrow::Buffer> buffer = unwrap(arrow::AllocateBuffer(rows * 8));
+  auto* values = buffer->mutable_data_as<int64_t>();
+  for (int64_t row = 0; row < rows; ++row) values[row] = first + row * step;
+  if (stored != nullptr && stored->null_count() < rows) {
+    const auto* own = stored->data()->GetValues<int64_t>(1);
+    for (int64_t row = 0; row < rows; ++row) {
+      if (stored->IsValid(row)) values[row] = own[row];
+    }
+  }
+  return std::make_shared<arrow::Int64Array>(rows, std::move(buffer));
+}
+
+// One data file, ready to be read by several threads.
+class OpenTask {
+ public:
+  OpenTask(SharedRead& shared, TaskPtr task)
+      : shared_(shared),
+        read_(shared.read),
+        task_(std::move(task)),
+        file_(read_.context, task_->entry.file, read_.table.get()),
+        fields_(fields_to_read(shared, *task_)),
+        output_(Projection::between(fields_, read_.columns)) {
+    std::map<int, Value> constants = constants_of(shared, task_->entry.file);
+    request_ = {.filter = without_metadata_columns(task_->residual),
+                .wanted = fields_,
+                .stats = read_.stats.get(),
+                .only_prune = read_.only_prune};
+    std::erase_if(request_.wanted, [&](const Field& field) { return constants.contains(field.id); });
+    request_.columns = select_columns(file_.columns(), request_.wanted);
+    stored_.emplace(request_.columns, fields_, std::move(constants));
+    if (read_.only_prune) return;
+    if (!task_->deletes.empty()) deletes_ = shared.deletes.load(task_->entry, task_->deletes);
+    if (task_->deleted_by) deleted_by_ = shared.later_deletes.load(task_->entry, *task_->deleted_by);
+  }
+
+  void read(size_t split, size_t splits, const Stream::Emit& emit) const {
+    const size_t segments = file_.segment_count();
+    for (size_t i = segments * split / splits; i < segments * (split + 1) / splits; ++i) {
+      file_.read(i, request_, *stored_, [&](const Batch& stored, int64_t first_row) {
+        const Batch batch = finish(with_row_numbers(stored, first_row), first_row);
+        if (batch) emit(batch, bytes_of(batch) + sizeof(arrow::RecordBatch));
+      });
+    }
+  }
+
+ private:
+  Batch with_row_numbers(const Batch& batch, int64_t first_row) const {
+    const ManifestEntry& entry = task_->entry;
+    const std::optional<int64_t>& first_row_id = entry.file.first_row_id;
+    const int64_t rows = batch->num_rows();
+    arrow::ArrayVector columns = batch->columns();
+    for (size_t i = 0; i < fields_.size(); ++i) {
+      if (fields_[i].id == reserved::kPosition) {
+        columns[i] = fill_numbers(nullptr, rows, first_row, 1);
+      } else if (fields_[i].id == reserved::kRowId && first_row_id) {
+        columns[i] = fill_numbers(columns[i].get(), rows, *first_row_id + first_row, 1);
+      } else if (fields_[i].id == reserved::kLastUpdated && first_row_id) {
+        columns[i] = fill_numbers(columns[i].get(), rows, entry.sequence_number, 0);
+      }
+    }
+    return arrow::RecordBatch::Make(batch->schema(), rows, std::move(columns));
+  }
+
+  Batch finish(const Batch& batch, int64_t first_row) const {
+    std::vector<uint8_t> keep(batch->num_rows(), 1);
+    if (!read_.filter_is_hint) clear_failing_rows(task_->residual, batch, fields_, keep);
+    if (deletes_) shared_.deletes.clear_deleted(*deletes_, batch, fields_, first_row, keep);
+    if (deleted_by_) {
+      std::vector<uint8_t> survives = keep;
+      shared_.later_deletes.clear_deleted(*deleted_by_, batch, fields_, first_row, survives);
+      std::ranges::transform(keep, survives, keep.begin(), std::bit_xor());
+    }
+    if (std::ranges::find(keep, 1) == keep.end()) return nullptr;
+    const Batch kept = keep_rows(output_.apply(batch), keep);
+    return read_.then ? read_.then(task_, kept) : kept;
+  }
+
+  SharedRead& shared_;
+  const TaskRead& read_;
+  TaskPtr task_;
+  StoredFile file_;
+  Fields fields_;  // The columns asked for, and those that the filter and the deletes need.
+  ReadRequest request_;
+  std::optional<Projection> stored_;
+  Projection output_;
+  std::optional<DeleteCache::Deletes> deletes_;
+  std::optional<DeleteCache::Deletes> deleted_by_;
+};
+
+// A large file is split by its recorded size, so that planning never waits for a footer.
+// Whichever split runs first opens it.
+class SplitTask {
+ public:
+  SplitTask(SharedRead& shared, TaskPtr task) : shared_(shared), task_(std::move(task)) {}
+
+  size_t splits() const {
+    constexpr int64_t kSplitBytes = 4 << 20;
+    return std::clamp<int64_t>(task_->entry.file.size_bytes / kSplitBytes, 1, 1024);
+  }
+
+  void read(size_t split, const Stream::Emit& emit) {
+    {
+      const std::lock_guard lock(mutex_);
+      if (!open_) open_.emplace(shared_, task_);
+    }
+    open_->read(split, splits(), emit);
+  }
+
+ private:
+  SharedRead& shared_;
+  TaskPtr task_;
+  std::mutex mutex_;
+  std::optional<OpenTask> open_;
+};
+
+}  // namespace
+
+BatchSource read_tasks(TaskRead read, TaskSource tasks) {
+  const int threads = read.context.runtime->threads;
+  const size_t budget = read.context.memory_share(8);
+  auto next_job = [shared = std::make_shared<SharedRead>(std::move(read)), tasks = std::move(tasks),
+                   current = std::shared_ptr<SplitTask>(),
+                   next = size_t{0}]() mutable -> Stream::Job {
+    shared->read.context.runtime->check_interrupt();
+    if (!current) {
+      TaskPtr task = tasks();
+      if (!task) return {};
+      current = std::make_shared<SplitTask>(*shared, std::move(task));
+      next = 0;
+    }
+    const size_t split = next++;
+    return [task = next == current->splits() ? std::move(current) : current,
+            split](const Stream::Emit& emit) { task->read(split, emit); };
+  };
+  const auto stream = std::make_shared<Stream>(std::move(next_job), threads, budget);
+  return [stream] { return stream->next(); };
+}
+
+std::optional<int64_t> known_row_count(const FileTask& task) {
+  const int64_t rows = task.entry.file.record_count;
+  const bool known = rows >= 0 && task.deletes.empty() && !task.deleted_by && task.residual.is_true();
+  return known ? std::optional(rows) : std::nullopt;
+}
+
+int64_t count_task_rows(TaskRead read, TaskSource tasks) {
+  int64_t known = 0;
+  const auto next_unknown = [&] {
+    TaskPtr task = tasks();
+    for (; task && known_row_count(*task); task = tasks()) known += *known_row_count(*task);
+    return task;
+  };
+  read.columns.clear();
+  const int64_t counted = count_rows(read_tasks(std::move(read), next_unknown));
+  return known + counted;
+}
+
+TaskSource with_residual(TaskSource tasks, Predicate residual) {
+  return [tasks = std::move(tasks), residual = std::move(residual)]() -> TaskPtr {
+    const TaskPtr task = tasks();
+    if (!task) return nullptr;
+    return std::make_shared<FileTask>(task->entry, task->deletes, residual, task->deleted_by);
+  };
+}
+
+Fields metadata_columns(const TableMetadata& table) {
+  return {reserved::file(),    reserved::position(),
+          reserved::spec_id(), reserved::partition(Type::struct_of(table.all_partition_fields())),
+          reserved::row_id(),  reserved::last_updated()};
+}
+
+Predicate without_metadata_columns(const Predicate& filter) {
+  return residual(filter, [](const Condition& condition) {
+    return condition.field_id >= reserved::kLowestId ? Match::kAll : Match::kSome;
+  });
+}
+
+}  // namespace nunatak

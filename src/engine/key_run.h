@@ -1,0 +1,53 @@
+// The part of a KeyTable that is on disk.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/descriptor.h"
+
+namespace nunatak {
+
+// Laid out alike in memory and on disk: hash, value, length of the key, key.
+struct KeyRecord {
+  static constexpr size_t kHeaderBytes = 20;
+  static KeyRecord at(const char* bytes);
+  void append_to(std::string& out) const;
+  size_t size() const { return kHeaderBytes + key.size(); }
+
+  uint64_t hash = 0;
+  int64_t value = 0;
+  std::string_view key;
+};
+
+// Records in a temporary file, in the order of their hashes. A lookup reads one block, or none if
+// the Bloom filter rules the key out.
+class KeyRun {
+ public:
+  // Each record stays valid until the next is asked for.
+  using Records = std::function<std::optional<KeyRecord>()>;
+
+  KeyRun(const Records& sorted, size_t filter_bytes);
+  static std::unique_ptr<KeyRun> merge(const KeyRun& a, const KeyRun& b, size_t filter_bytes);
+
+  int64_t count() const { return count_; }
+  // The greatest value recorded for the key, if that is above `value`; else `value`.
+  int64_t raise(uint64_t hash, std::string_view key, int64_t value) const;
+
+ private:
+  Records records() const;
+  void read_block(size_t index, std::string& out) const;
+
+  Descriptor file_ = Descriptor::temporary();
+  std::vector<uint64_t> first_hashes_;  // Of each block. No hash spans two blocks.
+  std::vector<int64_t> offsets_;        // Of each block, and of the end.
+  std::vector<uint64_t> filter_;
+  int64_t count_ = 0;
+};
+
+}  // namespace nunatak

@@ -1,0 +1,166 @@
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "io/path.h"
+#include "metadata/evolution.h"
+#include "metadata/locations.h"
+#include "metadata/metadata_json.h"
+#include "table/transaction_impl.h"
+
+namespace nunatak {
+namespace {
+
+Namespace parse_namespace(std::string_view name) {
+  Namespace space = parse_name(name);
+  if (space.empty()) fail(kInvalidArgument, "a namespace needs a name");
+  return space;
+}
+
+Properties require_namespace(NameStore& names, const Namespace& space) {
+  if (auto properties = names.namespace_properties(space)) return std::move(*properties);
+  std::vector<std::string> known;
+  for (const Namespace& other : names.namespaces()) known.push_back(format_name(other));
+  fail(kNotFound, "there is no namespace {}{}", excerpt(format_name(space)),
+       suggestion(format_name(space), known));
+}
+
+[[noreturn]] void fail_no_table(NameStore& names, const TableName& name) {
+  constexpr size_t kMostNamespacesToSearch = 100;
+  std::vector<Namespace> spaces = names.namespaces();
+  if (spaces.size() > kMostNamespacesToSearch) spaces = {name.space};
+  std::vector<std::string> known;
+  for (const Namespace& space : spaces) {
+    for (std::string& table : names.tables(space)) {
+      known.push_back(TableName{space, std::move(table)}.to_string());
+    }
+  }
+  fail(kNotFound, "there is no table {}{}", excerpt(name.to_string()),
+       suggestion(name.to_string(), known));
+}
+
+Table::Impl table_in(const Catalog::Impl& catalog, TableName name, TableState state) {
+  return {catalog.context, catalog.backend, std::move(name), std::move(state)};
+}
+
+// `base` is empty for a new table.
+Transaction begin_defining(const Catalog::Impl& catalog, const TableName& name, TableState base,
+                           TableDefinition definition) {
+  if (!definition.location.empty()) definition.location = absolute_location(definition.location);
+  if (!base.metadata) {
+    require_namespace(catalog.backend->names(), name.space);
+    base.metadata = std::make_shared<TableMetadata>();
+    if (definition.location.empty()) definition.location = catalog.backend->default_location(name);
+  }
+  auto transaction = std::make_unique<Transaction::Impl>(table_in(catalog, name, base));
+  transaction->pending.add(
+      define_table(*base.metadata, definition, catalog.context.runtime->random_uuid()));
+  return Transaction(std::move(transaction));
+}
+
+}  // namespace
+
+const std::string& Catalog::name() const { return impl_->name; }
+
+void Catalog::create_namespace(std::string_view name, const Properties& properties) const {
+  impl_->backend->names().create_namespace(parse_namespace(name), properties);
+}
+
+void Catalog::drop_namespace(std::string_view name) const {
+  impl_->backend->names().drop_namespace(parse_namespace(name));
+}
+
+bool Catalog::has_namespace(std::string_view name) const {
+  return impl_->backend->names().namespace_properties(parse_namespace(name)).has_value();
+}
+
+std::vector<std::string> Catalog::list_namespaces(std::string_view parent) const {
+  const Namespace above = parse_name(parent);
+  if (!above.empty()) require_namespace(impl_->backend->names(), above);
+  std::set<std::string> children;
+  for (Namespace& space : impl_->backend->names().namespaces()) {
+    if (space.size() <= above.size() || !std::equal(above.begin(), above.end(), space.begin())) continue;
+    space.resize(above.size() + 1);
+    children.insert(format_name(space));
+  }
+  return {children.begin(), children.end()};
+}
+
+Properties Catalog::namespace_properties(std::string_view name) const {
+  return require_namespace(impl_->backend->names(), parse_namespace(name));
+}
+
+void Catalog::update_namespace(std::string_view name, const Properties& set,
+                               const std::vector<std::string>& remove) const {
+  impl_->backend->names().update_namespace(parse_namespace(name), set, remove);
+}
+
+Table Catalog::table(std::string_view name) const {
+  const TableName parsed = TableName::parse(name);
+  const auto state = impl_->backend->load(parsed);
+  if (!state) fail_no_table(impl_->backend->names(), parsed);
+  return Table(std::make_shared<Table::Impl>(table_in(*impl_, parsed, *state)));
+}
+
+bool Catalog::has_table(std::string_view name) const {
+  return impl_->backend->names().has_table(TableName::parse(name));
+}
+
+std::vector<std::string> Catalog::list_tables(std::string_view namespace_name) const {
+  const Namespace space = parse_namespace(namespace_name);
+  require_namespace(impl_->backend->names(), space);
+  std::vector<std::string> names = impl_->backend->names().tables(space);
+  for (std::string& name : names) name = TableName{space, name}.to_string();
+  return names;
+}
+
+Table Catalog::create_table(std::string_view name, const TableDefinition& definition) const {
+  return begin_create(name, definition).commit();
+}
+
+Transaction Catalog::begin_create(std::string_view name, const TableDefinition& definition) const {
+  const TableName parsed = TableName::parse(name);
+  if (has_table(name)) fail(kAlreadyExists, "the table {} already exists", parsed.to_string());
+  return begin_defining(*impl_, parsed, {}, definition);
+}
+
+Transaction Catalog::begin_create_or_replace(std::string_view name,
+                                             const TableDefinition& definition) const {
+  const TableName parsed = TableName::parse(name);
+  return begin_defining(*impl_, parsed, impl_->backend->load(parsed).value_or(TableState()),
+                        definition);
+}
+
+Table Catalog::register_table(std::string_view name, const std::string& metadata_location) const {
+  const TableName parsed = TableName::parse(name);
+  const TableState state =
+      impl_->backend->register_table(parsed, absolute_location(metadata_location));
+  return Table(std::make_shared<Table::Impl>(table_in(*impl_, parsed, state)));
+}
+
+void Catalog::rename_table(std::string_view from, std::string_view to) const {
+  if (!has_table(from)) fail_no_table(impl_->backend->names(), TableName::parse(from));
+  impl_->backend->names().rename_table(TableName::parse(from), TableName::parse(to));
+}
+
+void Catalog::drop_table(std::string_view name) const {
+  if (!has_table(name)) fail_no_table(impl_->backend->names(), TableName::parse(name));
+  impl_->backend->names().drop_table(TableName::parse(name));
+}
+
+Table Catalog::open_path(const std::string& path, bool moved) const {
+  Context context = impl_->context;
+  std::string location = absolute_location(path);
+  if (!location.ends_with(".json") && !location.ends_with(".json.gz")) {
+    location = find_newest_metadata(*context.io, location);
+  }
+  const MetadataPtr metadata = read_metadata(*context.io, location);
+  if (moved) {
+    // With a manifest cache of its own, since two copies of a table record the same paths.
+    const std::string folder(parent_of(parent_of(location)));
+    context = Context(make_moved_io(context.io, metadata->location, folder), context.runtime);
+  }
+  return Table(std::make_shared<Table::Impl>(Table::Impl{context, nullptr, {}, {metadata, location}}));
+}
+
+}  // namespace nunatak
