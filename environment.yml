@@ -22,6 +22,8 @@ dependencies:
   - lz4-c=1.10
   - xxhash=0.8
   - libsqlite
+  - libduckdb=1.5.1  # Its headers come from tools/requirements/duckdb-source.txt.
+  - libedit
   - cli11=2.7
   # Tests
   - gtest

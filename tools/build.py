@@ -8,6 +8,7 @@ from pathlib import Path
 from tools.cache import CACHE, digest, lock
 from tools.checkout import ROOT
 from tools.conda import toolchain, toolchain_variables
+from tools.duckdb_headers import duckdb_headers
 from tools.process import CORES, Command, check_status, run_aside
 
 _IDLE_MESSAGES = ("Re-checking globbed directories", "ninja: no work to do")
@@ -24,6 +25,7 @@ def _cmake_options() -> list[str]:
         f"-DCMAKE_CXX_COMPILER={prefix / 'bin' / 'clang++'}",
         f"-DCMAKE_CXX_COMPILER_LAUNCHER={';'.join(map(str, launcher))}",
         f"-DCMAKE_PREFIX_PATH={prefix}",
+        f"-DDUCKDB_INCLUDE_DIR={duckdb_headers()}",
         "-DCMAKE_LINKER_TYPE=MOLD",
         "-DCMAKE_CXX_SCAN_FOR_MODULES=OFF",
     ]

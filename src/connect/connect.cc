@@ -39,10 +39,12 @@ std::string sqlite_path(std::string_view uri) {
   }
   if (uri.starts_with("sqlite") || uri.starts_with("jdbc:sqlite") || uri.find(':') == uri.npos) {
     fail(kInvalidArgument,
-         "a SQLite catalog's URI names a file, as in sqlite:///relative.db or sqlite:////absolute.db");
+         "a SQLite catalog's URI names a file, as in sqlite:///relative.db or "
+         "sqlite:////absolute.db");
   }
   const size_t scheme_end = uri.find(':', uri.starts_with("jdbc:") ? 5 : 0);
-  fail(kUnsupported, "{} catalogs are not supported, only SQLite", excerpt(uri.substr(0, scheme_end)));
+  fail(kUnsupported, "{} catalogs are not supported, only SQLite",
+       excerpt(uri.substr(0, scheme_end)));
 }
 
 }  // namespace
@@ -56,14 +58,16 @@ Catalog connect(const ConnectOptions& options) {
     fail(kUnsupported, "{} catalogs are not supported, only SQLite", excerpt(type));
   }
   const std::string name = options.name.empty() ? "default" : options.name;
-  const std::string warehouse = absolute_location(setting(options.warehouse, "warehouse", "warehouse"));
+  const std::string warehouse =
+      absolute_location(setting(options.warehouse, "warehouse", "warehouse"));
   const std::string uri = setting(options.uri, "uri", "");
   const std::string folder = local_path(warehouse);
   const Context context(make_local_io(), make_runtime(options));
   auto store = make_sqlite_store(uri.empty() ? folder + "/catalog.db" : sqlite_path(uri), name,
                                  context.runtime);
   return Catalog(std::make_shared<Catalog::Impl>(Catalog::Impl{
-      name, context, make_pointer_catalog(std::move(store), context.io, context.runtime, warehouse)}));
+      name, context,
+      make_pointer_catalog(std::move(store), context.io, context.runtime, warehouse)}));
 }
 
 }  // namespace nunatak

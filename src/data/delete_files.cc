@@ -103,7 +103,8 @@ void read_position_deletes(const Context& context, const DataFile& delete_file,
 
 std::vector<DataFile> write_position_deletes(NewFiles& files, std::vector<DeletedRows> deleted) {
   if (deleted.empty()) return {};
-  std::ranges::sort(deleted, {}, [](const DeletedRows& rows) -> auto& { return rows.data_file->path; });
+  std::ranges::sort(deleted, {},
+                    [](const DeletedRows& rows) -> auto& { return rows.data_file->path; });
   return files.table().format_version > 2 ? write_vectors(files, deleted)
                                           : write_delete_files(files, deleted);
 }

@@ -44,8 +44,10 @@ void tally_values(ColumnTally& tally, const arrow::Array& column, Get get) {
     least = below(cell, least) ? cell : least;
     most = below(most, cell) ? cell : most;
   }
-  if (tally.lower.is_null() || below(least, from_value<T>(tally.lower))) tally.lower = to_value(least);
-  if (tally.upper.is_null() || below(from_value<T>(tally.upper), most)) tally.upper = to_value(most);
+  if (tally.lower.is_null() || below(least, from_value<T>(tally.lower)))
+    tally.lower = to_value(least);
+  if (tally.upper.is_null() || below(from_value<T>(tally.upper), most))
+    tally.upper = to_value(most);
 }
 
 std::optional<std::string> encoded(const Type& type, const Value& bound) {
@@ -85,7 +87,8 @@ MetricsModes metrics_modes(const TableMetadata& table, const Fields& fields) {
   MetricsModes known;
   const auto for_all = given("default");
   for (const FieldPath& path : leaves) {
-    MetricsMode mode = for_all.value_or(defaults_left-- > 0 ? MetricsMode() : MetricsMode{false, 0});
+    MetricsMode mode =
+        for_all.value_or(defaults_left-- > 0 ? MetricsMode() : MetricsMode{false, 0});
     if (mode.bound_length == 0 && is_sorted_by(path.back()->id)) mode = {};
     known[path.back()->id] = given("column." + dotted_name(path)).value_or(mode);
   }

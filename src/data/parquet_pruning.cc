@@ -130,7 +130,8 @@ class RowGroupPruner {
         rows_(metadata_->num_rows()) {}
 
   RowRanges prune() {
-    const Predicate open = residual(request_.filter, [&](const Condition& c) { return by_stats(c); });
+    const Predicate open =
+        residual(request_.filter, [&](const Condition& c) { return by_stats(c); });
     const int64_t bytes = metadata_->total_compressed_size();
     const bool ruled_out = open.is_false() || rows_ == 0;
     if (request_.stats) request_.stats->row_groups.record(ruled_out, bytes);
@@ -174,7 +175,8 @@ class RowGroupPruner {
         !metadata_->ColumnChunk(leaf)->bloom_filter_offset()) {
       return Match::kSome;
     }
-    const auto filter = reader_->GetBloomFilterReader().RowGroup(index_)->GetColumnBloomFilter(leaf);
+    const auto filter =
+        reader_->GetBloomFilterReader().RowGroup(index_)->GetColumnBloomFilter(leaf);
     if (!filter) return Match::kSome;
     has_bloom_filter_ = true;
     const StoredValues values = values_of(condition);
@@ -214,7 +216,8 @@ class RowGroupPruner {
         stats.lower = values.decode(bounds->encoded_min_values().at(i));
         stats.upper = values.decode(bounds->encoded_max_values().at(i));
       }
-      if (judge(condition, stats) != Match::kNone) add_range(ranges, {pages[i].first_row_index, end});
+      if (judge(condition, stats) != Match::kNone)
+        add_range(ranges, {pages[i].first_row_index, end});
     }
     return ranges;
   }

@@ -40,7 +40,8 @@ NodePtr node_for(const Field& field, const std::string& name) {
     return parquet::schema::PrimitiveNode::Make(name, repetition, logical, physical, length,
                                                 field.id);
   };
-  const auto repeated = [&](const std::string& level, const std::shared_ptr<const Logical>& logical) {
+  const auto repeated = [&](const std::string& level,
+                            const std::shared_ptr<const Logical>& logical) {
     const NodePtr entries = GroupNode::Make(level, Repetition::REPEATED, nodes_for(type.fields));
     return GroupNode::Make(name, repetition, {entries}, logical, field.id);
   };

@@ -86,9 +86,9 @@ class WatchedFile : public parquet::ParquetFileWriter::Contents {
 };
 
 void set_codec(PropertiesBuilder& builder, const Properties& properties) {
-  const std::string name =
-      choice_property(properties, kPrefix + "compression-codec",
-                      {"gzip", "zstd", "snappy", "lz4", "lz4_raw", "brotli", "uncompressed", "none"});
+  const std::string name = choice_property(
+      properties, kPrefix + "compression-codec",
+      {"gzip", "zstd", "snappy", "lz4", "lz4_raw", "brotli", "uncompressed", "none"});
   const auto codec = name == "none"  ? arrow::Compression::UNCOMPRESSED
                      : name == "lz4" ? arrow::Compression::LZ4_HADOOP
                                      : unwrap(arrow::util::Codec::GetCompressionType(name));
@@ -115,7 +115,8 @@ std::optional<parquet::BloomFilterOptions> bloom_filter_for(const Properties& pr
       static_cast<int64_t>(static_cast<double>(most_bytes) * -std::log(1 - std::pow(*rate, 0.125)));
   const int64_t values =
       size_property(properties, kPrefix + "bloom-filter-ndv.column." + column, INT64_MAX);
-  return parquet::BloomFilterOptions{.ndv = std::clamp<int64_t>(most_values, 1, values), .fpp = *rate};
+  return parquet::BloomFilterOptions{.ndv = std::clamp<int64_t>(most_values, 1, values),
+                                     .fpp = *rate};
 }
 
 // Arrow fills a whole dictionary before it gives up, which costs time and space.

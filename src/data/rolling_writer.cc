@@ -57,9 +57,9 @@ NewFiles::~NewFiles() {
 std::unique_ptr<OutputFile> NewFiles::create(DataFile& file) {
   {
     const std::lock_guard lock(mutex_);
-    const std::string name = str("{}-{:05}{}.{}", uuid_, paths_.size(),
-                                 file.content == Content::kData ? "" : "-deletes",
-                                 to_lower(name_of(file.format)));
+    const std::string name =
+        str("{}-{:05}{}.{}", uuid_, paths_.size(), file.content == Content::kData ? "" : "-deletes",
+            to_lower(name_of(file.format)));
     // One Puffin file serves every partition.
     file.path = data_location(
         *table_, file.is_deletion_vector() ? PartitionSpec() : table_->spec(file.spec_id),
@@ -94,7 +94,8 @@ RollingWriter::RollingWriter(NewFiles& files, const FileRecipe& recipe, int spec
 void RollingWriter::open_file(bool alone) {
   WriteRequest request = recipe_.request;
   request.may_use_threads = alone;
-  request.memory_bytes = new_files_.context().memory_share(8 * (alone ? 1 : request.runtime->threads));
+  request.memory_bytes =
+      new_files_.context().memory_share(8 * (alone ? 1 : request.runtime->threads));
   DataFile& file = files_.emplace_back(blank_);
   const auto create = file.format == FileFormat::kParquet ? create_parquet
                       : file.format == FileFormat::kOrc   ? create_orc

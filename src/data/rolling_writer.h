@@ -46,7 +46,8 @@ struct FileRecipe {
 class RollingWriter {
  public:
   // `files` and `recipe` must outlive the writer.
-  RollingWriter(NewFiles& files, const FileRecipe& recipe, int spec_id, std::vector<Value> partition);
+  RollingWriter(NewFiles& files, const FileRecipe& recipe, int spec_id,
+                std::vector<Value> partition);
 
   // Batches have the recipe's fields. `alone` says that no other file is being written.
   void write(const BatchSource& rows, bool alone);

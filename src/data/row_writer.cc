@@ -72,8 +72,9 @@ class FanOut {
   std::vector<size_t> largest_first() const {
     std::vector<size_t> partitions(partitioner_.size());
     std::iota(partitions.begin(), partitions.end(), 0);
-    std::ranges::stable_sort(partitions, std::greater(),
-                             [&](size_t partition) { return partitioner_.waiting_bytes(partition); });
+    std::ranges::stable_sort(partitions, std::greater(), [&](size_t partition) {
+      return partitioner_.waiting_bytes(partition);
+    });
     return partitions;
   }
 
@@ -99,8 +100,8 @@ class FanOut {
   void write_waiting(size_t partition, bool alone) {
     auto& writer = writers_[partition];
     if (!writer) {
-      writer =
-          std::make_unique<RollingWriter>(files_, recipe_, spec_.id, partitioner_.values(partition));
+      writer = std::make_unique<RollingWriter>(files_, recipe_, spec_.id,
+                                               partitioner_.values(partition));
     }
     writer->write(sorted(partitioner_.take(partition), alone), alone);
   }
@@ -142,7 +143,8 @@ std::vector<DataFile> write_data(NewFiles& files, const Fields& fields, BatchSou
   const SortOrder order = can_sort ? table.sort_order() : SortOrder();
   FileRecipe recipe(files, Content::kData, fields);
   recipe.blank.sort_order_id = order.id;
-  return FanOut(files, recipe, table.spec(), order).write(as_stored(fields, recipe, std::move(rows)));
+  return FanOut(files, recipe, table.spec(), order)
+      .write(as_stored(fields, recipe, std::move(rows)));
 }
 
 std::vector<DataFile> write_equality_deletes(NewFiles& files, const PartitionSpec& spec,

@@ -26,8 +26,8 @@ std::shared_ptr<InputFile> open_listed(const Context& context, const DataFile& f
   }
   std::shared_ptr<InputFile> input = context.io->open(file.path);
   if (input->size() != file.size_bytes) {
-    context.runtime->warn(
-        str("{} has {} bytes, but its manifest says {}", file.path, input->size(), file.size_bytes));
+    context.runtime->warn(str("{} has {} bytes, but its manifest says {}", file.path, input->size(),
+                              file.size_bytes));
   }
   return input;
 }

@@ -39,9 +39,8 @@ Fields fields_to_read(const SharedRead& shared, const FileTask& task) {
 
 // Like Java, identity partition values win over the file's own columns, as they do in pruning.
 std::map<int, Value> constants_of(const SharedRead& shared, const DataFile& file) {
-  std::map<int, Value> constants{{reserved::kFile, file.path},
-                                 {reserved::kSpecId, file.spec_id},
-                                 {reserved::kPosition, 0}};
+  std::map<int, Value> constants{
+      {reserved::kFile, file.path}, {reserved::kSpecId, file.spec_id}, {reserved::kPosition, 0}};
   const auto& spec = shared.read.table->spec(file.spec_id).fields;
   for (size_t i = 0; i < spec.size(); ++i) {
     if (spec[i].transform.kind != Transform::Kind::kIdentity) continue;
@@ -87,12 +86,14 @@ class OpenTask {
                 .wanted = fields_,
                 .stats = read_.stats.get(),
                 .only_prune = read_.only_prune};
-    std::erase_if(request_.wanted, [&](const Field& field) { return constants.contains(field.id); });
+    std::erase_if(request_.wanted,
+                  [&](const Field& field) { return constants.contains(field.id); });
     request_.columns = select_columns(file_.columns(), request_.wanted);
     stored_.emplace(request_.columns, fields_, std::move(constants));
     if (read_.only_prune) return;
     if (!task_->deletes.empty()) deletes_ = shared.deletes.load(task_->entry, task_->deletes);
-    if (task_->deleted_by) deleted_by_ = shared.later_deletes.load(task_->entry, *task_->deleted_by);
+    if (task_->deleted_by)
+      deleted_by_ = shared.later_deletes.load(task_->entry, *task_->deleted_by);
   }
 
   void read(size_t split, size_t splits, const Stream::Emit& emit) const {
@@ -200,7 +201,8 @@ BatchSource read_tasks(TaskRead read, TaskSource tasks) {
 
 std::optional<int64_t> known_row_count(const FileTask& task) {
   const int64_t rows = task.entry.file.record_count;
-  const bool known = rows >= 0 && task.deletes.empty() && !task.deleted_by && task.residual.is_true();
+  const bool known =
+      rows >= 0 && task.deletes.empty() && !task.deleted_by && task.residual.is_true();
   return known ? std::optional(rows) : std::nullopt;
 }
 

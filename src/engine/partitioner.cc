@@ -19,7 +19,8 @@ SplitBatch SplitBatch::of(const Batch& batch, const std::vector<KeyColumn>& part
       together &= is_new;
       if (is_new) {
         Part& part = split.parts.emplace_back(std::string(keys[row]));
-        for (const KeyColumn& column : partition) part.values.push_back(value_at(*column.values, row));
+        for (const KeyColumn& column : partition)
+          part.values.push_back(value_at(*column.values, row));
       }
     }
     ++split.parts[part_of[row]].rows;
@@ -39,7 +40,8 @@ SplitBatch SplitBatch::of(const Batch& batch, const std::vector<KeyColumn>& part
 }
 
 void Partitioner::add(SplitBatch split) {
-  const size_t row_bytes = bytes_of(split.batch) / std::max<int64_t>(1, split.batch->num_rows()) + 1;
+  const size_t row_bytes =
+      bytes_of(split.batch) / std::max<int64_t>(1, split.batch->num_rows()) + 1;
   for (SplitBatch::Part& part : split.parts) {
     const auto [found, is_new] = numbers_.try_emplace(std::move(part.key), partitions_.size());
     if (is_new) partitions_.push_back({std::move(part.values)});
@@ -73,10 +75,9 @@ void Partitioner::spill(size_t partition) {
 BatchSource Partitioner::take(size_t partition) {
   Partition& chosen = partitions_[partition];
   chosen.bytes = 0;
-  return followed_by(file_.drain(std::exchange(chosen.spilled, {})),
-                     [rest = gather(std::exchange(chosen.pieces, {}))]() mutable {
-                       return std::move(rest);
-                     });
+  return followed_by(
+      file_.drain(std::exchange(chosen.spilled, {})),
+      [rest = gather(std::exchange(chosen.pieces, {}))]() mutable { return std::move(rest); });
 }
 
 }  // namespace nunatak

@@ -102,9 +102,9 @@ class Sorter : public std::enable_shared_from_this<Sorter> {
     std::vector<Batch> slices;
     for (Cursor& cursor : cursors) {
       const auto rows = std::views::iota(cursor.at, cursor.keys->size());
-      const int64_t count =
-          std::ranges::partition_point(rows, [&](int64_t i) { return (*cursor.keys)[i] <= bound; }) -
-          rows.begin();
+      const int64_t count = std::ranges::partition_point(
+                                rows, [&](int64_t i) { return (*cursor.keys)[i] <= bound; }) -
+                            rows.begin();
       if (count > 0) slices.push_back(cursor.batch->Slice(cursor.at, count));
       cursor.at += count;
     }

@@ -90,7 +90,8 @@ BatchSource SpillFile::drain(std::vector<Place> places) const {
     const Place place = places[index++];
     Batch batch = read(place);
 #ifdef FALLOC_FL_PUNCH_HOLE
-    fallocate(file_->number(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, place.offset, place.size);
+    fallocate(file_->number(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, place.offset,
+              place.size);
 #endif
     return batch;
   };

@@ -42,7 +42,8 @@ ArrayPtr transform_values(const Transform& transform, const Type& type, const ar
     }
     return map_rows(source, arrow::Decimal128Builder(source.type()), [&](int64_t row) {
       const Int128 unscaled = result(row).unscaled();
-      return arrow::Decimal128(static_cast<int64_t>(unscaled >> 64), static_cast<uint64_t>(unscaled));
+      return arrow::Decimal128(static_cast<int64_t>(unscaled >> 64),
+                               static_cast<uint64_t>(unscaled));
     });
   } else {
     return map_rows(source, arrow::Int64Builder(), [&](int64_t row) {

@@ -79,7 +79,8 @@ std::vector<std::string> Catalog::list_namespaces(std::string_view parent) const
   if (!above.empty()) require_namespace(impl_->backend->names(), above);
   std::set<std::string> children;
   for (Namespace& space : impl_->backend->names().namespaces()) {
-    if (space.size() <= above.size() || !std::equal(above.begin(), above.end(), space.begin())) continue;
+    if (space.size() <= above.size() || !std::equal(above.begin(), above.end(), space.begin()))
+      continue;
     space.resize(above.size() + 1);
     children.insert(format_name(space));
   }
@@ -160,7 +161,8 @@ Table Catalog::open_path(const std::string& path, bool moved) const {
     const std::string folder(parent_of(parent_of(location)));
     context = Context(make_moved_io(context.io, metadata->location, folder), context.runtime);
   }
-  return Table(std::make_shared<Table::Impl>(Table::Impl{context, nullptr, {}, {metadata, location}}));
+  return Table(
+      std::make_shared<Table::Impl>(Table::Impl{context, nullptr, {}, {metadata, location}}));
 }
 
 }  // namespace nunatak

@@ -10,6 +10,8 @@ enum class ChangeType { kInsert, kDelete, kUpdateBefore, kUpdateAfter };
 inline constexpr std::string_view kChangeTypeNames[] = {"INSERT", "DELETE", "UPDATE_BEFORE",
                                                         "UPDATE_AFTER"};
 
-inline std::string_view name_of(ChangeType type) { return kChangeTypeNames[static_cast<int>(type)]; }
+inline std::string_view name_of(ChangeType type) {
+  return kChangeTypeNames[static_cast<int>(type)];
+}
 
 }  // namespace nunatak

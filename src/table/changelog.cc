@@ -115,7 +115,8 @@ class Changelog : public Scan::Impl {
   Changelog(const Table& table, const ChangesOptions& options, Version version)
       : Impl(table, options.scan, with_change_columns(version.schema->fields)),
         columns_(version.schema->fields),
-        snapshots_(snapshots_between(metadata(), options.scan.since_snapshot_id, version.snapshot)) {
+        snapshots_(
+            snapshots_between(metadata(), options.scan.since_snapshot_id, version.snapshot)) {
     std::erase_if(snapshots_, [](const Snapshot* one) { return one->operation == "replace"; });
     if (!options.pair_updates) return;
     if (options.key.empty()) key_ = version.schema->identifier_field_ids;

@@ -48,7 +48,8 @@ void delete_rows_in(RowChange& change, const std::set<std::string>& partitions,
     const std::vector<KeyColumn> columns = partition_columns(spec, batch, sources);
     DataFile file{.spec_id = spec.id, .partition = std::vector<Value>(columns.size())};
     for (int64_t row = 0; row < batch->num_rows(); ++row) {
-      for (size_t i = 0; i < columns.size(); ++i) file.partition[i] = value_at(*columns[i].values, row);
+      for (size_t i = 0; i < columns.size(); ++i)
+        file.partition[i] = value_at(*columns[i].values, row);
       chosen[row] = partitions.contains(file.partition_key());
     }
   };
@@ -143,7 +144,8 @@ WriteResult Transaction::delete_where(const Expression& filter, const WriteOptio
 
 WriteResult Transaction::truncate(const WriteOptions& options) { return delete_where({}, options); }
 
-WriteResult Transaction::update(const Expression& filter, const std::vector<Assignment>& assignments,
+WriteResult Transaction::update(const Expression& filter,
+                                const std::vector<Assignment>& assignments,
                                 const WriteOptions& options) {
   RowChange change(*impl_, options);
   std::map<int, Value> values = bind_assignments(assignments, change.columns());
@@ -159,8 +161,8 @@ WriteResult Transaction::update(const Expression& filter, const std::vector<Assi
     change.delete_rows(task, *columns.back());
     columns.pop_back();
     const int64_t rows = batch->num_rows();
-    return checked.apply(arrow::RecordBatch::Make(checked.schema(), rows,
-                                                  assign(values, fields, std::move(columns), rows)));
+    return checked.apply(arrow::RecordBatch::Make(
+        checked.schema(), rows, assign(values, fields, std::move(columns), rows)));
   };
   TaskSource tasks = change.plan(Command::kUpdate, bind_filter(filter, change.columns()));
   return change.finish(fields, read_tasks(std::move(read), std::move(tasks)));

@@ -19,7 +19,8 @@ class Key {
  public:
   Key(const Schema& schema, const std::vector<std::string>& names, const arrow::Schema& source)
       : ids(names.empty() ? schema.identifier_field_ids : std::vector<int>()) {
-    for (const std::string& name : names) ids.push_back(resolve_name(schema.fields, name).back()->id);
+    for (const std::string& name : names)
+      ids.push_back(resolve_name(schema.fields, name).back()->id);
     if (ids.empty()) fail(kInvalidArgument, "give a key, since the table has no identifier fields");
     const Fields given = from_arrow(source);
     for (const int id : ids) {
@@ -49,8 +50,9 @@ class Key {
     for (const int id : ids) {
       const FieldPath path = find_path(fields, id);
       const Value value = value_at(*column_by_id(batch, batch_fields, id), row);
-      parts.push_back(str("{} = {}", printable(dotted_name(path)),
-                          value.is_null() ? "NULL" : excerpt(format_value(path.back()->type, value))));
+      parts.push_back(
+          str("{} = {}", printable(dotted_name(path)),
+              value.is_null() ? "NULL" : excerpt(format_value(path.back()->type, value))));
     }
     return join(parts, ", ");
   }
@@ -92,8 +94,8 @@ class KeyValues {
 };
 
 // Keeps the rows, and gives a filter that all their keys pass.
-Predicate take_in_unique(const BatchSource& rows, const Fields& fields, const Key& key, Spool& spool,
-                         KeyTable& keys) {
+Predicate take_in_unique(const BatchSource& rows, const Fields& fields, const Key& key,
+                         Spool& spool, KeyTable& keys) {
   std::vector<KeyValues> values(key.ids.size());
   int64_t first = 0;
   while (const Batch batch = rows()) {
@@ -107,7 +109,8 @@ Predicate take_in_unique(const BatchSource& rows, const Fields& fields, const Ke
       fail(kInvalidArgument, "rows {} and {} have the same key: {}", 1 - found[row],
            1 - number(row), key.describe(batch, fields, row));
     }
-    for (size_t i = 0; i < values.size(); ++i) values[i].add(*column_by_id(batch, fields, key.ids[i]));
+    for (size_t i = 0; i < values.size(); ++i)
+      values[i].add(*column_by_id(batch, fields, key.ids[i]));
     first += batch->num_rows();
     spool.add(batch);
   }
@@ -132,8 +135,9 @@ void delete_keys(RowChange& change, const Predicate& filter, const Key& key, con
     const Batch matched = keep_rows(batch, chosen);
     const auto ids = std::static_pointer_cast<arrow::Int64Array>(
         column_by_id(matched, fields, reserved::kRowId));
-    row_ids.add(key.of(matched, fields),
-                [&](int64_t row) { return ids->IsValid(row) ? ids->Value(row) : KeyTable::kAbsent; });
+    row_ids.add(key.of(matched, fields), [&](int64_t row) {
+      return ids->IsValid(row) ? ids->Value(row) : KeyTable::kAbsent;
+    });
   };
   change.delete_chosen(change.plan(Command::kMerge, filter), fields, choose, true);
 }
@@ -167,7 +171,8 @@ std::vector<uint8_t> leaves_a_row(const arrow::Array& change_types) {
   for (size_t row = 0; row < leaves.size(); ++row) {
     const std::string_view name = static_cast<const arrow::StringArray&>(change_types).GetView(row);
     if (std::ranges::count(kChangeTypeNames, name) == 0) {
-      fail(kInvalidArgument, "the _change_type {} is none of INSERT, DELETE, UPDATE_BEFORE and UPDATE_AFTER",
+      fail(kInvalidArgument,
+           "the _change_type {} is none of INSERT, DELETE, UPDATE_BEFORE and UPDATE_AFTER",
            excerpt(name));
     }
     leaves[row] = name == name_of(ChangeType::kInsert) || name == name_of(ChangeType::kUpdateAfter);
@@ -229,16 +234,16 @@ WriteResult Transaction::apply_changes(ArrowStream rows, const std::vector<std::
   }
   // Each key's last change, as rows of `wanted`; all of them, or only those that leave a row.
   const auto last_changes = [&](const Fields& wanted, bool all) {
-    return map_batches(spool.read(), [&, all, first = int64_t{0},
-                                      chosen = Projection::between(fields, wanted)](
-                                         const Batch& batch) mutable {
-      std::vector<uint8_t> keep = leaves_a_row(*batch->columns().back());
-      const std::vector<int64_t> last = last_rows.find(key.of(batch, fields));
-      for (size_t row = 0; row < keep.size(); ++row, ++first) {
-        keep[row] = (all || keep[row]) && last[row] == first;
-      }
-      return chosen.apply(keep_rows(batch, keep));
-    });
+    return map_batches(spool.read(),
+                       [&, all, first = int64_t{0},
+                        chosen = Projection::between(fields, wanted)](const Batch& batch) mutable {
+                         std::vector<uint8_t> keep = leaves_a_row(*batch->columns().back());
+                         const std::vector<int64_t> last = last_rows.find(key.of(batch, fields));
+                         for (size_t row = 0; row < keep.size(); ++row, ++first) {
+                           keep[row] = (all || keep[row]) && last[row] == first;
+                         }
+                         return chosen.apply(keep_rows(batch, keep));
+                       });
   };
   change.add_equality_deletes(spec, key.fields, key.ids, last_changes(key.fields, true));
   return change.finish(change.columns(), last_changes(change.columns(), false));

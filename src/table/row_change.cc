@@ -73,8 +73,8 @@ TaskSource RowChange::plan(Command command, const Predicate& filter) {
 
   // Row ids and sequence numbers that this transaction handed out may change if it is retried, so
   // they are never copied into a file. Such rows get theirs when they land.
-  return [tasks = plan_snapshot({context(), change_.read, filter},
-                                parent_for(table(), change_.branch)),
+  return [tasks =
+              plan_snapshot({context(), change_.read, filter}, parent_for(table(), change_.branch)),
           first_own_id = transaction_.pending.base().next_row_id]() -> TaskPtr {
     TaskPtr task = tasks();
     if (!task || task->entry.file.first_row_id.value_or(-1) < first_own_id) return task;
@@ -155,7 +155,8 @@ void RowChange::add_equality_deletes(const PartitionSpec& spec, const Fields& fi
 BatchSource RowChange::copy_survivors(const Fields& fields) {
   std::vector<TaskPtr> tasks;
   for (const auto& [path, hit] : hits_) tasks.push_back(hit.task);
-  std::ranges::stable_sort(tasks, {}, [](const TaskPtr& task) { return task->entry.sequence_number; });
+  std::ranges::stable_sort(tasks, {},
+                           [](const TaskPtr& task) { return task->entry.sequence_number; });
   for (const TaskPtr& task : tasks) remove(task);
 
   const int position = static_cast<int>(fields.size());
@@ -217,7 +218,8 @@ WriteResult RowChange::finish(const Fields& fields, BatchSource rows) {
 
   // An empty change is worth a snapshot only for what else that records.
   const bool opens_branch = change_.branch != kMainBranch && !table().head(change_.branch);
-  if (change_.added.empty() && change_.removed.empty() && change_.summary.empty() && !opens_branch) {
+  if (change_.added.empty() && change_.removed.empty() && change_.summary.empty() &&
+      !opens_branch) {
     return result_;
   }
   transaction_.pending.add(std::move(first_), std::move(change_));

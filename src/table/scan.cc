@@ -29,7 +29,8 @@ Scan::Impl::Impl(Table table, const ScanOptions& options, Fields usual, const Fi
     if (std::ranges::count(usual, field.name, &Field::name) == 0) known_.push_back(field);
   }
   if (options.columns.empty()) schema_.fields = std::move(usual);
-  for (const std::string& name : options.columns) select(schema_.fields, resolve_name(known_, name));
+  for (const std::string& name : options.columns)
+    select(schema_.fields, resolve_name(known_, name));
   filter_ = bind_filter(options.filter, known_);
 }
 
@@ -57,10 +58,11 @@ TaskSource Scan::Impl::tasks() const {
 void Scan::Impl::explain(const std::shared_ptr<PruningStats>&) const { tasks(); }
 
 BatchSource Scan::Impl::narrow(BatchSource rows, const Fields& fields) const {
-  return map_batches(std::move(rows), [this, fields, chosen = Projection::between(
-                                                         fields, schema_.fields)](const Batch& batch) {
-    return chosen.apply(filter_rows(filter_, batch, fields));
-  });
+  return map_batches(
+      std::move(rows),
+      [this, fields, chosen = Projection::between(fields, schema_.fields)](const Batch& batch) {
+        return chosen.apply(filter_rows(filter_, batch, fields));
+      });
 }
 
 const Schema& Scan::schema() const { return impl_->schema(); }

@@ -19,7 +19,8 @@ TaskSource enough_for(int64_t rows, TaskSource tasks) {
 class TableScan : public Scan::Impl {
  public:
   TableScan(const Table& table, const ScanOptions& options, Version version)
-      : Impl(table, options, version.schema->fields, metadata_columns(*table.impl().state.metadata)),
+      : Impl(table, options, version.schema->fields,
+             metadata_columns(*table.impl().state.metadata)),
         snapshot_(version.snapshot) {
     if (options.since_snapshot_id) {
       appends_ = snapshots_between(metadata(), options.since_snapshot_id, snapshot_);
@@ -52,7 +53,8 @@ class TableScan : public Scan::Impl {
                               .filter = without_metadata_columns(filter_),
                               .stats = std::move(stats),
                               .reads_only_matching_rows = true};
-    TaskSource tasks = appends_ ? plan_appends(request, *appends_) : plan_snapshot(request, snapshot_);
+    TaskSource tasks =
+        appends_ ? plan_appends(request, *appends_) : plan_snapshot(request, snapshot_);
     if (request.filter.field_ids() != filter_.field_ids()) {
       tasks = with_residual(std::move(tasks), filter_);
     }

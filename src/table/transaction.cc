@@ -9,7 +9,8 @@
 namespace nunatak {
 
 Transaction Table::begin() const {
-  if (!impl_->backend) fail(kDenied, "{} was not loaded from a catalog, so it is read-only", name());
+  if (!impl_->backend)
+    fail(kDenied, "{} was not loaded from a catalog, so it is read-only", name());
   return Transaction(std::make_unique<Transaction::Impl>(*impl_));
 }
 
