@@ -25,7 +25,11 @@ struct LoadOptions {
   WriteOptions write;
 
   std::string format;  // csv, jsonl or parquet; told from each file if empty.
-  char delimiter = 0;  // Told from the header if 0.
+
+  // For CSV.
+  char delimiter = 0;      // Told from the header if 0.
+  bool has_header = true;  // Without one, fields are the table's columns in order.
+  std::string null_text;   // Such as "NA". Unquoted, it is null, as an empty field is.
 
   // Bytes of input read so far, and in all. May be called from any thread.
   std::function<void(int64_t done, int64_t total)> on_progress;
@@ -38,7 +42,8 @@ struct LoadResult {
 };
 
 // Loads CSV, JSON Lines and Parquet files in one commit, creating the namespace and the table if
-// they are missing. A bad row fails the load, naming its file, line and column.
+// they are missing. The path "-" is standard input. A bad row fails the load, naming its file, line
+// and column.
 LoadResult load(const Catalog& catalog, std::string_view table,
                 const std::vector<std::string>& paths, const LoadOptions& options = {});
 

@@ -107,6 +107,11 @@ JsonWriter& JsonWriter::key(std::string_view name) {
   return *this;
 }
 
+void JsonWriter::end_line() {
+  out_ += '\n';
+  needs_comma_ = false;
+}
+
 JsonWriter& JsonWriter::raw(std::string_view json) {
   if (needs_comma_) out_ += ',';
   out_ += json;

@@ -58,6 +58,7 @@ class JsonWriter {
   JsonWriter& begin_array() { return open('['); }
   JsonWriter& end_array() { return close(']'); }
   JsonWriter& key(std::string_view name);
+  void end_line();  // Another document may follow.
 
   JsonWriter& raw(std::string_view json);
   JsonWriter& value(std::string_view text);

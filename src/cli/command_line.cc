@@ -1,0 +1,148 @@
+#include "cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/requests.h"
+#include "cli/terminal.h"
+
+namespace nunatak::cli {
+namespace {
+
+const CLI::App& chosen_command(const CLI::App& program) {
+  const auto commands = program.get_subcommands();
+  return commands.empty() ? program : *commands[0];
+}
+
+[[noreturn]] void fail_usage(const CLI::App& program, std::string_view problem) {
+  const CLI::App& command = chosen_command(program);
+  throw UsageError(str("{}\nSee '{}{} --help'.", problem, program.get_name(),
+                       &command == &program ? "" : " " + command.get_name()));
+}
+
+void refuse_leftovers(const CLI::App& program) {
+  const CLI::App& command = chosen_command(program);
+  for (const std::string& word : program.remaining(/*recurse=*/true)) {
+    if (word == "--") continue;
+    std::vector<std::string> known;
+    if (word.starts_with('-')) {
+      for (const CLI::App* app : {&command, &program}) {
+        for (const CLI::Option* option : app->get_options()) known.push_back(option->get_name());
+      }
+      const std::string name = word.substr(0, word.find('='));
+      fail_usage(program, "unknown option " + excerpt(name) + suggestion(name, known));
+    }
+    if (&command != &program) fail_usage(program, "unexpected argument " + excerpt(word));
+    for (const CLI::App* each : program.get_subcommands({})) known.push_back(each->get_name());
+    fail_usage(program, "unknown command " + excerpt(word) + suggestion(word, known));
+  }
+}
+
+}  // namespace
+
+Command::Command(const std::string& name, const std::string& version, const std::string& summary)
+    : program_(std::make_shared<CLI::App>(summary, name)) {
+  app_ = program_.get();
+  app_->set_help_flag("-h,--help", "Print this help");
+  app_->set_version_flag("--version", name + " " + version, "Print the version");
+  app_->require_subcommand(0, 1)->fallthrough()->allow_extras()->group("COMMANDS");
+  const auto formatter = app_->get_formatter();
+  formatter->column_width(32);
+  formatter->right_column_width(66);
+  formatter->enable_footer_formatting(false);
+  formatter->enable_option_defaults(false);
+  formatter->label("SUBCOMMAND", "COMMAND");
+  formatter->label("POSITIONALS", "ARGUMENTS");
+  formatter->label("REQUIRED", "");
+}
+
+Command Command::add_command(const std::string& name, const std::string& summary) const {
+  Command command = *this;
+  command.app_ = app_->add_subcommand(name, summary);
+  return command;
+}
+
+void Command::add_examples(const std::vector<std::string>& examples) const {
+  app_->footer("EXAMPLES:\n  " + join(examples, "\n  "));
+}
+
+void Command::on_run(std::function<void()> run) const {
+  app_->final_callback([program = program_.get(), run = std::move(run)] {
+    refuse_leftovers(*program);
+    run();
+  });
+}
+
+void Command::argument(const std::string& name, const std::string& help, std::string& value,
+                       bool required) const {
+  const auto read = [&value](const CLI::results_t& given) {
+    value = given.at(0);
+    return true;
+  };
+  app_->add_option(name, CLI::callback_t(read), help)->required(required);
+}
+
+void Command::arguments(const std::string& name, const std::string& help,
+                        std::vector<std::string>& values) const {
+  const auto read = [&values](const CLI::results_t& given) {
+    values = given;
+    return true;
+  };
+  app_->add_option(name, CLI::callback_t(read), help)
+      ->required()
+      ->expected(1, -1)
+      ->allow_extra_args();
+}
+
+void Command::flag(const std::string& name, const std::string& help,
+                   std::function<void()> set) const {
+  app_->add_flag_callback(name, std::move(set), help);
+}
+
+void Command::option(const std::string& spelling, const std::string& help, Read read) const {
+  const std::vector<std::string> words = split(spelling, ' ');
+  const auto read_each = [name = words[0], read = std::move(read)](const CLI::results_t& given) {
+    try {
+      for (const std::string& value : given) read(value);
+    } catch (const Error& error) {
+      throw CLI::ValidationError(name, error.what());
+    }
+    return true;
+  };
+  CLI::Option* option = app_->add_option(words[0], CLI::callback_t(read_each), help);
+  option->option_text(words.at(1));
+  if (spelling.ends_with("...")) option->take_all();
+}
+
+void Command::option(const std::string& spelling, const std::string& help,
+                     std::string& value) const {
+  option(spelling, help, [&value](const std::string& given) {
+    // More likely an unset shell variable than a wish for the default.
+    if (given.empty()) fail(kInvalidArgument, "its value is empty");
+    value = given;
+  });
+}
+
+void Command::at_most_one_of(const std::vector<std::string>& names) const {
+  for (size_t i = 0; i < names.size(); ++i) {
+    for (size_t j = 0; j < i; ++j) app_->get_option(names[i])->excludes(app_->get_option(names[j]));
+  }
+}
+
+void Command::run(int argc, char** argv) const {
+  try {
+    app_->parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    return write_output(app_->help());
+  } catch (const CLI::CallForVersion& version) {
+    return write_output(str("{}\n", version.what()));
+  } catch (const CLI::ParseError& error) {
+    refuse_leftovers(*app_);
+    fail_usage(*app_, error.what());
+  }
+  refuse_leftovers(*app_);
+  if (app_->get_subcommands().empty()) throw UsageError("a command is needed\n\n" + app_->help());
+}
+
+}  // namespace nunatak::cli

@@ -1,0 +1,249 @@
+// The command line: every command, its flags and its help.
+#include <clocale>
+
+#include "base/error.h"
+#include "cli/command_line.h"
+#include "cli/flag_values.h"
+#include "cli/requests.h"
+#include "cli/terminal.h"
+
+namespace nunatak::cli {
+namespace {
+
+using Text = const std::string&;
+
+// Only one command runs, so they share what their flags fill in.
+struct Arguments {
+  Catalog catalog() const { return connect(connection); }
+
+  ConnectOptions connection;
+  LoadRequest load;
+  ScanRequest scan;
+  ChangesRequest changes;
+  void (*instead_of_rows)(const Catalog&, const ScanRequest&) = nullptr;
+  std::string name;
+  std::string other;
+};
+
+void add_connection(const Command& program, ConnectOptions& options) {
+  program.option("--warehouse DIR", "Where tables are kept (default ./warehouse)",
+                 options.warehouse);
+  program.option("--catalog NAME", "The catalog's name (default 'default')", options.name);
+  program.option("--catalog-uri URI", "Such as sqlite:///lake.db (default DIR/catalog.db)",
+                 options.uri);
+  program.option("-o KEY=VALUE...", "A catalog property, named as in PyIceberg",
+                 [&](Text value) { add_property(options.properties, value); });
+  program.option("--memory SIZE", "The memory budget (default 1GB)",
+                 [&](Text value) { options.memory_bytes = parse_memory(value); });
+  program.option("--threads N", "How many threads work (default one for each core)",
+                 [&](Text value) { options.threads = parse_integer(value, 1, 1024); });
+  options.on_warning = [](Text message) { note("nunatak: warning: " + message); };
+  options.interrupted = interrupted;
+}
+
+void add_format(const Command& command, Format& format) {
+  command.option(
+      "--format FORMAT", "table (the default), csv, json, arrow or parquet", [&](Text value) {
+        format =
+            static_cast<Format>(parse_choice(value, {"table", "csv", "json", "arrow", "parquet"}));
+      });
+}
+
+void add_target(const Command& command, TargetRequest& request) {
+  command.argument("TARGET", "A table's name, a *.metadata.json or a table's folder",
+                   request.target);
+  command.flag("--moved", "Read a copied table from where it now lies",
+               [&] { request.moved = true; });
+  add_format(command, request.format);
+}
+
+void add_selection(const Command& command, ScanOptions& options, Text since_help) {
+  command.option("--where PREDICATE", "Only rows that pass this SQL predicate",
+                 [&](Text value) { options.filter = Expression::parse(value); });
+  command.option("--columns A,B", "Only these columns; a.b reaches into a struct",
+                 [&](Text value) { options.columns = parse_names(value); });
+  command.option("--limit N", "At most this many rows",
+                 [&](Text value) { options.limit = parse_integer(value, 0); });
+  command.option("--snapshot ID", "As of this snapshot",
+                 [&](Text value) { options.snapshot_id = parse_integer(value); });
+  command.option("--as-of TIME", "As of this time, in UTC unless it has an offset",
+                 [&](Text value) { options.as_of_ms = parse_time_ms(value); });
+  command.option("--ref NAME", "As of this branch or tag", options.ref);
+  command.at_most_one_of({"--snapshot", "--as-of", "--ref"});
+  command.option("--since ID", since_help,
+                 [&](Text value) { options.since_snapshot_id = parse_integer(value); });
+}
+
+void add_definition(const Command& load, LoadOptions& options) {
+  load.option("--schema COLUMNS", "Such as 'id long not null, ts timestamp' (default inferred)",
+              [&](Text value) { options.schema = Schema::parse(value); });
+  load.option("--partition-by TERMS", "Such as 'month(ts), bucket(16, id)'",
+              [&](Text value) { options.partition_by = value; });
+  load.option("--sort-by TERMS", "Such as 'city, ts DESC'",
+              [&](Text value) { options.sort_by = value; });
+  load.option("--property KEY=VALUE...", "A table property, such as format-version=3",
+              [&](Text value) { add_property(options.properties, value); });
+}
+
+void add_write_options(const Command& load, WriteOptions& options) {
+  load.option("--branch NAME", "Commit to this branch instead of main", options.branch);
+  load.option("--wap-id ID", "Stage the snapshot under this id, and move no branch",
+              options.wap_id);
+  load.option("--isolation LEVEL", "serializable or snapshot (default the table's)",
+              [&](Text value) {
+                options.isolation =
+                    static_cast<Isolation>(parse_choice(value, {"serializable", "snapshot"}));
+              });
+  load.option("--summary KEY=VALUE...", "Recorded in the snapshot's summary",
+              [&](Text value) { add_property(options.summary, value); });
+}
+
+void add_load(const Command& program, Arguments& given) {
+  const Command load =
+      program.add_command("load", "Load CSV, JSON Lines or Parquet files in one commit");
+  LoadOptions& options = given.load.options;
+  load.argument("TABLE", "Such as city.trips; created if it is missing", given.load.table);
+  load.arguments("PATH", "The files, or - for standard input", given.load.paths);
+  load.option("--mode MODE", "append (the default), overwrite or upsert", [&](Text value) {
+    options.mode = static_cast<LoadMode>(parse_choice(value, {"append", "overwrite", "upsert"}));
+  });
+  load.option("--key A,B", "What an upsert matches on (default the identifier fields)",
+              [&](Text value) { options.key = parse_names(value); });
+  add_definition(load, options);
+  load.option("--format FORMAT", "csv, jsonl or parquet (default told from each file)",
+              options.format);
+  load.option("--delimiter CHAR", "Between CSV fields, or 'tab' (default told from the header)",
+              [&](Text value) { options.delimiter = parse_delimiter(value); });
+  load.flag("--no-header", "CSV fields are the table's columns, in order",
+            [&] { options.has_header = false; });
+  load.option("--null TEXT", "What a null looks like in CSV, besides an empty field",
+              [&](Text value) { options.null_text = value; });
+  add_write_options(load, options.write);
+  load.add_examples({"nunatak load city.trips trips.csv --partition-by 'month(started_at)'",
+                     "nunatak load city.trips fixes.jsonl --mode upsert --key id"});
+  load.on_run([&] {
+    if (!options.key.empty() && options.mode != LoadMode::kUpsert) {
+      throw UsageError("--key needs --mode upsert");
+    }
+    run_load(given.catalog(), given.load);
+  });
+}
+
+Command add_scanning(const Command& program, Text name, Text summary, Arguments& given,
+                     void (*run)(const Catalog&, const ScanRequest&)) {
+  Command command = program.add_command(name, summary);
+  add_selection(command, given.scan.options, "Only rows appended after this snapshot");
+  command.option("--table NAME", "A metadata table of TARGET, such as snapshots",
+                 given.scan.metadata_table);
+  add_target(command, given.scan);
+  command.on_run([&given, run] {
+    (given.instead_of_rows != nullptr ? given.instead_of_rows : run)(given.catalog(), given.scan);
+  });
+  return command;
+}
+
+void add_reading(const Command& program, Arguments& given) {
+  const Command scan = add_scanning(program, "scan", "Print a table's rows", given, run_scan);
+  scan.flag("--count", "Print only how many rows there are",
+            [&] { given.instead_of_rows = run_count; });
+  scan.add_examples(
+      {"nunatak scan city.trips --where \"city = 'Oslo' AND fare > 20\" --columns id,fare",
+       "nunatak scan city.trips --format csv > all.csv", "nunatak scan city.trips.snapshots"});
+
+  const Command plan =
+      add_scanning(program, "plan", "Print the data files that a scan would read", given, run_plan);
+  plan.flag("--explain", "Print what each level of pruning skips",
+            [&] { given.instead_of_rows = run_explain; });
+  plan.add_examples({"nunatak plan city.trips --where \"started_at >= '2024-04-01'\" --explain"});
+
+  const Command changes =
+      program.add_command("changes", "Print the rows that each snapshot changed");
+  ChangesOptions& options = given.changes.options;
+  add_selection(changes, options.scan,
+                "Start after this snapshot (default at the table's creation)");
+  changes.option("--key A,B", "What pairs an update's rows (default the identifier fields)",
+                 [&](Text value) { options.key = parse_names(value); });
+  changes.flag("--no-updates", "Show an update as a delete and an insert",
+               [&] { options.pair_updates = false; });
+  changes.at_most_one_of({"--key", "--no-updates"});
+  add_target(changes, given.changes);
+  changes.add_examples({"nunatak changes city.trips --key id"});
+  changes.on_run([&] { run_changes(given.catalog(), given.changes); });
+}
+
+void add_describing(const Command& program, Arguments& given) {
+  const Command list = program.add_command("list", "List namespaces and tables");
+  list.argument("NAMESPACE", "Only what is below this one", given.name, /*required=*/false);
+  add_format(list, given.scan.format);
+  list.add_examples({"nunatak list city"});
+  list.on_run([&] { run_list(given.catalog(), given.name, given.scan.format); });
+
+  const Command describe =
+      program.add_command("describe", "Show a table's columns, layout and properties");
+  add_target(describe, given.scan);
+  describe.add_examples({"nunatak describe city.trips"});
+  describe.on_run([&] { run_describe(given.catalog(), given.scan); });
+
+  const Command history = program.add_command("history", "List a table's snapshots, oldest first");
+  add_target(history, given.scan);
+  history.add_examples({"nunatak history city.trips --format json"});
+  history.on_run([&] { run_history(given.catalog(), given.scan); });
+}
+
+void add_naming(const Command& program, Arguments& given) {
+  const Command rename = program.add_command("rename", "Give a table another name");
+  rename.argument("TABLE", "Its name now", given.name);
+  rename.argument("NEW_NAME", "Its new name, with the namespace", given.other);
+  rename.add_examples({"nunatak rename city.trips archive.trips"});
+  rename.on_run([&] { run_rename(given.catalog(), given.name, given.other); });
+
+  const Command drop =
+      program.add_command("drop", "Remove a table from the catalog, keeping its files");
+  drop.argument("TABLE", "The table's name", given.name);
+  drop.add_examples({"nunatak drop archive.trips"});
+  drop.on_run([&] { run_drop(given.catalog(), given.name); });
+
+  const Command enter = program.add_command("register", "Add an existing table to the catalog");
+  enter.argument("TABLE", "The name to give it", given.name);
+  enter.argument("PATH", "Its newest *.metadata.json, or its folder", given.other);
+  enter.add_examples({"nunatak register city.trips warehouse/city/trips"});
+  enter.on_run([&] { run_register(given.catalog(), given.name, given.other); });
+}
+
+void run(int argc, char** argv) {
+  Arguments given;
+  const Command program("nunatak", NUNATAK_VERSION, "Load, read and manage Apache Iceberg tables.");
+  add_connection(program, given.connection);
+  add_load(program, given);
+  add_reading(program, given);
+  add_describing(program, given);
+  add_naming(program, given);
+  program.add_examples({"nunatak load city.trips trips.csv --partition-by 'month(started_at)'",
+                        "nunatak scan city.trips --where 'fare > 20'", "nunatak scan --help"});
+  program.run(argc, argv);
+}
+
+int report(const std::exception& error, int exit_code) {
+  note(str("nunatak: {}", error.what()));
+  exit_if_interrupted();
+  return exit_code;
+}
+
+}  // namespace
+}  // namespace nunatak::cli
+
+int main(int argc, char** argv) {
+  namespace cli = nunatak::cli;
+  std::setlocale(LC_CTYPE, "C.UTF-8");  // For the widths of characters.
+  cli::catch_signals();
+  try {
+    cli::run(argc, argv);
+    return 0;
+  } catch (const cli::OutputClosed&) {
+    return 0;
+  } catch (const cli::UsageError& error) {
+    return cli::report(error, 2);
+  } catch (const std::exception& error) {
+    return cli::report(error, 1);
+  }
+}

@@ -1,0 +1,56 @@
+// What each command is asked to do, and the function that does it.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "nunatak/nunatak.h"
+
+namespace nunatak::cli {
+
+// The command line itself is wrong; the exit code is 2.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+enum class Format { kTable, kCsv, kJson, kArrow, kParquet };
+
+struct TargetRequest {
+  std::string target;  // A table's name or path.
+  bool moved = false;
+  Format format = Format::kTable;
+};
+
+struct ScanRequest : TargetRequest {
+  ScanOptions options;
+  std::string metadata_table;
+};
+
+struct ChangesRequest : TargetRequest {
+  ChangesOptions options;
+};
+
+struct LoadRequest {
+  std::string table;
+  std::vector<std::string> paths;
+  LoadOptions options;
+};
+
+void run_load(const Catalog& catalog, LoadRequest request);
+
+void run_scan(const Catalog& catalog, const ScanRequest& request);
+void run_count(const Catalog& catalog, const ScanRequest& request);
+void run_plan(const Catalog& catalog, const ScanRequest& request);
+void run_explain(const Catalog& catalog, const ScanRequest& request);
+void run_changes(const Catalog& catalog, const ChangesRequest& request);
+
+void run_list(const Catalog& catalog, const std::string& space, Format format);
+void run_describe(const Catalog& catalog, const TargetRequest& request);
+void run_history(const Catalog& catalog, const TargetRequest& request);
+
+void run_rename(const Catalog& catalog, const std::string& from, const std::string& to);
+void run_drop(const Catalog& catalog, const std::string& table);
+void run_register(const Catalog& catalog, const std::string& table, const std::string& path);
+
+}  // namespace nunatak::cli

@@ -1,0 +1,12 @@
+// A TARGET is a table's name, a *.metadata.json or a table's folder.
+#pragma once
+
+#include "cli/requests.h"
+
+namespace nunatak::cli {
+
+Table open_target(const Catalog& catalog, const TargetRequest& request);
+// Also takes "db.t.snapshots" for a metadata table.
+Scan open_scan(const Catalog& catalog, ScanRequest request);
+
+}  // namespace nunatak::cli
