@@ -24,6 +24,7 @@ find_package(Parquet REQUIRED)
 find_package(CLI11 REQUIRED)
 # ORC's own CMake package asks for the development files of everything that it links.
 find_library(ORC_LIBRARY orc REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
 add_compile_definitions(NUNATAK_VERSION="${PROJECT_VERSION}")
@@ -60,22 +61,24 @@ target_link_libraries(nunatak_core PRIVATE
 
 set(NUNATAK_ARROW_LAYERS engine data table connect ingest)
 nunatak_sources(sources src ${NUNATAK_ARROW_LAYERS})
-if(sources)
 add_library(nunatak STATIC ${sources})
+target_include_directories(nunatak SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_precompile_headers(nunatak PRIVATE ${NUNATAK_ARROW_HEADERS})
 target_link_libraries(nunatak PUBLIC
   nunatak_core Arrow::arrow_shared Parquet::parquet_shared ${ORC_LIBRARY})
-endif()
 
 nunatak_sources(sources src cli)
-if(sources)
 add_executable(nunatak_cli ${sources})
 set_target_properties(nunatak_cli PROPERTIES OUTPUT_NAME nunatak)
 target_precompile_headers(nunatak_cli PRIVATE ${NUNATAK_ARROW_HEADERS})
 target_link_libraries(nunatak_cli PRIVATE nunatak CLI11::CLI11)
-endif()
 
-if(NUNATAK_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
+if(NUNATAK_TESTS)
+  add_executable(trips examples/trips.cc)
+  target_link_libraries(trips PRIVATE nunatak)
+  add_executable(commit_loop bench/commit_loop.cc)
+  target_link_libraries(commit_loop PRIVATE nunatak)
+
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -52,7 +52,7 @@ std::string contents_of(const Snapshot& snapshot) {
   const Value files = summary_count(snapshot, "total-data-files");
   if (rows.is_null() || files.is_null()) return "";
   std::string text =
-      str("rows {}, files {}", with_commas(rows.integer()), with_commas(files.integer()));
+      str("{} in {}", counted(rows.integer(), "row"), counted(files.integer(), "file"));
   if (const Value bytes = summary_count(snapshot, "total-files-size"); !bytes.is_null()) {
     text += ", " + format_bytes(bytes.integer());
   }

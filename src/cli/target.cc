@@ -2,6 +2,9 @@
 
 #include <filesystem>
 
+#include "base/error.h"
+#include "base/text.h"
+#include "io/path.h"
 #include "table/impl.h"
 
 namespace nunatak::cli {
@@ -19,21 +22,54 @@ bool is_path(const Catalog& catalog, const std::string& target) {
   return parse_name(target).size() < 2 || !catalog.has_table(target);
 }
 
+// A name that lacks its namespace is refused in any case, but one table may be the obvious one.
+void suggest_full_name(const Catalog& catalog, const std::string& target) {
+  const Namespace parts = parse_name(target);
+  if (parts.size() != 1) return;
+  for (const std::string& space : catalog.list_namespaces()) {
+    const std::string full = str("{}.{}", space, target);
+    if (catalog.has_table(full)) {
+      fail(kNotFound, "there is no table {}; did you mean {}?", excerpt(target), excerpt(full));
+    }
+  }
+}
+
+// Otherwise a backup would seem sound for as long as its original lasts.
+void warn_if_copied(const Catalog& catalog, const Table& table) {
+  const std::string folder(parent_of(parent_of(table.metadata_location())));
+  const std::string_view scheme = scheme_of(table.location());
+  std::error_code ignored;
+  if (table.properties().contains("write.metadata.path") ||
+      ((scheme.empty() || scheme == "file") &&
+       std::filesystem::equivalent(local_path(folder), local_path(table.location()), ignored))) {
+    return;
+  }
+  catalog.impl().context.runtime->warn(
+      str("this table says that its files are in {}; to read those in {}, add --moved",
+          table.location(), folder));
+}
+
 }  // namespace
 
 Table open_target(const Catalog& catalog, const TargetRequest& request) {
-  if (is_path(catalog, request.target)) return catalog.open_path(request.target, request.moved);
+  if (is_path(catalog, request.target)) {
+    Table table = catalog.open_path(request.target, request.moved);
+    if (!request.moved) warn_if_copied(catalog, table);
+    return table;
+  }
+  suggest_full_name(catalog, request.target);
   const Table table = catalog.table(request.target);
   return request.moved ? catalog.open_path(table.metadata_location(), true) : table;
 }
 
 Scan open_scan(const Catalog& catalog, ScanRequest request) {
   if (request.metadata_table.empty() && !is_path(catalog, request.target)) {
-    const TableName name = TableName::parse(request.target);
-    if (name.space.size() > 1 && is_metadata_table(name.name) &&
-        !catalog.has_table(request.target)) {
-      request.target = format_name(name.space);
-      request.metadata_table = name.name;
+    const Namespace name = parse_name(request.target);
+    const std::string owner = name.empty() ? "" : format_name({name.begin(), name.end() - 1});
+    if (name.size() > 2 && !catalog.has_table(request.target) &&
+        (is_metadata_table(name.back()) || catalog.has_table(owner))) {
+      request.target = owner;
+      request.metadata_table = name.back();
     }
   }
   const Table table = open_target(catalog, request);

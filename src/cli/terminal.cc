@@ -95,10 +95,10 @@ size_t display_width(std::string_view text) {
   return width;
 }
 
-std::string with_commas(int64_t number) {
+std::string counted(int64_t number, std::string_view noun) {
   std::string text = std::to_string(number);
   for (int64_t at = std::ssize(text) - 3; at > (number < 0); at -= 3) text.insert(at, ",");
-  return text;
+  return str("{} {}{}", text, noun, number == 1 ? "" : "s");
 }
 
 std::string format_bytes(int64_t bytes) {

@@ -9,10 +9,6 @@
 namespace nunatak::cli {
 namespace {
 
-std::string count_of_rows(int64_t count) {
-  return with_commas(count) + (count == 1 ? " row" : " rows");
-}
-
 std::string columns_of(const Schema& schema) {
   constexpr size_t kShown = 30;
   std::vector<std::string> columns;
@@ -27,9 +23,9 @@ std::string columns_of(const Schema& schema) {
 
 std::string outcome_of(const LoadResult& result, const WriteOptions& write) {
   std::string text =
-      str("Loaded {} into {}", count_of_rows(result.rows.rows_added), result.table.name());
+      str("Loaded {} into {}", counted(result.rows.rows_added, "row"), result.table.name());
   if (result.rows.rows_deleted > 0)
-    text += ", replacing " + count_of_rows(result.rows.rows_deleted);
+    text += ", replacing " + counted(result.rows.rows_deleted, "row");
   if (!write.wap_id.empty()) return str("{}, staged as {}", text, excerpt(write.wap_id));
   if (write.branch != "main") text += " on branch " + excerpt(write.branch);
   const auto head = result.table.refs().find(write.branch);

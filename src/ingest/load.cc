@@ -83,10 +83,11 @@ class Loader {
 
   LoadResult create_as(const Schema& schema, bool is_guess) {
     Transaction transaction =
-        catalog_.begin_create(name_, {.schema = schema,
-                                      .partition_by = options_.partition_by.value_or(""),
-                                      .sort_by = options_.sort_by.value_or(""),
-                                      .properties = options_.properties});
+        begin_create_ahead_of_namespace(catalog_, TableName::parse(name_),
+                                        {.schema = schema,
+                                         .partition_by = options_.partition_by.value_or(""),
+                                         .sort_by = options_.sort_by.value_or(""),
+                                         .properties = options_.properties});
     // An upsert still checks that no key comes twice.
     const LoadMode mode = options_.mode == LoadMode::kUpsert ? options_.mode : LoadMode::kAppend;
     const WriteResult rows = write(transaction, mode, is_guess);

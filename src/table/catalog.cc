@@ -48,7 +48,6 @@ Transaction begin_defining(const Catalog::Impl& catalog, const TableName& name, 
                            TableDefinition definition) {
   if (!definition.location.empty()) definition.location = absolute_location(definition.location);
   if (!base.metadata) {
-    require_namespace(catalog.backend->names(), name.space);
     base.metadata = std::make_shared<TableMetadata>();
     if (definition.location.empty()) definition.location = catalog.backend->default_location(name);
   }
@@ -121,13 +120,22 @@ Table Catalog::create_table(std::string_view name, const TableDefinition& defini
 
 Transaction Catalog::begin_create(std::string_view name, const TableDefinition& definition) const {
   const TableName parsed = TableName::parse(name);
-  if (has_table(name)) fail(kAlreadyExists, "the table {} already exists", parsed.to_string());
-  return begin_defining(*impl_, parsed, {}, definition);
+  require_namespace(impl_->backend->names(), parsed.space);
+  return begin_create_ahead_of_namespace(*this, parsed, definition);
+}
+
+Transaction begin_create_ahead_of_namespace(const Catalog& catalog, const TableName& name,
+                                            const TableDefinition& definition) {
+  if (catalog.impl().backend->names().has_table(name)) {
+    fail(kAlreadyExists, "the table {} already exists", name.to_string());
+  }
+  return begin_defining(catalog.impl(), name, {}, definition);
 }
 
 Transaction Catalog::begin_create_or_replace(std::string_view name,
                                              const TableDefinition& definition) const {
   const TableName parsed = TableName::parse(name);
+  require_namespace(impl_->backend->names(), parsed.space);
   return begin_defining(*impl_, parsed, impl_->backend->load(parsed).value_or(TableState()),
                         definition);
 }

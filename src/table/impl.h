@@ -20,6 +20,10 @@ struct Table::Impl {
   TableState state;
 };
 
+// As Catalog::begin_create, but the namespace need not exist until the commit.
+Transaction begin_create_ahead_of_namespace(const Catalog& catalog, const TableName& name,
+                                            const TableDefinition& definition);
+
 // Whether Table::inspect knows the name, in any letter case.
 bool is_metadata_table(std::string_view name);
 
