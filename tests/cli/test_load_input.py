@@ -1,0 +1,147 @@
+"""How a load reads users' files, and what it refuses."""
+
+import gzip
+import json
+from datetime import date
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from command import numbered_csv
+
+PLAIN = "id,city,fare\n1,Oslo,2.5\n2,São Paulo,\n"
+ROWS = [{"id": 1, "city": "Oslo", "fare": 2.5}, {"id": 2, "city": "São Paulo", "fare": None}]
+
+
+def _types(nunatak):
+    return {each["name"]: each["type"] for each in nunatak.json("describe", "db.t")[0]["columns"]}
+
+
+SPELLINGS = {
+    "crlf": (PLAIN.replace("\n", "\r\n"),),
+    "cr": (PLAIN.replace("\n", "\r"),),
+    "byte-order mark": ("\ufeff" + PLAIN,),
+    "no last line end": (PLAIN.rstrip(),),
+    "blank lines": ("\n" + PLAIN.replace("\n", "\n\n"),),
+    "semicolons": (PLAIN.replace(",", ";"),),
+    "tabs": (PLAIN.replace(",", "\t"),),
+    "excel's sep line": ("sep=:\n" + PLAIN.replace(",", ":"),),
+    "spaces after commas": (PLAIN.replace(",", ", "),),
+    "trailing commas": (PLAIN.replace("\n", ",\n"),),
+    "all quoted": ('"id","city","fare"\n"1","Oslo","2.5"\n"2","São Paulo",""\n',),
+    "gzip": (gzip.compress(PLAIN.encode()),),
+    "zstd": (pa.compress(PLAIN.encode(), "zstd", asbytes=True),),
+    "json lines": ("".join(json.dumps(row) + "\r\n" for row in ROWS),),
+    "null text": (PLAIN.replace(",\n", ",NA\n"), "--null", "NA"),
+    "given delimiter": (PLAIN.replace(",", "^"), "--delimiter", "^"),
+    "no header": (PLAIN.split("\n", 1)[1], "--no-header", "--schema=id int,city string,fare float"),
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_spellings_of_one_file(nunatak, spelling):
+    content, *flags = SPELLINGS[spelling]
+    nunatak.run("load", "db.t", nunatak.file("rows", content), *flags)
+    assert nunatak.json("scan", "db.t") == ROWS
+
+
+def test_inferred_types_lose_nothing(nunatak):
+    columns = {
+        "whole": ("1", "-2", "long"),
+        "real": ("1", "2.5e3", "double"),
+        "flag": ("TRUE", "false", "boolean"),
+        "day": ("2024-02-29", "", "date"),
+        "local": ("2024-01-01", "2024-01-01 10:00", "timestamp"),
+        "instant": ("2024-01-01T10:00:00Z", "2024-01-01T10:00:00+02:00", "timestamptz"),
+        "zip": ("01234", "99999", "string"),
+        "phone": ("+4712345678", "+4787654321", "string"),
+        "huge": ("12345678901234567890123", "1", "decimal(38, 0)"),
+        "exact": ("0.12345678901234567890", "1", "decimal(38, 20)"),
+        "ambiguous": ("01/02/2024", "03/04/2024", "string"),
+        "empty": ("", "", "string"),
+    }
+    lines = [columns, *([each[row] for each in columns.values()] for row in (0, 1))]
+    nunatak.run("load", "db.t", nunatak.file("a.csv", "\n".join(map(",".join, lines))))
+    assert _types(nunatak) == {name: each[2] for name, each in columns.items()}
+
+
+@pytest.mark.parametrize(("last", "kind"), [("0.5", "double"), ("007", "string")])
+def test_a_late_value_widens_the_inferred_type(nunatak, last, kind):
+    rows = nunatak.file("a.csv", numbered_csv(range(100_000)) + f"100000,{last},late\n")
+    nunatak.run("load", "db.t", rows)
+    assert _types(nunatak)["part"] == kind
+    assert nunatak.ids("db.t") == list(range(100_001))
+    assert str(nunatak.json("scan", "db.t", "--where", "text = 'late'")[0]["part"]) == last
+    assert len(list(nunatak.warehouse.rglob("*.parquet"))) == 1
+
+
+def test_quoted_line_ends_survive_the_cutting_into_chunks(nunatak):
+    texts = [f'{i},"\n' * (i % 40) for i in range(8000)]
+    lines = ['"' + text.replace('"', '""') + '"\n' for text in texts]
+    nunatak.run("load", "db.t", nunatak.file("a.csv", "s\n" + "".join(lines)), "--memory", "16MB")
+    assert nunatak.arrow("scan", "db.t")["s"].to_pylist() == texts
+
+
+def test_nested_json(nunatak):
+    rows = '{"id": 1, "at": {"x": 1}, "tags": []}\n{"tags": ["a"], "at": {"y": "2024-01-01"}}\n'
+    nunatak.run("load", "db.t", nunatak.file("a.jsonl", rows))
+    assert nunatak.arrow("scan", "db.t").to_pylist() == [
+        {"id": 1, "at": {"x": 1, "y": None}, "tags": []},
+        {"id": None, "at": {"x": None, "y": date(2024, 1, 1)}, "tags": ["a"]},
+    ]
+
+
+def test_parquet_files_are_united_by_name(nunatak):
+    pq.write_table(pa.table({"id": pa.array([1], pa.int8())}), nunatak.folder / "a.parquet")
+    names = pa.array(["x"]).dictionary_encode()
+    pq.write_table(pa.table({"name": names, "id": [2**40]}), nunatak.folder / "b.parquet")
+    nunatak.run("load", "db.t", "a.parquet", "b.parquet")
+    assert nunatak.json("scan", "db.t") == [{"id": 1, "name": None}, {"id": 2**40, "name": "x"}]
+
+
+def _parquet(columns):
+    sink = pa.BufferOutputStream()
+    pq.write_table(pa.table(columns), sink)
+    return sink.getvalue().to_pybytes()
+
+
+BAD_FILES = {
+    "not a number": ("id,s\n1,a\nx,b\n", "bad, line 3, column 1 'id': 'x' does not fit"),
+    "overflow": ("id\n2147483648\n", "bad, line 2, column 1 'id': '2147483648' does not fit"),
+    "rounding": ("id,n\n1,0.125\n", "line 2, column 2 'n': '0.125' does not fit"),
+    "no such day": ("id,d\n1,2023-02-29\n", "line 2, column 2 'd': '2023-02-29' does not fit"),
+    "missing value": ("id,s\n,a\n", "line 2, column 1 'id': it is required"),
+    "short row": ('id,s\n1,"a\nb"\n2\n', "bad, line 4, column 2: the row has 1 field,"),
+    "long row": ("id,s\n1,a,b\n", "bad, line 2, column 3: the row has 3 fields"),
+    "open quote": ('id,s\n1,"a\n2,b\n', "bad, line 2, column 2: this quote is never closed"),
+    "not utf-8": (b"id,s\n1,S\xe3o\n", "bad, line 2, column 2 's': 'S\\xE3o' is not UTF-8"),
+    "unknown column": ("idd\n1\n", "bad, line 1: the table has no column 'idd'; did you mean 'id'"),
+    "repeated column": ("id,id\n1,2\n", "bad, line 1: two columns are named 'id'"),
+    "late row": ("id\n" + "1\n" * 300_000 + "x\n", "bad, line 300002, column 1 'id'"),
+    "json value": ('{"id": 1}\n\n{"id": 1.5}\n', "bad, line 3, column 'id': '1.5' does not fit"),
+    "json syntax": ('{"id": 1}\n{"id": 2,\n', "bad, line 2: "),
+    "cut gzip": (gzip.compress(b"id\n" + b"1\n" * 1000)[:-12], "bad: "),
+    "parquet value": (_parquet({"id": [1, 2, 2**40]}), "bad, row 3, column 'id'"),
+    "cut parquet": (_parquet({"id": [1]})[:-9], "bad: "),
+    "workbook": (b"PK\x03\x04", "bad is a ZIP archive or an Excel workbook"),
+}
+
+
+@pytest.mark.parametrize("fault", BAD_FILES)
+def test_a_bad_file_is_named_and_leaves_nothing_behind(nunatak, fault):
+    content, message = BAD_FILES[fault]
+    files = (nunatak.file("good", "id\n1\n"), nunatak.file("bad", content))
+    schema = "id int not null, s string, n decimal(5, 2), d date"
+    assert message in nunatak.error("load", "db.t", *files, "--schema", schema)
+    assert nunatak.stored_files() == set()
+    assert nunatak.json("list") == []
+
+
+@pytest.mark.parametrize("mode", [["append"], ["overwrite"], ["upsert", "--key", "id"]])
+def test_a_bad_row_leaves_a_table_as_it_was(trips, mode):
+    before = trips.stored_files()
+    rows = trips.file("a.csv", "id\n" + "".join(f"{i}\n" for i in range(100_000)) + "x\n")
+    assert "line 100002" in trips.error("load", "city.trips", rows, "--memory=16M", "--mode", *mode)
+    assert trips.stored_files() == before
+    assert trips.ids("city.trips") == list(range(1, 9))
