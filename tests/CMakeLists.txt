@@ -16,6 +16,7 @@ target_link_libraries(core_tests PRIVATE test_support GTest::gtest_main)
 add_test(NAME core COMMAND core_tests --gtest_brief=1)
 endif()
 
+add_subdirectory(interop/driver)
 add_subdirectory(simulator)
 
 if(NUNATAK_FUZZ)

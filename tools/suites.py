@@ -57,6 +57,8 @@ def conformance(arguments: Sequence[str]) -> None:
 
 def interop(pytest_arguments: Sequence[str]) -> None:
     variables = _black_box_variables(_command_under_test())
+    driver = build("release", ["interop_driver"], quiet=True) / "interop_driver"
+    variables["NUNATAK_DRIVER"] = str(driver)
     pytest = venv_bin("peers") / "pytest"
     run([pytest, "-o", "testpaths=tests/interop", *pytest_arguments], cwd=ROOT, env=variables)
 

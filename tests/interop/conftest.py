@@ -5,7 +5,9 @@ import re
 
 import pytest
 
+from audience import Audience
 from engines.duckdb import DuckDB
+from engines.library import running_library
 from engines.nunatak import Nunatak
 from engines.pyiceberg import PyIceberg
 from engines.spark import Spark
@@ -37,6 +39,12 @@ def nunatak(warehouse):
 
 
 @pytest.fixture(scope="session")
+def library(warehouse):
+    with running_library(warehouse) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
 def pyiceberg(warehouse):
     return PyIceberg(pyiceberg_catalog(warehouse))
 
@@ -62,6 +70,12 @@ def duckdb(pyiceberg):
 def trino(warehouse, pyiceberg):
     with running_trino(warehouse) as connection:
         yield Trino(connection, pyiceberg.catalog)
+
+
+@pytest.fixture(scope="session")
+def audience(spark, trino, pyiceberg, duckdb):
+    readers = {"spark": spark, "trino": trino, "pyiceberg": pyiceberg, "duckdb": duckdb}
+    return Audience(pyiceberg.catalog, readers)
 
 
 @pytest.fixture

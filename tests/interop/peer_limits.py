@@ -27,6 +27,19 @@ _CANNOT_FILTER = {
 }
 
 
+_FILE_FORMATS = {"duckdb": {"parquet"}, "pyiceberg": {"parquet", "orc"}}
+
+
+def can_read(peer, metadata):
+    file_format = metadata.properties.get("write.format.default", "parquet")
+    has_equality_deletes = any(each.summary["added-equality-deletes"] for each in metadata.snapshots)
+    return not (
+        file_format not in _FILE_FORMATS.get(peer, {file_format})
+        or (peer == "trino" and metadata.format_version > 2)
+        or (peer == "pyiceberg" and has_equality_deletes)
+    )
+
+
 def _without(limits, peer, transform, columns):
     def limited(kind):
         return {(peer, transform, kind), (peer, _ANY, kind)} & limits

@@ -13,14 +13,17 @@ class DuckDB:
         self._connection = connection
         self._catalog = catalog
 
-    def _source(self, table):
-        return f"iceberg_scan('{self._catalog.load_table(table).metadata_location}')"
+    def _source(self, table, at=None):
+        loaded = self._catalog.load_table(table)
+        snapshot = loaded.refs()[at].snapshot_id if isinstance(at, str) else at  # It has no refs.
+        version = f", snapshot_from_id = {snapshot}" if snapshot else ""
+        return f"iceberg_scan('{loaded.metadata_location}'{version})"
 
     def _query(self, statement):
         return self._connection.sql(statement).to_arrow_table()
 
-    def scan(self, table):
-        return self._query(f"FROM {self._source(table)}")
+    def scan(self, table, at=None):
+        return self._query(f"FROM {self._source(table, at)}")
 
     def matching_ids(self, table, filters):
         select = f"SELECT id FROM {self._source(table)}"

@@ -23,8 +23,10 @@ class PyIceberg:
     def __init__(self, catalog):
         self.catalog = catalog
 
-    def scan(self, table):
-        return self.catalog.load_table(table).scan().to_arrow()
+    def scan(self, table, at=None):
+        loaded = self.catalog.load_table(table)
+        scan = loaded.scan().use_ref(at) if isinstance(at, str) else loaded.scan(snapshot_id=at)
+        return scan.to_arrow()
 
     def matching_ids(self, table, filters):
         loaded = self.catalog.load_table(table)

@@ -28,10 +28,12 @@ class Trino:
     def query(self, statement):
         return self._connection.cursor().execute(statement).fetchall()
 
-    def scan(self, table):
+    def scan(self, table, at=None):
         """Trino sends plain values, so the table's own schema gives them their Arrow types."""
-        schema = schema_to_pyarrow(self._catalog.load_table(table).schema())
-        rows = self.query(f"SELECT * FROM {table}")
+        loaded = self._catalog.load_table(table)
+        schema = schema_to_pyarrow(loaded.scan(snapshot_id=at if isinstance(at, int) else None).projection())
+        version = "" if at is None else f"FOR VERSION AS OF {at!r}"
+        rows = self.query(f"SELECT * FROM {table} {version}")
         return pa.table([[row[i] for row in rows] for i in range(len(schema))], schema=schema)
 
     def matching_ids(self, table, filters):
