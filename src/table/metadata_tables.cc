@@ -26,6 +26,7 @@ constexpr NamedTable kTables[] = {
     {"delete_files", delete_files_table},
     {"all_delete_files", delete_files_table},
     {"partitions", partitions_table},
+    {"position_deletes", position_deletes_table},
 };
 
 const NamedTable* find_table(std::string_view name) {
