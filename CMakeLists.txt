@@ -74,8 +74,10 @@ target_precompile_headers(nunatak_cli PRIVATE ${NUNATAK_ARROW_HEADERS})
 target_link_libraries(nunatak_cli PRIVATE nunatak CLI11::CLI11)
 
 if(NUNATAK_TESTS)
-  add_executable(trips examples/trips.cc)
-  target_link_libraries(trips PRIVATE nunatak)
+  foreach(example trips history)
+    add_executable(${example} examples/${example}.cc)
+    target_link_libraries(${example} PRIVATE nunatak)
+  endforeach()
   add_executable(commit_loop bench/commit_loop.cc)
   target_link_libraries(commit_loop PRIVATE nunatak)
 

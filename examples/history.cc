@@ -47,10 +47,9 @@ void run(const std::string& warehouse, const std::string& csv) {
   const nunatak::Scan now = trips.scan({.filter = col("price").is_null()});
   std::cout << "Missing fares: " << before.count() << ", then " << now.count() << '\n';
 
-  const nunatak::Scan updates =
-      trips.changes({.scan = {.filter = col("_change_type") == "UPDATE_AFTER",
-                              .since_snapshot_id = first},
-                     .key = {"id"}});
+  const nunatak::Scan updates = trips.changes(
+      {.scan = {.filter = col("_change_type") == "UPDATE_AFTER", .since_snapshot_id = first},
+       .key = {"id"}});
   std::cout << "Updated rows: " << updates.count() << '\n';
   std::cout << "Delete files: " << trips.inspect("delete_files").count() << '\n';
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "metadata/metadata_json.h"
 #include "types/value_text.h"
 
 namespace nunatak::cli {
@@ -82,6 +83,11 @@ int64_t parse_integer(std::string_view text, int64_t least, int64_t most) {
   if (*number < least) fail(kInvalidArgument, "it must be {} or more", least);
   if (*number > most) fail(kInvalidArgument, "it must be {} or less", most);
   return *number;
+}
+
+int64_t parse_id(std::string_view text) {
+  const auto id = parse_snapshot_id(text);
+  return id ? *id : parse_integer(text);
 }
 
 char parse_delimiter(std::string_view text) {

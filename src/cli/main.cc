@@ -65,13 +65,13 @@ void add_selection(const Command& command, ScanOptions& options, Text since_help
   command.option("--limit N", "At most this many rows",
                  [&](Text value) { options.limit = parse_integer(value, 0); });
   command.option("--snapshot ID", "As of this snapshot",
-                 [&](Text value) { options.snapshot_id = parse_integer(value); });
+                 [&](Text value) { options.snapshot_id = parse_id(value); });
   command.option("--as-of TIME", "As of this time, in UTC unless it has an offset",
                  [&](Text value) { options.as_of_ms = parse_time_ms(value); });
   command.option("--ref NAME", "As of this branch or tag", options.ref);
   command.at_most_one_of({"--snapshot", "--as-of", "--ref"});
   command.option("--since ID", since_help,
-                 [&](Text value) { options.since_snapshot_id = parse_integer(value); });
+                 [&](Text value) { options.since_snapshot_id = parse_id(value); });
 }
 
 void add_definition(const Command& load, LoadOptions& options) {

@@ -37,10 +37,20 @@ constexpr std::string_view kInterpretedKeys[] = {
     "metadata-log",
 };
 
+int64_t read_id(const Json& json) {
+  const auto id = parse_snapshot_id(json.text());
+  return id && json.kind() == Json::Kind::kNumber ? *id : json.int64();
+}
+
+// -1 stands for no snapshot.
+std::optional<int64_t> read_optional_id(const Json* json) {
+  return json != nullptr && read_id(*json) != -1 ? std::optional(read_id(*json)) : std::nullopt;
+}
+
 Snapshot read_snapshot(const Json& json) {
   Snapshot snapshot{
-      .id = json["snapshot-id"].int64(),
-      .parent_id = json.optional_int64("parent-snapshot-id"),
+      .id = read_id(json["snapshot-id"]),
+      .parent_id = read_optional_id(json.find("parent-snapshot-id")),
       .sequence_number = json.optional_int64("sequence-number").value_or(0),
       .timestamp_ms = json["timestamp-ms"].int64(),
       .schema_id = json.optional_int32("schema-id"),
@@ -49,7 +59,6 @@ Snapshot read_snapshot(const Json& json) {
       .added_rows = json.optional_int64("added-rows"),
       .key_id = json.optional_string("key-id"),
   };
-  if (snapshot.parent_id == -1) snapshot.parent_id.reset();
   if (const Json* summary = json.find("summary"); summary && !summary->members().empty()) {
     snapshot.summary = summary->properties();
     const auto operation = snapshot.summary.extract("operation");
@@ -122,22 +131,21 @@ void read_history(const Json& json, TableMetadata& table) {
   if (const Json* refs = json.find("refs")) {
     for (const Json& ref : refs->members()) {
       table.refs[ref.key()] = {
-          ref["snapshot-id"].int64(),
+          read_id(ref["snapshot-id"]),
           equals_ignoring_case(ref["type"].string(), "tag"),
           {ref.optional_int64("max-ref-age-ms"), ref.optional_int64("max-snapshot-age-ms"),
            ref.optional_int64("min-snapshots-to-keep")},
       };
     }
   }
-  if (const int64_t current = json.optional_int64("current-snapshot-id").value_or(-1);
-      current != -1) {
-    const SnapshotRef& main = table.refs.try_emplace(kMainBranch, current).first->second;
+  if (const auto current = read_optional_id(json.find("current-snapshot-id"))) {
+    const SnapshotRef& main = table.refs.try_emplace(kMainBranch, *current).first->second;
     if (main.snapshot_id != current) {
-      fail(kCorrupt, "current-snapshot-id is {}, but main is at {}", current, main.snapshot_id);
+      fail(kCorrupt, "current-snapshot-id is {}, but main is at {}", *current, main.snapshot_id);
     }
   }
   for (const Json& entry : json.optional_items("snapshot-log")) {
-    table.snapshot_log.push_back({entry["timestamp-ms"].int64(), entry["snapshot-id"].int64()});
+    table.snapshot_log.push_back({entry["timestamp-ms"].int64(), read_id(entry["snapshot-id"])});
   }
   for (const Json& entry : json.optional_items("metadata-log")) {
     table.metadata_log.push_back({entry["timestamp-ms"].int64(), entry["metadata-file"].string()});
@@ -219,6 +227,11 @@ void write_history(JsonWriter& out, const TableMetadata& table) {
 }
 
 }  // namespace
+
+std::optional<int64_t> parse_snapshot_id(std::string_view text) {
+  if (const auto id = parse_number<uint64_t>(text)) return static_cast<int64_t>(*id);
+  return parse_number<int64_t>(text);
+}
 
 TableMetadata parse_metadata(std::string_view text) {
   const Json json = Json::parse(text);

@@ -8,6 +8,9 @@
 
 namespace nunatak {
 
+// Some writers draw ids from all 64 bits and print them unsigned. Those read as negative.
+std::optional<int64_t> parse_snapshot_id(std::string_view text);
+
 // Formats v1 to v3. Throws kCorrupt if its parts do not refer to each other soundly.
 TableMetadata parse_metadata(std::string_view json);
 std::string to_json(const TableMetadata& metadata);

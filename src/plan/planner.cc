@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "manifest/manifest_list.h"
 #include "manifest/manifest_reader.h"
+#include "metadata/properties.h"
 #include "plan/delete_index.h"
 
 namespace nunatak {
@@ -183,8 +184,14 @@ TaskSource plan_appends(const PlanRequest& request, const std::vector<const Snap
   std::vector<ManifestFile> added;
   for (const Snapshot* snapshot : snapshots) {
     if (snapshot->operation != "append") continue;
+    const size_t earlier = added.size();
     for (ManifestFile& manifest : read_manifest_list(request.context, *request.table, snapshot)) {
       if (manifest.added_snapshot_id == snapshot->id) added.push_back(std::move(manifest));
+    }
+    if (added.size() == earlier &&
+        text_property(snapshot->summary, "added-data-files", "0") != "0") {
+      fail(kCorrupt, "{}: snapshot {} added files, but no manifest is listed as its own",
+           snapshot->manifest_list, snapshot->id);
     }
   }
   return plan_manifests(request, std::move(added), index_deletes(request, {}), true);

@@ -32,7 +32,9 @@ _FILE_FORMATS = {"duckdb": {"parquet"}, "pyiceberg": {"parquet", "orc"}}
 
 def can_read(peer, metadata):
     file_format = metadata.properties.get("write.format.default", "parquet")
-    has_equality_deletes = any(each.summary["added-equality-deletes"] for each in metadata.snapshots)
+    has_equality_deletes = any(
+        each.summary["added-equality-deletes"] for each in metadata.snapshots
+    )
     return not (
         file_format not in _FILE_FORMATS.get(peer, {file_format})
         or (peer == "trino" and metadata.format_version > 2)

@@ -27,7 +27,9 @@ def counters(request, library, table):
 
 def assert_counts(table, expected, *readers):
     for reader in readers:
-        assert_same_rows(reader.scan(table), pa.table({"id": [*expected], "n": [*expected.values()]}))
+        assert_same_rows(
+            reader.scan(table), pa.table({"id": [*expected], "n": [*expected.values()]})
+        )
 
 
 def test_racing_increments_all_count(library, nunatak, spark, counters):

@@ -40,7 +40,11 @@ def test_top_level_schema_changes(library, audience, table, file_format):
 
     evolved = first | {"name": ["o"], "gone": [None], "extra": [None]}
     audience.assert_rows(table, {name: evolved[name] + second[name] for name in second})
-    lookups = {Filter("n", "<", 0): [1], Filter("gone", "is null"): [1], Filter("gone", "=", 7): [2]}
+    lookups = {
+        Filter("n", "<", 0): [1],
+        Filter("gone", "is null"): [1],
+        Filter("gone", "=", 7): [2],
+    }
     audience.assert_matches(table, lookups | {Filter("name", "=", "o"): [1]})
 
 

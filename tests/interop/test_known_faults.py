@@ -128,14 +128,29 @@ def test_imported_file_is_read_through_the_name_mapping(nunatak, spark, table, t
     assert_same_rows(renamed, pa.table({"id": [3], "who": ["ada"]}))
 
 
-def test_snapshots_without_an_operation(nunatak, spark, java, table):
+@pytest.fixture
+def two_appends(spark, java, table):
+    """The metadata file of a table that holds the ids 1 and 2."""
     spark.run(f"CREATE TABLE {table} AS SELECT 1 id", f"INSERT INTO {table} VALUES (2)")
-    path = Path(java.table(table).api.operations().current().metadataFileLocation())
-    metadata = json.loads(path.read_text())
+    return Path(java.table(table).api.operations().current().metadataFileLocation())
+
+
+def test_unsigned_snapshot_id(nunatak, two_appends, table):
+    text = two_appends.read_text()
+    first, second = (each["snapshot-id"] for each in json.loads(text)["snapshots"])
+    unsigned = 2**63 + 5
+    two_appends.write_text(text.replace(f":{second}", f":{unsigned}"))
+
+    assert ids(nunatak.scan(table)) == ids(nunatak.scan(table, "--snapshot", unsigned)) == [1, 2]
+    # Manifests cannot hold such an id, so they do not tell what the snapshot added.
+    assert b"no manifest is listed" in nunatak.attempt("scan", table, "--since", first).stderr
+
+
+def test_snapshots_without_an_operation(nunatak, two_appends, table):
+    metadata = json.loads(two_appends.read_text())
     for snapshot in metadata["snapshots"]:
         del snapshot["summary"]["operation"]
-    path.write_text(json.dumps(metadata))
-    path.with_name(f".{path.name}.crc").unlink()
+    two_appends.write_text(json.dumps(metadata))
 
     assert ids(nunatak.scan(table)) == [1, 2]
     assert nunatak.scan(f"{table}.snapshots").num_rows == 2

@@ -18,7 +18,9 @@ def started(request, library, table):
     """A table of each format version that holds the ids 1 and 2."""
     mode = "copy-on-write" if request.param == "1" else "merge-on-read"
     properties = {"format-version": request.param, "write.delete.mode": mode}
-    with library.create(table, "id long, part long", partition_by="part", properties=properties) as tx:
+    with library.create(
+        table, "id long, part long", partition_by="part", properties=properties
+    ) as tx:
         tx.append(rows(1, 2))
     return table
 

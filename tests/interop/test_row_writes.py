@@ -7,7 +7,12 @@ from rows import assert_same_rows
 
 COLUMNS = "id long not null, part string, v string, detail struct<n: int>"
 SCHEMA = pa.schema(
-    {"id": pa.int64(), "part": pa.string(), "v": pa.string(), "detail": pa.struct({"n": pa.int32()})}
+    {
+        "id": pa.int64(),
+        "part": pa.string(),
+        "v": pa.string(),
+        "detail": pa.struct({"n": pa.int32()}),
+    }
 )
 FORMATS = ["parquet", "orc", "avro"]
 MODES = [(1, "copy-on-write")]

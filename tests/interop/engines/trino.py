@@ -31,7 +31,9 @@ class Trino:
     def scan(self, table, at=None):
         """Trino sends plain values, so the table's own schema gives them their Arrow types."""
         loaded = self._catalog.load_table(table)
-        schema = schema_to_pyarrow(loaded.scan(snapshot_id=at if isinstance(at, int) else None).projection())
+        schema = schema_to_pyarrow(
+            loaded.scan(snapshot_id=at if isinstance(at, int) else None).projection()
+        )
         version = "" if at is None else f"FOR VERSION AS OF {at!r}"
         rows = self.query(f"SELECT * FROM {table} {version}")
         return pa.table([[row[i] for row in rows] for i in range(len(schema))], schema=schema)
