@@ -24,12 +24,15 @@ struct LoadOptions {
   std::vector<std::string> key;  // For kUpsert; the table's identifier fields if empty.
   WriteOptions write;
 
-  std::string format;  // csv, jsonl or parquet; told from each file if empty.
+  std::string format;      // csv, jsonl or parquet; told from each file if empty.
+  int64_t skip_lines = 0;  // At the top of each text file, such as a title above the header.
 
   // For CSV.
-  char delimiter = 0;      // Told from the header if 0.
-  bool has_header = true;  // Without one, fields are the table's columns in order.
-  std::string null_text;   // Such as "NA". Unquoted, it is null, as an empty field is.
+  char delimiter = 0;       // Told from the header if 0.
+  bool has_header = true;   // Without one, fields are the table's columns in order.
+  std::string null_text;    // Such as "NA". Unquoted, it is null, as an empty field is.
+  std::string date_format;  // Such as "%d/%m/%Y", for dates and the start of timestamps.
+  bool decimal_comma = false;
 
   // Bytes of input read so far, and in all. May be called from any thread.
   std::function<void(int64_t done, int64_t total)> on_progress;

@@ -39,6 +39,52 @@ void refuse_leftovers(const CLI::App& program) {
   }
 }
 
+std::string help_line(const std::string& spelling, const std::string& help) {
+  return str("  {:<23}  {}\n", spelling, help);
+}
+
+std::string options_help(const CLI::App& command) {
+  std::string text;
+  for (const CLI::Option* option : command.get_options()) {
+    const bool is_inherited = option == command.get_help_ptr() && command.get_parent() != nullptr;
+    if (option->get_positional() || is_inherited) continue;
+    // A command lists its program's options too, but they are shown apart.
+    if (command.get_parent() != nullptr &&
+        command.get_parent()->get_option_no_throw(option->get_name()) == option)
+      continue;
+    text +=
+        help_line(option->get_name() + " " + option->get_option_text(), option->get_description());
+  }
+  return text;
+}
+
+std::string help_of(const CLI::App& command) {
+  const CLI::App& program = command.get_parent() != nullptr ? *command.get_parent() : command;
+  std::string usage = &command == &program ? "COMMAND" : command.get_name();
+  std::string arguments;
+  for (const CLI::Option* option : command.get_options()) {
+    if (!option->get_positional()) continue;
+    const std::string name = option->get_name() + (option->get_expected_max() > 1 ? "..." : "");
+    usage += option->get_required() ? " " + name : " [" + name + "]";
+    arguments += help_line(name, option->get_description());
+  }
+  std::string commands;
+  for (const CLI::App* each : command.get_subcommands({})) {
+    commands += help_line(each->get_name(), each->get_description());
+  }
+  std::string text =
+      str("{}.\n\nUsage: {} {} [OPTIONS]\n", command.get_description(), program.get_name(), usage);
+  const auto add = [&](std::string_view title, const std::string& lines) {
+    if (!lines.empty()) text += str("\n{}:\n{}", title, lines);
+  };
+  add("Commands", commands);
+  add("Arguments", arguments);
+  if (&command != &program) add("Options", options_help(command));
+  add("Options of every command", options_help(program));
+  add("Examples", command.get_footer());
+  return text;
+}
+
 }  // namespace
 
 Command::Command(const std::string& name, const std::string& version, const std::string& summary)
@@ -46,15 +92,7 @@ Command::Command(const std::string& name, const std::string& version, const std:
   app_ = program_.get();
   app_->set_help_flag("-h,--help", "Print this help");
   app_->set_version_flag("--version", name + " " + version, "Print the version");
-  app_->require_subcommand(0, 1)->fallthrough()->allow_extras()->group("COMMANDS");
-  const auto formatter = app_->get_formatter();
-  formatter->column_width(32);
-  formatter->right_column_width(66);
-  formatter->enable_footer_formatting(false);
-  formatter->enable_option_defaults(false);
-  formatter->label("SUBCOMMAND", "COMMAND");
-  formatter->label("POSITIONALS", "ARGUMENTS");
-  formatter->label("REQUIRED", "");
+  app_->require_subcommand(0, 1)->fallthrough()->allow_extras();
 }
 
 Command Command::add_command(const std::string& name, const std::string& summary) const {
@@ -64,7 +102,7 @@ Command Command::add_command(const std::string& name, const std::string& summary
 }
 
 void Command::add_examples(const std::vector<std::string>& examples) const {
-  app_->footer("EXAMPLES:\n  " + join(examples, "\n  "));
+  app_->footer("  " + join(examples, "\n  ") + "\n");
 }
 
 void Command::on_run(std::function<void()> run) const {
@@ -134,7 +172,7 @@ void Command::run(int argc, char** argv) const {
   try {
     app_->parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
-    return write_output(app_->help());
+    return write_output(help_of(chosen_command(*app_)));
   } catch (const CLI::CallForVersion& version) {
     return write_output(str("{}\n", version.what()));
   } catch (const CLI::ParseError& error) {
@@ -142,7 +180,7 @@ void Command::run(int argc, char** argv) const {
     fail_usage(*app_, error.what());
   }
   refuse_leftovers(*app_);
-  if (app_->get_subcommands().empty()) throw UsageError("a command is needed\n\n" + app_->help());
+  if (app_->get_subcommands().empty()) throw UsageError("a command is needed\n\n" + help_of(*app_));
 }
 
 }  // namespace nunatak::cli

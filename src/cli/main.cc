@@ -1,5 +1,6 @@
 // The command line: every command, its flags and its help.
 #include <clocale>
+#include <filesystem>
 
 #include "base/error.h"
 #include "cli/command_line.h"
@@ -85,6 +86,23 @@ void add_definition(const Command& load, LoadOptions& options) {
               [&](Text value) { add_property(options.properties, value); });
 }
 
+void add_input_options(const Command& load, LoadOptions& options) {
+  load.option("--format FORMAT", "csv, jsonl or parquet (default told from each file)",
+              options.format);
+  load.option("--skip N", "Lines to skip at the top of each text file",
+              [&](Text value) { options.skip_lines = parse_integer(value, 0); });
+  load.option("--delimiter CHAR", "Between CSV fields, or 'tab' (default told from the header)",
+              [&](Text value) { options.delimiter = parse_delimiter(value); });
+  load.flag("--no-header", "CSV fields are the table's columns, in order",
+            [&] { options.has_header = false; });
+  load.option("--null TEXT", "What a null looks like in CSV, besides an empty field",
+              [&](Text value) { options.null_text = value; });
+  load.option("--date-format FORMAT", "How CSV writes dates, such as %d/%m/%Y (default ISO 8601)",
+              options.date_format);
+  load.flag("--decimal-comma", "CSV writes numbers as 1234,5",
+            [&] { options.decimal_comma = true; });
+}
+
 void add_write_options(const Command& load, WriteOptions& options) {
   load.option("--branch NAME", "Commit to this branch instead of main", options.branch);
   load.option("--wap-id ID", "Stage the snapshot under this id, and move no branch",
@@ -110,20 +128,18 @@ void add_load(const Command& program, Arguments& given) {
   load.option("--key A,B", "What an upsert matches on (default the identifier fields)",
               [&](Text value) { options.key = parse_names(value); });
   add_definition(load, options);
-  load.option("--format FORMAT", "csv, jsonl or parquet (default told from each file)",
-              options.format);
-  load.option("--delimiter CHAR", "Between CSV fields, or 'tab' (default told from the header)",
-              [&](Text value) { options.delimiter = parse_delimiter(value); });
-  load.flag("--no-header", "CSV fields are the table's columns, in order",
-            [&] { options.has_header = false; });
-  load.option("--null TEXT", "What a null looks like in CSV, besides an empty field",
-              [&](Text value) { options.null_text = value; });
+  add_input_options(load, options);
   add_write_options(load, options.write);
   load.add_examples({"nunatak load city.trips trips.csv --partition-by 'month(started_at)'",
                      "nunatak load city.trips fixes.jsonl --mode upsert --key id"});
   load.on_run([&] {
     if (!options.key.empty() && options.mode != LoadMode::kUpsert) {
       throw UsageError("--key needs --mode upsert");
+    }
+    // As after `nunatak load *.csv`, where the first file's name would pass for a table's.
+    if (std::error_code ignored; std::filesystem::is_regular_file(given.load.table, ignored)) {
+      throw UsageError(str("{} is a file; name the table first, as in: nunatak load db.name {}",
+                           given.load.table, given.load.table));
     }
     run_load(given.catalog(), given.load);
   });
@@ -212,7 +228,7 @@ void add_naming(const Command& program, Arguments& given) {
 
 void run(int argc, char** argv) {
   Arguments given;
-  const Command program("nunatak", NUNATAK_VERSION, "Load, read and manage Apache Iceberg tables.");
+  const Command program("nunatak", NUNATAK_VERSION, "Load, read and manage Apache Iceberg tables");
   add_connection(program, given.connection);
   add_load(program, given);
   add_reading(program, given);

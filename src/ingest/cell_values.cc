@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "ingest/spelling.h"
 #include "types/value_text.h"
 #include "types/values.h"
 
@@ -13,7 +14,10 @@ namespace {
 
 using enum TypeId;
 
-std::string_view advice_for(const Type& type, std::string_view text) {
+std::string advice_for(const Type& type, std::string_view text, Written written) {
+  const bool may_be_misspelled = written == Written::kBare && type.id >= kInt && type.id < kString;
+  if (may_be_misspelled && !spelling_advice(text).empty())
+    return str("; {}", spelling_advice(text));
   if (type.id == kDate || is_timestamp(type)) {
     const auto moment = parse_timestamp(text);
     if (!moment) return "; write it as 2024-03-31 or 2024-03-31 14:30:00";
@@ -24,7 +28,6 @@ std::string_view advice_for(const Type& type, std::string_view text) {
     if (const auto number = parse_scaled(text, type.scale)) {
       return number->exact || is_floating(type) ? ": it is out of range" : " without rounding";
     }
-    if (text.find(',') != text.npos) return "; write numbers as 1234.5, with no commas";
   }
   return type.id == kBinary || type.id == kFixed ? "; write bytes in hexadecimal" : "";
 }
@@ -38,7 +41,7 @@ Value primitive_from(const Type& type, std::string_view text, Written written, b
   if (is_guess && !supports_guess(type, text, written)) refuse(type, text, "");
   text = trim(text);
   auto value = parse_value(type, text);
-  if (!value) refuse(type, text, advice_for(type, text));
+  if (!value) refuse(type, text, advice_for(type, text, written));
   // Fractions are expected to round. Whole numbers are often identifiers, and must not.
   if (is_floating(type) && text.find_first_of(".eEnN") == text.npos && !keeps_digits(type, text)) {
     refuse(type, text, " without rounding");

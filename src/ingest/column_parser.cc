@@ -233,8 +233,14 @@ class AnyParser : public ColumnParser {
 
 }  // namespace
 
-std::unique_ptr<ColumnParser> ColumnParser::make(const Field& field, bool is_guess) {
+std::unique_ptr<ColumnParser> ColumnParser::make(const Field& field, bool is_guess,
+                                                 const Spelling& spelling) {
   const Type& type = field.type;
+  if (spelling.concerns(type)) {
+    std::unique_ptr<ColumnParser> parser = std::make_unique<AnyParser>(field, is_guess);
+    parser->spelling_ = &spelling;
+    return parser;
+  }
   const auto numbers = [&]<typename T, typename Quick>(T, Quick quick) {
     return std::make_unique<NumberParser<T, Quick>>(field, is_guess, quick);
   };
@@ -264,6 +270,16 @@ std::optional<BadCell> ColumnParser::append(ColumnCells cells) {
 
 Value ColumnParser::parse_slowly(const Cell& cell) {
   current_ = &cell;
+  if (spelling_ != nullptr && !trim(cell.text()).empty()) {
+    const Type& type = field_.type;
+    try {
+      return value_from_text(field_, spelling_->to_standard(cell.text(), type.id >= kDate),
+                             is_guess_);
+    } catch (const Error&) {
+      fail(kInvalidArgument, "{} does not fit the type {}, {}", excerpt(cell.text()),
+           type.to_string(), spelling_->describe(type));
+    }
+  }
   if (!cell.is_null()) return value_from_text(field_, cell.text(), is_guess_);
   if (field_.required) fail_as_missing();
   return {};

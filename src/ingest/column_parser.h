@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ingest/csv_tokenizer.h"
-#include "nunatak/schema.h"
+#include "ingest/spelling.h"
 
 namespace nunatak {
 
@@ -23,8 +23,9 @@ struct BadCell {
 
 class ColumnParser {
  public:
-  // The field must outlive the parser.
-  static std::unique_ptr<ColumnParser> make(const Field& field, bool is_guess);
+  // The field and the spelling must outlive the parser.
+  static std::unique_ptr<ColumnParser> make(const Field& field, bool is_guess,
+                                            const Spelling& spelling);
   virtual ~ColumnParser() = default;
 
   // Stops at the first cell that the field cannot hold. Cells are UTF-8.
@@ -42,6 +43,7 @@ class ColumnParser {
   virtual void append_or_throw(ColumnCells cells) = 0;
 
   bool is_guess_;
+  const Spelling* spelling_ = nullptr;  // Set if it concerns the field.
   const Cell* current_ = nullptr;
 };
 

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <set>
 
 #include "base/limits.h"
@@ -16,6 +17,8 @@ constexpr size_t kBlockCells = 4096;
 // Excel's way to name the delimiter, on a line of its own.
 constexpr std::string_view kDelimiterLine = "sep=";
 
+constexpr std::string_view kSkipAdvice = "; skip any lines above the real header";
+
 bool names_delimiter(std::string_view text) {
   const size_t length = kDelimiterLine.size() + 1;
   return text.starts_with(kDelimiterLine) && text.find_first_of("\r\n") == length;
@@ -25,8 +28,12 @@ bool is_blank(const Cell& cell) { return !cell.quoted && trim(cell.text()).empty
 
 class Csv : public TextFormat {
  public:
-  Csv(const LoadOptions& options, const Target* target)
-      : options_(options), target_(target), delimiter_(options.delimiter) {}
+  Csv(const LoadOptions& options, const Target* target, const Runtime& runtime)
+      : options_(options),
+        target_(target),
+        runtime_(runtime),
+        spelling_(options),
+        delimiter_(options.delimiter) {}
 
   size_t whole_rows(std::string_view text) override {
     return whole_csv_rows(text, delimiter_for(text));
@@ -69,7 +76,13 @@ class Csv : public TextFormat {
       for (size_t i = 0; i < named_.size(); ++i) {
         const ColumnCells column{cells + named_[i], names_.size(), count};
         for (size_t row = 0; row < count; ++row) {
-          if (!trim(column[row].text()).empty()) rows.member_at(i).observe(column[row].text());
+          const std::string_view text = column[row].text();
+          if (trim(text).empty()) continue;
+          if (spelling_.is_standard()) {
+            rows.member_at(i).observe(text);
+          } else {
+            rows.member_at(i).observe(spelling_.to_standard(text), Written::kBare, text);
+          }
         }
       }
     });
@@ -79,7 +92,7 @@ class Csv : public TextFormat {
   Batch parse(const TextChunk& chunk) const override {
     std::vector<std::unique_ptr<ColumnParser>> parsers;
     for (const Field& field : fields_) {
-      parsers.push_back(ColumnParser::make(field, target_->is_guess));
+      parsers.push_back(ColumnParser::make(field, target_->is_guess, spelling_));
     }
     int64_t rows = 0;
     each_block(chunk, [&](const Cell* cells, size_t count) {
@@ -89,6 +102,7 @@ class Csv : public TextFormat {
         if (bad && (!first_bad || bad->cell < first_bad->cell)) first_bad = std::move(bad);
       }
       if (first_bad) refuse(chunk, cells, *first_bad->cell, first_bad->problem);
+      warn_of_empty_row(chunk, cells, count);
       if (rows == 0) {
         const size_t used = cells[count * names_.size() - 1].data - chunk.text.data() + 1;
         const size_t likely_rows = std::min(count * chunk.text.size() / used, size_t{1} << 20);
@@ -168,6 +182,16 @@ class Csv : public TextFormat {
          names_[column].empty() ? "" : " " + excerpt(names_[column]), problem);
   }
 
+  // Spreadsheets leave such rows behind, but an export of a row of nulls looks the same.
+  void warn_of_empty_row(const TextChunk& chunk, const Cell* cells, size_t rows) const {
+    const size_t width = names_.size();
+    for (const Cell* row = cells; width > 1 && row < cells + rows * width; row += width) {
+      if (!std::all_of(row, row + width, std::mem_fn(&Cell::is_null))) continue;
+      if (warned_of_empty_row_.exchange(true)) return;
+      runtime_.warn(chunk.place(row->data) + ": rows with no values are loaded as rows of nulls");
+    }
+  }
+
   // Applies to a row what few files need.
   void tidy(const TextChunk& chunk, Cell* row, bool chunk_is_utf8) const {
     for (size_t column = 0; column < names_.size(); ++column) {
@@ -181,7 +205,7 @@ class Csv : public TextFormat {
       }
       if (names_[column].empty() && !trim(cell.text()).empty()) {
         refuse(chunk, row, cell,
-               excerpt(cell.text()) + " has no name in the header, which must be the first row");
+               str("{} has no name in the header{}", excerpt(cell.text()), kSkipAdvice));
       }
     }
   }
@@ -192,9 +216,9 @@ class Csv : public TextFormat {
     const size_t count = tokenizer.read_row(row, names_.size());
     if (count == names_.size()) return true;
     if (count == 1 && is_blank(row[0])) return false;
-    fail(kInvalidArgument, "{}, column {}: the row has {} field{}, but the first row has {}",
+    fail(kInvalidArgument, "{}, column {}: the row has {} field{}, but the first row has {}{}",
          chunk.place(start), std::min(count, names_.size()) + 1, count, count == 1 ? "" : "s",
-         names_.size());
+         names_.size(), names_.size() == 1 ? kSkipAdvice : "");
   }
 
   void each_block(const TextChunk& chunk,
@@ -225,6 +249,9 @@ class Csv : public TextFormat {
 
   const LoadOptions& options_;
   const Target* target_;
+  const Runtime& runtime_;
+  Spelling spelling_;
+  mutable std::atomic<bool> warned_of_empty_row_ = false;
   char delimiter_;
   bool space_follows_delimiter_ = false;
   std::vector<std::string> names_;  // A column with no name must hold nothing.
@@ -236,8 +263,9 @@ class Csv : public TextFormat {
 
 }  // namespace
 
-std::shared_ptr<TextFormat> make_csv(const LoadOptions& options, const Target* target) {
-  return std::make_shared<Csv>(options, target);
+std::shared_ptr<TextFormat> make_csv(const LoadOptions& options, const Target* target,
+                                     const Runtime& runtime) {
+  return std::make_shared<Csv>(options, target, runtime);
 }
 
 }  // namespace nunatak

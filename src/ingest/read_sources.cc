@@ -27,8 +27,8 @@ size_t chunk_bytes(const Runtime& runtime) {
 class Chunks {
  public:
   Chunks(std::span<const Source> sources, const LoadOptions& options, const Target* target,
-         size_t bytes)
-      : sources_(sources), options_(options), target_(target), bytes_(bytes) {}
+         const Runtime& runtime, size_t bytes)
+      : sources_(sources), options_(options), target_(target), runtime_(runtime), bytes_(bytes) {}
 
   const std::shared_ptr<TextFormat>& format() const { return format_; }
 
@@ -46,15 +46,17 @@ class Chunks {
     if (sources_.empty()) return false;
     const Source& source = sources_.front();
     sources_ = sources_.subspan(1);
-    format_ = source.format == Source::Format::kCsv ? make_csv(options_, target_)
+    format_ = source.format == Source::Format::kCsv ? make_csv(options_, target_, runtime_)
                                                     : make_json_lines(target_);
     reader_ = std::make_shared<ChunkReader>(source, bytes_);
+    reader_->skip_lines(options_.skip_lines);
     return true;
   }
 
   std::span<const Source> sources_;
   const LoadOptions& options_;
   const Target* target_;
+  const Runtime& runtime_;
   size_t bytes_;
   std::shared_ptr<TextFormat> format_;
   std::shared_ptr<ChunkReader> reader_;
@@ -79,7 +81,7 @@ std::shared_ptr<OrderedStream<T>> in_parallel(Chunks chunks, const Runtime& runt
 BatchSource read_text(std::span<const Source> sources, const LoadOptions& options,
                       const Runtime& runtime, const Target& target) {
   const auto stream = in_parallel<arrow::RecordBatch>(
-      {sources, options, &target, chunk_bytes(runtime)}, runtime,
+      {sources, options, &target, runtime, chunk_bytes(runtime)}, runtime,
       [](const TextFormat& format, const TextChunk& chunk, const auto& emit) {
         const Batch batch = format.parse(chunk);
         if (batch->num_rows() > 0) emit(batch, bytes_of(batch));
@@ -173,7 +175,7 @@ Target infer_target(const Sources& sources, const LoadOptions& options, const Ru
   TypeGuess rows;
   bool saw_every_row = true;
   if (extent == Extent::kSample) {
-    Chunks chunks(sources, options, nullptr, kSampleChunkBytes);
+    Chunks chunks(sources, options, nullptr, runtime, kSampleChunkBytes);
     for (size_t count = 0; const auto chunk = chunks.next(); ++count) {
       saw_every_row = count < kSampleChunks;
       if (!saw_every_row) break;
@@ -184,7 +186,7 @@ Target infer_target(const Sources& sources, const LoadOptions& options, const Ru
     }
   } else {
     const auto guesses = in_parallel<TypeGuess>(
-        {sources, options, nullptr, chunk_bytes(runtime)}, runtime,
+        {sources, options, nullptr, runtime, chunk_bytes(runtime)}, runtime,
         [](const TextFormat& format, const TextChunk& chunk, const auto& emit) {
           emit(std::make_shared<TypeGuess>(format.guess(chunk)), 0);
         });

@@ -17,6 +17,21 @@ ChunkReader::ChunkReader(const Source& source, size_t chunk_bytes)
   if (rest_ == kByteOrderMark) offset_ = std::ssize(std::exchange(rest_, {}));
 }
 
+void ChunkReader::skip_lines(int64_t count) {
+  const auto peek = [&] {
+    if (char c = 0; rest_.empty() && read_(&c, 1) == 1) rest_ = c;
+    return rest_.empty() ? EOF : static_cast<unsigned char>(rest_[0]);
+  };
+  for (int64_t skipped = 0; skipped < count; ++offset_) {
+    const int c = peek();
+    // Else an overwrite would take the file for one with no rows.
+    if (c == EOF)
+      fail(kInvalidArgument, "{} ends within the {} lines to skip", source_.name, count);
+    rest_.erase(0, 1);
+    skipped += c == '\n' || (c == '\r' && peek() != '\n');
+  }
+}
+
 std::optional<TextChunk> ChunkReader::next(const WholeRows& whole_rows) {
   while (!ended_) {
     const size_t wanted =

@@ -29,6 +29,8 @@ class ChunkReader {
  public:
   ChunkReader(const Source& source, size_t chunk_bytes);
 
+  // Before the first chunk. Quotes count for nothing in these lines.
+  void skip_lines(int64_t count);
   // None at the end. A byte-order mark is left out.
   std::optional<TextChunk> next(const WholeRows& whole_rows);
 

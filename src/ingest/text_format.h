@@ -20,8 +20,9 @@ class TextFormat {
   virtual Batch parse(const TextChunk& chunk) const = 0;  // As to_arrow(target.fields).
 };
 
-// `target` is null if types will only be guessed. It and the options must outlive the format.
-std::shared_ptr<TextFormat> make_csv(const LoadOptions& options, const Target* target);
+// `target` is null if types will only be guessed. The arguments must outlive the format.
+std::shared_ptr<TextFormat> make_csv(const LoadOptions& options, const Target* target,
+                                     const Runtime& runtime);
 std::shared_ptr<TextFormat> make_json_lines(const Target* target);
 
 }  // namespace nunatak

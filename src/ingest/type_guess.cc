@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "ingest/spelling.h"
 #include "types/value_text.h"
 
 namespace nunatak {
@@ -83,7 +84,7 @@ Evidence read_number(std::string_view text) {
 unsigned read_moment(std::string_view text) {
   if (text.size() >= 8 && text[2] == ':') return parse_count(kTime, text) ? bit(kTime) : 0;
   const bool is_date = text.size() == 10;
-  if (!is_date && (text.size() < 16 || (text[10] != 'T' && text[10] != ' '))) return 0;
+  if (!is_date && (text.size() < 15 || (text[10] != 'T' && text[10] != ' '))) return 0;
   const auto moment = parse_timestamp(text);
   if (!moment) return 0;
   const TypeId micros = moment->has_offset ? kTimestampTz : kTimestamp;
@@ -117,7 +118,7 @@ void TypeGuess::narrow(unsigned fits) {
   if (fits_ == 0) members_.clear();
 }
 
-void TypeGuess::observe(std::string_view text, Written written) {
+void TypeGuess::observe(std::string_view text, Written written, std::string_view original) {
   const Evidence evidence = read_value(text, written);
   narrow(evidence.fits);
   whole_digits_ = std::max(whole_digits_, evidence.whole_digits);
@@ -125,7 +126,8 @@ void TypeGuess::observe(std::string_view text, Written written) {
   if (evidence.fits != 0) {
     ++typed_values_;
   } else if (text_values_++ == 0) {
-    first_text_ = excerpt(text);
+    first_text_ = excerpt(original.empty() ? text : original);
+    if (written == Written::kBare) advice_ = spelling_advice(text);
   }
 }
 
@@ -166,7 +168,10 @@ void TypeGuess::merge(const TypeGuess& other) {
   narrow(other.fits_);
   whole_digits_ = std::max(whole_digits_, other.whole_digits_);
   scale_ = std::max(scale_, other.scale_);
-  if (text_values_ == 0) first_text_ = other.first_text_;
+  if (text_values_ == 0) {
+    first_text_ = other.first_text_;
+    advice_ = other.advice_;
+  }
   typed_values_ += other.typed_values_;
   text_values_ += other.text_values_;
   for (size_t i = 0; fits_ != 0 && i < other.members_.size(); ++i) {
@@ -210,9 +215,12 @@ Type TypeGuess::type(int format_version) const {
 
 void TypeGuess::warn_of_odd_values(const Runtime& runtime) const {
   for (const TypeGuess& member : members_) {
-    if (member.text_values_ > 0 && member.text_values_ < member.typed_values_) {
-      runtime.warn(str("column {} is loaded as string, because it holds {}", excerpt(member.name_),
-                       member.first_text_));
+    const bool is_mostly_typed =
+        member.text_values_ > 0 && member.text_values_ < member.typed_values_;
+    if (is_mostly_typed || !member.advice_.empty()) {
+      runtime.warn(str("column {} is loaded as string, because it holds {}{}{}",
+                       excerpt(member.name_), member.first_text_,
+                       member.advice_.empty() ? "" : "; ", member.advice_));
     }
     member.warn_of_odd_values(runtime);
   }

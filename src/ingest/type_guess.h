@@ -22,7 +22,9 @@ bool keeps_digits(const Type& type, std::string_view number);
 // The evidence about one column, or about whole rows, whose members are the columns.
 class TypeGuess {
  public:
-  void observe(std::string_view text, Written written = Written::kBare);
+  // `original` is how the file spells the text, if that differs.
+  void observe(std::string_view text, Written written = Written::kBare,
+               std::string_view original = {});
   void observe(const Json& json);
   void merge(const TypeGuess& other);
   // Adds it if it is new. `hint` is its likely position.
@@ -32,7 +34,7 @@ class TypeGuess {
   // Whether every column, at any depth, has shown a value.
   bool is_decided() const;
   Fields columns(int format_version) const;
-  // Names each column that only a few odd values made a string.
+  // Names each column that only a few odd values, or a spelling, made a string.
   void warn_of_odd_values(const Runtime& runtime) const;
 
  private:
@@ -46,6 +48,7 @@ class TypeGuess {
   int64_t typed_values_ = 0;
   int64_t text_values_ = 0;
   std::string first_text_;
+  std::string_view advice_;         // On the spelling of that text.
   std::vector<TypeGuess> members_;  // Of objects; of arrays, the one element.
 };
 

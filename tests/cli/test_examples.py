@@ -66,7 +66,7 @@ def test_page(page, tmp_path):
 def test_quickstart(tmp_path):
     output = _bash(tmp_path, ROOT / "examples" / "quickstart.sh")
     assert "UPDATE_AFTER" in output
-    assert output.splitlines()[-1].split() == "8 2024-05-18 14:10:00 Rome 7.7 NULL".split()
+    assert output.endswith(" 8  2024-05-18 14:10:00  Rome  7.7  NULL\n")
 
 
 def test_cpp_example(tmp_path):

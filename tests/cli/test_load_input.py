@@ -33,6 +33,8 @@ SPELLINGS = {
     "gzip": (gzip.compress(PLAIN.encode()),),
     "zstd": (pa.compress(PLAIN.encode(), "zstd", asbytes=True),),
     "json lines": ("".join(json.dumps(row) + "\r\n" for row in ROWS),),
+    "title": ('"Trips\r\n\rof; May\n' + PLAIN, "--skip", 3),
+    "decimal comma": (PLAIN.replace(",", ";").replace(".", ","), "--decimal-comma"),
     "null text": (PLAIN.replace(",\n", ",NA\n"), "--null", "NA"),
     "given delimiter": (PLAIN.replace(",", "^"), "--delimiter", "^"),
     "no header": (PLAIN.split("\n", 1)[1], "--no-header", "--schema=id int,city string,fare float"),
@@ -64,6 +66,54 @@ def test_inferred_types_lose_nothing(nunatak):
     lines = [columns, *([each[row] for each in columns.values()] for row in (0, 1))]
     nunatak.run("load", "db.t", nunatak.file("a.csv", "\n".join(map(",".join, lines))))
     assert _types(nunatak) == {name: each[2] for name, each in columns.items()}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "day"),
+    [
+        ("%d/%m/%Y", "02/03/2024"),
+        ("%m/%d/%Y", "3/2/2024"),
+        ("%d.%m.%Y", "2.3.2024"),
+        ("%d-%b-%Y", "2-MAR-2024"),
+        ("%B %d, %Y", "March 2, 2024"),
+        ("%Y%m%d", "20240302"),
+    ],
+)
+def test_date_format(nunatak, pattern, day):
+    rows = nunatak.file("a.csv", f"day;at;note;n\n{day};{day} 8:15;on {day};1,5\n")
+    nunatak.run("load", "db.t", rows, "--date-format", pattern, "--decimal-comma")
+    assert nunatak.json("scan", "db.t") == [
+        {"day": "2024-03-02", "at": "2024-03-02T08:15:00", "note": f"on {day}", "n": 1.5}
+    ]
+
+
+@pytest.mark.parametrize(
+    ("value", "flags", "message"),
+    [
+        ("02/03/2024", ["--schema=v date"], "give the date format"),
+        ("3/13/2024", ["--schema=v date", "--date-format=%d/%m/%Y"], "'3/13/2024' does not fit"),
+        ("2024111", ["--schema=v date", "--date-format=%Y%m%d"], "'2024111' does not fit"),
+        ("2/3/24", ["--date-format=%d/%m/%y"], "must have %Y"),
+        ('"1,5"', ["--schema=v double"], "ask for a decimal comma"),
+        ("1.234", ["--schema=v double", "--decimal-comma"], "'1.234' does not fit"),
+        ("1", ["--skip=3"], "a.csv ends within the 3 lines to skip"),
+    ],
+)
+def test_a_spelling_is_never_guessed(nunatak, value, flags, message):
+    assert message in nunatak.error("load", "db.t", nunatak.file("a.csv", f"v\n{value}\n"), *flags)
+
+
+@pytest.mark.parametrize(
+    ("rows", "warning"),
+    [
+        ("1;1\n2;2\n3;n/a\n", "column 'v' is loaded as string, because it holds 'n/a'"),
+        ("1;02/03/2024\n", "holds '02/03/2024'; give the date format"),
+        ("1;1,5\n", "holds '1,5'; ask for a decimal comma"),
+        ("1;2\n;\n", "a.csv, line 3: rows with no values are loaded as rows of nulls"),
+    ],
+)
+def test_what_may_surprise_is_warned_of(nunatak, rows, warning):
+    assert warning in nunatak.run("load", "db.t", nunatak.file("a.csv", "id;v\n" + rows)).stderr
 
 
 @pytest.mark.parametrize(("last", "kind"), [("0.5", "double"), ("007", "string")])

@@ -4,7 +4,10 @@ import re
 
 import pytest
 
-COMMANDS = "load scan plan changes list describe history rename drop register".split()
+COMMANDS = (
+    *("load", "scan", "plan", "changes", "list"),
+    *("describe", "history", "rename", "drop", "register"),
+)
 
 
 def test_help_lists_every_command(nunatak):
@@ -15,7 +18,7 @@ def test_help_lists_every_command(nunatak):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_an_example_and_fits_the_screen(nunatak, command):
     text = nunatak.text(command, "--help")
-    assert f"\n  nunatak {command} " in text.partition("EXAMPLES:")[2]
+    assert f"\n  nunatak {command} " in text.partition("Examples:")[2]
     assert max(map(len, text.splitlines())) <= 100
 
 
@@ -68,6 +71,11 @@ def test_failure_exits_with_1_and_prints_no_rows(fixed_trips, arguments, message
     done = fixed_trips.attempt(*arguments.split())
     assert (done.returncode, done.stdout) == (1, b"")
     assert message in done.stderr
+
+
+def test_a_file_is_not_taken_for_the_table(nunatak):
+    files = [nunatak.file(name, "id\n1\n") for name in ("a.csv", "b.csv")]
+    assert "a.csv is a file; name the table first" in nunatak.error("load", *files, code=2)
 
 
 def test_reading_creates_no_warehouse(nunatak):
