@@ -12,13 +12,59 @@ template <typename T>
 bool below(T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
     return a < b || (a == b && std::signbit(a) && !std::signbit(b));
-  } else if constexpr (std::is_same_v<T, std::string_view>) {
-    // The first byte settles most comparisons without a call.
-    if (a.empty() || b.empty() || a[0] == b[0]) return a < b;
-    return static_cast<uint8_t>(a[0]) < static_cast<uint8_t>(b[0]);
   } else {
     return a < b;
   }
+}
+
+template <typename T>
+void widen(ColumnTally& tally, T least, T most) {
+  if (tally.lower.is_null() || below(least, from_value<T>(tally.lower))) {
+    tally.lower = to_value(least);
+  }
+  if (tally.upper.is_null() || below(from_value<T>(tally.upper), most)) {
+    tally.upper = to_value(most);
+  }
+}
+
+// The first seven bytes and then the length, up to 8. Keys are ordered as their strings are, and
+// only strings of eight bytes or more can share one. Bytes up to `end` may be read.
+uint64_t order_key(std::string_view text, const char* end) {
+  uint64_t bytes = 0;
+  if (end - text.data() >= 8) [[likely]] {
+    bytes = load_little_endian<uint64_t>(text.data());
+  } else {
+    for (size_t i = 0; i < text.size(); ++i)
+      bytes |= uint64_t{static_cast<uint8_t>(text[i])} << 8 * i;
+  }
+  const uint64_t kept = (uint64_t{1} << 8 * std::min<size_t>(text.size(), 7)) - 1;
+  return __builtin_bswap64(bytes & kept) | std::min<size_t>(text.size(), 8);
+}
+
+// Comparing keys takes no call and no branch, and leaves few strings to compare in full.
+void tally_strings(ColumnTally& tally, const arrow::BinaryArray& column) {
+  const int64_t rows = column.length();
+  const bool has_nulls = column.null_count() > 0;
+  const std::string_view last = column.GetView(rows - 1);
+  constexpr uint64_t kNull = 0xFF;  // No key has this length.
+  std::vector<uint64_t> keys(rows, kNull);
+  uint64_t least = UINT64_MAX;
+  uint64_t most = 0;
+  for (int64_t row = 0; row < rows; ++row) {
+    if (has_nulls && column.IsNull(row)) continue;
+    const uint64_t key = keys[row] = order_key(column.GetView(row), last.data() + last.size());
+    least = std::min(least, key);
+    most = std::max(most, key);
+  }
+  const auto best_with = [&](uint64_t key, auto is_better) {
+    int64_t row = std::ranges::find(keys, key) - keys.begin();
+    std::string_view best = column.GetView(row);
+    while (best.size() >= 8 && ++row < rows) {
+      if (keys[row] == key && is_better(column.GetView(row), best)) best = column.GetView(row);
+    }
+    return best;
+  };
+  widen(tally, best_with(least, std::less()), best_with(most, std::greater()));
 }
 
 template <typename Get>
@@ -44,10 +90,7 @@ void tally_values(ColumnTally& tally, const arrow::Array& column, Get get) {
     least = below(cell, least) ? cell : least;
     most = below(most, cell) ? cell : most;
   }
-  if (tally.lower.is_null() || below(least, from_value<T>(tally.lower)))
-    tally.lower = to_value(least);
-  if (tally.upper.is_null() || below(from_value<T>(tally.upper), most))
-    tally.upper = to_value(most);
+  widen(tally, least, most);
 }
 
 std::optional<std::string> encoded(const Type& type, const Value& bound) {
@@ -60,6 +103,9 @@ void ColumnTally::add(const arrow::Array& column) {
   values += column.length();
   nulls += column.null_count();
   if (column.null_count() == column.length()) return;
+  if (arrow::is_binary_like(column.type_id())) {
+    return tally_strings(*this, static_cast<const arrow::BinaryArray&>(column));
+  }
   visit_column(column, [&](auto get) { tally_values(*this, column, get); });
 }
 

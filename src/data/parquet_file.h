@@ -46,9 +46,17 @@ std::vector<parquet::PageLocation> pages_of(parquet::RowGroupPageIndexReader& in
 // page indexes.
 RowRanges prune_row_group(const ParquetFile& file, int row_group, const ReadRequest& request);
 
+// The values of one top-level column, some at a time. Null at the end.
+using ColumnSource = std::function<ArrayPtr()>;
+
+// Empty unless the leaf is a top-level column of strings or bytes.
+ColumnSource read_flat_strings(parquet::arrow::FileReader& reader, int row_group, int leaf,
+                               int64_t batch_rows);
+
 // Emits only `ranges`, reading only the pages that hold them where the file says which those are.
 // Positions count from the start of the row group.
 void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges,
-                 const ReadRequest& request, int64_t batch_rows, const EmitRows& emit);
+                 const ReadRequest& request, int64_t batch_rows, int64_t stored_bytes,
+                 const EmitRows& emit);
 
 }  // namespace nunatak

@@ -126,7 +126,7 @@ class FileOfChosenPages : public parquet::ParquetFileReader::Contents {
 // Steps forward through one top-level column, of which only some rows are decoded.
 class ColumnCursor {
  public:
-  ColumnCursor(RowRanges decoded, std::unique_ptr<arrow::RecordBatchReader> batches)
+  ColumnCursor(RowRanges decoded, ColumnSource batches)
       : decoded_(std::move(decoded)), batches_(std::move(batches)) {}
 
   // The values from `row` to the end of their batch.
@@ -136,22 +136,36 @@ class ColumnCursor {
     }
     const int64_t index = before_range_ + row - decoded_[range_].begin;
     while (index >= batch_end_) {
-      batch_ = unwrap(batches_->Next());
-      if (!batch_) fail(kCorrupt, "a column has fewer rows than its offset index says");
-      check(batch_->Validate());
-      batch_end_ += batch_->num_rows();
+      batch_ = batches_();
+      if (!batch_) fail(kCorrupt, "a column has fewer rows than its row group");
+      batch_end_ += batch_->length();
     }
-    return batch_->column(0)->Slice(batch_->num_rows() - (batch_end_ - index));
+    const int64_t used = batch_->length() - (batch_end_ - index);
+    return used == 0 ? batch_ : batch_->Slice(used);
   }
 
  private:
   RowRanges decoded_;
   size_t range_ = 0;
   int64_t before_range_ = 0;  // Like batch_end_, it counts decoded rows.
-  std::unique_ptr<arrow::RecordBatchReader> batches_;
-  Batch batch_;
+  ColumnSource batches_;
+  ArrayPtr batch_;
   int64_t batch_end_ = 0;
 };
+
+ColumnSource read_column(parquet::arrow::FileReader& reader, int row_group,
+                         const std::vector<int>& leaves, int64_t batch_rows) {
+  if (leaves.size() == 1) {
+    if (auto strings = read_flat_strings(reader, row_group, leaves[0], batch_rows)) return strings;
+  }
+  const std::shared_ptr batches = unwrap(reader.GetRecordBatchReader({row_group}, leaves));
+  return [batches]() -> ArrayPtr {
+    const Batch batch = unwrap(batches->Next());
+    if (!batch) return nullptr;
+    check(batch->Validate());
+    return batch->column(0);
+  };
+}
 
 ByteRanges choose_pages(const parquet::ColumnChunkMetaData& chunk, const Pages& pages,
                         const RowRanges& decoded, PruningStats* stats) {
@@ -186,13 +200,18 @@ Pages pages_of(parquet::RowGroupPageIndexReader& indexes, int leaf, int64_t rows
 }
 
 void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges,
-                 const ReadRequest& request, int64_t batch_rows, const EmitRows& emit) {
+                 const ReadRequest& request, int64_t batch_rows, int64_t stored_bytes,
+                 const EmitRows& emit) {
   const auto metadata = file.metadata->RowGroup(row_group);
+  const bool skips_rows = ranges[0].end - ranges[0].begin < metadata->num_rows();
   const auto whole = file.open();
-  const auto indexes = whole->GetPageIndexReader()->RowGroup(row_group);
+  const auto indexes = skips_rows ? whole->GetPageIndexReader()->RowGroup(row_group) : nullptr;
   std::map<int, ByteRanges> chosen;
-  auto pages = std::make_unique<parquet::ParquetFileReader>();
-  pages->Open(std::make_unique<FileOfChosenPages>(file, row_group, chosen));
+  auto pages = file.open(stored_bytes);
+  if (skips_rows) {
+    pages = std::make_unique<parquet::ParquetFileReader>();
+    pages->Open(std::make_unique<FileOfChosenPages>(file, row_group, chosen));
+  }
   const auto reader = arrow_reader(std::move(pages), batch_rows);
 
   std::vector<ColumnCursor> cursors;
@@ -210,7 +229,7 @@ void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges
           choose_pages(*metadata->ColumnChunk(leaves[i]), leaf_pages[i], decoded, request.stats);
     }
     if (request.only_prune) continue;
-    cursors.emplace_back(decoded, unwrap(reader->GetRecordBatchReader({row_group}, leaves)));
+    cursors.emplace_back(decoded, read_column(*reader, row_group, leaves, batch_rows));
   }
   if (request.only_prune) return;
 
@@ -223,7 +242,9 @@ void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges
         count = std::min(count, columns.emplace_back(cursor.from(row))->length());
         fields.push_back(arrow::field("", columns.back()->type()));
       }
-      for (ArrayPtr& column : columns) column = column->Slice(0, count);
+      for (ArrayPtr& column : columns) {
+        if (column->length() > count) column = column->Slice(0, count);
+      }
       emit(arrow::RecordBatch::Make(arrow::schema(fields), count, std::move(columns)), row);
     }
   }

@@ -122,20 +122,8 @@ class ParquetReader : public FileReader {
     const EmitRows emit_placed = [&](const Batch& batch, int64_t first_row) {
       emit(batch, starts_[segment] + first_row);
     };
-    if (leaves.empty() || ranges[0].end - ranges[0].begin < rows) {
-      return read_ranges(file_, row_group, ranges, request, batch_rows, emit_placed);
-    }
-    if (request.only_prune) return;
-
-    const auto reader =
-        arrow_reader(file_.open(static_cast<int64_t>(std::clamp(stored, 0.0, 1e18))), batch_rows);
-    const auto batches = unwrap(reader->GetRecordBatchReader({row_group}, leaves));
-    int64_t done = 0;
-    while (const Batch batch = unwrap(batches->Next())) {
-      check(batch->Validate());
-      emit_placed(batch, std::exchange(done, done + batch->num_rows()));
-    }
-    if (done != rows) fail(kCorrupt, "row group {} has {} rows, not {}", row_group, done, rows);
+    const auto stored_bytes = static_cast<int64_t>(std::clamp(stored, 0.0, 1e18));
+    read_ranges(file_, row_group, ranges, request, batch_rows, stored_bytes, emit_placed);
   }
 
  private:

@@ -124,15 +124,22 @@ bool is_nearly_unique(const arrow::Array& column) {
   constexpr int64_t kLeastRows = 1024;
   constexpr int64_t kMostRows = 8192;
   if (column.length() - column.null_count() < kLeastRows) return false;
-  std::vector<size_t> hashes;
+  std::vector<uint32_t> seen(4 * kMostRows);  // Hashes, by linear probing; 0 is an empty slot.
+  int64_t sampled = 0;
+  int64_t repeats = 0;
   visit_column(column, [&](auto get) {
-    for (int64_t row = 0; row < column.length() && hashes.size() < kMostRows; ++row) {
-      if (column.IsValid(row)) hashes.push_back(std::hash<decltype(get(row))>()(get(row)));
+    for (int64_t row = 0; row < column.length() && sampled < kMostRows; ++row) {
+      if (!column.IsValid(row)) continue;
+      const uint64_t mixed = std::hash<decltype(get(row))>()(get(row)) * 0x9E37'79B9'7F4A'7C15;
+      const uint32_t hash = (mixed >> 32) | 1;
+      size_t slot = hash * seen.size() >> 32;
+      while (seen[slot] != 0 && seen[slot] != hash) slot = (slot + 1) % (4 * kMostRows);
+      repeats += std::exchange(seen[slot], hash) != 0;
+      ++sampled;
     }
   });
-  std::ranges::sort(hashes);
   // As many repeats as values drawn from about 50,000 would have, or fewer.
-  return std::ranges::unique(hashes).size() * 100'000 <= hashes.size() * hashes.size();
+  return repeats * 100'000 <= sampled * sampled;
 }
 
 class ParquetWriter : public FileWriter {

@@ -91,26 +91,39 @@ struct QuickDecimal {
   Int128 limit;
 };
 
+// Two digits, or else a number too large for any part of a date or a time.
+int digit_pair(const char* text) {
+  return is_digit(text[0]) && is_digit(text[1]) ? (text[0] - '0') * 10 + (text[1] - '0') : 100;
+}
+
+// Ten characters, such as "2024-03-31".
+bool read_date(const char* text, int32_t& days) {
+  const int century = digit_pair(text);
+  const int year = digit_pair(text + 2);
+  const auto date =
+      std::chrono::year(century * 100 + year) / digit_pair(text + 5) / digit_pair(text + 8);
+  if (text[4] != '-' || text[7] != '-' || century > 99 || year > 99 || !date.ok()) return false;
+  days = static_cast<int32_t>(std::chrono::sys_days(date).time_since_epoch().count());
+  return true;
+}
+
 struct QuickDate {
   bool operator()(const Cell& cell, int32_t& out) const {
-    const char* const text = cell.data;
-    if (cell.size != 10 || text[4] != '-' || text[7] != '-') return false;
-    bool all_digits = true;
-    const auto pair = [&](int at) {
-      all_digits &= is_digit(text[at]) && is_digit(text[at + 1]);
-      return (text[at] - '0') * 10 + (text[at + 1] - '0');
-    };
-    const auto date = std::chrono::year(pair(0) * 100 + pair(2)) / pair(5) / pair(8);
-    if (!all_digits || !date.ok()) return false;
-    out = static_cast<int32_t>(std::chrono::sys_days(date).time_since_epoch().count());
-    return true;
+    return cell.size == 10 && read_date(cell.data, out);
   }
 };
 
 struct QuickTimestamp {
   bool operator()(const Cell& cell, int64_t& out) const {
-    if (cell.size < 16 || cell.data[4] != '-' || (cell.data[10] != 'T' && cell.data[10] != ' ')) {
-      return false;
+    const char* const text = cell.data;
+    if (cell.size < 16 || text[4] != '-' || (text[10] != 'T' && text[10] != ' ')) return false;
+    if (int32_t days = 0;
+        cell.size == 19 && !zoned && text[13] == ':' && text[16] == ':' && read_date(text, days)) {
+      const int hour = digit_pair(text + 11);
+      const int minute = digit_pair(text + 14);
+      const int second = digit_pair(text + 17);
+      out = (int64_t{days} * 86'400 + (hour * 3600 + minute * 60 + second)) * 1'000'000;
+      return hour < 24 && minute < 60 && second < 60;
     }
     const auto moment = parse_timestamp(cell.text());
     if (!moment || moment->has_offset != zoned || moment->nanoseconds % 1000 != 0) return false;

@@ -161,6 +161,8 @@ BAD_FILES = {
     "overflow": ("id\n2147483648\n", "bad, line 2, column 1 'id': '2147483648' does not fit"),
     "rounding": ("id,n\n1,0.125\n", "line 2, column 2 'n': '0.125' does not fit"),
     "no such day": ("id,d\n1,2023-02-29\n", "line 2, column 2 'd': '2023-02-29' does not fit"),
+    "no such year": ("id,d\n1,20x3-02-01\n", "line 2, column 2 'd': '20x3-02-01' does not fit"),
+    "no such hour": ("id,t\n1,2024-01-01 24:00:00\n", "line 2, column 2 't'"),
     "missing value": ("id,s\n,a\n", "line 2, column 1 'id': it is required"),
     "short row": ('id,s\n1,"a\nb"\n2\n', "bad, line 4, column 2: the row has 1 field,"),
     "long row": ("id,s\n1,a,b\n", "bad, line 2, column 3: the row has 3 fields"),
@@ -182,7 +184,7 @@ BAD_FILES = {
 def test_a_bad_file_is_named_and_leaves_nothing_behind(nunatak, fault):
     content, message = BAD_FILES[fault]
     files = (nunatak.file("good", "id\n1\n"), nunatak.file("bad", content))
-    schema = "id int not null, s string, n decimal(5, 2), d date"
+    schema = "id int not null, s string, n decimal(5, 2), d date, t timestamp"
     assert message in nunatak.error("load", "db.t", *files, "--schema", schema)
     assert nunatak.stored_files() == set()
     assert nunatak.json("list") == []
