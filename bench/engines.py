@@ -20,6 +20,10 @@ def nunatak(warehouse: Path, *arguments: str | Path) -> Command:
     return [os.environ["NUNATAK"], "--warehouse", warehouse, *arguments]
 
 
+def nunatak_load(warehouse: Path, *arguments: str | Path) -> Command:
+    return nunatak(warehouse, "load", TABLE, "--quiet", *arguments)
+
+
 def nunatak_json(warehouse: Path, *arguments: str) -> list[dict[str, Any]]:
     lines = output(nunatak(warehouse, *arguments, "--format", "json")).splitlines()
     return [json.loads(line) for line in lines]

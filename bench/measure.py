@@ -28,7 +28,13 @@ class Settings:
 @dataclass(frozen=True, order=True)
 class Measurement:
     seconds: float
+    cpu_seconds: float
     peak_bytes: int
+
+
+def _cpu_seconds(process: Path) -> float:
+    user, system = (process / "stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 class Meter:
@@ -50,17 +56,19 @@ class Meter:
         process = Path("/proc", str(pid or os.getpid()))
         os.sync()
         (process / "clear_refs").write_text("5")  # Resets the peak.
+        cpu_before = _cpu_seconds(process)
         started = time.perf_counter()
         yield
         seconds = time.perf_counter() - started
+        cpu = _cpu_seconds(process) - cpu_before
         peak_kib = re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())[0]
-        self.measurements.append(Measurement(seconds, int(peak_kib) * 1024))
+        self.measurements.append(Measurement(seconds, cpu, int(peak_kib) * 1024))
 
     def command(self, command: Command, stdout: Path = Path(os.devnull)) -> None:
         os.sync()
         timer = Path(__file__).with_name("time_command.py")
-        seconds, peak_kib = output([sys.executable, "-IS", timer, stdout, *command]).split()
-        self.measurements.append(Measurement(float(seconds), int(peak_kib) * 1024))
+        seconds, cpu, peak_kib = output([sys.executable, "-IS", timer, stdout, *command]).split()
+        self.measurements.append(Measurement(float(seconds), float(cpu), int(peak_kib) * 1024))
 
 
 Trial = Callable[[Meter], None]

@@ -1,4 +1,6 @@
-"""Prints a command's seconds and peak KiB. Usage: time_command.py OUTPUT_FILE COMMAND...
+"""Prints a command's seconds, CPU seconds and peak KiB.
+
+Usage: time_command.py OUTPUT_FILE COMMAND...
 
 A child's peak memory starts from its parent's, so the parent has to be this small.
 """
@@ -12,5 +14,5 @@ if __name__ == "__main__":
     started = time.perf_counter()
     child = os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ, file_actions=[redirect])
     _, status, usage = os.wait4(child, 0)
-    print(time.perf_counter() - started, usage.ru_maxrss)
+    print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
     sys.exit(os.waitstatus_to_exitcode(status))

@@ -2,7 +2,7 @@
 
 import polars
 
-from bench.engines import TABLE, nunatak, pyiceberg_create, pyiceberg_open
+from bench.engines import nunatak_load, pyiceberg_create, pyiceberg_open
 from bench.events import SCHEMA, SCHEMA_TEXT, check_events, event_count, events_csv, read_events
 from bench.measure import Meter, Workload
 
@@ -10,7 +10,7 @@ from bench.measure import Meter, Workload
 def _nunatak(meter: Meter) -> None:
     csv = events_csv(meter.settings)
     for warehouse in meter.runs():
-        meter.command(nunatak(warehouse, "load", TABLE, csv, "--schema", SCHEMA_TEXT))
+        meter.command(nunatak_load(warehouse, csv, "--schema", SCHEMA_TEXT))
         check_events(pyiceberg_open(warehouse).scan().to_arrow(), meter.settings)
 
 

@@ -10,8 +10,8 @@ from pyiceberg.transforms import MonthTransform
 from bench.checks import check, check_rows
 from bench.engines import (
     TABLE,
-    nunatak,
     nunatak_json,
+    nunatak_load,
     nunatak_rows,
     pyiceberg_create,
     pyiceberg_open,
@@ -52,7 +52,7 @@ def _check_pruning(warehouse: Path, csv: Path) -> None:
 
 def _check_time_travel(warehouse: Path, csv: Path) -> None:
     [first] = nunatak_json(warehouse, "history", TABLE)
-    output(nunatak(warehouse, "load", TABLE, csv))
+    output(nunatak_load(warehouse, csv))
     for flag, key in (("--snapshot", "snapshot_id"), ("--as-of", "committed_at")):
         rows = nunatak_rows(warehouse, flag, str(first[key]), "--columns", ",".join(_SUMMED))
         _check_rows(f"the first state, by {flag}", rows, csv)
@@ -68,7 +68,7 @@ def _check_loaded(warehouse: Path, csv: Path) -> None:
 def _nunatak(meter: Meter) -> None:
     csv = _lineitem_csv(meter.settings)
     for number, warehouse in enumerate(meter.runs()):
-        meter.command(nunatak(warehouse, "load", TABLE, csv, "--partition-by", "month(l_shipdate)"))
+        meter.command(nunatak_load(warehouse, csv, "--partition-by", "month(l_shipdate)"))
         _check_loaded(warehouse, csv)
         if number == 0:
             _check_pruning(warehouse, csv)

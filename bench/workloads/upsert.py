@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from bench.engines import TABLE, nunatak, nunatak_rows, pyiceberg_create
+from bench.engines import nunatak_load, nunatak_rows, pyiceberg_create
 from bench.events import (
     SCHEMA,
     SCHEMA_TEXT,
@@ -20,10 +20,8 @@ def _nunatak(mode: str, meter: Meter) -> None:
     events, corrections = events_csv(meter.settings), corrections_csv(meter.settings)
     definition = ["--schema", SCHEMA_TEXT, "--property", f"write.merge.mode={mode}"]
     for warehouse in meter.runs():
-        output(nunatak(warehouse, "load", TABLE, events, *definition))
-        meter.command(
-            nunatak(warehouse, "load", TABLE, corrections, "--mode", "upsert", "--key", "id")
-        )
+        output(nunatak_load(warehouse, events, *definition))
+        meter.command(nunatak_load(warehouse, corrections, "--mode", "upsert", "--key", "id"))
         check_events(nunatak_rows(warehouse), meter.settings, corrected=True)
 
 

@@ -130,6 +130,7 @@ void add_load(const Command& program, Arguments& given) {
   add_definition(load, options);
   add_input_options(load, options);
   add_write_options(load, options.write);
+  load.flag("--quiet", "Print only warnings and errors", [&] { given.load.quiet = true; });
   load.add_examples({"nunatak load city.trips trips.csv --partition-by 'month(started_at)'",
                      "nunatak load city.trips fixes.jsonl --mode upsert --key id"});
   load.on_run([&] {

@@ -35,6 +35,7 @@ struct LoadRequest {
   std::string table;
   std::vector<std::string> paths;
   LoadOptions options;
+  bool quiet = false;
 };
 
 void run_load(const Catalog& catalog, LoadRequest request);

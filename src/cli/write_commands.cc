@@ -37,8 +37,11 @@ std::string outcome_of(const LoadResult& result, const WriteOptions& write) {
 
 void run_load(const Catalog& catalog, LoadRequest request) {
   ProgressBar bar;
-  request.options.on_progress = [&](int64_t done, int64_t total) { bar.show(done, total); };
+  if (!request.quiet) {
+    request.options.on_progress = [&](int64_t done, int64_t total) { bar.show(done, total); };
+  }
   const LoadResult result = load(catalog, request.table, request.paths, request.options);
+  if (request.quiet) return;
   if (result.created) {
     note(str("Created {} ({})", result.table.name(), columns_of(result.table.schema())));
   }

@@ -142,6 +142,16 @@ bool is_nearly_unique(const arrow::Array& column) {
   return repeats * 100'000 <= sampled * sampled;
 }
 
+// Open files share their threads, since even an idle one holds megabytes in the allocator.
+std::shared_ptr<arrow::internal::ThreadPool> shared_pool(int threads) {
+  static std::mutex mutex;
+  static std::map<int, std::weak_ptr<arrow::internal::ThreadPool>> pools;
+  const std::lock_guard lock(mutex);
+  auto pool = pools[threads].lock();
+  if (!pool) pools[threads] = pool = unwrap(arrow::internal::ThreadPool::Make(threads), kIo);
+  return pool;
+}
+
 class ParquetWriter : public FileWriter {
  public:
   ParquetWriter(std::unique_ptr<OutputFile> file, WriteRequest request)
@@ -236,7 +246,7 @@ class ParquetWriter : public FileWriter {
         row_group_));
     parquet::ArrowWriterProperties::Builder options;
     if (request_.may_use_threads && request_.runtime->threads > 1) {
-      threads_ = unwrap(arrow::internal::ThreadPool::Make(request_.runtime->threads), kIo);
+      threads_ = shared_pool(request_.runtime->threads);
       options.set_use_threads(true)->set_executor(threads_.get());
     }
     check(parquet::arrow::FileWriter::Make(arrow::default_memory_pool(), std::move(file),

@@ -67,6 +67,7 @@ def test_a_stopped_load_removes_its_files(large, number):
 def test_progress_is_drawn_only_on_a_terminal(nunatak, large):
     load = ("load", "db.t", large.folder / "rows.csv")
     assert "%" not in nunatak.run(*load).stderr
+    assert nunatak.on_terminal(*load, "--quiet") == (0, "")
     code, shown = nunatak.on_terminal(*load)
     bars, _, rest = shown.rpartition("\r\x1b[K")
     assert code == 0
