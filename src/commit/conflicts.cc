@@ -48,23 +48,27 @@ void check_definition(const FileChange& change, const TableMetadata& table) {
   }
 }
 
-// The snapshots of other writers that the change has not seen, newest first.
+// The snapshots that the change has not seen, newest first. A retry puts other writers' snapshots
+// below its transaction's own, and a cherry-picked change has not seen even those.
 std::vector<const Snapshot*> unseen_snapshots(const FileChange& change, const TableMetadata& table,
                                               const std::set<int64_t>& own) {
-  const auto first_foreign = [&](const TableMetadata& version, const Snapshot* snapshot) {
-    std::optional<int64_t> id = snapshot != nullptr ? std::optional(snapshot->id) : std::nullopt;
-    while (id && own.contains(*id)) id = version.snapshot(*id).parent_id;
-    return id;
+  const auto head_of = [&](const TableMetadata& version) {
+    const Snapshot* head = parent_for(version, change.branch);
+    return head != nullptr ? std::optional(head->id) : std::nullopt;
   };
-  const auto read = first_foreign(*change.read, parent_for(*change.read, change.branch));
+  std::set<int64_t> own_seen;
+  auto read = head_of(*change.read);
+  for (; read && own.contains(*read); read = change.read->snapshot(*read).parent_id) {
+    own_seen.insert(*read);
+  }
   std::vector<const Snapshot*> unseen;
-  for (auto id = first_foreign(table, parent_for(table, change.branch)); id != read;) {
+  for (auto id = head_of(table); id != read || !own_seen.empty();) {
     const Snapshot* snapshot = id ? table.find_snapshot(*id) : nullptr;
     if (snapshot == nullptr || unseen.size() > table.snapshots.size()) {
       fail_conflict(str("the history of {} no longer leads back to what was read ({})",
                         excerpt(change.branch), read ? str("snapshot {}", *read) : "no snapshot"));
     }
-    unseen.push_back(snapshot);
+    if (own_seen.erase(*id) == 0) unseen.push_back(snapshot);
     id = snapshot->parent_id;
   }
   return unseen;

@@ -11,7 +11,7 @@ namespace nunatak {
 //  1. The change's files still fit the table's schema, spec and format version.
 //  2. The snapshot that it read is still an ancestor of its branch, if it has any rule.
 //  3. No snapshot since then breaks one of its rules.
-// `own_snapshots` are earlier changes of the same transaction, which it has already seen.
+// `own_snapshots` are the earlier changes of the same transaction.
 void check_conflicts(const Context& context, const FileChange& change, const MetadataPtr& table,
                      const std::set<int64_t>& own_snapshots);
 
