@@ -8,13 +8,19 @@ target_precompile_headers(test_support PRIVATE ${NUNATAK_STD_HEADERS})
 target_link_libraries(test_support PUBLIC nunatak_core)
 
 nunatak_sources(sources tests ${NUNATAK_CORE_LAYERS})
-if(sources)
 add_executable(core_tests ${sources})
 target_compile_options(core_tests PRIVATE -O0)
 target_precompile_headers(core_tests PRIVATE ${NUNATAK_STD_HEADERS} <gtest/gtest.h>)
 target_link_libraries(core_tests PRIVATE test_support GTest::gtest_main)
 add_test(NAME core COMMAND core_tests --gtest_brief=1)
-endif()
+
+# The tests of the layers that work on rows. Their shared helpers are in lake/.
+nunatak_sources(sources tests lake engine data table)
+add_executable(arrow_tests ${sources})
+target_compile_options(arrow_tests PRIVATE -O0)
+target_precompile_headers(arrow_tests PRIVATE ${NUNATAK_ARROW_HEADERS} <random> <gtest/gtest.h>)
+target_link_libraries(arrow_tests PRIVATE nunatak test_support GTest::gtest_main)
+add_test(NAME arrow COMMAND arrow_tests --gtest_brief=1)
 
 add_subdirectory(interop/driver)
 add_subdirectory(simulator)
@@ -22,5 +28,3 @@ add_subdirectory(simulator)
 if(NUNATAK_FUZZ)
   add_subdirectory(fuzz)
 endif()
-
-include(arrow_tests.cmake OPTIONAL)

@@ -1,10 +1,10 @@
 // Files that no Iceberg library wrote: without field ids, and with types that Iceberg never writes.
 #include <arrow/io/memory.h>
+#include <orc/OrcFile.hh>
 #include <parquet/arrow/writer.h>
 
-#include <orc/OrcFile.hh>
-
 #include "avro/container.h"
+#include "base/limits.h"
 #include "engine/arrow_types.h"
 #include "engine/cells.h"
 #include "lake/lake.h"
@@ -23,6 +23,14 @@ void import_file(const Lake& lake, FileFormat format, int64_t rows) {
                           .format = format,
                           .record_count = rows,
                           .size_bytes = lake.bare_io->open("/imported")->size()}}});
+}
+
+void import_parquet(const Lake& lake, const Batch& batch) {
+  const auto sink = unwrap(arrow::io::BufferOutputStream::Create());
+  check(parquet::arrow::WriteTable(*unwrap(arrow::Table::FromRecordBatches({batch})),
+                                   arrow::default_memory_pool(), sink));
+  lake.bare_io->write_file("/imported", unwrap(sink->Finish())->ToString());
+  import_file(lake, FileFormat::kParquet, batch->num_rows());
 }
 
 void import_avro(const Lake& lake, std::string_view fields, const std::string& record) {
@@ -53,11 +61,7 @@ TEST(ForeignFiles, ParquetIsMatchedByNameThroughARename) {
   const Batch batch = make_batch(
       arrow::schema({arrow::field("name", arrow::utf8()), arrow::field("id", arrow::int32())}),
       {{"ada", 3}});
-  const auto sink = unwrap(arrow::io::BufferOutputStream::Create());
-  check(parquet::arrow::WriteTable(*unwrap(arrow::Table::FromRecordBatches({batch})),
-                                   arrow::default_memory_pool(), sink));
-  lake.bare_io->write_file("/imported", unwrap(sink->Finish())->ToString());
-  import_file(lake, FileFormat::kParquet, 1);
+  import_parquet(lake, batch);
 
   EXPECT_EQ(lake.rows(), "3,ada");
   lake.evolve({RenameColumn{"name", "who"}});
@@ -91,7 +95,8 @@ TEST(ForeignFiles, OrcFromAnotherTimeZoneKeepsItsClockTime) {
 }
 
 TEST(ForeignFiles, AvroHasMoreLogicalTypes) {
-  const Lake lake("mood string, t timestamp, clock time, d decimal(9, 2), u uuid, m map<string, long>");
+  const Lake lake(
+      "mood string, t timestamp, clock time, d decimal(9, 2), u uuid, m map<string, long>");
   const std::string uuid = "f0000000-0000-0000-0000-000000000001";
   std::string record;
   for (const int number : {1, 42, 1, 0, -1, 1500}) avro::write_long(record, number);
@@ -129,6 +134,24 @@ TEST(ForeignFiles, AnIdentityColumnThatAFileLacksComesFromItsPartition) {
     EXPECT_EQ(lake.rows("city = 'oslo' AND id > 1"), "2,oslo") << format;
     EXPECT_EQ(show(lake.scan("true", {"city"})), "oslo oslo") << format;
   }
+}
+
+TEST(ForeignFiles, ThatNestPastTheLimitAreRefused) {
+  constexpr int kDepth = 2 * kMaxNesting;
+  const Lake of_parquet("id long");
+  auto type = arrow::int32();
+  for (int i = 0; i < kDepth; ++i) type = arrow::struct_({arrow::field("s", type)});
+  import_parquet(of_parquet, make_batch(arrow::schema({arrow::field("id", type)}), {{kNull}}));
+  expect_limit(500, kCorrupt, [&] { of_parquet.rows(); });
+
+  const Lake of_orc("id long");
+  const auto orc_type =
+      orc::Type::buildTypeFromString(repeated("struct<s:", kDepth) + "int" + repeated(">", kDepth));
+  OrcBytes out;
+  orc::createWriter(*orc_type, &out, {})->close();
+  of_orc.bare_io->write_file("/imported", out.bytes);
+  import_file(of_orc, FileFormat::kOrc, -1);
+  expect_limit(500, kCorrupt, [&] { of_orc.rows(); });
 }
 
 }  // namespace

@@ -96,7 +96,8 @@ TEST(DeleteFiles, AreOpenedOncePerScan) {
   for (const int threads : {1, 4}) {
     const Lake lake("id long", "", write_mode(2, "merge-on-read"));
     lake.runtime->threads = threads;
-    lake.change([](Transaction& tx) { tx.set_properties({{"write.delete.granularity", "partition"}}); });
+    lake.change(
+        [](Transaction& tx) { tx.set_properties({{"write.delete.granularity", "partition"}}); });
     for (int file = 0; file < 8; ++file) lake.append(numbered(4));
     lake.delete_where("id = 1");
     lake.delete_keys({"id"}, {{2}});

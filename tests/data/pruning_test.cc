@@ -114,12 +114,12 @@ TEST(Pruning, InsideFilesFollowsPromotionsAndRenames) {
   for (const std::string format : {"parquet", "orc"}) {
     const Lake lake("n int, f float, d decimal(9, 2), born date", "",
                     small_units(format, {"n", "f", "d", "born"}));
-    lake.append(numbered(3000, [](int64_t n) {
-      return Row{static_cast<double>(n) / 2, Int128{-n}, n - 1500};
-    }));
+    lake.append(numbered(
+        3000, [](int64_t n) { return Row{static_cast<double>(n) / 2, Int128{-n}, n - 1500}; }));
     lake.evolve({WidenColumn{"n", TypeId::kLong}, WidenColumn{"f", TypeId::kDouble},
                  WidenColumn{"d", Type::decimal(30, 2)}, WidenColumn{"born", TypeId::kTimestamp},
-                 RenameColumn{"n", "id"}, AddColumn{.name = "n", .type = TypeId::kInt, .default_value = 5}});
+                 RenameColumn{"n", "id"},
+                 AddColumn{.name = "n", .type = TypeId::kInt, .default_value = 5}});
     for (const std::string filter : {"id = 2500", "f = 1250", "d = -25.00", "born = '1972-09-27'",
                                      "n = 5 AND id IN (2500, 6000000000)"}) {
       EXPECT_EQ(show(lake.scan(filter, {"id"})), "2500") << format << " " << filter;
@@ -132,8 +132,8 @@ TEST(Pruning, CountsAndLimitsOpenFewFiles) {
   const Lake lake("id long, part int", "part");
   lake.append(numbered(400, [](int64_t id) { return Row{id % 40}; }));
   const auto opened = [&] {
-    return std::ranges::count_if(lake.files(),
-                                 [&](const DataFile& file) { return lake.times_opened(file.path) > 0; });
+    return std::ranges::count_if(
+        lake.files(), [&](const DataFile& file) { return lake.times_opened(file.path) > 0; });
   };
   EXPECT_EQ(lake.scan().count(), 400);
   EXPECT_EQ(lake.scan("part < 3").count(), 30);

@@ -10,7 +10,8 @@ const std::string kPrimitives =
     "instant timestamptz, words string, guid uuid, code fixed(3), bytes binary";
 const std::string kNested =
     "point struct<x: double not null, inside: struct<guid: uuid, moment: timestamp>>, "
-    "tags list<string>, grid list<list<int>>, people list<struct<name: string not null, born: date>>, "
+    "tags list<string>, grid list<list<int>>, people list<struct<name: string not null, born: "
+    "date>>, "
     "prices map<string, decimal(20, 2)>, by_day map<date, list<boolean>>, "
     "by_pair map<struct<a: int not null, b: string>, struct<code: fixed(2)>>, "
     "\"1 odd.name é\" int";
@@ -84,12 +85,13 @@ TEST_P(RoundTrip, OldFilesFollowTheSchema) {
   lake.append({{-4, 1.5, Int128{-125}, -1, Value(Row{1, "b"}), Value(Row{Value(Row{2, 3}), kNull}),
                 Value(Row{"k", Value(Row{0.5, 9})})},
                Row(7)});
-  lake.evolve({WidenColumn{"n", TypeId::kLong}, WidenColumn{"f", TypeId::kDouble},
-               WidenColumn{"d", Type::decimal(30, 2)}, WidenColumn{"born", TypeId::kTimestamp},
-               DropColumn{"s.a"}, AddColumn{"a", TypeId::kInt, "s"}, RenameColumn{"s.b", "c"},
-               AddColumn{.name = "z", .type = TypeId::kInt, .parent = "l.element", .default_value = 7},
-               DropColumn{"l.element.x"}, DropColumn{"l.element.y"},
-               WidenColumn{"m.value.p", TypeId::kDouble}, MoveColumn{"m.value.q"}, MoveColumn{"f"}});
+  lake.evolve(
+      {WidenColumn{"n", TypeId::kLong}, WidenColumn{"f", TypeId::kDouble},
+       WidenColumn{"d", Type::decimal(30, 2)}, WidenColumn{"born", TypeId::kTimestamp},
+       DropColumn{"s.a"}, AddColumn{"a", TypeId::kInt, "s"}, RenameColumn{"s.b", "c"},
+       AddColumn{.name = "z", .type = TypeId::kInt, .parent = "l.element", .default_value = 7},
+       DropColumn{"l.element.x"}, DropColumn{"l.element.y"},
+       WidenColumn{"m.value.p", TypeId::kDouble}, MoveColumn{"m.value.q"}, MoveColumn{"f"}});
 
   EXPECT_TRUE(same_rows(read(lake.scan()),
                         {{1.5, -4, Int128{-125}, -86'400'000'000, Value(Row{"b", kNull}),

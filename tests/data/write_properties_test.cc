@@ -1,9 +1,8 @@
 // Table properties shape the files, as the formats' own libraries see them.
 #include <arrow/io/memory.h>
+#include <orc/OrcFile.hh>
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
-
-#include <orc/OrcFile.hh>
 
 #include "avro/container.h"
 #include "base/text.h"
@@ -63,15 +62,17 @@ TEST(WriteProperties, Codecs) {
       {"avro", "gzip", "deflate"},     {"avro", "zstd", "zstandard"},
       {"avro", "snappy", "snappy"},    {"avro", "uncompressed", "null"}};
   for (const auto& [format, codec, recorded] : cases) {
-    const Lake lake("id long", "",
-                    {{"write.format.default", format}, {"write." + format + ".compression-codec", codec}});
+    const Lake lake(
+        "id long", "",
+        {{"write.format.default", format}, {"write." + format + ".compression-codec", codec}});
     lake.append(numbered(100));
     EXPECT_EQ(codec_of(lake, lake.files().at(0)), recorded) << format;
     EXPECT_TRUE(same_rows(read(lake.scan()), numbered(100))) << format << " " << codec;
   }
   for (const std::string& format : kFormats) {
-    const Lake lake("id long", "",
-                    {{"write.format.default", format}, {"write." + format + ".compression-codec", "rar"}});
+    const Lake lake(
+        "id long", "",
+        {{"write.format.default", format}, {"write." + format + ".compression-codec", "rar"}});
     EXPECT_ANY_THROW(lake.append({{1}})) << format;
     EXPECT_FALSE(lake.table().current_snapshot());
   }
@@ -79,8 +80,8 @@ TEST(WriteProperties, Codecs) {
 
 TEST(WriteProperties, DeleteFilesHaveTheirOwnFormatAndCodec) {
   Properties properties = write_mode(2, "merge-on-read");
-  properties.insert({{"write.delete.format.default", "orc"},
-                     {"write.delete.orc.compression-codec", "snappy"}});
+  properties.insert(
+      {{"write.delete.format.default", "orc"}, {"write.delete.orc.compression-codec", "snappy"}});
   const Lake lake("id long", "", properties);
   lake.append(numbered(4));
   lake.delete_where("id = 1");
@@ -138,7 +139,8 @@ TEST(WriteProperties, OrcStripesBloomFiltersAndAttributes) {
                    {"write.orc.stripe-size-bytes", "100000"},
                    {"write.orc.bloom.filter.columns", "noise, s.u"}});
   const Fields fields = lake.table().schema().fields;
-  lake.change([&](Transaction& tx) { tx.append(stream_of({fields[0], fields[1]}, noisy_rows(60'000))); });
+  lake.change(
+      [&](Transaction& tx) { tx.append(stream_of({fields[0], fields[1]}, noisy_rows(60'000))); });
   const DataFile file = lake.files().at(0);
   const auto reader = orc_reader(lake, file);
 

@@ -19,7 +19,8 @@ void append_column(const Lake& lake, const std::string& name, const ArrayPtr& ar
   const Batch batch = arrow::RecordBatch::Make(arrow::schema({arrow::field(name, array->type())}),
                                                array->length(), {array});
   ArrowStream stream;
-  check(arrow::ExportRecordBatchReader(unwrap(arrow::RecordBatchReader::Make({batch})), stream.get()));
+  check(arrow::ExportRecordBatchReader(unwrap(arrow::RecordBatchReader::Make({batch})),
+                                       stream.get()));
   lake.change([&](Transaction& tx) { tx.append(std::move(stream)); });
 }
 
@@ -31,7 +32,8 @@ struct Case {
 };
 
 TEST(IncomingRows, AreConvertedExactly) {
-  const auto pair = arrow::struct_({arrow::field("B", arrow::int8()), arrow::field("a", arrow::utf8())});
+  const auto pair =
+      arrow::struct_({arrow::field("B", arrow::int8()), arrow::field("a", arrow::utf8())});
   const std::vector<Case> cases{
       {"int", arrow::uint8(), "[255, null]", "255 null"},
       {"int", arrow::int64(), "[-2147483648]", "-2147483648"},
@@ -46,11 +48,13 @@ TEST(IncomingRows, AreConvertedExactly) {
       {"timestamp", arrow::timestamp(TimeUnit::NANO), "[-1000]", "1969-12-31T23:59:59.999999"},
       {"string", arrow::large_utf8(), R"(["é"])", "é"},
       {"string", arrow::utf8_view(), R"(["longer than twelve bytes"])", "longer than twelve bytes"},
-      {"string", arrow::dictionary(arrow::int8(), arrow::utf8()), R"(["b", null, "b"])", "b b null"},
+      {"string", arrow::dictionary(arrow::int8(), arrow::utf8()), R"(["b", null, "b"])",
+       "b b null"},
       {"list<long>", arrow::large_list(arrow::int16()), "[[1, null], null]", "[1,null] null"},
       {"list<long>", arrow::fixed_size_list(arrow::int8(), 2), "[[1, 2], null]", "[1,2] null"},
       {"list<long>", arrow::list_view(arrow::int8()), "[[1], []]", "[1] []"},
-      {"map<string, long>", arrow::map(arrow::utf8(), arrow::int8()), R"([[["k", 1]]])", R"({"k":1})"},
+      {"map<string, long>", arrow::map(arrow::utf8(), arrow::int8()), R"([[["k", 1]]])",
+       R"({"k":1})"},
       {"struct<a: string, b: int, c: int>", pair, R"([[1, "x"]])", R"({"a":"x","b":1,"c":null})"},
   };
   for (const Case& each : cases) {
@@ -97,12 +101,14 @@ TEST(IncomingRows, AreMatchedByNameAndTakeWriteDefaults) {
   const Lake lake("amount long, note string", "", {{"format-version", "3"}});
   const ArrayPtr one = array_of(arrow::int64(), "[1]");
   append_column(lake, "AMOUNT", one);
-  lake.evolve({AddColumn{.name = "unit", .type = TypeId::kString, .required = true, .default_value = "g"},
-               SetColumnDefault{"unit", "kg"}});
+  lake.evolve(
+      {AddColumn{.name = "unit", .type = TypeId::kString, .required = true, .default_value = "g"},
+       SetColumnDefault{"unit", "kg"}});
   append_column(lake, "amount", one);
 
   EXPECT_EQ(lake.rows(), "1,null,g 1,null,kg");
-  EXPECT_TRUE(fails(kInvalidArgument, "did you mean 'amount'", [&] { append_column(lake, "amuont", one); }));
+  EXPECT_TRUE(fails(kInvalidArgument, "did you mean 'amount'",
+                    [&] { append_column(lake, "amuont", one); }));
 }
 
 }  // namespace

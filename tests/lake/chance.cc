@@ -30,10 +30,10 @@ Int128 Chance::count_in(const Type& type) {
     greatest = Int128{days_from_civil({10'000, 1, 1})} * ticks_per_day(type) - 1;
   }
   const Int128 wide = Int128{generator_() >> 1} << 64 | generator_();
-  const Int128 count = std::clamp(
-      pick<Int128>({least, greatest, below(7) - 3, below(2000) - 1000, wide % greatest,
-                    -(wide % greatest), (below(200) - 100) * 3'600'000'000}),
-      least, greatest);
+  const Int128 count =
+      std::clamp(pick<Int128>({least, greatest, below(7) - 3, below(2000) - 1000, wide % greatest,
+                               -(wide % greatest), (below(200) - 100) * 3'600'000'000}),
+                 least, greatest);
   const bool before_1970 = is_timestamp(type) && count < 0 && count > -ticks_per_second(type);
   return before_1970 ? count - ticks_per_second(type) : count;
 }
@@ -70,7 +70,8 @@ Value Chance::value(const Type& type) {
     case kMap:
       for (int64_t tries = below(4); tries > 0; --tries) {
         const Value key = value(type.fields[0]);
-        if (std::ranges::count(items, key) == 0) items.insert(items.end(), {key, value(type.fields[1])});
+        if (std::ranges::count(items, key) == 0)
+          items.insert(items.end(), {key, value(type.fields[1])});
       }
       return Value(std::move(items));
     default: return static_cast<int64_t>(count_in(type));
@@ -127,16 +128,19 @@ RandomFilter Chance::condition(const Fields& fields, const Records& rows) {
       return {column.is_null(), name + " IS NULL",
               [=](const Row& row) { return cell_at(row, places).is_null(); }};
     case 1: return test(column < literal, "<", [=](const Value& x) { return compare(x, a) < 0; });
-    case 2: return test(column <= literal, "<=", [=](const Value& x) { return compare(x, a) <= 0; });
+    case 2:
+      return test(column <= literal, "<=", [=](const Value& x) { return compare(x, a) <= 0; });
     case 3: return test(column > literal, ">", [=](const Value& x) { return compare(x, a) > 0; });
-    case 4: return test(column >= literal, ">=", [=](const Value& x) { return compare(x, a) >= 0; });
+    case 4:
+      return test(column >= literal, ">=", [=](const Value& x) { return compare(x, a) >= 0; });
     case 5:
       return test(column.in({literal, Literal(type, b)}), "IN " + format_value(type, b) + ",",
                   [=](const Value& x) { return compare(x, a) == 0 || compare(x, b) == 0; });
     case 8:
       return test(column.starts_with(a.bytes()), "STARTS WITH",
                   [=](const Value& x) { return x.bytes().starts_with(a.bytes()); });
-    default: return test(column == literal, "=", [=](const Value& x) { return compare(x, a) == 0; });
+    default:
+      return test(column == literal, "=", [=](const Value& x) { return compare(x, a) == 0; });
   }
 }
 

@@ -60,7 +60,8 @@ Records read(const Scan& scan) {
     const size_t first = rows.size();
     rows.resize(first + batch->num_rows());
     for (const ArrayPtr& column : batch->columns()) {
-      for (int64_t i = 0; i < column->length(); ++i) rows[first + i].push_back(value_at(*column, i));
+      for (int64_t i = 0; i < column->length(); ++i)
+        rows[first + i].push_back(value_at(*column, i));
     }
   }
   EXPECT_EQ(scan.count(), std::ssize(rows));
@@ -87,8 +88,8 @@ testing::AssertionResult same_rows(const Records& actual, const Records& expecte
   if (differences.empty()) return testing::AssertionSuccess();
   std::ranges::sort(differences);
   differences.resize(std::min<size_t>(differences.size(), 6));
-  return testing::AssertionFailure()
-         << str("{} rows, for {} expected:\n{}", actual.size(), expected.size(), join(differences, "\n"));
+  return testing::AssertionFailure() << str("{} rows, for {} expected:\n{}", actual.size(),
+                                            expected.size(), join(differences, "\n"));
 }
 
 std::string show(const Scan& scan) {
@@ -103,20 +104,6 @@ std::string show(const Scan& scan) {
   }
   std::ranges::sort(lines);
   return join(lines, " ");
-}
-
-testing::AssertionResult fails(ErrorCode code, std::string_view mention,
-                               const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    const std::string_view message = error.what();
-    if (error.code() == code && message.find(mention) != message.npos) {
-      return testing::AssertionSuccess();
-    }
-    return testing::AssertionFailure() << "code " << static_cast<int>(error.code()) << ": " << message;
-  }
-  return testing::AssertionFailure() << "it did not fail";
 }
 
 Records numbered(int64_t count, const std::function<Row(int64_t)>& rest) {
@@ -144,7 +131,8 @@ Lake::Lake(std::string_view schema, std::string partition_by, Properties propert
     : runtime(std::make_shared<SeededRuntime>(seed)),
       bare_io(make_memory_io()),
       bare_store(make_memory_store()),
-      catalog(catalog_over(with_faults(bare_io, faults), with_faults(bare_store, faults), runtime)) {
+      catalog(
+          catalog_over(with_faults(bare_io, faults), with_faults(bare_store, faults), runtime)) {
   faults->hook = [this](const Call& call) {
     const std::lock_guard lock(mutex_);
     if (call.method == "create") created_.emplace(call.subject);
@@ -195,7 +183,9 @@ Table Lake::delete_keys(const std::vector<std::string>& key, Records rows) const
 DataFile Lake::write_file(const Fields& fields, const Records& rows, const std::string& format,
                           Properties properties) const {
   const std::string path = str("/elsewhere/{}.{}", runtime->random_uuid(), format);
-  const auto create = format == "orc" ? create_orc : format == "avro" ? create_avro : create_parquet;
+  const auto create = format == "orc"    ? create_orc
+                      : format == "avro" ? create_avro
+                                         : create_parquet;
   const auto writer =
       create(bare_io->create(path), {fields, std::move(properties), runtime, 64 << 20});
   writer->write(make_batch(to_arrow(fields), rows));

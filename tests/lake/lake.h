@@ -6,6 +6,7 @@
 #include "commit/file_change.h"
 #include "engine/batch.h"
 #include "nunatak/catalog.h"
+#include "support/expectations.h"
 #include "support/faults.h"
 #include "support/imaginary_files.h"
 #include "support/seeded_runtime.h"
@@ -24,8 +25,6 @@ Records read(const Scan& scan);
 testing::AssertionResult same_rows(const Records& actual, const Records& expected);
 // Such as "1,a 2,null": the rows, sorted.
 std::string show(const Scan& scan);
-testing::AssertionResult fails(ErrorCode code, std::string_view mention,
-                               const std::function<void()>& action);
 // The rows {0}, {1} and so on, each made longer by `rest`.
 Records numbered(int64_t count, const std::function<Row(int64_t)>& rest = {});
 Value value_of(std::string_view type, std::string_view text);

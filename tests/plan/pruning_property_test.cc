@@ -1,6 +1,7 @@
 // Random tables and filters: a plan must give exactly the rows that testing each row gives.
 #include <random>
 
+#include "expr/evaluator.h"
 #include "support/expectations.h"
 #include "support/memory_table.h"
 #include "types/transforms.h"

@@ -12,8 +12,8 @@
 
 namespace nunatak::test {
 
-inline testing::AssertionResult throws_error(ErrorCode code, std::string_view fragment,
-                                             const std::function<void()>& body) {
+inline testing::AssertionResult fails(ErrorCode code, std::string_view fragment,
+                                      const std::function<void()>& body) {
   try {
     body();
   } catch (const Error& error) {
@@ -44,7 +44,7 @@ inline void cap_resources([[maybe_unused]] rlim_t megabytes) {
 inline void expect_limit(rlim_t megabytes, ErrorCode code, const std::function<void()>& body) {
   const auto run = [&] {
     cap_resources(megabytes);
-    const testing::AssertionResult result = throws_error(code, "limit", body);
+    const testing::AssertionResult result = fails(code, "limit", body);
     std::fputs(result.message(), stderr);
     _exit(result ? 0 : 1);
   };
@@ -61,4 +61,4 @@ inline std::string repeated(std::string_view piece, size_t count) {
 
 // The statement throws an Error with this code, whose message holds `fragment`.
 #define EXPECT_ERROR(code, fragment, ...) \
-  EXPECT_TRUE(::nunatak::test::throws_error(code, fragment, [&] { __VA_ARGS__; }))
+  EXPECT_TRUE(::nunatak::test::fails(code, fragment, [&] { __VA_ARGS__; }))

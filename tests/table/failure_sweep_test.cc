@@ -16,7 +16,8 @@ struct Operation {
 
 ArrowStream new_rows() { return stream_of(Schema::parse(kSchema).fields, {{2, "a"}, {9, "c"}}); }
 
-Operation on_table(std::string name, Properties properties, std::function<void(Transaction&)> make) {
+Operation on_table(std::string name, Properties properties,
+                   std::function<void(Transaction&)> make) {
   return {std::move(name), std::move(properties), [make = std::move(make)](const Catalog& catalog) {
             Transaction tx = catalog.table("db.t").begin();
             make(tx);
@@ -41,15 +42,29 @@ std::vector<Operation> operations() {
       creating("replace", "db.t"),
       on_table("append_and_tidy", tidy, [](Transaction& tx) { tx.append(new_rows()); }),
       on_table("overwrite", {}, [](Transaction& tx) { tx.overwrite(col("id") > 1, new_rows()); }),
-      on_table("overwrite_partitions", {}, [](Transaction& tx) { tx.overwrite_partitions(new_rows()); }),
+      on_table("overwrite_partitions", {},
+               [](Transaction& tx) { tx.overwrite_partitions(new_rows()); }),
       on_table("truncate", {}, [](Transaction& tx) { tx.truncate(); }),
       on_table("schema", {}, [](Transaction& tx) { tx.update_schema({DropColumn{"id"}}); }),
-      on_table("rollback", {}, [](Transaction& tx) { tx.rollback_to_snapshot(tx.table().snapshots()[0].id); }),
-      on_table("apply_changes", {}, [](Transaction& tx) {
-        Fields fields = Schema::parse(kSchema).fields;
-        fields.push_back(reserved::change_type());
-        tx.apply_changes(stream_of(fields, {{1, "a", "DELETE"}, {9, "c", "INSERT"}}), {"id"});
-      }),
+      on_table("rollback", {},
+               [](Transaction& tx) { tx.rollback_to_snapshot(tx.table().snapshots()[0].id); }),
+      on_table("layout", {},
+               [](Transaction& tx) {
+                 tx.set_partitioning("bucket(2, id)");
+                 tx.set_sort_order("id");
+                 tx.remove_properties({"write.parquet.compression-codec"});
+               }),
+      on_table("branch", {}, [](Transaction& tx) { tx.append(new_rows(), {.branch = "new"}); }),
+      on_table("drop_branch", {}, [](Transaction& tx) { tx.drop_branch("work"); }),
+      on_table("fast_forward", {}, [](Transaction& tx) { tx.fast_forward("main", "work"); }),
+      on_table("cherry_pick", {}, [](Transaction& tx) { tx.publish("staged"); }),
+      on_table("apply_changes", {},
+               [](Transaction& tx) {
+                 Fields fields = Schema::parse(kSchema).fields;
+                 fields.push_back(reserved::change_type());
+                 tx.apply_changes(stream_of(fields, {{1, "a", "DELETE"}, {9, "c", "INSERT"}}),
+                                  {"id"});
+               }),
       on_table("several_changes", {}, [](Transaction& tx) {
         tx.create_tag("before");
         tx.append(new_rows(), {.wap_id = "audit"});
@@ -60,24 +75,33 @@ std::vector<Operation> operations() {
   for (const auto& [name, mode] : {std::pair{"rewrite", write_mode(3, "copy-on-write", "orc")},
                                    std::pair{"positions", write_mode(2, "merge-on-read", "avro")},
                                    std::pair{"vectors", write_mode(3, "merge-on-read")}}) {
-    all.push_back(on_table(str("delete_{}", name), mode, [](Transaction& tx) { tx.delete_where(col("id") == 2); }));
-    all.push_back(on_table(str("update_{}", name), mode, [](Transaction& tx) { tx.update(col("id") == 2, {{"part", "b"}}); }));
-    all.push_back(on_table(str("upsert_{}", name), mode, [](Transaction& tx) { tx.upsert(new_rows(), {"id"}); }));
+    all.push_back(on_table(str("delete_{}", name), mode,
+                           [](Transaction& tx) { tx.delete_where(col("id") == 2); }));
+    all.push_back(on_table(str("update_{}", name), mode,
+                           [](Transaction& tx) { tx.update(col("id") == 2, {{"part", "b"}}); }));
+    all.push_back(on_table(str("upsert_{}", name), mode,
+                           [](Transaction& tx) { tx.upsert(new_rows(), {"id"}); }));
   }
   return all;
 }
 
 void prepare(const Lake& lake) {
   lake.append({{1, "a"}, {2, "a"}, {3, "a"}, {4, "b"}});
-  lake.delete_where("id = 3");
+  lake.change([&](Transaction& tx) {
+    tx.append(lake.stream({{7, "b"}}), {.wap_id = "staged"});
+    tx.delete_where(col("id") == 3);
+    tx.append(lake.stream({{8, "b"}}), {.branch = "work"});
+  });
 }
 
 // Reads every snapshot of every table, so it throws if a file is gone.
 std::string everything_in(const Catalog& catalog) {
   std::string text;
   for (const std::string& name : catalog.list_tables("db")) {
-    const Table table = catalog.table(name.starts_with("db.") ? name : "db." + name);
-    text += str("{}: v{}, {} refs, {}", name, table.format_version(), table.refs().size(), show(table.scan()));
+    const Table table = catalog.table(name);
+    text += str("{}: v{}, spec {}, order {}, {} properties, {} refs, {}", name,
+                table.format_version(), table.spec().id, table.sort_order().id,
+                table.properties().size(), table.refs().size(), show(table.scan()));
     for (const Snapshot& snapshot : table.snapshots()) {
       text += " | " + show(table.scan({.snapshot_id = snapshot.id}));
     }

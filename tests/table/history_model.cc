@@ -70,7 +70,8 @@ void HistoryModel::check_changes(const Table& table, size_t first, size_t last, 
       for (const auto& [id, model_row] : from) {
         Row row = model_row.as(fields);
         if (other.contains(id) && other.at(id).as(fields) == row) continue;
-        row.insert(row.end(), {paired && other.contains(id) ? half_of_update : alone, snapshots_[place].id});
+        row.insert(row.end(),
+                   {paired && other.contains(id) ? half_of_update : alone, snapshots_[place].id});
         expected.push_back(std::move(row));
       }
     };

@@ -25,7 +25,8 @@ void edit_metadata(const Lake& lake, const std::function<void(std::string&)>& ed
 
 TEST(KnownFaults, AnAbsentNullCountIsNotZero) {
   const Lake lake("a int, q int");
-  add_distorted(lake, {{1, 10}, {2, 20}, {3, kNull}}, [](DataFile& file) { file.metrics[1].nulls.reset(); });
+  add_distorted(lake, {{1, 10}, {2, 20}, {3, kNull}},
+                [](DataFile& file) { file.metrics[1].nulls.reset(); });
   EXPECT_EQ(lake.rows("q IS NULL"), "3,null");
   lake.delete_where("q >= 10");
   EXPECT_EQ(lake.rows(), "3,null");
@@ -36,9 +37,11 @@ TEST(KnownFaults, TransformsRoundDownBefore1970) {
        {std::pair{"year", -1}, {"month", -2}, {"day", -32}, {"hour", -746}}) {
     SCOPED_TRACE(transform);
     const Lake lake("ts timestamp", str("{}(ts)", transform));
-    lake.append({{value_of("timestamp", "1969-11-30 22:30:00")}, {value_of("timestamp", "2021-03-01")}});
+    lake.append(
+        {{value_of("timestamp", "1969-11-30 22:30:00")}, {value_of("timestamp", "2021-03-01")}});
     EXPECT_EQ(lake.rows("ts = '1969-11-30 22:30:00'"), "1969-11-30T22:30:00");
-    EXPECT_TRUE(same_rows(read(lake.scan("ts < '1970-01-01'", {"_partition"})), {{Value(Row{partition})}}));
+    EXPECT_TRUE(
+        same_rows(read(lake.scan("ts < '1970-01-01'", {"_partition"})), {{Value(Row{partition})}}));
   }
 }
 
@@ -70,8 +73,12 @@ TEST(KnownFaults, DecimalsAreHashedInTheirFewestBytes) {
 }
 
 TEST(KnownFaults, UuidsAreFoundWhateverOrderTheirBoundsHave) {
-  const auto text = [](std::string_view start) { return str("{}000000-0000-4000-8000-000000000001", start); };
-  const Records rows{{value_of("uuid", text("10"))}, {value_of("uuid", text("70"))}, {value_of("uuid", text("f0"))}};
+  const auto text = [](std::string_view start) {
+    return str("{}000000-0000-4000-8000-000000000001", start);
+  };
+  const Records rows{{value_of("uuid", text("10"))},
+                     {value_of("uuid", text("70"))},
+                     {value_of("uuid", text("f0"))}};
   for (const std::string layout : {"", "bucket(8, u)", "signed"}) {
     const Lake lake("u uuid", layout == "signed" ? "" : layout);
     if (layout != "signed") {
@@ -123,7 +130,8 @@ TEST(KnownFaults, ACompactionRevivesNoRow) {
     EXPECT_EQ(static_cast<bool>(fails(kConflict, "", [&] { lake.commit(compaction); })), !by_key);
     EXPECT_EQ(lake.files().size(), by_key ? 2 : 3);
     EXPECT_EQ(lake.rows(), "1 2 3 4 6 7");
-    const Scan changes = lake.table().changes({{.columns = {"id", "_change_type"}, .since_snapshot_id = planned.current_snapshot()->id}});
+    const Scan changes = lake.table().changes(
+        {{.columns = {"id", "_change_type"}, .since_snapshot_id = planned.current_snapshot()->id}});
     Records found = read(changes);
     for (Row& row : found) row.resize(2);
     EXPECT_TRUE(same_rows(found, {{5, "DELETE"}, {7, "INSERT"}}));
@@ -147,7 +155,8 @@ TEST(KnownFaults, PositionsCountFromTheStartOfTheFile) {
     for (const std::string format : {"parquet", "orc"}) {
       const Lake lake("id long", "", write_mode(version, "merge-on-read", format));
       lake.change([&](Transaction& tx) {
-        tx.set_properties({{"write.parquet.row-group-size-bytes", "8000"}, {"write.orc.stripe-size-bytes", "1"}});
+        tx.set_properties(
+            {{"write.parquet.row-group-size-bytes", "8000"}, {"write.orc.stripe-size-bytes", "1"}});
         tx.append(lake.stream(numbered(3000)));
       });
       ASSERT_GE(lake.files().at(0).split_offsets.size(), 3);
@@ -155,7 +164,8 @@ TEST(KnownFaults, PositionsCountFromTheStartOfTheFile) {
       Records expected = numbered(3000);
       expected.erase(expected.begin() + 2500);
       EXPECT_TRUE(same_rows(read(lake.scan()), expected));
-      EXPECT_TRUE(same_rows(read(lake.scan("id >= 2100")), {expected.begin() + 2100, expected.end()}));
+      EXPECT_TRUE(
+          same_rows(read(lake.scan("id >= 2100")), {expected.begin() + 2100, expected.end()}));
     }
   }
 }
@@ -178,7 +188,8 @@ TEST(KnownFaults, ReplacingAPartitionMindsOlderSpecs) {
   lake.append({{"s1", "oslo", 1}, {"s1", "rome", 2}});
   lake.change([](Transaction& tx) { tx.set_partitioning("shop, city"); });
   const bool refused = fails(kUnsupported, "partition", [&] {
-    lake.change([&](Transaction& tx) { tx.overwrite_partitions(lake.stream({{"s1", "oslo", 9}})); });
+    lake.change(
+        [&](Transaction& tx) { tx.overwrite_partitions(lake.stream({{"s1", "oslo", 9}})); });
   });
   EXPECT_EQ(show(lake.scan("true", {"n"})), refused ? "1 2" : "2 9");
 }
@@ -213,7 +224,8 @@ TEST(KnownFaults, ARetryBuildsOnTheWinner) {
 TEST(KnownFaults, ALostAnswerDeletesNothingAndRepeatsNothing) {
   for (const std::string name : {"db.t", "db.new"}) {
     const Lake lake("id int");
-    Transaction tx = name == "db.t" ? lake.table().begin() : lake.catalog.begin_create(name, {Schema::parse("id int")});
+    Transaction tx = name == "db.t" ? lake.table().begin()
+                                    : lake.catalog.begin_create(name, {Schema::parse("id int")});
     tx.append(lake.stream({{1}}));
     lake.faults->hook = [](const Call& call) {
       return call.method == "swap" ? Fault::kDoneButFailed : Fault::kNone;

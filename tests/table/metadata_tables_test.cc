@@ -12,14 +12,15 @@ std::string inspect(const Lake& lake, std::string_view name, std::vector<std::st
 
 TEST(MetadataTables, CountTheRightRows) {
   const std::map<std::string, int64_t> expected{
-      {"history", 4},        {"snapshots", 4},        {"refs", 1},        {"metadata_log_entries", 5},
-      {"manifests", 3},      {"all_manifests", 8},    {"entries", 4},     {"all_entries", 6},
-      {"files", 3},          {"all_files", 5},        {"data_files", 2},  {"all_data_files", 4},
-      {"delete_files", 1},   {"all_delete_files", 1}, {"partitions", 2},  {"position_deletes", 2}};
+      {"history", 4},      {"snapshots", 4},        {"refs", 1},       {"metadata_log_entries", 5},
+      {"manifests", 3},    {"all_manifests", 8},    {"entries", 4},    {"all_entries", 6},
+      {"files", 3},        {"all_files", 5},        {"data_files", 2}, {"all_data_files", 4},
+      {"delete_files", 1}, {"all_delete_files", 1}, {"partitions", 2}, {"position_deletes", 2}};
   for (const int version : {2, 3}) {
     const Lake lake("id long, part string", "part", write_mode(version, "merge-on-read"));
     for (const auto& [name, rows] : expected) {
-      EXPECT_EQ(read(lake.table().inspect(name)).size(), name == "metadata_log_entries" ? 1 : 0) << name;
+      EXPECT_EQ(read(lake.table().inspect(name)).size(), name == "metadata_log_entries" ? 1 : 0)
+          << name;
     }
     lake.append({{1, "a"}, {2, "a"}, {3, "a"}, {4, "b"}});
     lake.append({{5, "c"}});
@@ -53,7 +54,8 @@ TEST(MetadataTables, ShowTheRowsThatAPositionDeleteFileHolds) {
   DataFile deletes = lake.write_file(fields, {{lake.files().at(0).path, 0, Value(Row{7})}});
   deletes.content = Content::kPositionDeletes;
   lake.commit({.added = {deletes}});
-  EXPECT_EQ(inspect(lake, "position_deletes", {"row", "delete_file_path"}), R"({"id":7},)" + deletes.path);
+  EXPECT_EQ(inspect(lake, "position_deletes", {"row", "delete_file_path"}),
+            R"({"id":7},)" + deletes.path);
 }
 
 TEST(MetadataTables, TravelInTimeAndSuggestNames) {

@@ -32,7 +32,8 @@ class RandomHistory {
       });
       SCOPED_TRACE(log_);
       EXPECT_TRUE(same_rows(read(table.scan()), records_of(rows_, table.schema().fields)));
-      for (size_t place = first; place < history_.size(); ++place) history_.check(table, place, chance_);
+      for (size_t place = first; place < history_.size(); ++place)
+        history_.check(table, place, chance_);
     }
     SCOPED_TRACE(log_);
     const Table table = lake_.observer().table("db.t");
@@ -45,13 +46,13 @@ class RandomHistory {
   void step(Transaction& tx) {
     const MetadataPtr before = table_ = tx.table().impl().state.metadata;
     using Step = void (RandomHistory::*)(Transaction&);
-    const Step chosen = chance_.pick<Step>(
-        {&RandomHistory::append, &RandomHistory::append, &RandomHistory::append,
-         &RandomHistory::overwrite, &RandomHistory::overwrite_partitions, &RandomHistory::erase,
-         &RandomHistory::erase, &RandomHistory::update, &RandomHistory::update,
-         &RandomHistory::upsert, &RandomHistory::upsert, &RandomHistory::apply_changes,
-         &RandomHistory::change_schema, &RandomHistory::change_settings,
-         &RandomHistory::change_settings});
+    const Step chosen =
+        chance_.pick<Step>({&RandomHistory::append, &RandomHistory::append, &RandomHistory::append,
+                            &RandomHistory::overwrite, &RandomHistory::overwrite_partitions,
+                            &RandomHistory::erase, &RandomHistory::erase, &RandomHistory::update,
+                            &RandomHistory::update, &RandomHistory::upsert, &RandomHistory::upsert,
+                            &RandomHistory::apply_changes, &RandomHistory::change_schema,
+                            &RandomHistory::change_settings, &RandomHistory::change_settings});
     try {
       (this->*chosen)(tx);
     } catch (const Error& error) {
@@ -94,7 +95,8 @@ class RandomHistory {
   }
 
   int64_t remove_if(const std::function<std::optional<bool>(const Row&)>& test) {
-    return std::erase_if(rows_, [&](const auto& entry) { return test(entry.second.as(fields())) == true; });
+    return std::erase_if(
+        rows_, [&](const auto& entry) { return test(entry.second.as(fields())) == true; });
   }
 
   void expect_result(const WriteResult& result, size_t added, int64_t deleted) const {
@@ -127,8 +129,11 @@ class RandomHistory {
       if (table_->specs.size() == 1 || error.code() != kUnsupported) throw;
       return note("refused");
     }
-    const auto partition = [&](const Row& row) { return partition_of(*table_, table_->spec(), row); };
-    remove_if([&](const Row& row) { return std::ranges::count(rows, partition(row), partition) > 0; });
+    const auto partition = [&](const Row& row) {
+      return partition_of(*table_, table_->spec(), row);
+    };
+    remove_if(
+        [&](const Row& row) { return std::ranges::count(rows, partition(row), partition) > 0; });
     put(rows);
   }
 
@@ -153,7 +158,8 @@ class RandomHistory {
     Records rows = filter.passing(records_of(rows_, fields()));
     for (Row& row : rows) {
       const bool had_struct = &target != &column && !row[place].is_null();
-      row[place] = &target == &column ? value : Value(Row{value, had_struct ? row[place].list()[1] : kNull});
+      row[place] =
+          &target == &column ? value : Value(Row{value, had_struct ? row[place].list()[1] : kNull});
     }
     const Literal literal = value.is_null() ? Literal() : Literal(target.type, value);
     expect_result(tx.update(filter.expression, {{name, literal}}), rows.size(), std::ssize(rows));
@@ -163,8 +169,8 @@ class RandomHistory {
   void upsert(Transaction& tx) {
     const Records rows = some_rows(true);
     note(str("upsert {} rows", rows.size()));
-    const auto matched =
-        std::ranges::count_if(rows, [&](const Row& row) { return rows_.contains(row[0].integer()); });
+    const auto matched = std::ranges::count_if(
+        rows, [&](const Row& row) { return rows_.contains(row[0].integer()); });
     expect_result(tx.upsert(stream_of(fields(), rows, 3), {"id"}), rows.size(), matched);
     put(rows);
   }

@@ -29,7 +29,8 @@ TEST(Transaction, GoesOnAfterAChangeFails) {
     if (++calls == 3) fail(kIo, "the source broke");
     return make_batch(schema, {{calls}});
   };
-  EXPECT_TRUE(fails(kIo, "the source broke", [&] { tx.overwrite({}, export_stream({schema, breaks})); }));
+  EXPECT_TRUE(
+      fails(kIo, "the source broke", [&] { tx.overwrite({}, export_stream({schema, breaks})); }));
   EXPECT_EQ(lake.stored_paths(), paths);
   tx.append(lake.stream({{9}}));
   EXPECT_EQ(show(tx.commit().scan()), "9");
@@ -110,7 +111,8 @@ TEST(Upsert, MatchesNullKeysAndReplacesEveryRowOfAKey) {
     };
     upsert({{1, kNull, 1}, {2, "x", 1}}, {"a", "b"});
     EXPECT_EQ(lake.rows(), "1,,0 1,null,1 2,x,1 null,null,0");
-    EXPECT_TRUE(fails(kInvalidArgument, "77", [&] { upsert({{77, "p", 1}, {77, "q", 2}}, {"a"}); }));
+    EXPECT_TRUE(
+        fails(kInvalidArgument, "77", [&] { upsert({{77, "p", 1}, {77, "q", 2}}, {"a"}); }));
     EXPECT_TRUE(fails(kInvalidArgument, "key", [&] { upsert({{1, "p", 1}}, {}); }));
   }
 }
@@ -121,7 +123,9 @@ TEST(Changes, OfOneTableCanBeAppliedToAnother) {
   source.change([](Transaction& tx) { tx.update(col("id") == 2, {{"v", 1}}); });
   source.delete_where("id = 3");
   const Lake copy("id long, v int", "v");
-  copy.change([&](Transaction& tx) { tx.apply_changes(source.table().changes({.key = {"id"}}).read(), {"id"}); });
+  copy.change([&](Transaction& tx) {
+    tx.apply_changes(source.table().changes({.key = {"id"}}).read(), {"id"});
+  });
   EXPECT_EQ(copy.rows(), "1,0 2,1");
 }
 
