@@ -108,6 +108,24 @@ class RuleChecker {
     if (!new_deletes.empty()) check_deletes(snapshot, new_deletes);
   }
 
+  // A writer need not record the files that it removes. Staging misses those that the change
+  // removes too; this is for those that it only deletes rows from.
+  void check_touched_files_are_live(const Snapshot& head) const {
+    if (!has(kFileRemoved) || guard_.touched.empty()) return;
+    std::unordered_set<std::string> missing;
+    for (const EntryPtr& entry : guard_.touched) missing.insert(entry->file.path);
+    for (const ManifestFile& manifest : read_manifest_list(context_, *table_, &head)) {
+      if (manifest.has_deletes ||
+          match_manifest(guard_.filter, *table_, manifest) == Match::kNone) {
+        continue;
+      }
+      for (ManifestReader reader(context_, *table_, manifest); reader.next();) {
+        if (reader.entry().is_live()) missing.erase(reader.entry().file.path);
+      }
+    }
+    if (!missing.empty()) fail_conflict(str("{} is no longer in the table", *missing.begin()));
+  }
+
  private:
   bool has(ConflictRule rule) const { return guard_.rules.contains(rule); }
 
@@ -204,6 +222,9 @@ void check_conflicts(const Context& context, const FileChange& change, const Met
   if (unseen.empty()) return;
   const RuleChecker checker(context, change, table);
   for (const Snapshot* snapshot : unseen) checker.check(*snapshot);
+  if (std::ranges::count(unseen, "append", &Snapshot::operation) < std::ssize(unseen)) {
+    checker.check_touched_files_are_live(*parent_for(*table, change.branch));
+  }
 }
 
 }  // namespace nunatak

@@ -110,6 +110,11 @@ void PendingCommit::add(Updates updates, std::optional<FileChange> change) {
   steps_.push_back(std::move(step));
 }
 
+void PendingCommit::add_guard(FileChange empty_change) {
+  check_open();
+  steps_.push_back({.empty_change = std::move(empty_change)});
+}
+
 void PendingCommit::run(Step& step) {
   if (const std::string unmet = unmet_requirement(*current_, step.requirements); !unmet.empty()) {
     fail(kConflict, "conflict with a concurrent commit: {}. Nothing was committed", unmet);
@@ -129,6 +134,7 @@ void PendingCommit::run(Step& step) {
     all.insert(all.end(), updates.begin(), updates.end());
   };
   advance(step.updates);
+  if (step.empty_change) check_conflicts(context_, *step.empty_change, state, own_snapshots_);
   if (step.staged) {
     check_conflicts(context_, step.staged->change(), state, own_snapshots_);
     advance(step.staged->stage(*state));

@@ -32,6 +32,9 @@ class PendingCommit {
   // Adds `updates`, then `change`: both or, if this throws, neither. On a retry the updates are
   // repeated as they are, and conflict if what they replace has changed.
   void add(Updates updates, std::optional<FileChange> change = {});
+  // For a change that found nothing to do. It adds no snapshot, but the rest of the transaction
+  // may rely on what it read, so its guard is still checked.
+  void add_guard(FileChange empty_change);
 
   // Throws kConflict, kCommitUnknown, or kAlreadyExists if another writer created the table.
   TableState commit();
@@ -42,6 +45,7 @@ class PendingCommit {
     std::vector<Requirement> requirements;
     std::set<std::string> fast_forwards;
     std::unique_ptr<StagedChange> staged;
+    std::optional<FileChange> empty_change;
     bool copies_new_row_ids = false;
   };
 

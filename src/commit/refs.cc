@@ -142,6 +142,12 @@ std::variant<Updates, FileChange> cherry_pick(const Context& context, const Meta
     for (ManifestReader reader(context, *table, manifest); reader.next();) {
       ManifestEntry entry = reader.whole_entry();
       if (entry.snapshot_id != snapshot.id || entry.status == EntryStatus::kExisting) continue;
+      if (entry.is_live() && manifest.has_deletes) {
+        // Nothing says which files they were meant for, so no conflict over those could be seen.
+        fail(kInvalidArgument,
+             "cannot cherry-pick snapshot {}: main has moved on, and it adds delete files",
+             snapshot.id);
+      }
       if (entry.is_live()) {
         partitions.insert(entry.file.partition_key());
         entry.file.first_row_id.reset();  // The spec has every added file take new ids.

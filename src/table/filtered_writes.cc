@@ -11,10 +11,10 @@ namespace nunatak {
 namespace {
 
 // Files whose statistics prove that every row matches are not read.
-void delete_matching(RowChange& change, const Predicate& filter) {
+void delete_matching(RowChange& change, Command command, const Predicate& filter) {
   std::vector<TaskPtr> whole;
   std::vector<TaskPtr> partial;
-  for (TaskPtr& task : collect(change.plan(Command::kDelete, filter))) {
+  for (TaskPtr& task : collect(change.plan(command, filter))) {
     (task->residual.is_true() ? whole : partial).push_back(std::move(task));
   }
   change.delete_files(whole);
@@ -106,7 +106,7 @@ WriteResult Transaction::overwrite(const Expression& filter, ArrowStream rows,
                                    const WriteOptions& options) {
   RowChange change(*impl_, options);
   BatchSource added = RowChange::conform(import_stream(std::move(rows)), change.columns());
-  delete_matching(change, bind_filter(filter, change.columns()));
+  delete_matching(change, Command::kOverwrite, bind_filter(filter, change.columns()));
   return change.finish(change.columns(), std::move(added));
 }
 
@@ -121,7 +121,7 @@ WriteResult Transaction::overwrite_partitions(ArrowStream rows, const WriteOptio
   std::vector<TaskPtr> whole;
   std::vector<TaskPtr> older;
   const PartitionSpec& spec = change.table().spec();
-  const TaskSource tasks = change.plan(Command::kDelete, covering(change.table(), added));
+  const TaskSource tasks = change.plan(Command::kOverwrite, covering(change.table(), added));
   while (TaskPtr task = tasks()) {
     const DataFile& file = task->entry.file;
     if (spec.is_unpartitioned() || partitions.contains(file.partition_key())) {
@@ -138,7 +138,7 @@ WriteResult Transaction::overwrite_partitions(ArrowStream rows, const WriteOptio
 
 WriteResult Transaction::delete_where(const Expression& filter, const WriteOptions& options) {
   RowChange change(*impl_, options);
-  delete_matching(change, bind_filter(filter, change.columns()));
+  delete_matching(change, Command::kDelete, bind_filter(filter, change.columns()));
   return change.finish();
 }
 

@@ -56,9 +56,9 @@ BatchSource RowChange::conform(Rows rows, const Fields& fields) {
 }
 
 TaskSource RowChange::plan(Command command, const Predicate& filter) {
-  const std::string prefix = command == Command::kDelete   ? "write.delete."
+  const std::string prefix = command == Command::kMerge    ? "write.merge."
                              : command == Command::kUpdate ? "write.update."
-                                                           : "write.merge.";
+                                                           : "write.delete.";
   const auto is_first = [&](const char* key, std::string_view usual, std::string_view other) {
     return choice_property(table().properties, prefix + key, {usual, other}) == usual;
   };
@@ -200,7 +200,9 @@ void RowChange::write_deletes() {
 
 WriteResult RowChange::finish(const Fields& fields, BatchSource rows) {
   const bool has_lineage = find_field(fields, reserved::kRowId) != nullptr;
+  std::unique_lock hits_lock(hits_mutex_);
   const bool will_copy = copy_on_write_ && !hits_.empty();
+  hits_lock.unlock();
   const Fields written = has_lineage || will_copy ? columns_with_lineage() : columns();
   const bool may_write = rows || will_copy;
   BatchSource all = each_batch_of({});
@@ -220,6 +222,7 @@ WriteResult RowChange::finish(const Fields& fields, BatchSource rows) {
   const bool opens_branch = change_.branch != kMainBranch && !table().head(change_.branch);
   if (change_.added.empty() && change_.removed.empty() && change_.summary.empty() &&
       !opens_branch) {
+    transaction_.pending.add_guard(std::move(change_));
     return result_;
   }
   transaction_.pending.add(std::move(first_), std::move(change_));

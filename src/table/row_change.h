@@ -12,8 +12,8 @@
 
 namespace nunatak {
 
-// Whose write.<command>.* properties apply.
-enum class Command { kDelete, kUpdate, kMerge };
+// Whose write.<command>.* properties apply. An overwrite takes those of a delete.
+enum class Command { kDelete, kOverwrite, kUpdate, kMerge };
 
 // Dropped before finish(), it leaves the transaction and the storage as they were.
 class RowChange {
