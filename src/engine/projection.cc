@@ -62,22 +62,39 @@ SourceColumns match_names(const arrow::FieldVector& source, const Fields& target
   return columns;
 }
 
-// Without an offset, and with no values beyond its own.
+// Arrow's cast keeps a view's offsets, which need not ascend.
+template <typename List, typename View>
+ArrayPtr list_from_view(ArrayPtr view) {
+  // FromListView looks for the nulls of a slice in the wrong place.
+  if (view->offset() > 0) view = unwrap(arrow::Concatenate({view}));
+  return unwrap(List::FromListView(static_cast<const View&>(*view), arrow::default_memory_pool()));
+}
+
+bool hides_values_under_nulls(const arrow::ListArray& list) {
+  for (int64_t row = 0; row < list.length() && list.null_count() > 0; ++row) {
+    if (list.IsNull(row) && list.value_length(row) > 0) return true;
+  }
+  return false;
+}
+
+ArrayPtr without_hidden_values(const arrow::ListArray& list) {
+  const auto builder = unwrap(arrow::MakeBuilderExactIndex(list.type()));
+  check(builder->AppendArraySlice(*list.data(), 0, list.length()));
+  return unwrap(builder->Finish());
+}
+
+// Without an offset, and with no values but those of its own rows that are not null.
 ArrayPtr compact_list(ArrayPtr array, ErrorCode code) {
+  if (array->type_id() == arrow::Type::LIST_VIEW) {
+    array = list_from_view<arrow::ListArray, arrow::ListViewArray>(array);
+  } else if (array->type_id() == arrow::Type::LARGE_LIST_VIEW) {
+    array = list_from_view<arrow::LargeListArray, arrow::LargeListViewArray>(array);
+  }
   if (array->type_id() != arrow::Type::LIST && array->type_id() != arrow::Type::MAP) {
-    const auto list = arrow::list(array->type()->field(0));
-    // A list view's cast keeps its offsets, which need not ascend.
-    array =
-        array->type_id() == arrow::Type::LIST_VIEW
-            ? unwrap(arrow::ListArray::FromListView(static_cast<arrow::ListViewArray&>(*array),
-                                                    arrow::default_memory_pool()))
-        : array->type_id() == arrow::Type::LARGE_LIST_VIEW
-            ? ArrayPtr(unwrap(arrow::LargeListArray::FromListView(
-                  static_cast<arrow::LargeListViewArray&>(*array), arrow::default_memory_pool())))
-            : array;
-    array = unwrap(arrow::compute::Cast(*array, list), code);
+    array = unwrap(arrow::compute::Cast(*array, arrow::list(array->type()->field(0))), code);
   }
   const auto& list = static_cast<const arrow::ListArray&>(*array);
+  if (hides_values_under_nulls(list)) return without_hidden_values(list);
   const bool compact = list.offset() == 0 && list.value_offset(0) == 0 &&
                        list.value_offset(list.length()) == list.values()->length();
   return compact ? array : unwrap(arrow::Concatenate({array}));
