@@ -64,10 +64,11 @@ ContainerReader::ContainerReader(std::shared_ptr<InputFile> file, int64_t whole_
       parse_header(prefix_);
       break;
     } catch (const Error&) {
-      if (length >= size) throw;
       if (prefix_.size() >= kMaxAvroHeaderBytes) {
-        fail(kCorrupt, "its Avro header is past the limit of {} bytes", kMaxAvroHeaderBytes);
+        fail(kCorrupt, "its Avro header is damaged, or past the limit of {} bytes",
+             kMaxAvroHeaderBytes);
       }
+      if (length >= size) throw;
     }
   }
   if (!metadata_.contains("avro.schema")) fail(kCorrupt, "its Avro header has no schema");

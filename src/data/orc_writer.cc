@@ -125,6 +125,9 @@ std::unique_ptr<orc::Writer> open_writer(const orc::Type& type, Output& output,
                                          const WriteRequest& request) {
   const Properties& properties = request.properties;
   uint64_t stripe_bytes = size_property(properties, "write.orc.stripe-size-bytes", 64 << 20);
+  // Only a finished stripe shows how well the rows compress, and so when the file is full.
+  stripe_bytes = std::min<uint64_t>(
+      stripe_bytes, size_property(properties, "write.target-file-size-bytes", INT64_MAX) / 2);
   if (request.memory_bytes > 0)
     stripe_bytes = std::min<uint64_t>(stripe_bytes, request.memory_bytes);
   const bool for_speed = choice_property(properties, "write.orc.compression-strategy",

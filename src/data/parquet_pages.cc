@@ -41,17 +41,13 @@ class RangeStream : public arrow::io::InputStream {
 
   arrow::Result<int64_t> Read(int64_t length, void* out) override {
     int64_t done = 0;
-    try {
-      while (done < length && next_ < ranges_.size()) {
-        RowRange& range = ranges_[next_];
-        const int64_t step = std::min(length - done, range.end - range.begin);
-        file_->read_into(range.begin, step, static_cast<char*>(out) + done);
-        done += step;
-        range.begin += step;
-        if (range.begin == range.end) ++next_;
-      }
-    } catch (const std::exception&) {
-      return current_exception_status();
+    while (done < length && next_ < ranges_.size()) {
+      RowRange& range = ranges_[next_];
+      const int64_t step = std::min(length - done, range.end - range.begin);
+      file_->read_into(range.begin, step, static_cast<char*>(out) + done);
+      done += step;
+      range.begin += step;
+      if (range.begin == range.end) ++next_;
     }
     position_ += done;
     return done;

@@ -10,18 +10,16 @@
 namespace nunatak {
 namespace {
 
+// Errors are thrown through Parquet's reader, which throws its own too. It would reduce a failed
+// status to text, and a failure of storage would then pass for a damaged file.
 class ArrowInput : public arrow::io::RandomAccessFile {
  public:
   explicit ArrowInput(std::shared_ptr<InputFile> file) : file_(std::move(file)) {}
 
   using RandomAccessFile::ReadAt;
   arrow::Result<int64_t> ReadAt(int64_t offset, int64_t length, void* out) override {
-    try {
-      file_->read_into(offset, available(offset, length), out);
-      return available(offset, length);
-    } catch (const std::exception&) {
-      return current_exception_status();
-    }
+    file_->read_into(offset, available(offset, length), out);
+    return available(offset, length);
   }
   arrow::Result<std::shared_ptr<arrow::Buffer>> ReadAt(int64_t offset, int64_t length) override {
     ARROW_ASSIGN_OR_RAISE(auto buffer, arrow::AllocateBuffer(available(offset, length)));

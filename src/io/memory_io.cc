@@ -3,11 +3,16 @@
 
 #include "base/error.h"
 #include "io/file_io.h"
+#include "io/path.h"
 
 namespace nunatak {
 namespace {
 
 using Content = std::shared_ptr<const std::string>;
+
+std::string key_of(const std::string& location) {
+  return scheme_of(location) == "file" ? local_path(location) : location;
+}
 
 class MemoryInput : public InputFile {
  public:
@@ -27,20 +32,20 @@ class MemoryIO : public FileIO, public std::enable_shared_from_this<MemoryIO> {
  public:
   std::shared_ptr<InputFile> open(const std::string& path) override {
     const std::lock_guard lock(mutex_);
-    const auto found = files_.find(path);
+    const auto found = files_.find(key_of(path));
     if (found == files_.end()) fail(kNotFound, "cannot open {}: no such file", path);
     return std::make_shared<MemoryInput>(path, found->second);
   }
 
   std::unique_ptr<OutputFile> create(const std::string& path) override {
     const std::lock_guard lock(mutex_);
-    if (files_.contains(path)) fail(kAlreadyExists, "cannot create {}: it exists", path);
-    return std::make_unique<Output>(shared_from_this(), path);
+    if (files_.contains(key_of(path))) fail(kAlreadyExists, "cannot create {}: it exists", path);
+    return std::make_unique<Output>(shared_from_this(), key_of(path));
   }
 
   std::vector<std::string> list(const std::string& folder) override {
     const std::lock_guard lock(mutex_);
-    const std::string prefix = folder + "/";
+    const std::string prefix = key_of(folder) + "/";
     std::vector<std::string> names;
     for (auto it = files_.lower_bound(prefix); it != files_.end(); ++it) {
       const std::string& path = it->first;
@@ -52,7 +57,7 @@ class MemoryIO : public FileIO, public std::enable_shared_from_this<MemoryIO> {
 
   void remove(const std::string& path) override {
     const std::lock_guard lock(mutex_);
-    files_.erase(path);
+    files_.erase(key_of(path));
   }
 
  private:
