@@ -11,6 +11,7 @@ Properties small_units(const std::string& format, const std::vector<std::string>
                         {"write.delete.mode", "merge-on-read"},
                         {"write.parquet.row-group-size-bytes", "6000"},
                         {"write.parquet.page-row-limit", "40"},
+                        {"write.orc.compression-codec", "none"},
                         {"write.orc.stripe-size-bytes", "1"}};
   for (const std::string& column : bloom_columns) {
     properties["write.parquet.bloom-filter-enabled.column." + column] = "true";

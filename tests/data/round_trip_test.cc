@@ -1,5 +1,6 @@
 // What is written reads back, for every type, file format and format version.
 #include "lake/chance.h"
+#include "types/values.h"
 
 namespace nunatak::test {
 namespace {
@@ -67,6 +68,10 @@ TEST_P(RoundTrip, EveryTypeAsAnIdentityPartition) {
 TEST_P(RoundTrip, EveryTypeAsAKey) {
   for (const Field& field : Schema::parse(kPrimitives).fields) {
     const Lake lake(str("id int, v {}", field.type.to_string()), "", properties(2));
+    if (is_floating(field.type)) {
+      EXPECT_ERROR(kInvalidArgument, "part of a key", lake.delete_keys({"v"}, {{1.5}}));
+      continue;
+    }
     Chance chance(6);
     Records rows = chance.rows(lake.table().schema().fields, 40);
     lake.append(rows);

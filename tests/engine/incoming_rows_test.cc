@@ -53,6 +53,7 @@ TEST(IncomingRows, AreConvertedExactly) {
       {"list<long>", arrow::large_list(arrow::int16()), "[[1, null], null]", "[1,null] null"},
       {"list<long>", arrow::fixed_size_list(arrow::int8(), 2), "[[1, 2], null]", "[1,2] null"},
       {"list<long>", arrow::list_view(arrow::int8()), "[[1], []]", "[1] []"},
+      {"list<long>", arrow::large_list_view(arrow::int8()), "[[1], null]", "[1] null"},
       {"map<string, long>", arrow::map(arrow::utf8(), arrow::int8()), R"([[["k", 1]]])",
        R"({"k":1})"},
       {"struct<a: string, b: int, c: int>", pair, R"([[1, "x"]])", R"({"a":"x","b":1,"c":null})"},
@@ -109,6 +110,32 @@ TEST(IncomingRows, AreMatchedByNameAndTakeWriteDefaults) {
   EXPECT_EQ(lake.rows(), "1,null,g 1,null,kg");
   EXPECT_TRUE(fails(kInvalidArgument, "did you mean 'amount'",
                     [&] { append_column(lake, "amuont", one); }));
+}
+
+// As when another library masks rows of an array that it already has.
+TEST(IncomingRows, MayHoldAnythingUnderANull) {
+  const ArrowType int32 = arrow::int32();
+  const auto inner = arrow::struct_({arrow::field("l", arrow::list(int32))});
+  const std::vector<Case> cases{
+      {"list<int not null>", arrow::list(int32), "[[1], [null, 9], [2]]", "[1] [2] null"},
+      {"list<int not null>", arrow::fixed_size_list(int32, 1), "[[1], [null], [2]]",
+       "[1] [2] null"},
+      {"list<string>", arrow::list(arrow::dictionary(int32, arrow::utf8())),
+       R"([["a"], ["x"], ["b"]])", R"(["a"] ["b"] null)"},
+      {"map<int, int>", arrow::map(int32, int32), "[[[1, 1]], [[9, 9]], []]", R"(null {"1":1} {})"},
+      {"struct<l: list<int>>", inner, "[[[1]], [[9]], [[2]]]", R"(null {"l":[1]} {"l":[2]})"},
+      {"int", arrow::int64(), "[1, 6000000000, 2]", "1 2 null"}};
+  for (const std::string& format : kFormats) {
+    for (const Case& each : cases) {
+      SCOPED_TRACE(format + " " + each.type->ToString());
+      const auto masked = array_of(each.type, each.json)->data()->Copy();
+      masked->buffers[0] = array_of(int32, "[0, null, 0]")->null_bitmap();
+      masked->null_count = 1;
+      const Lake lake("v " + each.column_type, "", {{"write.format.default", format}});
+      append_column(lake, "v", arrow::MakeArray(masked));
+      EXPECT_EQ(lake.rows(), each.shown);
+    }
+  }
 }
 
 }  // namespace

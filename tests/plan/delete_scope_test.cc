@@ -36,8 +36,9 @@ TEST(DeleteScope, LeavesOutKeysThatAFileCannotHold) {
   const MemoryTable table("id long");
   table.append("low", {{1}, {5}});
   table.append("nulls", {{7}, {Value()}});
-  table.add({by_id(table, 0, "three", {3}), by_id(table, 0, "null", {Value()})});
-  EXPECT_EQ(table.plan(), "low(three) nulls(null)");
+  table.add({by_id(table, 0, "three", {3}),
+             equality_deletes(*table.metadata(), {}, "nine", {1}, {{9}, {Value()}})});
+  EXPECT_EQ(table.plan(), "low(three) nulls(nine)");
 }
 
 TEST(DeleteScope, AVectorStandsInForPositionDeleteFiles) {

@@ -94,7 +94,16 @@ void prepare(const Lake& lake) {
   });
 }
 
-// Reads every snapshot of every table, so it throws if a file is gone.
+constexpr size_t kPreparedSnapshots = 4;
+
+// Files are never overwritten, so the prepared snapshots are whole as long as theirs exist.
+void expect_still_stored(const Lake& lake, const std::set<std::string>& paths) {
+  for (const std::string& path : paths) {
+    if (!path.ends_with(".json")) EXPECT_NO_THROW(lake.bare_io->open(path));
+  }
+}
+
+// Reads main and every new snapshot, so it throws if one of their files is gone.
 std::string everything_in(const Catalog& catalog) {
   std::string text;
   for (const std::string& name : catalog.list_tables("db")) {
@@ -102,8 +111,11 @@ std::string everything_in(const Catalog& catalog) {
     text += str("{}: v{}, spec {}, order {}, {} properties, {} refs, {}", name,
                 table.format_version(), table.spec().id, table.sort_order().id,
                 table.properties().size(), table.refs().size(), show(table.scan()));
-    for (const Snapshot& snapshot : table.snapshots()) {
-      text += " | " + show(table.scan({.snapshot_id = snapshot.id}));
+    const std::vector<Snapshot> snapshots = table.snapshots();
+    for (size_t i = kPreparedSnapshots; i < snapshots.size(); ++i) {
+      text += " | ";
+      if (snapshots[i].id == table.current_snapshot()->id) continue;
+      text += show(table.scan({.snapshot_id = snapshots[i].id}));
     }
   }
   return text;
@@ -150,7 +162,9 @@ TEST_P(FailureSweep, LeavesTheOldTableOrTheNew) {
         ASSERT_EQ(state, old_state) << error->what();
         if (fault == Fault::kFail) ASSERT_EQ(lake.stored_paths(), old_paths) << error->what();
       }
-      if (state == old_state) operation.run(lake.catalog);
+      expect_still_stored(lake, old_paths);
+      if (state == new_state) continue;
+      operation.run(lake.catalog);
       ASSERT_EQ(everything_in(lake.observer()), new_state);
     }
   }

@@ -22,6 +22,12 @@ void HistoryModel::add(int64_t snapshot_id, Fields fields, ModelRows rows) {
   snapshots_.push_back({snapshot_id, std::move(fields), std::move(rows)});
 }
 
+void HistoryModel::end_transaction() {
+  for (ModelSnapshot& snapshot : snapshots_) {
+    if (!snapshot.last_of_transaction) snapshot.last_of_transaction = size() - 1;
+  }
+}
+
 const ModelRows& HistoryModel::rows_before(size_t place) const {
   static const ModelRows none;
   return place == 0 ? none : snapshots_[place - 1].rows;
@@ -53,11 +59,17 @@ void HistoryModel::check_lineage(const Table& table, size_t place) {
     const ModelRow& row = snapshot.rows.at(found[0].integer());
     ASSERT_FALSE(found[1].is_null());
     const int64_t row_id = found[1].integer();
-    ASSERT_EQ(row_ids_.try_emplace(row.identity, row_id).first->second, row_id) << "it changed";
+    // A retry would renumber the rows that a transaction adds, so they settle only at its end.
+    if (place == snapshot.last_of_transaction) {
+      ASSERT_EQ(row_ids_.try_emplace(row.identity, row_id).first->second, row_id) << "it changed";
+    }
     ASSERT_EQ(identities_.try_emplace(row_id, row.identity).first->second, row.identity)
         << "another row had its _row_id";
     const Snapshot& written = metadata.snapshot(snapshots_[row.written_in].id);
-    if (written.first_row_id) ASSERT_EQ(found[2].integer(), written.sequence_number);
+    if (!written.first_row_id) continue;
+    const size_t settled = snapshots_[row.written_in].last_of_transaction.value();
+    ASSERT_GE(found[2].integer(), written.sequence_number);
+    ASSERT_LE(found[2].integer(), metadata.snapshot(snapshots_[settled].id).sequence_number);
   }
 }
 

@@ -22,6 +22,7 @@ class HistoryModel {
  public:
   size_t size() const { return snapshots_.size(); }
   void add(int64_t snapshot_id, Fields fields, ModelRows rows);
+  void end_transaction();
   // Rows, a filter, lineage, and the changes and appends since earlier snapshots.
   void check(const Table& table, size_t place, Chance& chance);
 
@@ -30,6 +31,7 @@ class HistoryModel {
     int64_t id;
     Fields fields;
     ModelRows rows;
+    std::optional<size_t> last_of_transaction;  // A place in the history.
   };
 
   const ModelRows& rows_before(size_t place) const;

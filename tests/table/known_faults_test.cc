@@ -155,8 +155,9 @@ TEST(KnownFaults, PositionsCountFromTheStartOfTheFile) {
     for (const std::string format : {"parquet", "orc"}) {
       const Lake lake("id long", "", write_mode(version, "merge-on-read", format));
       lake.change([&](Transaction& tx) {
-        tx.set_properties(
-            {{"write.parquet.row-group-size-bytes", "8000"}, {"write.orc.stripe-size-bytes", "1"}});
+        tx.set_properties({{"write.parquet.row-group-size-bytes", "8000"},
+                           {"write.orc.compression-codec", "none"},
+                           {"write.orc.stripe-size-bytes", "1"}});
         tx.append(lake.stream(numbered(3000)));
       });
       ASSERT_GE(lake.files().at(0).split_offsets.size(), 3);

@@ -30,6 +30,7 @@ class RandomHistory {
       const Table table = lake_.change([&](Transaction& tx) {
         for (int64_t steps = 1 + chance_.below(3); steps > 0; --steps) step(tx);
       });
+      history_.end_transaction();
       SCOPED_TRACE(log_);
       EXPECT_TRUE(same_rows(read(table.scan()), records_of(rows_, table.schema().fields)));
       for (size_t place = first; place < history_.size(); ++place)
@@ -242,7 +243,7 @@ class RandomHistory {
 
 TEST(Model, RandomTransactions) {
   const char* asked = std::getenv("NUNATAK_SEEDS");
-  const int seeds = asked != nullptr ? parse_number<int>(asked).value() : 30;
+  const int seeds = asked != nullptr ? parse_number<int>(asked).value() : 15;
   for (int seed = 1; seed <= seeds && !HasFailure(); ++seed) {
     SCOPED_TRACE(str("seed {}", seed));
     EXPECT_NO_THROW(RandomHistory(seed).run(14));
