@@ -1,5 +1,7 @@
 #include "manifest/entry_schema.h"
 
+#include <algorithm>
+
 namespace nunatak {
 namespace {
 
@@ -19,7 +21,10 @@ Value metric_map(const DataFile& file, std::optional<T> ColumnMetrics::* metric)
     pairs.emplace_back(column.field_id);
     pairs.emplace_back(*(column.*metric));
   }
-  return file.metrics.empty() ? Value() : Value(std::move(pairs));
+  // As in Java, a file whose values were not counted has no empty maps, only absent ones.
+  const auto is_counted = [](const ColumnMetrics& column) { return column.values.has_value(); };
+  const bool absent = pairs.empty() && std::ranges::none_of(file.metrics, is_counted);
+  return absent ? Value() : Value(std::move(pairs));
 }
 
 template <typename T>

@@ -30,6 +30,14 @@ _CANNOT_FILTER = {
 _FILE_FORMATS = {"duckdb": {"parquet"}, "pyiceberg": {"parquet", "orc"}}
 
 
+def _changes_a_partition_type(metadata):
+    """As v1 does to a dropped month(d): it stays as void(d), which is a date and not an int."""
+    fields = [field for spec in metadata.partition_specs for field in spec.fields]
+    return {each.field_id for each in fields if str(each.transform) == "month"} & {
+        each.field_id for each in fields if str(each.transform) == "void"
+    }
+
+
 def can_read(peer, metadata):
     file_format = metadata.properties.get("write.format.default", "parquet")
     has_equality_deletes = any(
@@ -39,6 +47,7 @@ def can_read(peer, metadata):
         file_format not in _FILE_FORMATS.get(peer, {file_format})
         or (peer == "trino" and metadata.format_version > 2)
         or (peer == "pyiceberg" and has_equality_deletes)
+        or (peer == "duckdb" and _changes_a_partition_type(metadata))  # It aborts.
     )
 
 

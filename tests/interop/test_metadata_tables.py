@@ -102,8 +102,11 @@ def test_row_lineage_through_upgrade_update_and_compaction(nunatak, spark, table
         f"CREATE TABLE {table} TBLPROPERTIES ('write.format.default' = '{file_format}')"
         " AS SELECT id, 0 v FROM range(0, 6, 1, 2)"
     )
+    spark.run(f"ALTER TABLE {table} SET TBLPROPERTIES ('format-version' = '3')")
+    # The specification asks for nulls here. Java's Avro reader gives sequence numbers.
+    assert [each.null_count for each in nunatak.scan(table, "--columns", columns)] == [0, 6, 6]
+
     for statement in (
-        f"ALTER TABLE {table} SET TBLPROPERTIES ('format-version' = '3')",
         f"INSERT INTO {table} VALUES (6, 0), (7, 0)",
         f"UPDATE {table} SET v = 1 WHERE id IN (1, 7)",
         f"CALL default.system.rewrite_data_files('{table}', options => map('rewrite-all', 'true'))",

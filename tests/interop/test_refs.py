@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pytest
 
-from engines.library import RefusedError
+from engines.library import ConflictError
 from rows import assert_same_rows
 
 DAY_MS = 86_400_000
@@ -118,5 +118,5 @@ def test_each_publishes_what_the_other_staged(library, audience, spark, java, ta
         tx.publish(wap_id="theirs")
 
     audience.assert_ids(table, [1, 2, 3, 4])
-    with pytest.raises(RefusedError, match="published"), library.begin(table) as tx:
+    with pytest.raises(ConflictError, match="published"), library.begin(table) as tx:
         tx.publish(wap_id="ours")
