@@ -102,6 +102,24 @@ ManifestReader::ManifestReader(const Context& context, const TableMetadata& tabl
   });
   entry_.file.spec_id = listed.spec_id;
   entry_.file.partition.resize(partition_fields_.size());
+  fixed_is_prefixed_ = fits_prefixed_fixed();
+}
+
+// Against the Avro specification, Iceberg Java 1.12 puts a length before each fixed partition
+// value. Some manifests parse either way, but only the right way gives the listed row counts.
+bool ManifestReader::fits_prefixed_fixed() const {
+  const auto is_fixed = [](const Field& field) { return field.type.id == TypeId::kFixed; };
+  if (std::ranges::none_of(partition_fields_, is_fixed)) return false;
+  ManifestReader trial = *this;
+  trial.fixed_is_prefixed_ = true;
+  ManifestFile found;
+  try {
+    while (trial.next()) found.count(trial.entry());
+  } catch (const Error&) {
+    return false;
+  }
+  return found.added == listed_.added && found.existing == listed_.existing &&
+         found.deleted == listed_.deleted;
 }
 
 void ManifestReader::compile(const avro::Node& record, const Fields& known) {
@@ -216,7 +234,10 @@ void ManifestReader::run(const Step& step) {
 
 void ManifestReader::read_partition_value(const Step& step, const avro::Node& node) {
   const Field& field = partition_fields_[step.partition_index];
-  Value& value = entry_.file.partition[step.partition_index] = decode_avro(node, decoder_, 1);
+  const bool is_prefixed =
+      fixed_is_prefixed_ && field.type.id == TypeId::kFixed && node.kind == Kind::kFixed;
+  Value& value = entry_.file.partition[step.partition_index] =
+      is_prefixed ? std::string(decoder_.read_bytes()) : decode_avro(node, decoder_, 1);
   if (field.type.id == TypeId::kDecimal && value.is<std::string>()) {
     value = from_big_endian(value.bytes());
   }

@@ -35,11 +35,13 @@ class ManifestReader {
   void run(const Step& step);
   void read_partition_value(const Step& step, const avro::Node& node);
   void inherit();
+  bool fits_prefixed_fixed() const;
 
   std::shared_ptr<const AvroRecords> records_;
   ManifestFile listed_;
   Fields partition_fields_;
   std::vector<Step> steps_;
+  bool fixed_is_prefixed_ = false;
 
   avro::Decoder decoder_;
   int64_t entries_left_;

@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from parallel import at_once
 from peer_limits import can_read
 from rows import assert_same_rows, ids
 
@@ -18,25 +19,23 @@ class Audience:
     def head(self, table, branch="main"):
         return self.metadata(table).refs[branch].snapshot_id
 
-    def _of(self, table, without):
+    def _answers(self, table, ask, without=()):
         metadata = self.metadata(table)
-        return [
-            (name, reader)
-            for name, reader in self._readers.items()
-            if name not in without and can_read(name, metadata)
-        ]
+        names = [name for name in self._readers if name not in without and can_read(name, metadata)]
+        return zip(names, at_once(lambda name: ask(self._readers[name]), names), strict=True)
 
-    def assert_rows(self, table, expected, context="", *, at=None, without=()):
-        """`expected` is an Arrow table or its columns. `at` is a snapshot id or a ref's name."""
-        for name, reader in self._of(table, without):
-            assert_same_rows(reader.scan(table, at), pa.table(expected), f"{name} {context}")
+    def assert_rows(self, table, expected, context="", *, without=()):
+        """`expected` is an Arrow table or its columns."""
+        for name, rows in self._answers(table, lambda reader: reader.scan(table), without):
+            assert_same_rows(rows, pa.table(expected), f"{name} {context}")
 
-    def assert_ids(self, table, expected, *, at=None, without=()):
-        for name, reader in self._of(table, without):
-            assert ids(reader.scan(table, at)) == expected, name
+    def assert_ids(self, table, expected, *, at=None):
+        """`at` is a snapshot id or a ref's name."""
+        for name, rows in self._answers(table, lambda reader: reader.scan(table, at)):
+            assert ids(rows) == expected, name
 
-    def assert_matches(self, table, expected, *, without=()):
+    def assert_matches(self, table, expected):
         """`expected` maps each filter to the ids that it selects."""
-        for name, reader in self._of(table, without):
-            found = reader.matching_ids(table, list(expected))
-            assert dict(zip(expected, found, strict=True)) == expected, name
+        filters = list(expected)
+        for name, found in self._answers(table, lambda reader: reader.matching_ids(table, filters)):
+            assert dict(zip(filters, found, strict=True)) == expected, name

@@ -9,9 +9,10 @@ _ANY = "any transform"
 
 _CANNOT_READ = {
     ("spark", _ANY, "time"),
+    ("spark", "identity", "fixed"),  # Expects a length before the value, which Avro does not have.
+    ("trino", "identity", "fixed"),
 }
 _CANNOT_WRITE = _CANNOT_READ | {
-    ("spark", "identity", "uuid"),  # Writes a manifest that only it can read.
     ("pyiceberg", "identity", "uuid"),
     ("pyiceberg", "identity", "float"),  # Fails on NaN.
     ("pyiceberg", "identity", "double"),

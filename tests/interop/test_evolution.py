@@ -53,6 +53,7 @@ def test_nested_schema_changes(library, audience, table, file_format):
     columns = "id long, s struct<a: int, b: string, c: long>, l list<struct<x: int>>"
     columns += ", m map<string, struct<k: long>>"
     map_type = pa.map_(pa.string(), pa.struct({"k": pa.int64()}))
+    renamed_type = pa.map_(pa.string(), pa.struct({"renamed": pa.int64()}))
     first = {"id": [1], "s": [{"a": 1, "b": "b", "c": 3}], "l": [[{"x": 4}]]}
     first["m"] = pa.array([[("key", {"k": 5})]], map_type)
     with library.create(table, columns, properties={"write.format.default": file_format}) as tx:
@@ -64,14 +65,14 @@ def test_nested_schema_changes(library, audience, table, file_format):
         tx.move_column(column="s.a", after="c")
         tx.add_column(parent="l.element", column="y", type="string")
         tx.rename_column(column="m.value.k", name="renamed")
-        tx.append(pa.table({"id": [2], "s": [{"a": 2**40}], "l": [[{"x": 6, "y": "y"}]]}))
+        second = {"id": [2], "s": [{"a": 2**40}], "l": [[{"x": 6, "y": "y"}]]}
+        tx.append(pa.table(second | {"m": pa.array([[("new", {"renamed": 7})]], renamed_type)}))
 
-    renamed_type = pa.map_(pa.string(), pa.struct({"renamed": pa.int64()}))
     expected = {
         "id": [1, 2],
         "s": [{"c": 3, "a": 1}, {"c": None, "a": 2**40}],
         "l": [[{"x": 4, "y": None}], [{"x": 6, "y": "y"}]],
-        "m": pa.array([[("key", {"renamed": 5})], None], renamed_type),
+        "m": pa.array([[("key", {"renamed": 5})], [("new", {"renamed": 7})]], renamed_type),
     }
     audience.assert_rows(table, expected)
 
@@ -147,11 +148,11 @@ def test_sort_orders(library, audience, spark, java, table):
         tx.append(rows)
 
     audience.assert_rows(table, pa.concat_tables([rows, rows]))
-    stored = spark.query(
-        f"SELECT id FROM (SELECT id, _file, _pos FROM {table}) JOIN {table}.files"
-        " ON _file = file_path ORDER BY sort_order_id, _pos"
-    )
-    assert stored["id"].to_pylist() == [2, 3, 4, 1, 1, 4, 3, 2]
+    stored = {
+        file["sort_order_id"]: pq.read_table(file["file_path"])["id"].to_pylist()
+        for file in spark.scan(f"{table}.files").to_pylist()
+    }
+    assert stored == {1: [2, 3, 4, 1], 2: [1, 4, 3, 2]}
     fields = java.table(table).api.sortOrder().fields()
     assert [each.toString() for each in fields] == [
         "truncate[1](2) DESC NULLS LAST",
@@ -165,17 +166,20 @@ def test_create_or_replace(library, audience, table, version):
     with library.create_or_replace(table, "id long, kind string", **definition) as tx:
         tx.append(pa.table({"id": [1], "kind": ["a"]}))
     before = audience.metadata(table)
+    rows = pa.table({"n": [7], "kind": ["b"], "id": [2]})
 
-    with library.create_or_replace(table, "n long, id long", partition_by="bucket(2, n)") as tx:
-        tx.append(pa.table({"n": [7], "id": [2]}))
+    columns = "n long, kind string, id long"
+    with library.create_or_replace(table, columns, partition_by="bucket(2, n)") as tx:
+        tx.append(rows)
 
-    audience.assert_rows(table, {"n": [7], "id": [2]})
+    audience.assert_rows(table, rows)
     audience.assert_ids(table, [1], at=before.current_snapshot_id)
     assert audience.metadata(table).table_uuid == before.table_uuid
 
     with library.create_or_replace(table, "id long"):
         pass
-    audience.assert_rows(table, ids_table())
+    # Trino cannot load a table once a column that it was ever partitioned by is gone.
+    audience.assert_rows(table, ids_table(), without=["trino"])
 
 
 @pytest.mark.parametrize(

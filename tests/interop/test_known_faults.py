@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from rows import assert_same_rows, ids
+from samples import Column, sample_rows
 
 
 def ids_where(nunatak, table, where):
@@ -98,6 +99,19 @@ def test_bloom_filters_and_page_indexes_lose_no_row(nunatak, spark, table):
     for where in ("s = 's4321'", "n = 8642", "n IN (1, 8642)", "d = -43.21"):
         assert ids_where(nunatak, table, where) == [4321]
     assert ids_where(nunatak, table, "id BETWEEN 3999 AND 4002") == [3999, 4000, 4002]
+
+
+@pytest.mark.parametrize("writer_name", ["spark", "pyiceberg"])
+def test_fixed_partition_values_with_or_without_a_length(request, nunatak, table, writer_name):
+    """Java writes one. With this value and this many rows, a manifest parses either way."""
+    value = b"\x08ab\x85"
+    columns = [Column("code", "fixed[4]", pa.binary(4), [value])]
+    rows = pa.concat_tables([sample_rows(columns).slice(0, 1)] * 100).combine_chunks()
+    writer = request.getfixturevalue(writer_name)
+    writer.create(table, columns, [("identity", "code")])
+    writer.append(table, rows)
+
+    assert_same_rows(nunatak.scan(table, "--where", f"code = X'{value.hex()}'"), rows)
 
 
 def test_file_column_that_no_schema_remembers(nunatak, spark, java, table):

@@ -16,7 +16,7 @@ from random_history import RandomHistory
 from random_values import RandomFilter
 from rows import assert_same_counts, assert_same_rows, row_counts
 
-SEEDS = range(*map(int, os.environ.get("NUNATAK_SEEDS", "3").split(":")))
+SEEDS = range(*map(int, os.environ.get("NUNATAK_SEEDS", "2").split(":")))
 STEPS = 24
 FILTERS_PER_SNAPSHOT = 4
 

@@ -195,7 +195,9 @@ def test_upgrades(library, audience, spark, table, file_format):
         with library.begin(table) as tx:
             tx.set_properties(properties=properties_for(version, "merge-on-read", file_format))
         assert audience.metadata(table).format_version == version
-        audience.assert_rows(table, arrow(model.rows.values()), f"after the upgrade to {version}")
+        # DuckDB reads a manifest list by the table's version, and so fails until the next commit.
+        without = ["duckdb"] if version == 2 else []
+        audience.assert_rows(table, arrow(model.rows.values()), f"as v{version}", without=without)
 
     upgrade(2)
     model.delete("id IN (0, 1)", [0, 1])

@@ -19,9 +19,9 @@ def write_samples(writer, table, columns, transform=None, properties=None):
     writer.append(table, sample_rows(columns))
 
 
-def assert_filters_select_their_rows(reader, table, columns):
+def assert_filters_select_their_rows(reader, table, columns, stride=1):
     for column in columns:
-        filters = filters_on(column.name, column.values)
+        filters = filters_on(column.name, column.values)[::-stride]
         expected = {
             each: [row for row, cell in enumerate(cells(column)) if each.matches(cell)]
             for each in filters
@@ -42,7 +42,9 @@ def test_peer_reads_and_filters_ours(nunatak, peer, peer_name, transform, table)
     write_samples(nunatak, table, columns, transform)
 
     assert_same_rows(peer.scan(table), sample_rows(columns))
-    assert_filters_select_their_rows(peer, table, filterable(peer_name, transform, columns))
+    # Trino's queries cost the most, and it prunes files with the same library as Spark.
+    stride = 4 if peer_name == "trino" else 1
+    assert_filters_select_their_rows(peer, table, filterable(peer_name, transform, columns), stride)
 
 
 @pytest.mark.parametrize("transform", LAYOUTS)
@@ -72,6 +74,9 @@ def test_peer_appends_to_ours(nunatak, peer, peer_name, transform, table):
 @pytest.mark.parametrize("transform", LAYOUTS)
 def test_our_partitions_and_metrics_equal_javas(nunatak, spark, transform, table):
     columns = writable("spark", transform)
+    # We record no range of uuids, as readers sort them differently. Spark cannot show their tuple.
+    if transform in (None, "identity"):
+        columns = [each for each in columns if each.iceberg_type != "uuid"]
     write_samples(nunatak, f"{table}_ours", columns, transform)
     write_samples(spark, f"{table}_theirs", columns, transform)
     compared = "record_count, value_counts, null_value_counts, nan_value_counts"

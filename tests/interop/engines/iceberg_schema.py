@@ -14,13 +14,18 @@ def schema_of(columns):
     return assign_fresh_schema_ids(schema)
 
 
+def _field_name(transform, column):
+    suffix = transform.partition("[")[0].replace("truncate", "trunc")
+    return column if transform == "identity" else f"{column}_{suffix}"
+
+
 def spec_of(schema, partitioning):
     fields = [
         PartitionField(
             source_id=schema.find_field(column).field_id,
             field_id=field_id,
             transform=parse_transform(transform),
-            name=column if transform == "identity" else f"{column}_{transform.partition('[')[0]}",
+            name=_field_name(transform, column),
         )
         for field_id, (transform, column) in enumerate(partitioning, start=1000)
     ]

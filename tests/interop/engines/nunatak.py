@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from filters import quoted
+from parallel import at_once
 from rows import ids
 
 
@@ -46,7 +47,7 @@ class Nunatak:
         return self.arrow("scan", table, *flags)
 
     def matching_ids(self, table, filters):
-        return [ids(self.scan(table, "--where", each.sql())) for each in filters]
+        return at_once(lambda each: ids(self.scan(table, "--where", each.sql())), filters)
 
     def create(self, table, columns, partitioning=(), properties=None):
         """Takes effect with the first append, as `load` does both in one commit."""
