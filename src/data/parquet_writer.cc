@@ -142,7 +142,7 @@ bool is_nearly_unique(const arrow::Array& column) {
   return repeats * 100'000 <= sampled * sampled;
 }
 
-// Open files share their threads, since even an idle one holds megabytes in the allocator.
+// Dozens of files can be open at once, so they share their threads.
 std::shared_ptr<arrow::internal::ThreadPool> shared_pool(int threads) {
   static std::mutex mutex;
   static std::map<int, std::weak_ptr<arrow::internal::ThreadPool>> pools;
