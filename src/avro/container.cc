@@ -150,14 +150,15 @@ ContainerWriter::ContainerWriter(std::unique_ptr<OutputFile> file, Runtime& runt
     write_bytes(header, value);
   }
   write_long(header, 0);
+  if (header.size() + kSyncBytes > kMaxAvroHeaderBytes) {
+    fail(kInvalidArgument, "the schema takes an Avro header past the limit of {} bytes",
+         kMaxAvroHeaderBytes);
+  }
   write(header + sync_);
 }
 
 void ContainerWriter::end_record() {
   ++buffered_records_;
-  if (buffer_.size() > kMaxAvroBlockBytes) {
-    fail(kInvalidArgument, "a row is past Avro's limit here of {} bytes", kMaxAvroBlockBytes);
-  }
   if (buffer_.size() >= kTargetBlockBytes) flush_block();
 }
 
@@ -175,6 +176,10 @@ void ContainerWriter::write(std::string_view bytes) {
 void ContainerWriter::flush_block() {
   std::string body = compress(codec_, buffer_, level_);
   if (codec_ == Codec::kSnappy) body += to_big_endian(crc32(buffer_), 4);
+  if (std::max(buffer_.size(), body.size()) > kMaxAvroBlockBytes) {
+    fail(kInvalidArgument, "a row is past Avro's limit here of {} bytes", kMaxAvroBlockBytes);
+  }
+  inflated_bytes_ += buffer_.size();
   std::string block;
   write_long(block, buffered_records_);
   write_bytes(block, body);

@@ -55,6 +55,7 @@ class ContainerWriter {
   std::string& buffer() { return buffer_; }
   void end_record();
   int64_t bytes_written() const { return bytes_written_; }
+  size_t inflated_bytes() const { return inflated_bytes_; }  // Of the blocks written.
   // Returns the file's size.
   int64_t close();
 
@@ -69,6 +70,7 @@ class ContainerWriter {
   std::string buffer_;
   int64_t buffered_records_ = 0;
   int64_t bytes_written_ = 0;
+  size_t inflated_bytes_ = 0;
 };
 
 // Takes Avro's names and Iceberg's (gzip, zstd, uncompressed); refuses others by name.

@@ -81,9 +81,15 @@ avro::ContainerWriter open_container(std::unique_ptr<OutputFile> file,
   const Properties& properties = request.properties;
   JsonWriter schema;
   write_schema(schema, Schema{request.fields});
+  std::string avro_schema = to_avro_schema(request.fields, "table");
+  try {
+    avro::parse_schema(avro_schema);
+  } catch (const Error& error) {
+    fail(kInvalidArgument, "it could not be read back: {}", error.what());
+  }
   return {std::move(file),
           *request.runtime,
-          to_avro_schema(request.fields, "table"),
+          std::move(avro_schema),
           {{"iceberg.schema", schema.take()}},
           avro::codec_named(text_property(properties, "write.avro.compression-codec", "gzip")),
           number_property(properties, "write.avro.compression-level")};

@@ -1,6 +1,7 @@
 #include "manifest/manifest_writer.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "manifest/entry_schema.h"
 #include "metadata/properties.h"
@@ -83,7 +84,10 @@ void ManifestWriter::add(const ManifestEntry& entry) {
   }
   file_->end_record();
   // The header alone may pass a small target; bytes grow only as whole blocks are written.
-  if (file_->buffer().empty() && file_->bytes_written() >= target_bytes_) close();
+  if (file_->buffer().empty() && (file_->bytes_written() >= target_bytes_ ||
+                                  file_->inflated_bytes() >= kMaxManifestBytes / 2)) {
+    close();
+  }
 }
 
 void ManifestWriter::widen_ranges(const std::vector<Value>& partition) {

@@ -1,4 +1,6 @@
 // What is written reads back, for every type, file format and format version.
+#include "base/limits.h"
+#include "data/file_format.h"
 #include "lake/chance.h"
 #include "types/values.h"
 
@@ -130,6 +132,33 @@ TEST(OrcTimestamps, TheLastSecondBefore1970IsRefusedAndTheOnesAroundItAreExact) 
     EXPECT_TRUE(fails(kUnsupported, "1969-12-31", [&] { lake.append({{micros}}); }));
   }
   EXPECT_TRUE(same_rows(read(lake.scan()), around));
+}
+
+TEST_P(RoundTrip, TheDeepestTypesThatATableTakes) {
+  for (const std::string opening : {"list<", "struct<s: ", "map<int, "}) {
+    SCOPED_TRACE(opening);
+    const int depth = kMaxNesting - 1;
+    const Lake lake("v " + repeated(opening, depth) + "int" + repeated(">", depth), "",
+                    properties(2));
+    Value value = 1;
+    for (int i = 0; i < depth; ++i) value = Value(opening[0] == 'm' ? Row{i, value} : Row{value});
+    lake.append({{value}});
+    EXPECT_TRUE(same_rows(read(lake.scan()), {{value}}));
+  }
+}
+
+// What a reader would refuse as past a limit must never become part of a table.
+TEST(Limits, AlsoRefuseWrites) {
+  const Lake wordy("id long");
+  wordy.evolve({SetColumnDoc{"id", std::string(kMaxAvroHeaderBytes, 'x')}});
+  EXPECT_ERROR(kInvalidArgument, "limit", wordy.append({{1}}));
+  EXPECT_EQ(wordy.rows(), "");
+
+  Fields many;
+  for (int id = 1; id <= kMaxSchemaNodes / 3 + 1; ++id)
+    many.push_back({id, str("c{}", id), TypeId::kInt});
+  EXPECT_ERROR(kInvalidArgument, "limit",
+               create_avro(wordy.bare_io->create("/wide"), {many, {}, wordy.runtime}));
 }
 
 }  // namespace

@@ -249,6 +249,20 @@ TEST_P(Manifests, AWrongRecordedLengthIsOnlyAWarning) {
   EXPECT_TRUE(table_.runtime->warnings[0].starts_with(manifest.path));
 }
 
+TEST(ManifestWriter, StartsAnotherBeforeOneWouldInflatePastTheLimit) {
+  const MemoryTable table("id long", "", {{"write.manifest.compression-codec", "zstd"}});
+  const MetadataPtr metadata = table.metadata();
+  ManifestWriter writer(table.context, *metadata, 0, false, 1,
+                        [count = 0]() mutable { return str("/m{}", count++); });
+  const ManifestEntry entry{.file = {.path = std::string(1 << 20, 'p')}};
+  for (size_t i = 0; i < kMaxManifestBytes >> 20; ++i) writer.add(entry);
+  int64_t entries = 0;
+  for (const ManifestFile& manifest : writer.finish()) {
+    entries += AvroRecords::read(*table.bare_io, manifest.path).count;
+  }
+  EXPECT_EQ(entries, kMaxManifestBytes >> 20);
+}
+
 TEST(ManifestList, PastTheLimitIsRefused) {
   const MemoryTable table("id long");
   const Fields fields{{500, "manifest_path", TypeId::kString, true},
