@@ -32,7 +32,6 @@ class Faults {
   void arm(int64_t nth_call, Fault fault);
   void disarm() { arm(0, Fault::kNone); }
 
-  int64_t calls() const { return calls_; }
   bool has_struck() const { return struck_; }
 
   void run(const Call& call, const std::function<void()>& perform);

@@ -12,6 +12,7 @@ struct Operation {
   std::string name;
   Properties properties;
   std::function<void(const Catalog&)> run;
+  int threads = 1;
 };
 
 ArrowStream new_rows() { return stream_of(Schema::parse(kSchema).fields, {{2, "a"}, {9, "c"}}); }
@@ -82,6 +83,10 @@ std::vector<Operation> operations() {
     all.push_back(on_table(str("upsert_{}", name), mode,
                            [](Transaction& tx) { tx.upsert(new_rows(), {"id"}); }));
   }
+  Operation threaded = on_table("update_on_threads", {},
+                                [](Transaction& tx) { tx.update(col("id") > 1, {{"id", 5}}); });
+  threaded.threads = 3;
+  all.push_back(std::move(threaded));
   return all;
 }
 
@@ -130,18 +135,17 @@ TEST_P(FailureSweep, LeavesTheOldTableOrTheNew) {
   const Lake unharmed(kSchema, "part", operation.properties);
   prepare(unharmed);
   const std::string old_state = everything_in(unharmed.observer());
-  unharmed.faults->disarm();
   operation.run(unharmed.catalog);
-  const int64_t calls = unharmed.faults->calls();
   const std::string new_state = everything_in(unharmed.observer());
   ASSERT_NE(old_state, new_state);
 
   for (const Fault fault : {Fault::kFail, Fault::kDoneButFailed, Fault::kPowerLoss}) {
-    for (int64_t call = 1; call <= calls; ++call) {
-      SCOPED_TRACE(str("fault {} at call {} of {}", static_cast<int>(fault), call, calls));
+    for (int64_t call = 1;; ++call) {
+      SCOPED_TRACE(str("fault {} at call {}", static_cast<int>(fault), call));
       const Lake lake(kSchema, "part", operation.properties);
       prepare(lake);
       const auto old_paths = lake.stored_paths();
+      lake.runtime->threads = operation.threads;
       lake.faults->arm(call, fault);
       std::optional<Error> error;
       try {
@@ -149,7 +153,10 @@ TEST_P(FailureSweep, LeavesTheOldTableOrTheNew) {
       } catch (const Error& thrown) {
         error = thrown;
       }
-      ASSERT_TRUE(lake.faults->has_struck());
+      if (!lake.faults->has_struck()) {
+        ASSERT_GT(call, 5);
+        break;
+      }
       lake.faults->disarm();
 
       const std::string state = everything_in(lake.observer());

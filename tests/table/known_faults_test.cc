@@ -188,11 +188,8 @@ TEST(KnownFaults, ReplacingAPartitionMindsOlderSpecs) {
   const Lake lake("shop string, city string, n int", "shop");
   lake.append({{"s1", "oslo", 1}, {"s1", "rome", 2}});
   lake.change([](Transaction& tx) { tx.set_partitioning("shop, city"); });
-  const bool refused = fails(kUnsupported, "partition", [&] {
-    lake.change(
-        [&](Transaction& tx) { tx.overwrite_partitions(lake.stream({{"s1", "oslo", 9}})); });
-  });
-  EXPECT_EQ(show(lake.scan("true", {"n"})), refused ? "1 2" : "2 9");
+  lake.change([&](Transaction& tx) { tx.overwrite_partitions(lake.stream({{"s1", "oslo", 9}})); });
+  EXPECT_EQ(show(lake.scan("true", {"n"})), "2 9");
 }
 
 TEST(KnownFaults, SummariesMayLackAnOperation) {

@@ -124,12 +124,7 @@ class RandomHistory {
   void overwrite_partitions(Transaction& tx) {
     const Records rows = some_rows(false);
     note(str("overwrite the partitions of {} rows", rows.size()));
-    try {
-      tx.overwrite_partitions(stream_of(fields(), rows));
-    } catch (const Error& error) {
-      if (table_->specs.size() == 1 || error.code() != kUnsupported) throw;
-      return note("refused");
-    }
+    tx.overwrite_partitions(stream_of(fields(), rows));
     const auto partition = [&](const Row& row) {
       return partition_of(*table_, table_->spec(), row);
     };

@@ -179,5 +179,26 @@ TEST(Paths, AMovedTableIsReadFromItsNewFolder) {
   EXPECT_TRUE(fails(kNotFound, location, [&] { read(lake.observer().open_path("/copy").scan()); }));
 }
 
+TEST(Upsert, OfTooManyKeysToListStillFindsThemAll) {
+  const Lake lake("id long, v int");
+  for (const Value& id : Row{kNull, -1, 0, 49'999, 50'000}) lake.append({{id, 0}});
+  Records rows = numbered(50'000, [](int64_t) { return Row{1}; });
+  rows.push_back({kNull, 1});
+  lake.change(
+      [&](Transaction& tx) { EXPECT_EQ(tx.upsert(lake.stream(rows), {"id"}).rows_deleted, 3); });
+  EXPECT_EQ(lake.rows("v = 0"), "-1,0 50000,0");
+}
+
+TEST(Scan, MayFilterOnMetadataColumnsAndStillStopAtItsLimit) {
+  const Lake lake("id long", "", write_mode(3, "merge-on-read"));
+  lake.append(numbered(3));
+  lake.append({{7}, {8}});
+  lake.delete_where("id = 0");
+  EXPECT_EQ(lake.rows("_pos = 1 OR id = 2"), "1 2 8");
+  EXPECT_EQ(lake.rows("NOT (_row_id < 4 AND id > 1)"), "1 8");
+  EXPECT_EQ(show(lake.table().scan({.filter = col("_pos") == 0, .limit = 1})), "7");
+  EXPECT_EQ(show(lake.table().scan({.limit = 3})), "1 2 7");
+}
+
 }  // namespace
 }  // namespace nunatak::test
