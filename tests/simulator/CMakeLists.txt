@@ -6,7 +6,7 @@ add_test(NAME simulator COMMAND simulator 1 500)
 
 # A simulator that passes without a rule could not tell whether that rule works.
 foreach(rule file-removed delete-lost second-vector row-changed new-rows)
-  add_test(NAME simulator-without-${rule} COMMAND simulator 1 2000 --without=${rule})
+  add_test(NAME simulator-without-${rule} COMMAND simulator 1 20000 --without=${rule})
   set_tests_properties(simulator-without-${rule} PROPERTIES
     PASS_REGULAR_EXPRESSION "seed [0-9]+ failed: snapshot")
 endforeach()
