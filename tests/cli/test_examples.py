@@ -76,3 +76,13 @@ def test_cpp_example(tmp_path):
         "Corrected: 7 trips, 179 in fares",
         "Tagged: 8 trips",
     ]
+
+
+def test_cpp_history_example(tmp_path):
+    program = PROGRAM.with_name("history")
+    assert subprocess.check_output([program, tmp_path, TRIPS_CSV], text=True).splitlines() == [
+        "Missing fares: 1, then 0",
+        "Updated rows: 1",
+        "Delete files: 1",
+        "Copied rows: 8",
+    ]
