@@ -21,10 +21,13 @@ void guess_ids(SourceColumns& columns, FileFormat format, const Fields& fields) 
 }  // namespace
 
 std::shared_ptr<InputFile> open_listed(const Context& context, const DataFile& file) {
-  if (!file.key_metadata.value_or("").empty()) {
-    fail(kUnsupported, "{}: encrypted files are not supported", file.path);
-  }
   std::shared_ptr<InputFile> input = context.io->open(file.path);
+  // Key metadata alone proves nothing: Java reads a plain file that has some.
+  if (!file.key_metadata.value_or("").empty() && input->size() >= 4) {
+    if (const std::string magic = input->read(0, 4); magic == "AGS1" || magic == "PARE") {
+      fail(kUnsupported, "{}: encrypted files are not supported", file.path);
+    }
+  }
   if (input->size() != file.size_bytes) {
     context.runtime->warn(str("{} has {} bytes, but its manifest says {}", file.path, input->size(),
                               file.size_bytes));

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "manifest/entry_schema.h"
+#include "manifest/loose_manifest.h"
 #include "types/avro_types.h"
 #include "types/values.h"
 
@@ -20,6 +21,7 @@ using avro::Kind;
 constexpr int kMetricIds[] = {kColumnSizes, kValueCounts, kNullCounts,
                               kNanCounts,   kLowerBounds, kUpperBounds};
 constexpr size_t kFirstBound = 4;
+constexpr int kEssentialIds[] = {kStatus, kFilePath, kFileFormat, kRecordCount, kFileSize};
 
 size_t metric_index(int id) { return std::ranges::find(kMetricIds, id) - std::begin(kMetricIds); }
 
@@ -66,11 +68,16 @@ bool has_kind_for(const Value& value, const Type& type) {
   return value.is<std::string>() && (type.length == 0 || std::ssize(value.bytes()) == type.length);
 }
 
+std::shared_ptr<const AvroRecords> records_of(const Context& context, const std::string& path) {
+  const auto records = context.manifests->get(*context.io, path);
+  return at_place(path, [&] { return tightened(records); });
+}
+
 }  // namespace
 
 ManifestReader::ManifestReader(const Context& context, const TableMetadata& table,
                                const ManifestFile& listed)
-    : records_(context.manifests->get(*context.io, listed.path)),
+    : records_(records_of(context, listed.path)),
       listed_(listed),
       decoder_(records_->bytes),
       entries_left_(records_->count),
@@ -89,7 +96,7 @@ ManifestReader::ManifestReader(const Context& context, const TableMetadata& tabl
     static const Fields kKnown =
         entry_fields(kNewestFormatVersion, data_file_fields(kNewestFormatVersion, {}));
     compile(*records_->schema, kKnown);
-    for (const int id : {kStatus, kFilePath, kFileFormat, kRecordCount, kFileSize}) {
+    for (const int id : kEssentialIds) {
       if (std::ranges::count(steps_, id, &Step::id) == 1) continue;
       fail(kCorrupt, "it is not a manifest: it has no field {}", find_field(kKnown, id)->name);
     }
@@ -137,7 +144,8 @@ void ManifestReader::compile(const avro::Node& record, const Fields& known) {
     } else if (field->id == kPartition) {
       compile_partition(node);
     } else {
-      steps_.push_back({field->id, &node});
+      const bool is_essential = std::ranges::count(kEssentialIds, field->id) > 0;
+      steps_.push_back({.id = field->id, .node = &node, .is_essential = is_essential});
     }
   }
 }
@@ -178,7 +186,10 @@ bool ManifestReader::next() {
 void ManifestReader::run(const Step& step) {
   const avro::Node& node = step.node->resolve(decoder_);
   if (step.id == kPartition) return read_partition_value(step, node);
-  if (node.kind == Kind::kNull) return;
+  if (node.kind == Kind::kNull) {
+    if (!step.is_essential) return;
+    fail(kCorrupt, "an entry's {} is null", printable(step.node->field_name));
+  }
   DataFile& file = entry_.file;
   const auto read_choice = [&] {
     const int64_t choice = decoder_.read_long();

@@ -27,6 +27,7 @@ class ManifestReader {
     int id;  // -1 for a field to skip.
     const avro::Node* node;
     int partition_index = -1;
+    bool is_essential = false;
   };
   static constexpr size_t kMetricCount = 6;
 

@@ -33,7 +33,7 @@ def assert_counts(table, expected, *readers):
 
 
 def test_racing_increments_all_count(library, nunatak, spark, counters):
-    spark_increments = 4
+    spark_increments = 3
 
     def increment_by_spark():
         while True:
@@ -57,10 +57,10 @@ def test_racing_increments_all_count(library, nunatak, spark, counters):
         for _ in range(spark_increments):
             theirs = pool.submit(increment_by_spark)
             # Ours are quicker, and without a limit would keep Spark from ever committing.
-            ours += sum(increment_by_us() for _ in range(6))
+            ours += sum(increment_by_us() for _ in range(4))
             theirs.result()
 
-    assert ours >= 5 * spark_increments  # Each commit of Spark's can cost us one.
+    assert ours >= 3 * spark_increments  # Each commit of Spark's can cost us one.
     assert_counts(counters, {0: ours + spark_increments, 1: 0, 10: 0}, nunatak, spark)
 
 

@@ -15,18 +15,29 @@ def ids_where(nunatak, table, where):
     return ids(nunatak.scan(table, "--where", where))
 
 
-def test_absent_null_count_means_unknown(nunatak, spark, java, table):
+def create_with_altered_entry(spark, java, table, changes):
     spark.run(f"CREATE TABLE {table} (id int, q int)")
     theirs = java.table(table)
     [file] = theirs.data_files([{"id": 1, "q": 10}, {"id": 2, "q": 20}, {"id": 3, "q": None}])
     parser = java.iceberg.ContentFileParser
     entry = json.loads(parser.toJson(file, theirs.api.spec()))
-    entry["null-value-counts"] = {"keys": [1], "values": [0]}
-    tree = java.iceberg.util.JsonUtil.mapper().readTree(json.dumps(entry))
+    tree = java.iceberg.util.JsonUtil.mapper().readTree(json.dumps(entry | changes))
     theirs.commit(data=[parser.fromJson(tree, theirs.api.specs())])
+
+
+def test_absent_null_count_means_unknown(nunatak, spark, java, table):
+    create_with_altered_entry(
+        spark, java, table, {"null-value-counts": {"keys": [1], "values": [0]}}
+    )
 
     assert ids_where(nunatak, table, "q IS NULL") == [3]
     assert ids_where(nunatak, table, "q >= 10") == [1, 2]
+
+
+def test_plain_file_with_key_metadata(nunatak, spark, java, table):
+    create_with_altered_entry(spark, java, table, {"key-metadata": "ABCD"})
+
+    assert ids(nunatak.scan(table)) == ids(spark.scan(table)) == [1, 2, 3]
 
 
 @pytest.mark.parametrize("unit", ["years", "months", "days", "hours"])

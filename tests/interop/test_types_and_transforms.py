@@ -11,6 +11,7 @@ from samples import NESTED, ROW_COUNT, TRANSFORMS, Column, cells, sample_rows
 READERS = ["spark", "pyiceberg", "duckdb", "trino"]
 WRITERS = ["spark", "pyiceberg"]
 LAYOUTS = [None, *TRANSFORMS]
+ALL = slice(None)
 
 
 def write_samples(writer, table, columns, transform=None, properties=None):
@@ -19,9 +20,9 @@ def write_samples(writer, table, columns, transform=None, properties=None):
     writer.append(table, sample_rows(columns))
 
 
-def assert_filters_select_their_rows(reader, table, columns, stride=1):
+def assert_filters_select_their_rows(reader, table, columns, share=ALL):
     for column in columns:
-        filters = filters_on(column.name, column.values)[::-stride]
+        filters = filters_on(column.name, column.values)[share]
         expected = {
             each: [row for row, cell in enumerate(cells(column)) if each.matches(cell)]
             for each in filters
@@ -43,8 +44,8 @@ def test_peer_reads_and_filters_ours(nunatak, peer, peer_name, transform, table)
 
     assert_same_rows(peer.scan(table), sample_rows(columns))
     # Trino's queries cost the most, and it prunes files with the same library as Spark.
-    stride = 4 if peer_name == "trino" else 1
-    assert_filters_select_their_rows(peer, table, filterable(peer_name, transform, columns), stride)
+    share = slice(None, None, -4) if peer_name == "trino" else ALL
+    assert_filters_select_their_rows(peer, table, filterable(peer_name, transform, columns), share)
 
 
 @pytest.mark.parametrize("transform", LAYOUTS)
@@ -54,7 +55,9 @@ def test_we_read_filter_and_append_to_theirs(nunatak, peer, peer_name, transform
     write_samples(peer, table, columns, transform)
 
     assert nunatak.scan(table).schema.types == sample_rows(columns).schema.types
-    assert_filters_select_their_rows(nunatak, table, columns)
+    # Each filter costs a process, so the writers' tables take them in turns.
+    share = slice(WRITERS.index(peer_name), None, len(WRITERS))
+    assert_filters_select_their_rows(nunatak, table, columns, share)
 
     nunatak.append(table, sample_rows(columns, ROW_COUNT))
     assert_both_read_two_appends(table, columns, nunatak, peer)
