@@ -1,5 +1,6 @@
 #include "manifest/manifest_writer.h"
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -7,6 +8,7 @@
 #include "metadata/properties.h"
 #include "types/avro_types.h"
 #include "types/type_json.h"
+#include "types/value_text.h"
 #include "types/values.h"
 
 namespace nunatak {
@@ -24,6 +26,12 @@ const Schema& schema_for(const TableMetadata& table, const PartitionSpec& spec) 
     if (has_sources(**older)) return **older;
   }
   return table.schema();
+}
+
+// Truncating a negative decimal moves it away from zero, perhaps past the bytes of its type.
+bool overflows(const Type& type, const Value& value) {
+  return type.id == TypeId::kDecimal &&
+         std::ssize(to_big_endian(value.unscaled())) > decimal_bytes(type.precision);
 }
 
 }  // namespace
@@ -103,6 +111,9 @@ void ManifestWriter::widen_ranges(const std::vector<Value>& partition) {
            "changing files under the partition field {} is not supported: its transform or its "
            "column's type is unknown",
            excerpt(partition_fields_[i].name));
+    } else if (overflows(partition_fields_[i].type, value)) {
+      fail(kInvalidArgument, "the partition field {} cannot hold {}; truncate to a smaller width",
+           excerpt(partition_fields_[i].name), format_value(partition_fields_[i].type, value));
     } else if (is_nan(value)) {
       range.summary.contains_nan = true;
     } else {

@@ -29,8 +29,8 @@ int64_t skipped(const Scan& scan, std::string_view level) {
 // The type of v, and ways to partition by it.
 const std::vector<std::pair<std::string, std::vector<std::string>>> kTypes{
     {"boolean", {"v"}},
-    {"int", {"bucket(3, v)"}},
-    {"long", {"bucket(3, v)"}},
+    {"int", {"bucket(3, v)", "truncate(1000, v)"}},
+    {"long", {"bucket(3, v)", "truncate(1000, v)"}},
     {"float", {}},
     {"double", {}},
     {"decimal(4, 2)", {"truncate(5000, v)", "bucket(3, v)"}},
@@ -141,6 +141,38 @@ TEST(Pruning, CountsAndLimitsOpenFewFiles) {
   EXPECT_EQ(opened(), 0);
   EXPECT_EQ(read(lake.table().scan({.limit = 5})).size(), 5);
   EXPECT_LT(opened(), 10);
+}
+
+// Rounding these down leaves the range of the partition's type.
+TEST(Pruning, KeepsTheValuesAtTheEndsOfAType) {
+  const Int128 least_decimal = 1 - power_of_ten(38);
+  const std::vector<std::tuple<std::string, std::string, Row>> cases{
+      {"int", "truncate(1000, v)", {INT32_MIN, INT32_MAX}},
+      {"long", "truncate(1000, v)", {INT64_MIN, INT64_MAX}},
+      {"decimal(2, 0)", "truncate(100, v)", {Int128{-99}, Int128{99}}},
+      {"decimal(38, 0)", "truncate(1000, v)", {least_decimal, -least_decimal}},
+      {"date", "month(v)", {INT32_MIN, INT32_MAX}},
+      {"timestamp", "hour(v)", {INT64_MIN, INT64_MAX}},
+      {"timestamp", "day(v)", {INT64_MIN, INT64_MAX}}};
+  for (const auto& [type, layout, values] : cases) {
+    for (const Value& value : values) {
+      const Literal literal(Type::parse(type), value);
+      SCOPED_TRACE(str("{} by {}: {}", type, layout, literal.text));
+      const Lake lake("v " + type, layout);
+      lake.append({{value}});
+      for (const Expression& filter :
+           {col("v") == literal, col("v") <= literal, col("v") >= literal}) {
+        EXPECT_TRUE(
+            same_rows(read(lake.observer().table("db.t").scan({.filter = filter})), {{value}}));
+      }
+    }
+  }
+}
+
+TEST(Pruning, NeverMeetsAPartitionValueThatWasCutToFit) {
+  const Lake lake("v decimal(2, 0)", "truncate(2000, v)");
+  EXPECT_ERROR(kInvalidArgument, "cannot hold -2000", lake.append({{Int128{-99}}}));
+  EXPECT_EQ(lake.rows(), "");
 }
 
 }  // namespace
