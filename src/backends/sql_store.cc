@@ -108,17 +108,8 @@ class SqlStore : public PointerStore {
     });
   }
 
-  std::vector<std::string> tables(const Namespace& space) override {
-    const std::lock_guard lock(mutex_);
-    std::vector<std::string> names;
-    for (const auto& row : select("SELECT table_name FROM iceberg_tables WHERE catalog_name = ?1 "
-                                  "AND table_namespace = ?2" +
-                                      not_a_view() + " ORDER BY 1",
-                                  key(space))) {
-      names.push_back(row[0].value_or(""));
-    }
-    return names;
-  }
+  std::vector<std::string> tables(const Namespace& space) override { return list(space, false); }
+  std::vector<std::string> views(const Namespace& space) override { return list(space, true); }
 
   bool has_table(const TableName& name) override { return pointer(name).has_value(); }
 
@@ -142,7 +133,7 @@ class SqlStore : public PointerStore {
   std::optional<std::string> pointer(const TableName& name) override {
     const std::lock_guard lock(mutex_);
     const auto rows =
-        select("SELECT metadata_location FROM iceberg_tables" + kNamed + not_a_view(), key(name));
+        select("SELECT metadata_location FROM iceberg_tables" + kNamed + of_kind(name.is_view), key(name));
     return rows.empty() ? std::nullopt : rows[0][0];
   }
 
@@ -153,7 +144,7 @@ class SqlStore : public PointerStore {
         return database_->execute(
                    "UPDATE iceberg_tables SET metadata_location = ?5, "
                    "previous_metadata_location = ?4" +
-                       kNamed + " AND metadata_location = ?4" + not_a_view(),
+                       kNamed + " AND metadata_location = ?4" + of_kind(one.name.is_view),
                    key(one.name, {one.expected, one.next})) == 1;
       });
     });
@@ -186,8 +177,22 @@ class SqlStore : public PointerStore {
     return layout_ = columns.contains("iceberg_type") ? Layout::kV1 : Layout::kV0;
   }
 
-  std::string not_a_view() {
-    return layout() == Layout::kV1 ? " AND (iceberg_type = 'TABLE' OR iceberg_type IS NULL)" : "";
+  std::string of_kind(bool is_view) {
+    if (layout() != Layout::kV1) return is_view ? " AND 1 = 0" : "";
+    return is_view ? " AND iceberg_type = 'VIEW'"
+                   : " AND (iceberg_type = 'TABLE' OR iceberg_type IS NULL)";
+  }
+
+  std::vector<std::string> list(const Namespace& space, bool views) {
+    const std::lock_guard lock(mutex_);
+    std::vector<std::string> names;
+    for (const auto& row : select("SELECT table_name FROM iceberg_tables WHERE catalog_name = ?1 "
+                                  "AND table_namespace = ?2" +
+                                      of_kind(views) + " ORDER BY 1",
+                                  key(space))) {
+      names.push_back(row[0].value_or(""));
+    }
+    return names;
   }
 
   std::vector<Sqlite::Row> select(const std::string& sql, const Parameters& parameters) {
@@ -239,16 +244,20 @@ class SqlStore : public PointerStore {
     require(name.space);
     if (is_taken(name)) return false;
     const bool typed = layout() == Layout::kV1;
+    if (name.is_view && !typed) {
+      fail(kUnsupported, "views need the catalog's schema V1, and {} has V0", path_);
+    }
+    const char* type = name.is_view ? ", 'VIEW'" : ", 'TABLE'";
     database_->execute(str("INSERT INTO iceberg_tables (catalog_name, table_namespace, table_name, "
                            "metadata_location{}) VALUES (?1, ?2, ?3, ?4{})",
-                           typed ? ", iceberg_type" : "", typed ? ", 'TABLE'" : ""),
+                           typed ? ", iceberg_type" : "", typed ? type : ""),
                        key(name, {location}));
     return true;
   }
 
   void change_one(const TableName& name, const std::string& statement, const Parameters& more) {
-    if (database_->execute(statement + kNamed + not_a_view(), key(name, more)) == 0) {
-      fail(kNotFound, "there is no table {}", name.to_string());
+    if (database_->execute(statement + kNamed + of_kind(name.is_view), key(name, more)) == 0) {
+      fail(kNotFound, "there is no {} {}", name.noun(), name.to_string());
     }
   }
 

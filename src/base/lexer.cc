@@ -15,28 +15,63 @@ bool continues_word(char c) { return starts_word(c) || is_digit(c); }
 
 }  // namespace
 
+bool Token::is(std::string_view word_or_symbol) const {
+  return (kind == Kind::kWord || kind == Kind::kSymbol) &&
+         equals_ignoring_case(text, word_or_symbol);
+}
+
 Lexer::Lexer(std::string_view text, std::string_view description)
     : text_(text), description_(description) {
-  if (!is_utf8(text)) fail(kInvalidArgument, "the {} is not UTF-8", description);
+  if (!is_utf8(text)) {
+    fail(kInvalidArgument, "the {} is not UTF-8", description.empty() ? "SQL" : description);
+  }
   advance();
 }
 
 void Lexer::advance() {
-  const std::string_view rest = trim(text_.substr(at_));
-  at_ = rest.empty() ? text_.size() : rest.data() - text_.data();
+  skip_space_and_comments();
   token_ = {.offset = at_};
-  if (rest.empty()) return;
+  if (at_ < text_.size()) read_token();
+  token_.written = text_.substr(token_.offset, at_ - token_.offset);
+}
+
+void Lexer::skip_space_and_comments() {
+  for (;;) {
+    at_ = std::min(text_.find_first_not_of(" \t\n\r\f\v", at_), text_.size());
+    const auto next_is = [&](std::string_view pair) { return text_.substr(at_).starts_with(pair); };
+    if (next_is("--")) {
+      at_ = std::min(text_.find_first_of("\n\r", at_), text_.size());
+      continue;
+    }
+    if (!next_is("/*")) return;
+    const size_t start = at_;
+    size_t depth = 0;
+    do {
+      if (at_ == text_.size()) fail_at(start, "this comment is never closed");
+      const bool opens = next_is("/*");
+      const bool closes = next_is("*/");
+      depth = depth + opens - closes;
+      at_ += opens || closes ? 2 : 1;
+    } while (depth > 0);
+  }
+}
+
+void Lexer::read_token() {
+  const std::string_view rest = text_.substr(at_);
   const char first = rest[0];
   if (first == '\'' || first == '"' || first == '`') return read_quoted(first);
+  if (rest.starts_with("E'") || rest.starts_with("e'")) return read_escaped_string();
+  if (first == '$' && read_dollar_quoted()) return;
   if (is_digit(first) || (first == '.' && rest.size() > 1 && is_digit(rest[1]))) {
     read_number();
   } else if (starts_word(first)) {
     token_.kind = Token::Kind::kWord;
-    while (at_ < text_.size() && continues_word(text_[at_])) ++at_;
+    while (at_ < text_.size() && (continues_word(text_[at_]) || text_[at_] == '$')) ++at_;
   } else {
     token_.kind = Token::Kind::kSymbol;
     const std::string_view pair = rest.substr(0, 2);
-    at_ += pair == "<=" || pair == ">=" || pair == "<>" || pair == "!=" || pair == "==" ? 2 : 1;
+    constexpr std::string_view kPairs[] = {"<=", ">=", "<>", "!=", "==", "=>", "::", ":="};
+    at_ += std::ranges::count(kPairs, pair) > 0 ? 2 : 1;
   }
   token_.text = text_.substr(token_.offset, at_ - token_.offset);
 }
@@ -51,6 +86,42 @@ void Lexer::read_quoted(char quote) {
     if (at_ == text_.size() || text_[at_] != quote) return;
     token_.text += quote;
   }
+}
+
+// E'...', in which a backslash escapes. Numeric escapes are left to DuckDB, which reads `written`.
+void Lexer::read_escaped_string() {
+  constexpr std::string_view kLetters = "bfnrt";
+  token_.kind = Token::Kind::kString;
+  for (at_ += 2; at_ < text_.size();) {
+    const char c = text_[at_++];
+    const bool has_next = at_ < text_.size();
+    if (c == '\\' && has_next) {
+      const size_t letter = kLetters.find(text_[at_++]);
+      token_.text += letter == kLetters.npos ? text_[at_ - 1] : "\b\f\n\r\t"[letter];
+    } else if (c != '\'') {
+      token_.text += c;
+    } else if (has_next && text_[at_] == '\'') {
+      token_.text += text_[at_++];
+    } else {
+      return;
+    }
+  }
+  fail_at(token_.offset, "this quote is never closed");
+}
+
+// $$...$$ or $tag$...$tag$.
+bool Lexer::read_dollar_quoted() {
+  size_t end = at_ + 1;
+  if (end < text_.size() && is_digit(text_[end])) return false;
+  while (end < text_.size() && continues_word(text_[end])) ++end;
+  if (end == text_.size() || text_[end] != '$') return false;
+  const std::string_view tag = text_.substr(at_, ++end - at_);
+  const size_t close = text_.find(tag, end);
+  if (close == text_.npos) fail_at(token_.offset, "this quote is never closed");
+  token_.kind = Token::Kind::kString;
+  token_.text = text_.substr(end, close - end);
+  at_ = close + tag.size();
+  return true;
 }
 
 void Lexer::read_number() {
@@ -79,11 +150,6 @@ Token Lexer::take() {
   return taken;
 }
 
-bool Lexer::at(std::string_view word_or_symbol) const {
-  return (token_.kind == Token::Kind::kWord || token_.kind == Token::Kind::kSymbol) &&
-         equals_ignoring_case(token_.text, word_or_symbol);
-}
-
 bool Lexer::accept(std::string_view word_or_symbol) {
   if (!at(word_or_symbol)) return false;
   advance();
@@ -96,10 +162,6 @@ void Lexer::expect(std::string_view word_or_symbol) {
 
 void Lexer::expect_end() const {
   if (!at_end()) fail_at(token_.offset, "unexpected " + excerpt(token_.text));
-}
-
-bool Lexer::at_name() const {
-  return token_.kind == Token::Kind::kWord || token_.kind == Token::Kind::kQuotedName;
 }
 
 std::string Lexer::take_name() {
@@ -120,14 +182,28 @@ int Lexer::take_int() {
   return *value;
 }
 
+std::string Lexer::take_string() {
+  if (token_.kind != Token::Kind::kString) fail_expected("text in single quotes");
+  return take().text;
+}
+
+std::string Lexer::place_of(size_t offset) const {
+  const std::string_view before = text_.substr(0, offset);
+  if (!description_.empty()) {
+    return str("{} {}, at character {}", description_, excerpt(text_),
+               count_code_points(before) + 1);
+  }
+  return str("line {}, column {}", std::ranges::count(before, '\n') + 1,
+             count_code_points(before.substr(before.rfind('\n') + 1)) + 1);
+}
+
 void Lexer::fail_expected(std::string_view what) const {
   fail_at(token_.offset,
           str("expected {}, found {}", what, at_end() ? "the end" : excerpt(token_.text)));
 }
 
 void Lexer::fail_at(size_t offset, std::string_view problem) const {
-  fail(kInvalidArgument, "{} {}, at character {}: {}", description_, excerpt(text_),
-       count_code_points(text_.substr(0, offset)) + 1, problem);
+  fail(kInvalidArgument, "{}: {}", place_of(offset), problem);
 }
 
 Lexer::Nested::Nested(Lexer& lexer) : lexer_(lexer) {
@@ -141,7 +217,11 @@ std::string quote_name(std::string_view name) {
   if (!name.empty() && starts_word(name[0]) && std::ranges::all_of(name, continues_word)) {
     return std::string(name);
   }
-  return '"' + join(split(name, '"'), "\"\"") + '"';
+  return in_quotes(name, '"');
+}
+
+std::string in_quotes(std::string_view text, char mark) {
+  return mark + join(split(text, mark), std::string(2, mark)) + mark;
 }
 
 }  // namespace nunatak

@@ -11,28 +11,36 @@ struct Token {
   Kind kind = Kind::kEnd;
   std::string text;  // Without its quotes.
   size_t offset = 0;
+  std::string_view written;  // Points into the lexer's text.
+
+  // Words match in any letter case; quoted text never matches.
+  bool is(std::string_view word_or_symbol) const;
+  bool is_name() const { return kind == Kind::kWord || kind == Kind::kQuotedName; }
 };
 
-// Reads the small SQL-like languages: predicates, schemas, partitionings and sort orders.
-// Errors are kInvalidArgument, and point at the place.
+// Reads SQL, and the small languages like it: predicates, schemas, partitionings and sort orders.
+// Strings and comments end where DuckDB ends them. Errors are kInvalidArgument, and point at the
+// place. A copy looks ahead.
 class Lexer {
  public:
-  Lexer(std::string_view text, std::string_view description);
+  // Without a description, the text is a script, and places are lines and columns.
+  explicit Lexer(std::string_view text, std::string_view description = {});
 
   const Token& peek() const { return token_; }
   Token take();
-  // Words match in any letter case; quoted text never matches.
-  bool at(std::string_view word_or_symbol) const;
+  bool at(std::string_view word_or_symbol) const { return token_.is(word_or_symbol); }
   bool accept(std::string_view word_or_symbol);
   void expect(std::string_view word_or_symbol);
   void expect_end() const;
   bool at_end() const { return token_.kind == Token::Kind::kEnd; }
-  bool at_name() const;
+  bool at_name() const { return token_.is_name(); }
 
   std::string take_name();
   std::vector<std::string> take_path();  // Names joined by dots.
   int take_int();
+  std::string take_string();
 
+  std::string place_of(size_t offset) const;
   [[noreturn]] void fail_expected(std::string_view what) const;
   [[noreturn]] void fail_at(size_t offset, std::string_view problem) const;
 
@@ -50,7 +58,11 @@ class Lexer {
 
  private:
   void advance();
+  void skip_space_and_comments();
+  void read_token();
   void read_quoted(char quote);
+  void read_escaped_string();
+  bool read_dollar_quoted();
   void read_number();
 
   std::string_view text_;
@@ -62,5 +74,7 @@ class Lexer {
 
 // As it is if the lexer would read it as one word, else in double quotes.
 std::string quote_name(std::string_view name);
+// Between two of `mark`, which is doubled inside.
+std::string in_quotes(std::string_view text, char mark);
 
 }  // namespace nunatak

@@ -6,12 +6,24 @@
 
 #include "catalog/table_name.h"
 #include "metadata/updates.h"
+#include "metadata/view_metadata.h"
 
 namespace nunatak {
 
 struct TableState {
   MetadataPtr metadata;
   std::string location;  // Of the metadata file; empty if the table does not exist yet.
+};
+
+struct ViewState {
+  ViewMetadata metadata;
+  std::string location;  // Of the metadata file; empty if the view does not exist yet.
+};
+
+struct TableCommit {
+  TableName name;
+  TableState base;
+  Commit commit;
 };
 
 struct CommitResult {
@@ -39,6 +51,8 @@ class NameStore {
   virtual void drop_namespace(const Namespace& space) = 0;
 
   virtual std::vector<std::string> tables(const Namespace& space) = 0;
+  virtual std::vector<std::string> views(const Namespace&) { return {}; }
+  // These three serve views too.
   virtual bool has_table(const TableName& name) = 0;
   virtual void rename_table(const TableName& from, const TableName& to) = 0;
   virtual void drop_table(const TableName& name) = 0;
@@ -53,10 +67,18 @@ class CatalogBackend {
   virtual std::string default_location(const TableName& name) = 0;
   // Empty if there is no such table. `known` is returned as it is if it is still current.
   virtual std::optional<TableState> load(const TableName& name, const TableState& known = {}) = 0;
-  // Throws only if the commit certainly did not land.
-  virtual CommitResult commit(const TableName& name, const TableState& base,
-                              const Commit& commit) = 0;
+  // Commits all or none, so the results share one outcome. Throws only if they certainly did not
+  // land.
+  virtual std::vector<CommitResult> commit_all(const std::vector<TableCommit>& commits) = 0;
+  CommitResult commit(const TableName& name, const TableState& base, const Commit& commit) {
+    return commit_all({{name, base, commit}})[0];
+  }
   virtual TableState register_table(const TableName& name, const std::string& location) = 0;
+
+  virtual std::optional<ViewState> load_view(const TableName& name) = 0;
+  // False if the view is no longer at `base_location`.
+  virtual bool commit_view(const TableName& name, const std::string& base_location,
+                           const ViewMetadata& next) = 0;
 };
 
 }  // namespace nunatak

@@ -64,30 +64,33 @@ class PointerCatalog : public CatalogBackend {
     return std::nullopt;
   }
 
-  CommitResult commit(const TableName& name, const TableState& base,
-                      const Commit& commit) override {
-    if (std::string unmet = unmet_requirement(*base.metadata, commit.requirements);
-        !unmet.empty()) {
-      return {Outcome::kStale, {}, std::move(unmet)};
+  std::vector<CommitResult> commit_all(const std::vector<TableCommit>& commits) override {
+    std::vector<CommitResult> results(commits.size());
+    const auto answer = [&](Outcome outcome, const std::string& cause) {
+      for (CommitResult& result : results) {
+        result = {outcome, outcome == Outcome::kStale ? TableState() : result.state, cause};
+      }
+      return results;
+    };
+    for (const TableCommit& one : commits) {
+      const std::string unmet = unmet_requirement(*one.base.metadata, one.commit.requirements);
+      if (!unmet.empty()) return answer(Outcome::kStale, unmet);
     }
-    const TableState next = write_next(base, commit.updates);
+    std::vector<PointerSwap> swaps;
     try {
-      runtime_->check_interrupt();
-      if (store_->swap({{name, base.location, next.location}})) {
-        remove_trimmed_files(*base.metadata, *next.metadata);
-        return {Outcome::kDone, next};
+      for (size_t i = 0; i < commits.size(); ++i) {
+        results[i].state = write_next(commits[i].base, commits[i].commit.updates);
+        swaps.push_back({commits[i].name, commits[i].base.location, results[i].state.location});
       }
-    } catch (const Error& error) {
-      if (error.code() == kIo || error.code() == kCommitUnknown) {
-        return {Outcome::kUnknown, next, error.what()};
-      }
-      io_->remove_quietly(next.location);
+    } catch (...) {
+      discard(swaps);
       throw;
-    } catch (const std::exception& error) {
-      return {Outcome::kUnknown, next, error.what()};
     }
-    io_->remove_quietly(next.location);
-    return {Outcome::kStale, {}, "another commit came first"};
+    const auto [outcome, cause] = swap(swaps);
+    for (size_t i = 0; i < commits.size() && outcome == Outcome::kDone; ++i) {
+      remove_trimmed_files(*commits[i].base.metadata, *results[i].state.metadata);
+    }
+    return answer(outcome, cause);
   }
 
   TableState register_table(const TableName& name, const std::string& location) override {
@@ -98,12 +101,39 @@ class PointerCatalog : public CatalogBackend {
     return state;
   }
 
+  std::optional<ViewState> load_view(const TableName& name) override {
+    const auto location = store_->pointer(name);
+    if (!location) return std::nullopt;
+    return at_place(*location, [&] {
+      return ViewState{parse_view(read_metadata_text(*io_, *location)), *location};
+    });
+  }
+
+  bool commit_view(const TableName& name, const std::string& base_location,
+                   const ViewMetadata& next) override {
+    // Unlike a table's, a view's metadata is gzipped by default.
+    TableMetadata placed{.location = next.location, .properties = next.properties};
+    placed.properties.try_emplace("write.metadata.compression-codec", "gzip");
+    const std::string location =
+        next_metadata_location(placed, base_location, runtime_->random_uuid());
+    write_metadata(location, to_json(next));
+    const auto [outcome, cause] = swap({{name, base_location, location}});
+    if (outcome == Outcome::kUnknown) {
+      fail(kCommitUnknown, "it is unknown whether the view {} changed: {}", name.to_string(), cause);
+    }
+    return outcome == Outcome::kDone;
+  }
+
  private:
   TableState write_next(const TableState& base, const Updates& updates) {
     TableMetadata next = apply_updates(*base.metadata, base.location, updates, runtime_->now_ms());
     if (next.uuid.empty()) next.uuid = runtime_->random_uuid();
     std::string location = next_metadata_location(next, base.location, runtime_->random_uuid());
-    std::string text = to_json(next);
+    write_metadata(location, to_json(next));
+    return {std::make_shared<TableMetadata>(std::move(next)), std::move(location)};
+  }
+
+  void write_metadata(const std::string& location, std::string text) {
     // Nothing that we could not read back may become the table.
     if (text.size() > kMaxMetadataBytes || !is_utf8(text)) {
       fail(kInvalidArgument, "the table's metadata must be UTF-8, within the limit of {} bytes",
@@ -116,7 +146,28 @@ class PointerCatalog : public CatalogBackend {
       if (error.code() != kAlreadyExists) io_->remove_quietly(location);
       throw;
     }
-    return {std::make_shared<TableMetadata>(std::move(next)), std::move(location)};
+  }
+
+  // Removes the new files only if the swap certainly did not happen.
+  std::pair<Outcome, std::string> swap(const std::vector<PointerSwap>& swaps) {
+    try {
+      runtime_->check_interrupt();
+      if (store_->swap(swaps)) return {Outcome::kDone, ""};
+    } catch (const Error& error) {
+      if (error.code() == kIo || error.code() == kCommitUnknown) {
+        return {Outcome::kUnknown, error.what()};
+      }
+      discard(swaps);
+      throw;
+    } catch (const std::exception& error) {
+      return {Outcome::kUnknown, error.what()};
+    }
+    discard(swaps);
+    return {Outcome::kStale, "another commit came first"};
+  }
+
+  void discard(const std::vector<PointerSwap>& swaps) {
+    for (const PointerSwap& one : swaps) io_->remove_quietly(one.next);
   }
 
   void remove_trimmed_files(const TableMetadata& base, const TableMetadata& next) noexcept {

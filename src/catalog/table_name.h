@@ -16,10 +16,12 @@ std::string format_name(const Namespace& parts);
 struct TableName {
   static TableName parse(std::string_view text);
   std::string to_string() const;
+  const char* noun() const { return is_view ? "view" : "table"; }
   auto operator<=>(const TableName&) const = default;
 
   Namespace space;
   std::string name;
+  bool is_view = false;  // A table and a view cannot have the same name.
 };
 
 }  // namespace nunatak

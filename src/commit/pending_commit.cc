@@ -163,42 +163,74 @@ void PendingCommit::rebase(TableState newer) {
   }
 }
 
-TableState PendingCommit::commit() {
-  check_open();
-  over_ = true;
-  if (updates_.empty()) return base_;
+std::vector<TableState> PendingCommit::commit_together(const std::vector<PendingCommit*>& all) {
+  std::vector<PendingCommit*> changed;
+  for (PendingCommit* one : all) {
+    one->check_open();
+    one->over_ = true;
+    one->landed_ = one->base_;
+    if (!one->is_empty()) changed.push_back(one);
+  }
   try {
-    TableState landed = commit_with_retries();
-    for (const Step& step : steps_) {
-      if (step.staged) step.staged->finish();
-    }
-    return landed;
+    if (!changed.empty()) commit_with_retries(changed);
   } catch (...) {
-    for (const Step& step : std::exchange(steps_, {})) {
-      if (step.staged && !may_have_landed_) step.staged->abandon();
+    for (PendingCommit* one : changed) {
+      for (const Step& step : std::exchange(one->steps_, {})) {
+        if (step.staged && !one->may_have_landed_) step.staged->abandon();
+      }
     }
     throw;
   }
+  std::vector<TableState> states;
+  for (const PendingCommit* one : all) {
+    for (const Step& step : one->steps_) {
+      if (step.staged) step.staged->finish();
+    }
+    states.push_back(one->landed_);
+  }
+  return states;
 }
 
-TableState PendingCommit::commit_with_retries() {
-  const bool creating = base_.location.empty();
-  for (Backoff backoff(*context_.runtime, current_->properties);;) {
-    if (!creating) {
-      auto newest = catalog_->load(name_, base_);
-      if (!newest) fail(kNotFound, "the table {} no longer exists", name_.to_string());
-      if (newest->location != base_.location) rebase(std::move(*newest));
+TableCommit PendingCommit::prepare() {
+  if (!base_.location.empty()) {
+    auto newest = catalog_->load(name_, base_);
+    if (!newest) fail(kNotFound, "the table {} no longer exists", name_.to_string());
+    if (newest->location != base_.location) rebase(std::move(*newest));
+  }
+  return {name_, base_, {requirements_for(base(), updates_), updates_}};
+}
+
+void PendingCommit::commit_with_retries(const std::vector<PendingCommit*>& all) {
+  const PendingCommit& first = *all[0];
+  for (Backoff backoff(*first.context_.runtime, first.current_->properties);;) {
+    std::vector<TableCommit> commits;
+    for (PendingCommit* one : all) {
+      if (one->catalog_ != first.catalog_) {
+        fail(kUnsupported, "one commit cannot change tables of two catalogs");
+      }
+      commits.push_back(one->prepare());
     }
-    const CommitResult result =
-        catalog_->commit(name_, base_, {requirements_for(base(), updates_), updates_});
-    if (result.outcome != Outcome::kStale) {
-      may_have_landed_ = true;
-      return result.outcome == Outcome::kDone ? result.state : settle(result);
+    const std::vector<CommitResult> results = first.catalog_->commit_all(commits);
+    if (results[0].outcome != Outcome::kStale) {
+      for (PendingCommit* one : all) one->may_have_landed_ = true;
+      for (size_t i = 0; i < all.size(); ++i) {
+        const bool is_done = results[i].outcome == Outcome::kDone;
+        all[i]->landed_ = is_done ? results[i].state : all[i]->settle(results[i]);
+      }
+      return;
     }
-    if (creating) fail(kAlreadyExists, "the table {} already exists", name_.to_string());
+    for (const PendingCommit* one : all) {
+      if (!one->base_.location.empty()) continue;
+      TableName view = one->name_;
+      view.is_view = true;
+      NameStore& names = one->catalog_->names();
+      if (all.size() == 1 || names.has_table(one->name_) || names.has_table(view)) {
+        fail(kAlreadyExists, "the table {} already exists", one->name_.to_string());
+      }
+    }
     if (!backoff.wait()) {
       fail(kConflict, "gave up on {} after losing every race that commit.retry.* allows: {}",
-           name_.to_string(), result.cause);
+           first.name_.to_string(), results[0].cause);
     }
   }
 }

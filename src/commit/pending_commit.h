@@ -37,7 +37,11 @@ class PendingCommit {
   void add_guard(FileChange empty_change);
 
   // Throws kConflict, kCommitUnknown, or kAlreadyExists if another writer created the table.
-  TableState commit();
+  TableState commit() { return commit_together({this})[0]; }
+  // Commits to several tables of one catalog, all or none.
+  static std::vector<TableState> commit_together(const std::vector<PendingCommit*>& all);
+
+  bool is_empty() const { return updates_.empty(); }
 
  private:
   struct Step {
@@ -51,7 +55,8 @@ class PendingCommit {
 
   void run(Step& step);
   void rebase(TableState newer);
-  TableState commit_with_retries();
+  static void commit_with_retries(const std::vector<PendingCommit*>& all);
+  TableCommit prepare();
   TableState settle(const CommitResult& result);
   bool has_landed(const TableState& state, const std::string& location) const;
 
@@ -64,6 +69,7 @@ class PendingCommit {
   std::set<int64_t> own_snapshots_;
   MetadataPtr current_;
   Updates updates_;  // From base_ to current_.
+  TableState landed_;
   bool over_ = false;
   bool may_have_landed_ = false;
 };

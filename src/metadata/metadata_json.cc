@@ -272,11 +272,15 @@ std::string to_json(const TableMetadata& table) {
   return out.end_object().take();
 }
 
+std::string read_metadata_text(FileIO& io, const std::string& path) {
+  std::string text = io.read_file(path, kMaxMetadataBytes);
+  if (is_gzip(text)) decompress(Codec::kGzip, std::exchange(text, {}), kMaxMetadataBytes, text);
+  return text;
+}
+
 MetadataPtr read_metadata(FileIO& io, const std::string& path) {
   return at_place(path, [&] {
-    std::string text = io.read_file(path, kMaxMetadataBytes);
-    if (is_gzip(text)) decompress(Codec::kGzip, std::exchange(text, {}), kMaxMetadataBytes, text);
-    return std::make_shared<TableMetadata>(parse_metadata(text));
+    return std::make_shared<TableMetadata>(parse_metadata(read_metadata_text(io, path)));
   });
 }
 

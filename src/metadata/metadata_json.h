@@ -16,6 +16,7 @@ TableMetadata parse_metadata(std::string_view json);
 std::string to_json(const TableMetadata& metadata);
 
 // Plain or gzipped, whatever its name.
+std::string read_metadata_text(FileIO& io, const std::string& path);
 MetadataPtr read_metadata(FileIO& io, const std::string& path);
 
 }  // namespace nunatak

@@ -1,4 +1,6 @@
 // Types and schemas as people write them.
+#include "types/type_text.h"
+
 #include "base/error.h"
 #include "base/lexer.h"
 #include "base/limits.h"
@@ -50,9 +52,10 @@ constexpr std::pair<std::string_view, TypeId> kNames[] = {
     {"varbinary", kBinary},
     {"blob", kBinary},
     {"array", kList},
+    {"row", kStruct},
+    {"short", kInt},
+    {"byte", kInt},
 };
-
-Type parse_type(Lexer& lexer);
 
 Field parse_unnamed_field(Lexer& lexer) {
   Field field{.type = parse_type(lexer)};
@@ -90,7 +93,8 @@ TypeId parse_type_name(Lexer& lexer) {
 
 Type parse_nested(Lexer& lexer, TypeId id) {
   const Lexer::Nested nested(lexer);
-  lexer.expect("<");
+  const bool is_round = lexer.accept("(");  // As DuckDB and Trino write it.
+  if (!is_round) lexer.expect("<");
   Type type;
   if (id == kStruct) {
     type = Type::struct_of(parse_fields(lexer));
@@ -101,15 +105,15 @@ Type parse_nested(Lexer& lexer, TypeId id) {
     lexer.expect(",");
     type = Type::map_of(std::move(key), parse_unnamed_field(lexer));
   }
-  lexer.expect(">");
+  lexer.expect(is_round ? ")" : ">");
   return type;
 }
 
-Type parse_type(Lexer& lexer) {
+Type parse_single(Lexer& lexer) {
   const TypeId id = parse_type_name(lexer);
   if (id >= kStruct) return parse_nested(lexer, id);
   if (id == kDecimal) {
-    lexer.expect("(");
+    if (!lexer.accept("(")) lexer.fail_expected("a precision and scale, as in decimal(9, 2)");
     const int precision = lexer.take_int();
     const int scale = lexer.accept(",") ? lexer.take_int() : 0;
     lexer.expect(")");
@@ -137,6 +141,17 @@ Type parse_type(Lexer& lexer) {
 }
 
 }  // namespace
+
+Type parse_type(Lexer& lexer) {
+  Type type = parse_single(lexer);
+  for (int depth = 0; lexer.at("["); ++depth) {
+    if (depth == kMaxNesting) lexer.fail_expected("fewer levels of lists");
+    lexer.take();
+    lexer.expect("]");
+    type = Type::list_of({.type = std::move(type)});
+  }
+  return type;
+}
 
 Type::Type(TypeId type_id) : id(type_id), length(type_id == kUuid ? 16 : 0) {}
 
