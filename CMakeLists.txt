@@ -24,6 +24,9 @@ find_package(Parquet REQUIRED)
 find_package(CLI11 REQUIRED)
 # ORC's own CMake package asks for the development files of everything that it links.
 find_library(ORC_LIBRARY orc REQUIRED)
+find_library(DUCKDB_LIBRARY duckdb REQUIRED)
+find_path(DUCKDB_INCLUDE_DIR duckdb.hpp REQUIRED)
+find_library(EDIT_LIBRARY edit REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
@@ -59,19 +62,27 @@ target_link_libraries(nunatak_core PRIVATE
   Threads::Threads simdjson::simdjson libdeflate::libdeflate_shared zstd::libzstd_shared
   Snappy::snappy roaring::roaring SQLite3::SQLite3)
 
-set(NUNATAK_ARROW_LAYERS engine data table connect ingest)
+# Only these files see DuckDB's headers, which are slow to compile.
+file(GLOB duckdb_sources CONFIGURE_DEPENDS src/engine/duckdb_*.cc)
+add_library(nunatak_duckdb OBJECT ${duckdb_sources})
+target_include_directories(nunatak_duckdb SYSTEM PRIVATE ${DUCKDB_INCLUDE_DIR})
+target_precompile_headers(nunatak_duckdb PRIVATE ${NUNATAK_ARROW_HEADERS} <duckdb.hpp>)
+target_link_libraries(nunatak_duckdb PRIVATE nunatak_core Arrow::arrow_shared)
+
+set(NUNATAK_ARROW_LAYERS engine data table connect sql ingest)
 nunatak_sources(sources src ${NUNATAK_ARROW_LAYERS})
-add_library(nunatak STATIC ${sources})
+list(REMOVE_ITEM sources ${duckdb_sources})
+add_library(nunatak STATIC ${sources} $<TARGET_OBJECTS:nunatak_duckdb>)
 target_include_directories(nunatak SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_precompile_headers(nunatak PRIVATE ${NUNATAK_ARROW_HEADERS})
 target_link_libraries(nunatak PUBLIC
-  nunatak_core Arrow::arrow_shared Parquet::parquet_shared ${ORC_LIBRARY})
+  nunatak_core Arrow::arrow_shared Parquet::parquet_shared ${ORC_LIBRARY} ${DUCKDB_LIBRARY})
 
 nunatak_sources(sources src cli)
 add_executable(nunatak_cli ${sources})
 set_target_properties(nunatak_cli PROPERTIES OUTPUT_NAME nunatak)
 target_precompile_headers(nunatak_cli PRIVATE ${NUNATAK_ARROW_HEADERS})
-target_link_libraries(nunatak_cli PRIVATE nunatak CLI11::CLI11)
+target_link_libraries(nunatak_cli PRIVATE nunatak CLI11::CLI11 ${EDIT_LIBRARY})
 
 if(NUNATAK_TESTS)
   foreach(example trips history)

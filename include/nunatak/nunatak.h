@@ -5,5 +5,6 @@
 #include "nunatak/expression.h"
 #include "nunatak/load.h"
 #include "nunatak/scan.h"
+#include "nunatak/sql.h"
 #include "nunatak/table.h"
 #include "nunatak/transaction.h"

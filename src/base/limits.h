@@ -10,6 +10,8 @@ inline constexpr int kMaxNesting = 64;  // Of types and predicates.
 inline constexpr int kMaxDocumentNesting = 6 * kMaxNesting;
 // A parsed value takes up to fifty times the bytes of its text.
 inline constexpr size_t kMaxJsonValues = 16'000'000;
+inline constexpr size_t kMaxSqlNesting = 200;  // Of brackets.
+inline constexpr size_t kMaxViewNesting = 32;
 inline constexpr size_t kMaxSchemaNodes = 200'000;
 // Avro fields that take no bytes cost work that the size of a file does not bound.
 inline constexpr size_t kMaxEmptyAvroFields = 1000;

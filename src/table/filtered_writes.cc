@@ -77,18 +77,10 @@ std::map<int, Value> bind_assignments(const std::vector<Assignment>& assignments
                                       const Fields& fields) {
   if (assignments.empty()) fail(kInvalidArgument, "an update needs a column to set");
   std::map<int, Value> values;
+  std::set<int> claimed;
   for (const auto& [name, literal] : assignments) {
     const FieldPath path = resolve_name(fields, name);
-    if (is_repeated(path)) {
-      fail(kInvalidArgument, "{} lies inside a list or a map, so it cannot be set", excerpt(name));
-    }
-    const auto overlaps = [&](const auto& earlier) {
-      return std::ranges::count(path, earlier.first, &Field::id) > 0 ||
-             find_field(path.back()->type.fields, earlier.first) != nullptr;
-    };
-    if (std::ranges::any_of(values, overlaps)) {
-      fail(kInvalidArgument, "the column {} is set twice", excerpt(name));
-    }
+    claim_for_update(path, claimed);
     values[path.back()->id] = to_value(literal, *path.back());
   }
   return values;

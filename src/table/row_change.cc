@@ -1,6 +1,7 @@
 #include "table/row_change.h"
 
 #include "base/parallel.h"
+#include "base/text.h"
 #include "data/delete_cache.h"
 #include "data/delete_files.h"
 #include "data/row_writer.h"
@@ -34,6 +35,23 @@ EntryPtr entry_of(const TaskPtr& task) { return {task, &task->entry}; }
 
 }  // namespace
 
+void claim_for_update(const FieldPath& path, std::set<int>& claimed) {
+  const std::string name = excerpt(dotted_name(path));
+  if (is_repeated(path)) {
+    fail(kInvalidArgument, "{} lies inside a list or a map, so it cannot be set", name);
+  }
+  const auto overlaps = [&](int id) {
+    return std::ranges::count(path, id, &Field::id) > 0 ||
+           find_field(path.back()->type.fields, id) != nullptr;
+  };
+  if (std::ranges::any_of(claimed, overlaps)) fail(kInvalidArgument, "the column {} is set twice", name);
+  claimed.insert(path.back()->id);
+}
+
+void fail_listed_twice(const DataFile& file) {
+  fail(kCorrupt, "the table lists {} twice, so its rows cannot be told apart", file.path);
+}
+
 RowChange::RowChange(Transaction::Impl& transaction, WriteOptions options, Updates first)
     : transaction_(transaction),
       options_(std::move(options)),
@@ -55,7 +73,7 @@ BatchSource RowChange::conform(Rows rows, const Fields& fields) {
                      });
 }
 
-TaskSource RowChange::plan(Command command, const Predicate& filter) {
+void RowChange::run_as(Command command) {
   const std::string prefix = command == Command::kMerge    ? "write.merge."
                              : command == Command::kUpdate ? "write.update."
                                                            : "write.delete.";
@@ -69,8 +87,11 @@ TaskSource RowChange::plan(Command command, const Predicate& filter) {
   const bool serializable = options_.isolation
                                 ? options_.isolation == Isolation::kSerializable
                                 : is_first("isolation-level", "serializable", "snapshot");
-  change_.guard = {rules_for(serializable, command != Command::kDelete), filter};
+  change_.guard = {rules_for(serializable, command != Command::kDelete), Predicate::always(false)};
+}
 
+TaskSource RowChange::plan(const Predicate& filter) {
+  change_.guard.filter = Predicate::combine(true, {change_.guard.filter, filter});
   // Row ids and sequence numbers that this transaction handed out may change if it is retried, so
   // they are never copied into a file. Such rows get theirs when they land.
   return [tasks =
@@ -112,10 +133,7 @@ void RowChange::delete_rows(const TaskPtr& task, const arrow::Array& positions) 
   if (positions.length() == 0) return;
   const std::lock_guard lock(hits_mutex_);
   Hit& hit = hits_.try_emplace(task->entry.file.path, task).first->second;
-  if (&hit.task->entry != &task->entry) {
-    fail(kCorrupt, "the table lists {} twice, so its rows cannot be told apart",
-         task->entry.file.path);
-  }
+  if (&hit.task->entry != &task->entry) fail_listed_twice(task->entry.file);
   const auto* values = positions.data()->GetValues<int64_t>(1);
   for (int64_t row = 0; row < positions.length(); ++row) hit.positions.add(values[row]);
   result_.rows_deleted += positions.length();

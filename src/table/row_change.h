@@ -15,6 +15,10 @@ namespace nunatak {
 // Whose write.<command>.* properties apply. An overwrite takes those of a delete.
 enum class Command { kDelete, kOverwrite, kUpdate, kMerge };
 
+// Adds the field to those that an update sets. Throws if it overlaps one, or cannot be set.
+void claim_for_update(const FieldPath& path, std::set<int>& claimed);
+[[noreturn]] void fail_listed_twice(const DataFile& file);
+
 // Dropped before finish(), it leaves the transaction and the storage as they were.
 class RowChange {
  public:
@@ -29,9 +33,15 @@ class RowChange {
   // A user's rows, checked and converted to `fields`.
   static BatchSource conform(Rows rows, const Fields& fields);
 
-  // The files that may hold matching rows. Call it at most once: the filter becomes the change's
+  // Takes the command's write mode and isolation level.
+  void run_as(Command command);
+  // The files that may hold matching rows. The filters of all calls together become the change's
   // guard against concurrent commits.
-  TaskSource plan(Command command, const Predicate& filter);
+  TaskSource plan(const Predicate& filter);
+  TaskSource plan(Command command, const Predicate& filter) {
+    run_as(command);
+    return plan(filter);
+  }
   // Narrows the guard to these partitions of the default spec, and marks them as replaced.
   void replace_partitions(std::set<std::string> keys);
   TaskRead reading(Fields columns) const;

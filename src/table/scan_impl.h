@@ -24,6 +24,8 @@ class Scan::Impl {
   const Schema& schema() const { return schema_; }
   // The scan must outlive the source.
   BatchSource read() const;
+  // For a reader that applies the filter itself: rows that fail it may come too.
+  virtual BatchSource read_unfiltered() const { return read(); }
   virtual int64_t count() const;
   virtual TaskSource tasks() const;
   virtual void explain(const std::shared_ptr<PruningStats>& stats) const;

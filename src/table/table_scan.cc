@@ -29,6 +29,12 @@ class TableScan : public Scan::Impl {
 
   TaskSource tasks() const override { return plan(nullptr); }
 
+  BatchSource read_unfiltered() const override {
+    TaskRead read = reading();
+    read.filter_is_hint = true;
+    return read_tasks(std::move(read), tasks());
+  }
+
   int64_t count() const override {
     return std::min(count_task_rows(reading(), tasks()), limit_.value_or(INT64_MAX));
   }

@@ -1,0 +1,285 @@
+// The database, and the life of one query in it.
+
+#include <condition_variable>
+#include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/parser/expression/constant_expression.hpp>
+#include <duckdb/parser/expression/function_expression.hpp>
+#include <duckdb/parser/parser.hpp>
+#include <duckdb/parser/tableref/subqueryref.hpp>
+#include <duckdb/parser/tableref/table_function_ref.hpp>
+#include <duckdb/planner/planner.hpp>
+#include <filesystem>
+#include <thread>
+
+#include "base/text.h"
+#include "engine/duckdb_bridge.h"
+
+namespace nunatak {
+namespace {
+
+constexpr const char* kStateKey = "nunatak";
+// With less, DuckDB fails where it should spill.
+constexpr int64_t kLeastBytesForEachThread = 48 << 20;
+
+db::unique_ptr<db::TableRef> find_source(db::ClientContext& context, db::ReplacementScanInput& input,
+                                         db::optional_ptr<db::ReplacementScanData>) {
+  if (!input.schema_name.starts_with(kSourcePrefix)) return nullptr;
+  const auto& sources = QueryState::of(context).query.sources;
+  const auto index = parse_number<uint64_t>(input.schema_name.substr(kSourcePrefix.size()));
+  if (!index || *index >= sources.size()) return nullptr;
+  if (const auto* text = std::get_if<std::string>(&sources[*index])) {
+    db::Parser parser(context.GetParserOptions());
+    parser.ParseQuery(*text);
+    if (parser.statements.size() != 1 ||
+        parser.statements[0]->type != db::StatementType::SELECT_STATEMENT) {
+      throw db::BinderException("a view cannot hold a PIVOT that does not list its values");
+    }
+    return db::make_uniq<db::SubqueryRef>(
+        db::unique_ptr_cast<db::SQLStatement, db::SelectStatement>(std::move(parser.statements[0])));
+  }
+  db::vector<db::unique_ptr<db::ParsedExpression>> arguments;
+  arguments.push_back(db::make_uniq<db::ConstantExpression>(db::Value::UBIGINT(*index)));
+  auto call = db::make_uniq<db::TableFunctionRef>();
+  call->function = db::make_uniq<db::FunctionExpression>(kScanFunction, std::move(arguments));
+  return call;
+}
+
+ErrorCode code_of(db::ExceptionType type) {
+  switch (type) {
+    case db::ExceptionType::INTERRUPT: return kCancelled;
+    case db::ExceptionType::IO:
+    case db::ExceptionType::OUT_OF_MEMORY: return kIo;
+    case db::ExceptionType::NOT_IMPLEMENTED:
+    case db::ExceptionType::MISSING_EXTENSION: return kUnsupported;
+    default: return kInvalidArgument;
+  }
+}
+
+Fields fields_of(const db::vector<std::string>& names, const db::vector<db::LogicalType>& types) {
+  Fields fields;
+  for (size_t i = 0; i < names.size(); ++i) {
+    fields.push_back({.name = names[i], .type = from_duckdb(types[i])});
+  }
+  int last_id = 0;
+  assign_ids(fields, last_id);
+  return fields;
+}
+
+}  // namespace
+
+QueryState& QueryState::of(db::ClientContext& context) {
+  return *context.registered_state->Get<QueryState>(kStateKey);
+}
+
+struct SqlEngine::Database {
+  std::shared_ptr<Runtime> runtime;
+  std::unique_ptr<db::DuckDB> instance;
+  std::string time_zone = "UTC";
+};
+
+namespace {
+
+class RunningQuery {
+ public:
+  RunningQuery(const SqlEngine::Database& database, Query query)
+      : runtime_(database.runtime),
+        connection_(*database.instance),
+        state_(context().registered_state->GetOrCreate<QueryState>(kStateKey)) {
+    state_->query = std::move(query);
+    state_->is_in_utc = database.time_zone == "UTC";
+    if (runtime_->interrupted) watcher_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
+  }
+
+  db::ClientContext& context() const { return *connection_.context; }
+
+  template <typename Body>
+  auto checked(Body&& body) -> decltype(body()) {
+    try {
+      return body();
+    } catch (const Error&) {
+      throw;
+    } catch (const std::exception& error) {
+      fail_with(db::ErrorData(error));
+    }
+  }
+
+  db::QueryResult& execute() {
+    auto statement = parse();
+    auto values = values_for(*statement);
+    const auto pending = connection_.PendingQuery(std::move(statement), values,
+                                                  db::QueryResultOutputType::ALLOW_STREAMING);
+    if (pending->HasError()) fail_with(pending->GetErrorObject());
+    result_ = pending->Execute();
+    if (result_->HasError()) fail_with(result_->GetErrorObject());
+    return *result_;
+  }
+
+  db::unique_ptr<db::DataChunk> fetch() {
+    runtime_->check_interrupt();
+    auto chunk = result_->Fetch();
+    if (result_->HasError()) fail_with(result_->GetErrorObject());
+    return chunk;
+  }
+
+  // Binds the query, and neither optimizes nor runs it.
+  void plan(const std::function<void(db::Planner&)>& visit) {
+    auto statement = parse();
+    context().RunFunctionInTransaction([&] {
+      db::Planner planner(context());
+      planner.parameter_data = values_for(*statement);
+      planner.CreatePlan(std::move(statement));
+      if (!planner.plan) fail(kInvalidArgument, "the types of the parameters cannot be told");
+      visit(planner);
+    });
+  }
+
+ private:
+  // A PIVOT comes with statements that find its columns first.
+  db::unique_ptr<db::SQLStatement> parse() {
+    for (auto& statement : connection_.ExtractStatements(state_->query.text)) {
+      using enum db::StatementType;
+      if (statement->type == SELECT_STATEMENT || statement->type == EXPLAIN_STATEMENT) {
+        return std::move(statement);
+      }
+      if (statement->type != CREATE_STATEMENT && statement->type != TRANSACTION_STATEMENT &&
+          statement->type != SET_STATEMENT) {
+        break;
+      }
+      const auto result = connection_.Query(std::move(statement));
+      if (result->HasError()) fail_with(result->GetErrorObject());
+    }
+    fail(kInvalidArgument, "expected a query");
+  }
+
+  db::case_insensitive_map_t<db::BoundParameterData> values_for(const db::SQLStatement& statement) {
+    db::case_insensitive_map_t<db::BoundParameterData> values;
+    for (const auto& [name, ignored] : statement.named_param_map) {
+      const size_t index = parse_number<size_t>(name).value_or(0) - 1;
+      if (index >= state_->query.parameters.size()) {
+        fail(kInvalidArgument, "no value was given for the parameter ${}", name);
+      }
+      values.emplace(name, db::BoundParameterData(to_duckdb(state_->query.parameters[index])));
+    }
+    return values;
+  }
+
+  [[noreturn]] void fail_with(db::ErrorData data) {
+    runtime_->check_interrupt();
+    state_->rethrow_failure();
+    if (data.RawMessage().starts_with('{')) data = db::ErrorData(data.RawMessage());
+    const Error error(code_of(data.Type()), std::string(trim(data.RawMessage())));
+    const auto position = data.ExtraInfo().find("position");
+    const auto offset = position == data.ExtraInfo().end() || data.Type() == db::ExceptionType::CONVERSION
+                            ? std::nullopt
+                            : parse_number<size_t>(position->second);
+    if (offset) throw QueryError(error, *offset);
+    throw Error(error);
+  }
+
+  void watch(const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any never;
+    while (!never.wait_for(lock, stop, std::chrono::milliseconds(20),
+                           [&] { return stop.stop_requested(); })) {
+      if (runtime_->interrupted()) connection_.Interrupt();
+    }
+  }
+
+  std::shared_ptr<Runtime> runtime_;
+  db::Connection connection_;
+  db::shared_ptr<QueryState> state_;
+  db::unique_ptr<db::QueryResult> result_;
+  std::jthread watcher_;
+};
+
+}  // namespace
+
+SqlEngine::SqlEngine(std::shared_ptr<Runtime> runtime) : database_(std::make_shared<Database>()) {
+  db::DBConfig config;
+  // The other half is for the scans that feed it, and the files that it feeds.
+  const int64_t memory = std::max(runtime->memory_bytes / 2, kLeastBytesForEachThread);
+  config.options.maximum_memory = memory;
+  config.options.maximum_threads =
+      std::min<int64_t>(runtime->threads, memory / kLeastBytesForEachThread);
+  // DuckDB makes the folder when it first spills, and removes it at the end.
+  config.options.temporary_directory =
+      std::filesystem::temp_directory_path() / ("nunatak-" + runtime->random_uuid());
+  for (const char* option : {"autoinstall_known_extensions", "autoload_known_extensions"}) {
+    config.SetOptionByName(option, db::Value::BOOLEAN(false));
+  }
+  // Positions then come beside the message, and not as a quote of text that we have rewritten.
+  config.SetOptionByName("errors_as_json", db::Value::BOOLEAN(true));
+  config.replacement_scans.emplace_back(find_source);
+  database_->runtime = std::move(runtime);
+  database_->instance = std::make_unique<db::DuckDB>(nullptr, &config);
+  db::ExtensionLoader loader(*database_->instance->instance, kStateKey);
+  loader.RegisterFunction(scan_function());
+  loader.RegisterFunction(store_function());
+  set_time_zone("UTC");
+}
+
+void SqlEngine::set_time_zone(const std::string& name) {
+  const auto result = db::Connection(*database_->instance)
+                          .Query("SET GLOBAL TimeZone = " + db::Value(name).ToSQLString());
+  if (result->HasError()) fail(kInvalidArgument, "there is no time zone {}", excerpt(name));
+  database_->time_zone = name;
+}
+
+QueryRows SqlEngine::run(const Query& query) const {
+  const auto running = std::make_shared<RunningQuery>(*database_, query);
+  QueryRows rows = running->checked([&] {
+    const db::QueryResult& result = running->execute();
+    return rows_of_chunks(running->context(), fields_of(result.names, result.types),
+                          [running] { return running->fetch(); });
+  });
+  rows.next = [running, next = std::move(rows.next)] { return running->checked(next); };
+  return rows;
+}
+
+Fields SqlEngine::describe(const Query& query) const {
+  RunningQuery running(*database_, query);
+  Fields fields;
+  running.checked([&] {
+    running.plan([&](db::Planner& planner) { fields = fields_of(planner.names, planner.types); });
+  });
+  return fields;
+}
+
+std::string SqlEngine::explain(const Query& query, bool analyze) const {
+  const std::string prefix = analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ";
+  describe(query);  // So that errors have their places in the text as it was given.
+  Query explained = query;
+  explained.text = prefix + query.text;
+  RunningQuery running(*database_, std::move(explained));
+  return running.checked([&] {
+    running.execute();
+    const std::string plan = running.fetch()->GetValue(1, 0).ToString();
+    // The first boxes of a profile quote the rewritten text.
+    const size_t timing = analyze ? plan.find("Total Time") : plan.npos;
+    return timing == plan.npos ? plan : plan.substr(plan.rfind("┌─────", plan.rfind('\n', timing)));
+  });
+}
+
+bool SqlEngine::is_constant(const Query& query) const {
+  RunningQuery running(*database_, query);
+  bool answer = false;
+  running.checked([&] {
+    running.plan([&](db::Planner& planner) {
+      const db::Expression& value = *planner.plan->expressions.at(0);
+      answer = value.IsFoldable() && value.IsConsistent();
+    });
+  });
+  return answer;
+}
+
+std::optional<Expression> SqlEngine::exact_filter(const Query& query) const {
+  RunningQuery running(*database_, query);
+  std::optional<Expression> filter;
+  running.checked([&] {
+    running.plan([&](db::Planner& planner) { filter = filter_of_plan(running.context(), *planner.plan); });
+  });
+  return filter;
+}
+
+}  // namespace nunatak

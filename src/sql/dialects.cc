@@ -1,0 +1,80 @@
+#include "sql/dialects.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "sql/tokens.h"
+
+namespace nunatak::sql {
+namespace {
+
+using Kind = Token::Kind;
+
+// Functions that give the same results in all three, and keywords that may precede a parenthesis.
+bool may_precede_parenthesis(const Token& word) {
+  return is_any(word, {"count", "sum", "min", "max", "avg", "coalesce", "nullif", "abs", "lower",
+                       "upper", "length", "trim", "ltrim", "rtrim", "replace", "year", "month",
+                       "day", "hour", "minute", "row_number", "rank", "dense_rank", "lag", "lead",
+                       "if", "cast", "decimal", "varchar", "named_struct", "array"}) ||
+         is_any(word, {"select", "distinct", "from", "join", "on", "using", "where", "having", "by",
+                       "as", "in", "exists", "and", "or", "not", "when", "then", "else", "case",
+                       "between", "over", "filter", "values", "union", "all", "except", "intersect"});
+}
+
+bool is_integer_type(const Token& word) {
+  return is_any(word, {"tinyint", "smallint", "int", "integer", "bigint", "long", "short", "byte"});
+}
+
+// What may mean something else to us; empty if nothing does.
+std::string obstacle_in(const ViewText& text) {
+  const bool is_spark = equals_ignoring_case(text.dialect, "spark");
+  if (!is_spark && !equals_ignoring_case(text.dialect, "trino")) return "its dialect is unknown";
+  Tokens tokens;
+  for (Lexer lexer(text.sql); !lexer.at_end();) tokens.push_back(lexer.take());
+  const auto has = [&](std::string_view word) {
+    return std::ranges::any_of(tokens, [&](const Token& token) { return token.is(word); });
+  };
+  if (is_spark && has("order") && (has("limit") || has("over")) && !has("nulls")) {
+    return "its ORDER BY puts nulls elsewhere";
+  }
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    const Token& token = tokens[at];
+    const Token& previous = token_at(tokens, at - 1);
+    const Token& next = token_at(tokens, at + 1);
+    const bool is_call = token.is_name() && next.is("(") && !previous.is("as") && !previous.is(")");
+    const bool is_cast = previous.is("::") || (previous.is("as") && next.is(")"));
+    const bool differs_in_spark =
+        token.written.starts_with('"') || token.is("[") || (is_cast && is_integer_type(token)) ||
+        (token.kind == Kind::kString && token.written.find('\\') != token.written.npos) ||
+        (token.kind == Kind::kNumber && next.offset == token.offset + token.written.size() &&
+         next.is_name());
+    if ((is_call && !may_precede_parenthesis(token)) || token.is("^") ||
+        (is_spark ? differs_in_spark : token.is("/") || token.is("avg"))) {
+      return excerpt(token.written) + " may mean something else here";
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+const ViewText& runnable_text(const ViewVersion& version) {
+  for (const std::string& dialect : {kOwnDialect, std::string("duckdb")}) {
+    for (const ViewText& text : version.texts) {
+      if (equals_ignoring_case(text.dialect, dialect)) return text;
+    }
+  }
+  std::vector<std::string> reasons;
+  for (const ViewText& text : version.texts) {
+    std::string obstacle;
+    try {
+      obstacle = obstacle_in(text);
+    } catch (const Error& error) {
+      obstacle = error.what();
+    }
+    if (obstacle.empty()) return text;
+    reasons.push_back(str("the dialect {} cannot be run: {}", excerpt(text.dialect), obstacle));
+  }
+  fail(kUnsupported, "its SQL in {}", reasons.empty() ? "no dialect is stored" : join(reasons, "; "));
+}
+
+}  // namespace nunatak::sql

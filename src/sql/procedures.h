@@ -1,0 +1,28 @@
+// What CALL runs. Names, parameters and columns are Spark's.
+#pragma once
+
+#include "sql/statement.h"
+
+namespace nunatak::sql {
+
+struct Call {
+  // The argument `table`, read in the catalog that the call names.
+  Found table() const;
+  Transaction& change(const Found& found) const { return statement.session.workspace.change(found.name); }
+
+  Statement& statement;
+  Scope scope;
+  Arguments given;
+};
+
+struct Procedure {
+  std::string_view name;
+  // Both as Schema::parse reads them.
+  std::string_view parameters;
+  std::string_view columns;
+  std::vector<Value::List> (*run)(const Call& call);
+};
+
+std::vector<Procedure> snapshot_procedures();
+
+}  // namespace nunatak::sql

@@ -1,0 +1,69 @@
+// What lasts from one statement to the next.
+#pragma once
+
+#include "engine/sql_engine.h"
+#include "nunatak/sql.h"
+#include "sql/workspace.h"
+
+namespace nunatak {
+namespace sql {
+
+// A namespace, or with none a whole catalog. Names that lack their first parts are read in one.
+struct Scope {
+  std::string catalog_name;
+  Catalog catalog;
+  Namespace space;
+};
+
+// A view of this session only.
+struct TemporaryView {
+  std::string sql;
+  Scope scope;
+  std::vector<std::string> column_names;  // Those of the query if empty.
+};
+
+struct Settings {
+  std::string time_zone = "UTC";
+  std::string overwrite_mode = "static";
+  std::string wap_id;
+  std::string wap_branch;
+};
+
+inline const Namespace kDefaultNamespace{"default"};
+
+}  // namespace sql
+
+struct SqlSession::Impl {
+  explicit Impl(const Catalog& catalog)
+      : runtime(catalog.impl().context.runtime),
+        catalogs{{catalog.name(), catalog}},
+        scope{catalog.name(), catalog, sql::kDefaultNamespace} {}
+
+  // Started by the first statement that needs it.
+  SqlEngine& engine() { return engine_ ? *engine_ : engine_.emplace(runtime); }
+  void attach(const std::string& name, const Catalog& catalog);
+
+  std::shared_ptr<Runtime> runtime;
+  std::map<std::string, Catalog> catalogs;
+  sql::Scope scope;
+  sql::Settings settings;
+  std::map<std::string, sql::TemporaryView> temporary_views;  // By name, in lower case.
+  sql::Workspace workspace;
+  bool in_transaction = false;
+
+ private:
+  std::optional<SqlEngine> engine_;
+};
+
+namespace sql {
+
+using Session = SqlSession::Impl;
+
+// Whether the text ends a statement, so that a shell need not wait for another line.
+bool ends_statement(std::string_view text);
+// Keywords, and the names of namespaces, tables and the columns of those that `context` mentions.
+std::vector<std::string> completions(Session& session, std::string_view prefix,
+                                     std::string_view context);
+
+}  // namespace sql
+}  // namespace nunatak

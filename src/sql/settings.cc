@@ -1,0 +1,104 @@
+// USE, ATTACH, SET and RESET.
+
+#include "base/text.h"
+#include "sql/statement.h"
+
+namespace nunatak::sql {
+namespace {
+
+struct Setting {
+  std::string_view key;
+  std::string Settings::* value;
+};
+constexpr Setting kSettings[] = {
+    {"spark.sql.session.timeZone", &Settings::time_zone},
+    {"spark.sql.sources.partitionOverwriteMode", &Settings::overwrite_mode},
+    {"spark.wap.branch", &Settings::wap_branch},
+    {"spark.wap.id", &Settings::wap_id},
+};
+
+const Setting& take_setting(Parser& parser) {
+  if (parser.accept_phrase("time zone") || parser.accept("timezone")) return kSettings[0];
+  const size_t offset = parser.peek().offset;
+  const std::string key = parser.take_key();
+  std::vector<std::string> known;
+  for (const Setting& setting : kSettings) {
+    if (equals_ignoring_case(setting.key, key)) return setting;
+    known.emplace_back(setting.key);
+  }
+  parser.fail_at(offset, str("there is no setting {}; there are {}", excerpt(key), join(known, ", ")));
+}
+
+// As in Spark, a value needs no quotes.
+std::string take_setting_value(Parser& parser) {
+  if (parser.at_statement_end()) return {};
+  const Tokens value = parser.take_until({}, "a value");
+  return value.size() == 1 ? value[0].text : std::string(trim(render(value).text));
+}
+
+}  // namespace
+
+SqlResult run_use(Statement& statement) {
+  Parser& parser = statement.parser;
+  const bool has_noun = parser.peek_second().is_name();
+  const bool is_catalog = has_noun && parser.accept("catalog");
+  if (has_noun && !is_catalog) parser.accept_any({"namespace", "schema", "database"});
+  const Name name = parser.take_dotted_name();
+  statement.end();
+  Session& session = statement.session;
+  statement.binder.at(name.offset, [&] {
+    const auto named = session.catalogs.find(join(name.parts, "."));
+    if (is_catalog && named == session.catalogs.end()) {
+      fail(kNotFound, "there is no catalog {}", excerpt(format_name(name.parts)));
+    }
+    session.scope = is_catalog ? Scope{named->first, named->second} : require_scope(session, name.parts);
+  });
+  if (session.scope.space.empty()) session.scope.space = kDefaultNamespace;
+  return said(str("Using {}.{}", session.scope.catalog_name, format_name(session.scope.space)));
+}
+
+SqlResult run_attach(Statement& statement) {
+  Parser& parser = statement.parser;
+  ConnectOptions options{.warehouse = parser.take_string()};
+  parser.expect("as");
+  const std::string name = parser.take_name();
+  if (parser.at("(")) options.properties = parser.take_properties();
+  statement.end();
+  if (const auto stored_name = options.properties.extract("name")) options.name = stored_name.mapped();
+  const Runtime& runtime = *statement.session.runtime;
+  options.memory_bytes = runtime.memory_bytes;
+  options.threads = runtime.threads;
+  options.on_warning = runtime.on_warning;
+  options.interrupted = runtime.interrupted;
+  statement.session.attach(name, connect(options));
+  return said("Attached catalog " + name);
+}
+
+SqlResult run_set(Statement& statement, bool is_reset) {
+  Parser& parser = statement.parser;
+  Session& session = statement.session;
+  const Setting* setting = parser.at_statement_end() ? nullptr : &take_setting(parser);
+  Settings next = setting == nullptr ? Settings() : session.settings;
+  if (!is_reset && parser.at_statement_end()) {
+    statement.end();
+    std::vector<Value::List> rows;
+    for (const Setting& one : kSettings) {
+      if (setting == nullptr || setting == &one) rows.push_back({std::string(one.key), session.settings.*one.value});
+    }
+    return rows_result("key string, value string", rows);
+  }
+  if (setting != nullptr) {
+    if (!is_reset) parser.accept_any({"=", "to"});
+    next.*setting->value = is_reset ? Settings().*setting->value : take_setting_value(parser);
+  }
+  statement.end();
+  next.overwrite_mode = to_lower(next.overwrite_mode);
+  if (next.overwrite_mode != "static" && next.overwrite_mode != "dynamic") {
+    fail(kInvalidArgument, "the overwrite mode is static or dynamic");
+  }
+  if (next.time_zone != session.settings.time_zone) session.engine().set_time_zone(next.time_zone);
+  session.settings = next;
+  return said(setting == nullptr ? "Reset every setting" : str("Set {} to {}", setting->key, excerpt(next.*setting->value)));
+}
+
+}  // namespace nunatak::sql

@@ -1,0 +1,146 @@
+#include "base/error.h"
+#include "base/text.h"
+#include "engine/sql_engine.h"
+#include "sql/tokens.h"
+
+namespace nunatak::sql {
+namespace {
+
+using Kind = Token::Kind;
+
+Tokens rewrite(TokenSpan in, bool is_cast);
+
+bool touches(const Token& left, const Token& right) {
+  return !left.written.empty() && std::to_address(left.written.end()) == right.written.data();
+}
+
+// Errors in what we make point at the word that it came from.
+Tokens placed_at(const Token& origin, Tokens tokens) {
+  tokens[0].offset = origin.offset;
+  return tokens;
+}
+
+const char* plain_type_for(const Token& token) {
+  if (token.is("timestamp_ntz")) return "TIMESTAMP";
+  if (token.is("timestamp_ltz")) return "TIMESTAMPTZ";
+  return token.is("byte") ? "TINYINT" : nullptr;
+}
+
+// Gives the index after what it has taken.
+size_t take_type(TokenSpan in, size_t at, Tokens& out) {
+  const Token& first = token_at(in, at);
+  if (const char* plain = plain_type_for(first)) {
+    out += placed_at(first, sql(plain));
+    return at + 1;
+  }
+  if (!is_any(first, {"struct", "array", "list", "map"})) return at;
+  size_t end = at + 1;
+  if (token_at(in, end).is("(")) {  // DuckDB's own spelling, which is no constructor.
+    end = group_end(in, end) + 1;
+    out += in.subspan(at, end - at);
+    return end;
+  }
+  if (!token_at(in, end).is("<")) return at;
+  for (int depth = 0; end < in.size() && (depth > 0 || end == at + 1); ++end) {
+    depth += in[end].is("<") - in[end].is(">");
+  }
+  const Type type = Type::parse(trim(render(in.subspan(at, end - at)).text));
+  out += placed_at(first, sql(SqlEngine::spelling_of(type)));
+  return end;
+}
+
+Tokens struct_of(const std::vector<std::pair<std::string, TokenSpan>>& fields) {
+  std::vector<Tokens> parts;
+  parts.reserve(fields.size());
+  for (const auto& [name, value] : fields) parts.push_back(name_token(name) + ":=" + in_parentheses(value));
+  return sql("struct_pack") + in_parentheses(joined(parts));
+}
+
+Tokens named_struct(const std::vector<TokenSpan>& arguments) {
+  std::vector<std::pair<std::string, TokenSpan>> fields;
+  for (size_t i = 0; i < arguments.size(); i += 2) {
+    const TokenSpan name = arguments[i];
+    if (i + 1 == arguments.size() || name.size() != 1 || name[0].kind != Kind::kString) {
+      fail(kInvalidArgument, "named_struct takes a name in single quotes before each value");
+    }
+    fields.emplace_back(name[0].text, arguments[i + 1]);
+  }
+  return struct_of(fields);
+}
+
+// Without any AS its fields have no names, and are stored by position.
+Tokens plain_struct(TokenSpan inner) {
+  std::vector<std::pair<std::string, TokenSpan>> fields;
+  bool has_names = false;
+  for (const TokenSpan value : split_at_commas(inner)) {
+    const bool is_named = value.size() > 2 && value[value.size() - 2].is("as");
+    has_names |= is_named;
+    fields.emplace_back(is_named ? value.back().text : str("col{}", fields.size() + 1),
+                        value.first(value.size() - (is_named ? 2 : 0)));
+  }
+  return has_names ? struct_of(fields) : sql("row") + in_parentheses(inner);
+}
+
+Tokens map_of(TokenSpan inner) {
+  const std::vector<TokenSpan> arguments = split_at_commas(inner);
+  const auto is_list = [](TokenSpan value) {
+    return token_at(value, 0).is("[") && group_end(value, 0) + 1 == value.size();
+  };
+  // DuckDB's map([keys], [values]) stays.
+  if (arguments.empty() || (arguments.size() == 2 && std::ranges::all_of(arguments, is_list))) {
+    return sql("map") + in_parentheses(inner);
+  }
+  if (arguments.size() % 2 != 0) fail(kInvalidArgument, "map takes a value after each key");
+  std::vector<Tokens> sides[2];
+  for (size_t i = 0; i < arguments.size(); ++i) sides[i % 2].push_back(Tokens() + arguments[i]);
+  return sql("map([") + joined(sides[0]) + "], [" + joined(sides[1]) + "])";
+}
+
+Tokens rewrite_call(const Token& name, TokenSpan written) {
+  const Tokens inner = rewrite(written, is_any(name, {"cast", "try_cast"}));
+  if (name.is("named_struct")) return placed_at(name, named_struct(split_at_commas(inner)));
+  if (name.is("struct")) return placed_at(name, plain_struct(inner));
+  if (name.is("map")) return placed_at(name, map_of(inner));
+  const bool is_list = name.is("array") && !starts_query(token_at(inner, 0));
+  return (is_list ? placed_at(name, sql("list_value")) : Tokens{name}) + in_parentheses(inner);
+}
+
+Tokens rewrite(TokenSpan in, bool is_cast) {
+  Tokens out;
+  out.reserve(in.size());
+  int depth = 0;
+  for (size_t at = 0; at < in.size();) {
+    const Token& token = in[at];
+    const Token& next = token_at(in, at + 1);
+    const bool is_word = token.kind == Kind::kWord && !token_at(in, at - 1).is(".");
+    const bool is_prefix = is_word && next.kind == Kind::kString;
+    if (token.is("::") || (is_cast && depth == 0 && token.is("as"))) {
+      out.push_back(token);
+      at = take_type(in, at + 1, out);
+    } else if (is_word && next.is("(") &&
+               is_any(token, {"cast", "try_cast", "named_struct", "struct", "map", "array"})) {
+      const size_t end = group_end(in, at + 1);
+      out += rewrite_call(token, in.subspan(at + 2, end - at - 2));
+      at = end + 1;
+    } else if (is_prefix && token.is("x") && touches(token, next)) {
+      out += placed_at(token, sql("from_hex") + in_parentheses(string_token(next.text)));
+      at += 2;
+    } else if (is_prefix && plain_type_for(token) != nullptr) {
+      at = take_type(in, at, out);
+    } else if (token.is("<=") && next.is(">") && touches(token, next)) {
+      out += placed_at(token, sql("IS NOT DISTINCT FROM"));
+      at += 2;
+    } else {
+      depth += opens_group(token) - closes_group(token);
+      out.push_back(token);
+      ++at;
+    }
+  }
+  return out;
+}
+
+}  // namespace
+
+Tokens without_spark_spellings(TokenSpan tokens) { return rewrite(tokens, false); }
+
+}  // namespace nunatak::sql
