@@ -132,8 +132,8 @@ class SqlStore : public PointerStore {
 
   std::optional<std::string> pointer(const TableName& name) override {
     const std::lock_guard lock(mutex_);
-    const auto rows =
-        select("SELECT metadata_location FROM iceberg_tables" + kNamed + of_kind(name.is_view), key(name));
+    const auto rows = select(
+        "SELECT metadata_location FROM iceberg_tables" + kNamed + of_kind(name.is_view), key(name));
     return rows.empty() ? std::nullopt : rows[0][0];
   }
 

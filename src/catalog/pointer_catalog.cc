@@ -119,7 +119,8 @@ class PointerCatalog : public CatalogBackend {
     write_metadata(location, to_json(next));
     const auto [outcome, cause] = swap({{name, base_location, location}});
     if (outcome == Outcome::kUnknown) {
-      fail(kCommitUnknown, "it is unknown whether the view {} changed: {}", name.to_string(), cause);
+      fail(kCommitUnknown, "it is unknown whether the view {} changed: {}", name.to_string(),
+           cause);
     }
     return outcome == Outcome::kDone;
   }

@@ -112,13 +112,21 @@ void Command::on_run(std::function<void()> run) const {
   });
 }
 
-void Command::argument(const std::string& name, const std::string& help, std::string& value,
-                       bool required) const {
+void Command::argument(const std::string& name, const std::string& help, std::string& value) const {
   const auto read = [&value](const CLI::results_t& given) {
     value = given.at(0);
     return true;
   };
-  app_->add_option(name, CLI::callback_t(read), help)->required(required);
+  app_->add_option(name, CLI::callback_t(read), help)->required();
+}
+
+void Command::optional_argument(const std::string& name, const std::string& help,
+                                std::optional<std::string>& value) const {
+  const auto read = [&value](const CLI::results_t& given) {
+    value = given.at(0);
+    return true;
+  };
+  app_->add_option(name, CLI::callback_t(read), help);
 }
 
 void Command::arguments(const std::string& name, const std::string& help,

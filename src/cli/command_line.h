@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,8 +27,9 @@ class Command {
   void add_examples(const std::vector<std::string>& examples) const;
   void on_run(std::function<void()> run) const;
 
-  void argument(const std::string& name, const std::string& help, std::string& value,
-                bool required = true) const;
+  void argument(const std::string& name, const std::string& help, std::string& value) const;
+  void optional_argument(const std::string& name, const std::string& help,
+                         std::optional<std::string>& value) const;
   void arguments(const std::string& name, const std::string& help,
                  std::vector<std::string>& values) const;
   void flag(const std::string& name, const std::string& help, std::function<void()> set) const;

@@ -19,11 +19,13 @@ struct Arguments {
 
   ConnectOptions connection;
   LoadRequest load;
+  SqlRequest sql;
   ScanRequest scan;
   ChangesRequest changes;
   void (*instead_of_rows)(const Catalog&, const ScanRequest&) = nullptr;
   std::string name;
   std::string other;
+  std::optional<std::string> space;
 };
 
 void add_connection(const Command& program, ConnectOptions& options) {
@@ -188,12 +190,29 @@ void add_reading(const Command& program, Arguments& given) {
   changes.on_run([&] { run_changes(given.catalog(), given.changes); });
 }
 
+void add_sql(const Command& program, Arguments& given) {
+  const Command sql = program.add_command("sql", "Run SQL, or start a shell for it");
+  SqlRequest& request = given.sql;
+  sql.optional_argument("STATEMENTS", "Without these or -f: the shell, or standard input",
+                        request.statements);
+  sql.option("-f FILE", "A script, or - for standard input",
+             [&](Text value) { request.file = value; });
+  add_format(sql, request.format);
+  sql.flag("--quiet", "Do not say what each statement did", [&] { request.quiet = true; });
+  sql.add_examples({"nunatak sql 'SELECT city, sum(fare) FROM city.trips GROUP BY city'",
+                    "nunatak sql -f nightly.sql"});
+  sql.on_run([&] {
+    if (request.statements && request.file) throw UsageError("give statements or -f, not both");
+    run_sql(given.catalog(), request);
+  });
+}
+
 void add_describing(const Command& program, Arguments& given) {
   const Command list = program.add_command("list", "List namespaces and tables");
-  list.argument("NAMESPACE", "Only what is below this one", given.name, /*required=*/false);
+  list.optional_argument("NAMESPACE", "Only what is below this one", given.space);
   add_format(list, given.scan.format);
   list.add_examples({"nunatak list city"});
-  list.on_run([&] { run_list(given.catalog(), given.name, given.scan.format); });
+  list.on_run([&] { run_list(given.catalog(), given.space.value_or(""), given.scan.format); });
 
   const Command describe =
       program.add_command("describe", "Show a table's columns, layout and properties");
@@ -233,6 +252,7 @@ void run(int argc, char** argv) {
   add_connection(program, given.connection);
   add_load(program, given);
   add_reading(program, given);
+  add_sql(program, given);
   add_describing(program, given);
   add_naming(program, given);
   program.add_examples({"nunatak load city.trips trips.csv --partition-by 'month(started_at)'",

@@ -38,6 +38,15 @@ struct LoadRequest {
   bool quiet = false;
 };
 
+struct SqlRequest {
+  std::optional<std::string> statements;
+  std::optional<std::string> file;
+  Format format = Format::kTable;
+  bool quiet = false;
+};
+
+void run_sql(const Catalog& catalog, const SqlRequest& request);
+
 void run_load(const Catalog& catalog, LoadRequest request);
 
 void run_scan(const Catalog& catalog, const ScanRequest& request);

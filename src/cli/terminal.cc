@@ -53,6 +53,11 @@ void catch_signals() {
 
 bool interrupted() { return caught_signal != 0; }
 
+bool resume_after_interrupt() {
+  if (int expected = SIGINT; caught_signal.compare_exchange_strong(expected, 0)) catch_signals();
+  return !interrupted();
+}
+
 void exit_if_interrupted() {
   if (interrupted()) std::raise(caught_signal);
 }

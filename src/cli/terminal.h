@@ -13,6 +13,8 @@ namespace nunatak::cli {
 // After this, the first Ctrl-C asks the work to stop, and a second ends the process at once.
 void catch_signals();
 bool interrupted();
+// Forgets a Ctrl-C, so that a shell can go on. False if another signal came.
+bool resume_after_interrupt();
 // Ends the process by the signal that it caught, if any, so that a shell's loop stops too.
 void exit_if_interrupted();
 

@@ -3,6 +3,7 @@
 
 #include <duckdb.hpp>
 #include <duckdb/main/client_context_state.hpp>
+
 #include <mutex>
 
 #include "engine/sql_engine.h"

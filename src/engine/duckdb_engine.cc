@@ -1,6 +1,5 @@
 // The database, and the life of one query in it.
 
-#include <condition_variable>
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/parser/expression/constant_expression.hpp>
 #include <duckdb/parser/expression/function_expression.hpp>
@@ -8,6 +7,8 @@
 #include <duckdb/parser/tableref/subqueryref.hpp>
 #include <duckdb/parser/tableref/table_function_ref.hpp>
 #include <duckdb/planner/planner.hpp>
+
+#include <condition_variable>
 #include <filesystem>
 #include <thread>
 
@@ -21,7 +22,8 @@ constexpr const char* kStateKey = "nunatak";
 // With less, DuckDB fails where it should spill.
 constexpr int64_t kLeastBytesForEachThread = 48 << 20;
 
-db::unique_ptr<db::TableRef> find_source(db::ClientContext& context, db::ReplacementScanInput& input,
+db::unique_ptr<db::TableRef> find_source(db::ClientContext& context,
+                                         db::ReplacementScanInput& input,
                                          db::optional_ptr<db::ReplacementScanData>) {
   if (!input.schema_name.starts_with(kSourcePrefix)) return nullptr;
   const auto& sources = QueryState::of(context).query.sources;
@@ -35,7 +37,8 @@ db::unique_ptr<db::TableRef> find_source(db::ClientContext& context, db::Replace
       throw db::BinderException("a view cannot hold a PIVOT that does not list its values");
     }
     return db::make_uniq<db::SubqueryRef>(
-        db::unique_ptr_cast<db::SQLStatement, db::SelectStatement>(std::move(parser.statements[0])));
+        db::unique_ptr_cast<db::SQLStatement, db::SelectStatement>(
+            std::move(parser.statements[0])));
   }
   db::vector<db::unique_ptr<db::ParsedExpression>> arguments;
   arguments.push_back(db::make_uniq<db::ConstantExpression>(db::Value::UBIGINT(*index)));
@@ -87,7 +90,8 @@ class RunningQuery {
         state_(context().registered_state->GetOrCreate<QueryState>(kStateKey)) {
     state_->query = std::move(query);
     state_->is_in_utc = database.time_zone == "UTC";
-    if (runtime_->interrupted) watcher_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
+    if (runtime_->interrupted)
+      watcher_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
   }
 
   db::ClientContext& context() const { return *connection_.context; }
@@ -169,9 +173,10 @@ class RunningQuery {
     if (data.RawMessage().starts_with('{')) data = db::ErrorData(data.RawMessage());
     const Error error(code_of(data.Type()), std::string(trim(data.RawMessage())));
     const auto position = data.ExtraInfo().find("position");
-    const auto offset = position == data.ExtraInfo().end() || data.Type() == db::ExceptionType::CONVERSION
-                            ? std::nullopt
-                            : parse_number<size_t>(position->second);
+    const auto offset =
+        position == data.ExtraInfo().end() || data.Type() == db::ExceptionType::CONVERSION
+            ? std::nullopt
+            : parse_number<size_t>(position->second);
     if (offset) throw QueryError(error, *offset);
     throw Error(error);
   }
@@ -277,7 +282,8 @@ std::optional<Expression> SqlEngine::exact_filter(const Query& query) const {
   RunningQuery running(*database_, query);
   std::optional<Expression> filter;
   running.checked([&] {
-    running.plan([&](db::Planner& planner) { filter = filter_of_plan(running.context(), *planner.plan); });
+    running.plan(
+        [&](db::Planner& planner) { filter = filter_of_plan(running.context(), *planner.plan); });
   });
   return filter;
 }

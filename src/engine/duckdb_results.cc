@@ -1,7 +1,6 @@
 // DuckDB's chunks become batches with Iceberg's types.
 
 #include <arrow/c/bridge.h>
-
 #include <duckdb/common/arrow/arrow_appender.hpp>
 #include <duckdb/common/arrow/arrow_converter.hpp>
 
@@ -24,7 +23,8 @@ class ChunkConverter {
       has_times_ |= type.id == TypeId::kTime;
       return type.id == TypeId::kUuid ? TypeId::kBinary : type;
     };
-    for (const Field& field : fields) types_.push_back(to_duckdb(map_primitives(field.type, as_exported)));
+    for (const Field& field : fields)
+      types_.push_back(to_duckdb(map_primitives(field.type, as_exported)));
     ArrowSchema schema;
     db::ArrowConverter::ToArrowSchema(&schema, types_, db::vector<std::string>(types_.size(), "c"),
                                       properties_);

@@ -1,7 +1,6 @@
 // A Relation as one of DuckDB's table functions.
 
 #include <arrow/c/bridge.h>
-
 #include <duckdb/common/serializer/deserializer.hpp>
 #include <duckdb/common/serializer/serializer.hpp>
 #include <duckdb/execution/physical_operator.hpp>
@@ -75,7 +74,8 @@ db::unique_ptr<db::FunctionData> bind(db::ClientContext& context, db::TableFunct
   return QueryState::of(context).guarded([&] {
     auto binding = db::make_uniq<Binding>(context, input.inputs[0].GetValue<uint64_t>());
     for (const Field& field : binding->relation->columns) {
-      types.push_back(at_place("column " + excerpt(field.name), [&] { return to_duckdb(field.type); }));
+      types.push_back(
+          at_place("column " + excerpt(field.name), [&] { return to_duckdb(field.type); }));
       names.push_back(field.name);
     }
     db::QueryResult::DeduplicateColumns(names);
@@ -83,10 +83,12 @@ db::unique_ptr<db::FunctionData> bind(db::ClientContext& context, db::TableFunct
   });
 }
 
-db::virtual_column_map_t hidden_columns(db::ClientContext&, db::optional_ptr<db::FunctionData> data) {
+db::virtual_column_map_t hidden_columns(db::ClientContext&,
+                                        db::optional_ptr<db::FunctionData> data) {
   db::virtual_column_map_t columns{{db::COLUMN_IDENTIFIER_EMPTY, {"", db::LogicalType::BOOLEAN}}};
   for (const Field& field : data->Cast<Binding>().relation->hidden) {
-    columns.emplace(hidden_id(columns.size() - 1), db::TableColumn(field.name, to_duckdb(field.type)));
+    columns.emplace(hidden_id(columns.size() - 1),
+                    db::TableColumn(field.name, to_duckdb(field.type)));
   }
   return columns;
 }
@@ -134,7 +136,8 @@ db::unique_ptr<db::GlobalTableFunctionState> start(db::ClientContext& context,
   const auto place_of = [&](size_t position) -> size_t {
     const Field* field = binding.field(input.column_ids[position]);
     if (field == nullptr) return SIZE_MAX;
-    const size_t place = std::ranges::find(scan->wanted, field->id, &Field::id) - scan->wanted.begin();
+    const size_t place =
+        std::ranges::find(scan->wanted, field->id, &Field::id) - scan->wanted.begin();
     if (place == scan->wanted.size()) scan->wanted.push_back(*field);
     return place;
   };
@@ -164,7 +167,8 @@ db::unique_ptr<db::LocalTableFunctionState> start_thread(db::ExecutionContext& c
                                                          db::GlobalTableFunctionState* shared) {
   auto& scan = shared->Cast<SharedScan>();
   auto own = db::make_uniq<ThreadScan>(context.client);
-  if (!scan.wanted.empty()) own->all_columns.Initialize(context.client, scan.arrow_types.GetTypes());
+  if (!scan.wanted.empty())
+    own->all_columns.Initialize(context.client, scan.arrow_types.GetTypes());
   for (const auto& [place, filter] : scan.filters) {
     own->filter_states.push_back(db::TableFilterState::Initialize(context.client, *filter));
   }

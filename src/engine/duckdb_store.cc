@@ -2,10 +2,11 @@
 // two losses that the cast would hide: a fraction that an integer drops, and a field that a struct
 // does.
 
-#include <cmath>
 #include <duckdb/common/exception/conversion_exception.hpp>
 #include <duckdb/execution/expression_executor.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
+
+#include <cmath>
 
 #include "base/text.h"
 #include "engine/duckdb_bridge.h"
@@ -96,7 +97,8 @@ void convert(db::DataChunk& arguments, db::ExpressionState& state, db::Vector& r
   const db::idx_t rows = arguments.size();
   const auto cast_into = [&](db::Vector& target) {
     std::string problem;
-    if (!db::VectorOperations::TryCast(state.GetContext(), arguments.data[0], target, rows, &problem) ||
+    if (!db::VectorOperations::TryCast(state.GetContext(), arguments.data[0], target, rows,
+                                       &problem) ||
         !problem.empty()) {
       fail(kInvalidArgument, "{}", problem);
     }
@@ -118,8 +120,8 @@ void convert(db::DataChunk& arguments, db::ExpressionState& state, db::Vector& r
 
 db::ScalarFunction store_function() {
   db::ScalarFunction function(std::string(kStoreFunction),
-                              {db::LogicalType::ANY, db::LogicalType::INTEGER}, db::LogicalType::ANY,
-                              convert, bind);
+                              {db::LogicalType::ANY, db::LogicalType::INTEGER},
+                              db::LogicalType::ANY, convert, bind);
   function.SetNullHandling(db::FunctionNullHandling::SPECIAL_HANDLING);
   function.SetFallible();
   // With nothing to convert it vanishes, and filters pass through to the scan.

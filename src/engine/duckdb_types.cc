@@ -41,7 +41,8 @@ db::Value nested_to_duckdb(const Type& type, const Value::List& items) {
   db::vector<db::Value> keys;
   for (size_t i = 0; i < items.size(); ++i) {
     const bool is_key = type.id == kMap && i % 2 == 0;
-    (is_key ? keys : values).push_back(to_duckdb(type.fields[i % type.fields.size()].type, items[i]));
+    (is_key ? keys : values)
+        .push_back(to_duckdb(type.fields[i % type.fields.size()].type, items[i]));
   }
   if (type.id == kStruct) return db::Value::STRUCT(to_duckdb(type), std::move(values));
   const db::LogicalType first = to_duckdb(type.fields[0].type);
@@ -69,7 +70,8 @@ db::LogicalType to_duckdb(const Type& type) {
       return db::LogicalType::MAP(to_duckdb(type.fields[0].type), to_duckdb(type.fields[1].type));
     case kStruct: {
       db::child_list_t<db::LogicalType> children;
-      for (const Field& field : type.fields) children.emplace_back(field.name, to_duckdb(field.type));
+      for (const Field& field : type.fields)
+        children.emplace_back(field.name, to_duckdb(field.type));
       if (!children.empty()) return db::LogicalType::STRUCT(std::move(children));
       break;
     }
@@ -112,7 +114,9 @@ Type from_duckdb(const db::LogicalType& type) {
   for (const auto& [ours, theirs] : kAlike) {
     if (theirs == type.id()) return ours;
   }
-  const auto unnamed = [](const db::LogicalType& inner) { return Field{.type = from_duckdb(inner)}; };
+  const auto unnamed = [](const db::LogicalType& inner) {
+    return Field{.type = from_duckdb(inner)};
+  };
   switch (type.id()) {
     case Id::DECIMAL:
       return Type::decimal(db::DecimalType::GetWidth(type), db::DecimalType::GetScale(type));
@@ -121,7 +125,8 @@ Type from_duckdb(const db::LogicalType& type) {
     case Id::LIST: return Type::list_of(unnamed(db::ListType::GetChildType(type)));
     case Id::ARRAY: return Type::list_of(unnamed(db::ArrayType::GetChildType(type)));
     case Id::MAP:
-      return Type::map_of(unnamed(db::MapType::KeyType(type)), unnamed(db::MapType::ValueType(type)));
+      return Type::map_of(unnamed(db::MapType::KeyType(type)),
+                          unnamed(db::MapType::ValueType(type)));
     case Id::STRUCT: {
       Fields fields;
       for (const auto& [name, inner] : db::StructType::GetChildTypes(type)) {

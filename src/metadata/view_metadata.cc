@@ -73,8 +73,8 @@ void forget_old_versions(ViewMetadata& view) {
   std::ranges::sort(view.versions, {}, &ViewVersion::id);
   while (view.versions.size() > kept) {
     const auto oldest = view.versions.begin() + (view.versions[0].id == view.current_version_id);
-    const auto entry =
-        std::ranges::find(view.log.rbegin(), view.log.rend(), oldest->id, &ViewLogEntry::version_id);
+    const auto entry = std::ranges::find(view.log.rbegin(), view.log.rend(), oldest->id,
+                                         &ViewLogEntry::version_id);
     view.log.erase(view.log.begin(), entry.base());
     view.versions.erase(oldest);
   }

@@ -46,13 +46,18 @@ Change take_added_columns(Statement& statement) {
   take_items(parser, [&] {
     const Parts path = parser.take_path();
     const auto column = ColumnDefinition::take(parser, path.back());
-    all.emplace_back([=, &statement, move = take_position(parser, path)](const Fields& fields, auto& changes) {
-      if (if_absent && !find_path(fields, path).empty()) return;
-      const Field& field = column.field;
-      changes.push_back(AddColumn{field.name, field.type, dotted({path.begin(), path.end() - 1}), field.required,
-                                  field.doc, {field.type, column.evaluate_default(statement.binder)}});
-      if (move) changes.push_back(*move);
-    });
+    all.emplace_back(
+        [=, &statement, move = take_position(parser, path)](const Fields& fields, auto& changes) {
+          if (if_absent && !find_path(fields, path).empty()) return;
+          const Field& field = column.field;
+          changes.push_back(AddColumn{field.name,
+                                      field.type,
+                                      dotted({path.begin(), path.end() - 1}),
+                                      field.required,
+                                      field.doc,
+                                      {field.type, column.evaluate_default(statement.binder)}});
+          if (move) changes.push_back(*move);
+        });
   });
   return changing_columns(std::move(all));
 }
@@ -62,7 +67,8 @@ Change take_dropped_columns(Parser& parser) {
   std::vector<ColumnChange> all;
   take_items(parser, [&] {
     all.emplace_back([=, path = parser.take_path()](const Fields& fields, auto& changes) {
-      if (!if_exists || !find_path(fields, path).empty()) changes.push_back(DropColumn{dotted(path)});
+      if (!if_exists || !find_path(fields, path).empty())
+        changes.push_back(DropColumn{dotted(path)});
     });
   });
   return changing_columns(std::move(all));
@@ -79,9 +85,11 @@ std::optional<ColumnChange> take_alteration(Statement& statement, const Parts& p
   if (parser.accept_phrase("set not null")) return just(SetColumnRequired{column, true});
   if (parser.accept_phrase("drop default")) return just(SetColumnDefault{column});
   if (parser.accept_phrase("set default")) {
-    return [=, &statement, value = parser.take_until({",", "comment"}, "a value")](const Fields& fields, auto& changes) {
+    return [=, &statement, value = parser.take_until({",", "comment"}, "a value")](
+               const Fields& fields, auto& changes) {
       const ColumnDefinition given{*resolve(fields, path).back(), value};
-      changes.push_back(SetColumnDefault{column, {given.field.type, given.evaluate_default(statement.binder)}});
+      changes.push_back(
+          SetColumnDefault{column, {given.field.type, given.evaluate_default(statement.binder)}});
     };
   }
   const auto move = take_position(parser, path);
@@ -105,8 +113,10 @@ size_t find_partition_field(const TableMetadata& table, const std::vector<Partit
                             const std::string& term) {
   Lexer lexer(term, "partition field");
   const std::string name = dotted(lexer.take_path());
-  auto found = lexer.at_end() ? std::ranges::find(fields, name, &PartitionField::name) : fields.end();
-  if (found == fields.end() && (!lexer.at_end() || !find_path(table.schema().fields, {name}).empty())) {
+  auto found =
+      lexer.at_end() ? std::ranges::find(fields, name, &PartitionField::name) : fields.end();
+  if (found == fields.end() &&
+      (!lexer.at_end() || !find_path(table.schema().fields, {name}).empty())) {
     const PartitionField wanted = parse_spec({}, table.schema(), term).fields.at(0);
     found = std::ranges::find_if(fields, [&](const PartitionField& field) {
       return field.source_id == wanted.source_id && field.transform == wanted.transform;
@@ -119,13 +129,16 @@ size_t find_partition_field(const TableMetadata& table, const std::vector<Partit
 Change changing_partitions(const std::string& dropped, const std::string& added) {
   return [=](Transaction& transaction, const TableMetadata& table) {
     std::vector<PartitionField> fields = table.spec().fields;
-    std::erase_if(fields, [](const auto& field) { return field.transform.kind == Transform::Kind::kVoid; });
+    std::erase_if(fields,
+                  [](const auto& field) { return field.transform.kind == Transform::Kind::kVoid; });
     if (!dropped.empty()) {
-      fields.erase(fields.begin() + static_cast<ptrdiff_t>(find_partition_field(table, fields, dropped)));
+      fields.erase(fields.begin() +
+                   static_cast<ptrdiff_t>(find_partition_field(table, fields, dropped)));
     }
     std::vector<std::string> terms;
     for (const PartitionField& field : fields) {
-      terms.push_back(describe_spec(table.schema(), {0, {field}}) + " AS " + quote_name(field.name));
+      terms.push_back(describe_spec(table.schema(), {0, {field}}) + " AS " +
+                      quote_name(field.name));
     }
     if (!added.empty()) terms.push_back(added);
     transaction.set_partitioning(join(terms, ", "));
@@ -145,8 +158,10 @@ Change take_write_order(Parser& parser) {
       mode = "none";
     } else {
       mode = parser.accept("locally") ? "" : "range";
-      if (order || !parser.accept_phrase("ordered by")) parser.fail_expected("ORDERED BY, UNORDERED or DISTRIBUTED BY PARTITION");
-      order = parser.at("(") ? std::string(trim(render(parser.take_group()).text)) : parser.take_terms_until({"distributed"});
+      if (order || !parser.accept_phrase("ordered by"))
+        parser.fail_expected("ORDERED BY, UNORDERED or DISTRIBUTED BY PARTITION");
+      order = parser.at("(") ? std::string(trim(render(parser.take_group()).text))
+                             : parser.take_terms_until({"distributed"});
     }
   }
   if (is_distributed) mode = "hash";
@@ -188,8 +203,10 @@ Change take_change(Statement& statement) {
   }
   if (parser.accept_phrase("set identifier fields")) return take_identifier_fields(parser, false);
   if (parser.accept_phrase("drop identifier fields")) return take_identifier_fields(parser, true);
-  if (parser.accept_phrase("add partition field")) return changing_partitions("", parser.take_terms_until({","}));
-  if (parser.accept_phrase("drop partition field")) return changing_partitions(parser.take_terms_until({","}), "");
+  if (parser.accept_phrase("add partition field"))
+    return changing_partitions("", parser.take_terms_until({","}));
+  if (parser.accept_phrase("drop partition field"))
+    return changing_partitions(parser.take_terms_until({","}), "");
   if (parser.accept_phrase("replace partition field")) {
     const std::string dropped = parser.take_terms_until({"with"});
     parser.expect("with");
@@ -197,7 +214,8 @@ Change take_change(Statement& statement) {
   }
   if (parser.accept("write")) return take_write_order(parser);
   if (!is_any(parser.peek(), {"add", "drop", "alter", "change", "rename"})) {
-    parser.fail_expected("ADD, DROP, ALTER, RENAME, REPLACE, CREATE, SET TBLPROPERTIES, UNSET or WRITE");
+    parser.fail_expected(
+        "ADD, DROP, ALTER, RENAME, REPLACE, CREATE, SET TBLPROPERTIES, UNSET or WRITE");
   }
   const Token verb = parser.take();
   parser.accept_any({"column", "columns"});
@@ -222,8 +240,8 @@ SqlResult run_alter_table(Statement& statement) {
   Parser& parser = statement.parser;
   const Name name = parser.take_dotted_name();
   if (parser.accept_phrase("rename to")) return run_rename(statement, name, false);
-  if (parser.at("create") ||
-      (is_any(parser.peek(), {"replace", "drop"}) && is_any(parser.peek_second(), {"branch", "tag"}))) {
+  if (parser.at("create") || (is_any(parser.peek(), {"replace", "drop"}) &&
+                              is_any(parser.peek_second(), {"branch", "tag"}))) {
     return run_alter_refs(statement, name);
   }
   const Change change = take_change(statement);

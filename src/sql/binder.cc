@@ -15,7 +15,9 @@ std::pair<Fields, Value::List> only_row(const QueryRows& rows) {
 
 }  // namespace
 
-const Value& Arguments::operator[](std::string_view name) const { return values.at(std::string(name)); }
+const Value& Arguments::operator[](std::string_view name) const {
+  return values.at(std::string(name));
+}
 
 std::optional<int64_t> Arguments::integer(std::string_view name) const {
   return (*this)[name].is_null() ? std::nullopt : std::optional((*this)[name].integer());
@@ -76,7 +78,8 @@ Fields Binder::describe(TokenSpan query) {
 }
 
 std::string Binder::explain(TokenSpan query, bool analyze) {
-  return with_query(query, [&](const SqlEngine& engine) { return engine.explain(query_, analyze); });
+  return with_query(query,
+                    [&](const SqlEngine& engine) { return engine.explain(query_, analyze); });
 }
 
 std::optional<Expression> Binder::exact_filter(TokenSpan source, TokenSpan condition) {
@@ -152,7 +155,8 @@ Tokens Binder::constant(const Type& type, const Value& value) {
 
 Tokens Binder::add_source(Query::Source source, const std::string& alias) {
   query_.sources.push_back(std::move(source));
-  return name_token(str("{}{}", kSourcePrefix, query_.sources.size() - 1)) + "." + name_token(alias);
+  return name_token(str("{}{}", kSourcePrefix, query_.sources.size() - 1)) + "." +
+         name_token(alias);
 }
 
 Tokens Binder::source(std::shared_ptr<const Relation> relation, const Parts& written) {
@@ -181,7 +185,9 @@ Tokens Binder::shorten_columns(Tokens tokens) const {
              std::equal(name.begin(), name.end(), path.begin());
     });
     if (table != written_names_.end()) {
-      const auto alike = [&](const Parts& name) { return equals_ignoring_case(name.back(), table->back()); };
+      const auto alike = [&](const Parts& name) {
+        return equals_ignoring_case(name.back(), table->back());
+      };
       if (std::ranges::count_if(written_names_, alike) > 1) {
         rethrow_placed(Error(kInvalidArgument, str("two tables are called {}; give them aliases",
                                                    excerpt(table->back()))),

@@ -51,7 +51,9 @@ class Binder {
   Tokens source(std::shared_ptr<const Relation> relation, const Parts& written);
 
   // Queries are from now on the definition of this view, which they may not come back to.
-  void begin_stored_view(const FullName& name) { open_views_.push_back("view " + name.to_string()); }
+  void begin_stored_view(const FullName& name) {
+    open_views_.push_back("view " + name.to_string());
+  }
 
   // Runs `body`, naming the line and column of `offset` in what it throws.
   template <typename Body>

@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::string_view kKeywords =
     "ALTER ANALYZE ATTACH BEGIN BETWEEN BRANCH CALL CATALOGS COLUMN COMMENT COMMIT CREATE DEFAULT "
-    "DELETE DESCRIBE DISTINCT DROP EXISTS EXPLAIN FIELD FROM GROUP HAVING IDENTIFIER INSERT INTO JOIN "
+    "DELETE DESCRIBE DISTINCT DROP EXISTS EXPLAIN FIELD FROM GROUP HAVING IDENTIFIER INSERT INTO "
+    "JOIN "
     "LIMIT LOCATION MATCHED MERGE NAMESPACE NAMESPACES NULL ORDER ORDERED OVERWRITE PARTITION "
     "PARTITIONED RENAME REPLACE ROLLBACK SELECT SHOW TABLE TABLES TBLPROPERTIES THEN TIMESTAMP "
     "TRUNCATE UNION UPDATE USING VALUES VERSION VIEW VIEWS WHEN WHERE WITH WRITE";
@@ -46,10 +47,12 @@ bool ends_statement(std::string_view text) {
   }
 }
 
-std::vector<std::string> completions(Session& session, std::string_view prefix, std::string_view context) {
+std::vector<std::string> completions(Session& session, std::string_view prefix,
+                                     std::string_view context) {
   std::vector<std::string> all = split(kKeywords, ' ');
   if (to_lower(prefix) == prefix) std::ranges::transform(all, all.begin(), to_lower);
-  for (const Procedure& procedure : snapshot_procedures()) all.push_back(str("system.{}", procedure.name));
+  for (const Procedure& procedure : snapshot_procedures())
+    all.push_back(str("system.{}", procedure.name));
   for (const auto& [name, view] : session.temporary_views) all.push_back(name);
   add_names(session, context, all);
   std::erase_if(all, [&](const std::string& word) { return !word.starts_with(prefix); });

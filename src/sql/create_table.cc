@@ -20,7 +20,8 @@ class CreateTable {
     }
     while (take_clause()) {
     }
-    if (parser_.accept("as") || starts_query(parser_.peek())) query_ = parser_.take_until({}, "a query");
+    if (parser_.accept("as") || starts_query(parser_.peek()))
+      query_ = parser_.take_until({}, "a query");
     if (columns_.empty() && query_.empty()) parser_.fail_expected("columns, or AS and a query");
     statement.end();
   }
@@ -28,12 +29,14 @@ class CreateTable {
   SqlResult run() {
     Session& session = statement_.session;
     Binder& binder = statement_.binder;
-    const FullName name = binder.at(name_.offset, [&] { return name_for_new(session, session.scope, name_.parts); });
+    const FullName name =
+        binder.at(name_.offset, [&] { return name_for_new(session, session.scope, name_.parts); });
     const bool is_view = name.backend().names().has_table(name.as_view().name);
     const bool exists = is_view || session.workspace.find(name).has_value();
     if (exists && if_absent_) return said(name.to_string() + " exists already");
     if (is_view || (exists && existing_ == Existing::kFail)) {
-      fail(kAlreadyExists, "the {} {} already exists", is_view ? "view" : "table", name.to_string());
+      fail(kAlreadyExists, "the {} {} already exists", is_view ? "view" : "table",
+           name.to_string());
     }
     if (!exists && existing_ == Existing::kMustExist) statement_.table_named(name_);
     session.workspace.check_definable(name);
@@ -44,13 +47,15 @@ class CreateTable {
       Field& field = fields.emplace_back(column.field);
       field.initial_default = field.write_default = column.evaluate_default(binder);
     }
-    Transaction transaction = exists ? name.catalog.begin_create_or_replace(name.to_string(), definition_)
-                                     : name.catalog.begin_create(name.to_string(), definition_);
+    Transaction transaction =
+        exists ? name.catalog.begin_create_or_replace(name.to_string(), definition_)
+               : name.catalog.begin_create(name.to_string(), definition_);
     SqlResult result = said(str("{} table {}", exists ? "Replaced" : "Created", name.to_string()));
     if (!query_.empty()) {
       const Table table = transaction.table();
       result.rows_inserted =
-          transaction.append(rows_for_columns(statement_, query_, table.schema().fields)).rows_added;
+          transaction.append(rows_for_columns(statement_, query_, table.schema().fields))
+              .rows_added;
       result.message += ": " + changed_rows(result.rows_inserted, 0, 0).message;
     }
     session.workspace.define(name, std::move(transaction));
@@ -63,8 +68,9 @@ class CreateTable {
       columns_.push_back(ColumnDefinition::take(parser_, std::move(name)));
     }
     if (parser_.at("key") || parser_.at("primary")) {
-      parser_.fail_at(parser_.peek().offset,
-                      "Iceberg enforces no PRIMARY KEY; name the columns in IDENTIFIER FIELDS (...)");
+      parser_.fail_at(
+          parser_.peek().offset,
+          "Iceberg enforces no PRIMARY KEY; name the columns in IDENTIFIER FIELDS (...)");
     }
   }
 
@@ -122,7 +128,8 @@ class CreateTable {
 };
 
 // The catalog's own entry, which a damaged table still has.
-std::optional<FullName> entry_named(Statement& statement, const Name& name, bool is_view, bool may_be_absent) {
+std::optional<FullName> entry_named(Statement& statement, const Name& name, bool is_view,
+                                    bool may_be_absent) {
   return statement.binder.at(name.offset, [&]() -> std::optional<FullName> {
     for (FullName reading : readings(statement.session, statement.session.scope, name.parts)) {
       reading.name.is_view = is_view;
@@ -147,7 +154,8 @@ ColumnDefinition ColumnDefinition::take(Parser& parser, std::string name) {
     } else if (parser.accept("comment")) {
       column.field.doc = parser.take_string();
     } else if (parser.accept("default")) {
-      column.default_value = parser.take_until({",", "not", "comment", "first", "after"}, "a value");
+      column.default_value =
+          parser.take_until({",", "not", "comment", "first", "after"}, "a value");
     } else if (!parser.accept("null")) {
       return column;
     }
@@ -193,7 +201,8 @@ SqlResult run_rename(Statement& statement, const Name& name, bool is_view) {
   FullName to = statement.binder.at(given.offset, [&] {
     return name_for_new(statement.session, {"", from.catalog, from.name.space}, given.parts);
   });
-  if (&to.backend() != &from.backend()) fail(kInvalidArgument, "RENAME cannot move to another catalog");
+  if (&to.backend() != &from.backend())
+    fail(kInvalidArgument, "RENAME cannot move to another catalog");
   to.name.is_view = is_view;
   from.backend().names().rename_table(from.name, to.name);
   return said(str("Renamed {} to {}", from.to_string(), to.to_string()));

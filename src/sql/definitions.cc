@@ -20,9 +20,14 @@ std::string spell_value(const Type& type, const Value& value) {
     std::vector<std::string> items;
     for (const Value& item : value.list()) {
       const Field& field = type.fields[items.size() % type.fields.size()];
-      items.push_back((type.id == kStruct ? spell_text(field.name) + ", " : "") + spell_value(field.type, item));
+      items.push_back((type.id == kStruct ? spell_text(field.name) + ", " : "") +
+                      spell_value(field.type, item));
     }
-    return str("{}({})", type.id == kStruct ? "named_struct" : type.id == kList ? "array" : "map", join(items, ", "));
+    return str("{}({})",
+               type.id == kStruct ? "named_struct"
+               : type.id == kList ? "array"
+                                  : "map",
+               join(items, ", "));
   }
   const std::string text = format_value(type, value);
   if (type.id == kBinary || type.id == kFixed) return "X" + spell_text(text);
@@ -38,13 +43,17 @@ std::string spell_field(const Field& field, std::string_view separator) {
   return field.doc.empty() ? text : text + " COMMENT " + spell_text(field.doc);
 }
 
-std::string in_lines(const std::vector<std::string>& items) { return "(\n  " + join(items, ",\n  ") + ")"; }
+std::string in_lines(const std::vector<std::string>& items) {
+  return "(\n  " + join(items, ",\n  ") + ")";
+}
 
 std::string spell_properties(Properties properties) {
   std::string text;
-  if (const auto comment = properties.extract("comment")) text = "\nCOMMENT " + spell_text(comment.mapped());
+  if (const auto comment = properties.extract("comment"))
+    text = "\nCOMMENT " + spell_text(comment.mapped());
   std::vector<std::string> pairs;
-  for (const auto& [key, value] : properties) pairs.push_back(spell_text(key) + " = " + spell_text(value));
+  for (const auto& [key, value] : properties)
+    pairs.push_back(spell_text(key) + " = " + spell_text(value));
   return pairs.empty() ? text : text + "\nTBLPROPERTIES " + in_lines(pairs);
 }
 
@@ -71,27 +80,31 @@ std::string table_definition(const Table& table) {
     identifiers.push_back(spell_name(path));
   }
   std::string text = in_lines(columns) + "\nUSING iceberg";
-  for (const auto& [clause, terms] : {std::pair("PARTITIONED BY", spell_partitioning(schema, table.spec())),
-                                      {"ORDERED BY", describe_sort_order(schema, table.sort_order())},
-                                      {"IDENTIFIER FIELDS", join(identifiers, ", ")}}) {
+  for (const auto& [clause, terms] :
+       {std::pair("PARTITIONED BY", spell_partitioning(schema, table.spec())),
+        {"ORDERED BY", describe_sort_order(schema, table.sort_order())},
+        {"IDENTIFIER FIELDS", join(identifiers, ", ")}}) {
     if (!terms.empty()) text += str("\n{} ({})", clause, terms);
   }
   Properties properties = table.properties();
   properties["format-version"] = std::to_string(table.format_version());
-  return text + "\nLOCATION " + spell_text(table.location()) + spell_properties(std::move(properties));
+  return text + "\nLOCATION " + spell_text(table.location()) +
+         spell_properties(std::move(properties));
 }
 
 std::string view_definition(const ViewMetadata& view) {
   std::vector<std::string> columns;
   for (const Field& field : view.schema().fields) {
-    columns.push_back(quote_name(field.name) + (field.doc.empty() ? "" : " COMMENT " + spell_text(field.doc)));
+    columns.push_back(quote_name(field.name) +
+                      (field.doc.empty() ? "" : " COMMENT " + spell_text(field.doc)));
   }
   Properties properties = view.properties;
   properties.erase(kQueryColumnsProperty);
   const std::vector<ViewText>& texts = view.version().texts;
   if (texts.empty()) fail(kUnsupported, "the view has no SQL");
   const auto own = std::ranges::find(texts, kOwnDialect, &ViewText::dialect);
-  return in_lines(columns) + spell_properties(std::move(properties)) + "\nAS " + (own == texts.end() ? texts[0] : *own).sql;
+  return in_lines(columns) + spell_properties(std::move(properties)) + "\nAS " +
+         (own == texts.end() ? texts[0] : *own).sql;
 }
 
 }  // namespace
@@ -101,23 +114,30 @@ std::string spell_type(const Type& type) {
     if (type.id == kLong) return "BIGINT";
     if (type.id == kFixed) return str("FIXED({})", type.length);
     std::string name = type.to_string();
-    for (size_t i = 0; i < name.size() && name[i] != '('; ++i) name[i] = static_cast<char>(std::toupper(name[i]));
+    for (size_t i = 0; i < name.size() && name[i] != '('; ++i)
+      name[i] = static_cast<char>(std::toupper(name[i]));
     return name;
   }
   std::vector<std::string> parts;
   for (const Field& field : type.fields) {
     const bool is_key = type.id == kMap && parts.empty();
-    parts.push_back(type.id == kStruct ? spell_field(field, ": ")
-                                       : spell_type(field.type) + (field.required && !is_key ? " NOT NULL" : ""));
+    parts.push_back(type.id == kStruct
+                        ? spell_field(field, ": ")
+                        : spell_type(field.type) + (field.required && !is_key ? " NOT NULL" : ""));
   }
-  return str("{}<{}>", type.id == kStruct ? "STRUCT" : type.id == kList ? "ARRAY" : "MAP", join(parts, ", "));
+  return str("{}<{}>",
+             type.id == kStruct ? "STRUCT"
+             : type.id == kList ? "ARRAY"
+                                : "MAP",
+             join(parts, ", "));
 }
 
 std::string definition_of(const Found& found) {
   Parts name = found.name.name.space;
   name.push_back(found.name.name.name);
-  return found.view ? str("CREATE VIEW {} {}", spell_name(name), view_definition(found.view->metadata))
-                    : str("CREATE TABLE {} {}", spell_name(name), table_definition(found.table.value()));
+  return found.view
+             ? str("CREATE VIEW {} {}", spell_name(name), view_definition(found.view->metadata))
+             : str("CREATE TABLE {} {}", spell_name(name), table_definition(found.table.value()));
 }
 
 }  // namespace nunatak::sql

@@ -14,7 +14,8 @@ struct Selection {
   Tokens rows_of(const EditQuery& query) const {
     Tokens rows = query.from();
     if (!others.empty()) rows += sql(",") + others;
-    return std::move(rows) + "WHERE" + (condition.empty() ? sql("true") : in_parentheses(condition));
+    return std::move(rows) + "WHERE" +
+           (condition.empty() ? sql("true") : in_parentheses(condition));
   }
 
   Tokens others;
@@ -37,7 +38,8 @@ SqlResult run_delete(Statement& statement) {
                             : statement.binder.exact_filter(query.from(), selection.condition);
     if (filter) {
       const Target& target = query.target();
-      return changed_rows(0, 0, target.transaction.delete_where(*filter, target.options).rows_deleted);
+      return changed_rows(0, 0,
+                          target.transaction.delete_where(*filter, target.options).rows_deleted);
     }
   }
   return query.run(statement.with, {{{{Edit::kDelete}}, selection.rows_of(query)}}, true);
@@ -54,7 +56,8 @@ SqlResult run_truncate(Statement& statement) {
 SqlResult run_update(Statement& statement) {
   const TargetName name = TargetName::take(statement.parser);
   statement.parser.expect("set");
-  const Action action{Edit::kUpdate, {}, take_set_items(statement.parser, {",", "from", "where", "returning"})};
+  const Action action{
+      Edit::kUpdate, {}, take_set_items(statement.parser, {",", "from", "where", "returning"})};
   const Selection selection(statement.parser, "from");
   statement.end();
   EditQuery query(statement, name, Command::kUpdate);

@@ -11,13 +11,16 @@ using Kind = Token::Kind;
 
 // Functions that give the same results in all three, and keywords that may precede a parenthesis.
 bool may_precede_parenthesis(const Token& word) {
-  return is_any(word, {"count", "sum", "min", "max", "avg", "coalesce", "nullif", "abs", "lower",
-                       "upper", "length", "trim", "ltrim", "rtrim", "replace", "year", "month",
-                       "day", "hour", "minute", "row_number", "rank", "dense_rank", "lag", "lead",
-                       "if", "cast", "decimal", "varchar", "named_struct", "array"}) ||
-         is_any(word, {"select", "distinct", "from", "join", "on", "using", "where", "having", "by",
-                       "as", "in", "exists", "and", "or", "not", "when", "then", "else", "case",
-                       "between", "over", "filter", "values", "union", "all", "except", "intersect"});
+  return is_any(word,
+                {"count",   "sum",          "min",   "max",    "avg",  "coalesce", "nullif",
+                 "abs",     "lower",        "upper", "length", "trim", "ltrim",    "rtrim",
+                 "replace", "year",         "month", "day",    "hour", "minute",   "row_number",
+                 "rank",    "dense_rank",   "lag",   "lead",   "if",   "cast",     "decimal",
+                 "varchar", "named_struct", "array"}) ||
+         is_any(word, {"select", "distinct", "from",  "join", "on",     "using",    "where",
+                       "having", "by",       "as",    "in",   "exists", "and",      "or",
+                       "not",    "when",     "then",  "else", "case",   "between",  "over",
+                       "filter", "values",   "union", "all",  "except", "intersect"});
 }
 
 bool is_integer_type(const Token& word) {
@@ -74,7 +77,8 @@ const ViewText& runnable_text(const ViewVersion& version) {
     if (obstacle.empty()) return text;
     reasons.push_back(str("the dialect {} cannot be run: {}", excerpt(text.dialect), obstacle));
   }
-  fail(kUnsupported, "its SQL in {}", reasons.empty() ? "no dialect is stored" : join(reasons, "; "));
+  fail(kUnsupported, "its SQL in {}",
+       reasons.empty() ? "no dialect is stored" : join(reasons, "; "));
 }
 
 }  // namespace nunatak::sql

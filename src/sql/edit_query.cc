@@ -36,7 +36,8 @@ void refuse_names_alike(const Fields& fields) {
   std::set<std::string> seen;
   for (const Field& field : fields) {
     if (!seen.insert(to_lower(field.name)).second) {
-      fail(kUnsupported, "SQL cannot change rows while {} and another column differ only in letter case",
+      fail(kUnsupported,
+           "SQL cannot change rows while {} and another column differ only in letter case",
            excerpt(field.name));
     }
     refuse_names_alike(field.type.fields);
@@ -47,8 +48,8 @@ void refuse_names_alike(const Fields& fields) {
 
 TargetName TargetName::take(Parser& parser) {
   TargetName target{parser.take_dotted_name()};
-  const bool has_alias =
-      parser.accept("as") || (parser.at_name() && !is_any(parser.peek(), {"set", "where", "using"}));
+  const bool has_alias = parser.accept("as") ||
+                         (parser.at_name() && !is_any(parser.peek(), {"set", "where", "using"}));
   target.alias = has_alias ? parser.take_name() : target.name.parts.back();
   return target;
 }
@@ -73,10 +74,13 @@ EditQuery::EditQuery(Statement& statement, const TargetName& name, Command comma
   const Table table = target_.transaction.table();
   const std::string& branch = target_.options.branch;
   const auto plain = rows_relation(table, {.ref = table.refs().contains(branch) ? branch : ""});
-  from_ = statement.binder.source(std::make_shared<TargetRelation>(edits_, plain), written_) + "AS" + alias_;
+  from_ = statement.binder.source(std::make_shared<TargetRelation>(edits_, plain), written_) +
+          "AS" + alias_;
 }
 
-Tokens EditQuery::position() const { return alias_ + "." + name_token(RowEdits::place_columns()[1].name); }
+Tokens EditQuery::position() const {
+  return alias_ + "." + name_token(RowEdits::place_columns()[1].name);
+}
 
 EditQuery::Values EditQuery::bind_values(const Action& action) const {
   Values values;
@@ -84,7 +88,8 @@ EditQuery::Values EditQuery::bind_values(const Action& action) const {
   for (const auto& [name, value] : action.values) {
     statement_.binder.at(name.offset, [&] {
       Parts parts = name.parts;
-      if (parts.size() > written_.size() && std::equal(written_.begin(), written_.end(), parts.begin())) {
+      if (parts.size() > written_.size() &&
+          std::equal(written_.begin(), written_.end(), parts.begin())) {
         parts.erase(parts.begin(), parts.begin() + std::ssize(written_) - 1);
         parts[0] = alias_[0].text;
       }
@@ -102,10 +107,13 @@ EditQuery::Values EditQuery::bind_values(const Action& action) const {
 }
 
 // Setting a field of a null struct makes the struct, with its other fields null.
-Tokens EditQuery::value_for(const Field& field, const Values& values, const std::optional<Tokens>& old) {
+Tokens EditQuery::value_for(const Field& field, const Values& values,
+                            const std::optional<Tokens>& old) {
   Binder& binder = statement_.binder;
   const auto given = values.find(field.id);
-  const auto is_inside = [&](const auto& value) { return find_field(field.type.fields, value.first); };
+  const auto is_inside = [&](const auto& value) {
+    return find_field(field.type.fields, value.first);
+  };
   if (given == values.end() && std::ranges::any_of(values, is_inside)) {
     std::vector<Tokens> parts;
     for (const Field& inner : field.type.fields) {
@@ -115,8 +123,10 @@ Tokens EditQuery::value_for(const Field& field, const Values& values, const std:
     return sql("struct_pack") + in_parentheses(joined(parts));
   }
   if (given == values.end() && old) return *old;
-  const bool is_default = given == values.end() || (given->second.size() == 1 && given->second[0].is("default"));
-  return binder.stored(is_default ? binder.constant(field.type, write_default_of(field)) : given->second, field);
+  const bool is_default =
+      given == values.end() || (given->second.size() == 1 && given->second[0].is("default"));
+  return binder.stored(
+      is_default ? binder.constant(field.type, write_default_of(field)) : given->second, field);
 }
 
 // The edit and the new values as one struct, so that one CASE tests each condition once.
@@ -136,7 +146,8 @@ Tokens EditQuery::select(const Branch& branch, const Fields& written) {
   Tokens cases;
   for (const Action& action : branch.actions) {
     if (action.condition.empty()) break;
-    cases += sql("WHEN") + in_parentheses(action.condition) + "THEN" + outcome(action, branch.are_new, written);
+    cases += sql("WHEN") + in_parentheses(action.condition) + "THEN" +
+             outcome(action, branch.are_new, written);
   }
   const Action& last = branch.actions.back();
   Tokens inner = outcome(last.condition.empty() ? last : Action(), branch.are_new, written);
@@ -147,21 +158,25 @@ Tokens EditQuery::select(const Branch& branch, const Fields& written) {
   Tokens outer = chosen + "edit";
   for (const Field& place : RowEdits::place_columns()) {
     const Tokens name = name_token(place.name);
-    inner += sql(",") + (branch.are_new ? statement_.binder.stored(sql("NULL"), place) : alias_ + "." + name);
+    inner += sql(",") +
+             (branch.are_new ? statement_.binder.stored(sql("NULL"), place) : alias_ + "." + name);
     inner += sql("AS") + name;
     outer += sql(",") + name;
   }
-  for (const Field& column : written) outer += sql(",") + chosen + name_token(std::to_string(column.id));
+  for (const Field& column : written)
+    outer += sql(",") + chosen + name_token(std::to_string(column.id));
   return sql("SELECT") + outer + "FROM (SELECT" + inner + "FROM" + branch.rows + ")";
 }
 
 SqlResult EditQuery::run(const Tokens& with, const std::vector<Branch>& branches, bool may_repeat) {
   const bool only_deletes = std::ranges::all_of(branches, [](const Branch& branch) {
-    return std::ranges::count(branch.actions, Edit::kDelete, &Action::edit) == std::ssize(branch.actions);
+    return std::ranges::count(branch.actions, Edit::kDelete, &Action::edit) ==
+           std::ssize(branch.actions);
   });
   std::vector<Tokens> selects;
   selects.reserve(branches.size());
-  for (const Branch& branch : branches) selects.push_back(select(branch, only_deletes ? Fields() : columns()));
+  for (const Branch& branch : branches)
+    selects.push_back(select(branch, only_deletes ? Fields() : columns()));
   const Tokens query = with + joined(selects, "UNION ALL");
   if (statement_.only_explain) return plan_result(statement_.binder.explain(query, false));
   const QueryRows rows = statement_.binder.run(query);

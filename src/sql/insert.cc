@@ -60,7 +60,8 @@ Tokens typed_values(Binder& binder, const std::vector<std::vector<TokenSpan>>& r
     for (size_t row = 0; row < rows.size(); ++row) {
       const TokenSpan cell = rows[row][i];
       const bool is_default = cell.size() == 1 && cell[0].is("default");
-      typed[row].push_back(stays ? Tokens() + cell : binder.stored(is_default ? fallback : cell, columns[i]));
+      typed[row].push_back(stays ? Tokens() + cell
+                                 : binder.stored(is_default ? fallback : cell, columns[i]));
     }
   }
   std::vector<Tokens> lists;
@@ -75,7 +76,8 @@ Tokens select_for_columns(Statement& statement, Tokens query, const Fields& colu
   if (const auto rows = cells_of(query)) {
     query = typed_values(binder, *rows, columns);
   } else {
-    const size_t count = binder.describe(statement.with + "SELECT * FROM" + in_parentheses(query)).size();
+    const size_t count =
+        binder.describe(statement.with + "SELECT * FROM" + in_parentheses(query)).size();
     binder.at(query[0].offset, [&] { check_count(count, columns); });
   }
   std::vector<Tokens> numbers;
@@ -87,7 +89,9 @@ Tokens select_for_columns(Statement& statement, Tokens query, const Fields& colu
          in_parentheses(joined(numbers));
 }
 
-ArrowStream stream_of(QueryRows rows) { return export_stream({to_arrow(rows.fields), std::move(rows.next)}); }
+ArrowStream stream_of(QueryRows rows) {
+  return export_stream({to_arrow(rows.fields), std::move(rows.next)});
+}
 
 class Insert {
  public:
@@ -132,7 +136,8 @@ class Insert {
       constants.push_back(binder_.stored(binder_.constant(field.type, value), field) + "AS" +
                           name_token(field.name));
       const Column column({field.name});
-      filter.operands.push_back(value.is_null() ? column.is_null() : column == Literal(field.type, value));
+      filter.operands.push_back(value.is_null() ? column.is_null()
+                                                : column == Literal(field.type, value));
     }
     if (!replaced_.empty()) filter.operands.push_back(replaced_rows(table));
 
@@ -153,7 +158,8 @@ class Insert {
   // A column may be called `values`.
   static bool lists_columns(Parser ahead) {
     ahead.take();
-    return ahead.at_name() && (!starts_query(ahead.peek()) || is_any(ahead.peek_second(), {",", ")"}));
+    return ahead.at_name() &&
+           (!starts_query(ahead.peek()) || is_any(ahead.peek_second(), {",", ")"}));
   }
 
   const Field& claim(const Table& table, const Name& name) {
@@ -169,7 +175,8 @@ class Insert {
 
   Fields given_columns(const Table& table) {
     if (by_name_) {
-      for (const Field& field : binder_.describe(statement_.with + "SELECT * FROM" + in_parentheses(query_))) {
+      for (const Field& field :
+           binder_.describe(statement_.with + "SELECT * FROM" + in_parentheses(query_))) {
         listed_.push_back({{field.name}, query_[0].offset});
       }
     }
@@ -182,9 +189,11 @@ class Insert {
   }
 
   Expression replaced_rows(const Table& table) {
-    const auto filter = binder_.exact_filter(binder_.source(rows_relation(table, {}), name_.parts), replaced_);
+    const auto filter =
+        binder_.exact_filter(binder_.source(rows_relation(table, {}), name_.parts), replaced_);
     if (filter) return *filter;
-    statement_.parser.fail_at(replaced_[0].offset, "REPLACE WHERE only compares columns with constants");
+    statement_.parser.fail_at(replaced_[0].offset,
+                              "REPLACE WHERE only compares columns with constants");
   }
 
   Statement& statement_;

@@ -10,7 +10,7 @@ enum Match { kMatched, kNotMatched, kNotMatchedBySource, kMatchCount };
 
 struct Clause {
   Action action;
-  bool takes_all = false;           // SET * or INSERT *
+  bool takes_all = false;              // SET * or INSERT *
   std::vector<Tokens> unnamed_values;  // INSERT VALUES (...)
   size_t offset = 0;
 };
@@ -33,13 +33,15 @@ void take_insert(Parser& parser, Clause& clause) {
   clause.takes_all = parser.accept("*") || parser.accept_phrase("by name");
   if (clause.takes_all) return;
   std::vector<Name> names;
-  if (parser.at("(")) parser.take_list_in_parentheses([&] { names.push_back(parser.take_dotted_name()); });
+  if (parser.at("("))
+    parser.take_list_in_parentheses([&] { names.push_back(parser.take_dotted_name()); });
   parser.expect("values");
   std::vector<Tokens>& values = clause.unnamed_values;
   parser.take_list_in_parentheses([&] { values.push_back(parser.take_until({","}, "a value")); });
   if (names.empty()) return;
   if (names.size() != values.size()) {
-    parser.fail_at(names[0].offset, str("there are {} columns, but {} values", names.size(), values.size()));
+    parser.fail_at(names[0].offset,
+                   str("there are {} columns, but {} values", names.size(), values.size()));
   }
   for (size_t i = 0; i < names.size(); ++i) clause.action.values.push_back({names[i], values[i]});
   values.clear();
@@ -60,7 +62,8 @@ Clause take_clause(Parser& parser, Match match) {
     parser.expect("set");
     clause.action.edit = Edit::kUpdate;
     clause.takes_all = match == kMatched && parser.accept("*");
-    if (!clause.takes_all) clause.action.values = take_set_items(parser, {",", "when", "returning"});
+    if (!clause.takes_all)
+      clause.action.values = take_set_items(parser, {",", "when", "returning"});
   }
   return clause;
 }
@@ -82,7 +85,8 @@ Action with_columns_named(const Clause& clause, const Fields& columns, const Tok
          clause.unnamed_values.size());
   }
   for (size_t i = 0; i < columns.size(); ++i) {
-    Tokens value = clause.takes_all ? source + "." + name_token(columns[i].name) : clause.unnamed_values[i];
+    Tokens value =
+        clause.takes_all ? source + "." + name_token(columns[i].name) : clause.unnamed_values[i];
     if (clause.takes_all) value[0].offset = clause.offset;
     action.values.push_back({{{columns[i].name}, clause.offset}, std::move(value)});
   }
@@ -119,11 +123,11 @@ SqlResult run_merge(Statement& statement) {
   const Tokens kept = name_token("merge:source");
   const Tokens given = kept + "AS" + alias;
   // Unlike an anti join, the outer join passes the source's keys on to the target's scan.
-  const Tokens rows[kMatchCount] = {
-      query.from() + "JOIN" + given + on,
-      sql("(SELECT") + alias + ".* FROM" + given + "LEFT JOIN" + query.from() + on + "WHERE" +
-          query.position() + "IS NULL) AS" + alias,
-      query.from() + "ANTI JOIN" + given + on};
+  const Tokens rows[kMatchCount] = {query.from() + "JOIN" + given + on,
+                                    sql("(SELECT") + alias + ".* FROM" + given + "LEFT JOIN" +
+                                        query.from() + on + "WHERE" + query.position() +
+                                        "IS NULL) AS" + alias,
+                                    query.from() + "ANTI JOIN" + given + on};
   std::vector<EditQuery::Branch> branches;
   for (const Match match : {kMatched, kNotMatched, kNotMatchedBySource}) {
     if (!clauses[match].empty()) branches.push_back({{}, rows[match], match == kNotMatched});
@@ -138,8 +142,8 @@ SqlResult run_merge(Statement& statement) {
                       "(SELECT * FROM" + source + ")";
   // As in Spark: where any match deletes the row, it does not matter which.
   const std::vector<Clause>& matched = clauses[kMatched];
-  const bool any_match_deletes =
-      !matched.empty() && matched[0].action.edit == Edit::kDelete && matched[0].action.condition.empty();
+  const bool any_match_deletes = !matched.empty() && matched[0].action.edit == Edit::kDelete &&
+                                 matched[0].action.condition.empty();
   return query.run(with, branches, any_match_deletes);
 }
 

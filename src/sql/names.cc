@@ -45,7 +45,8 @@ std::optional<Found> find_object(Session& session, const Scope& scope, const Par
     for (const FullName& name : readings(session, scope, parts)) {
       if (auto table = session.workspace.find(name)) return Found{name, std::move(table)};
       const FullName as_view = name.as_view();
-      if (auto view = name.backend().load_view(as_view.name)) return Found{as_view, {}, std::move(view)};
+      if (auto view = name.backend().load_view(as_view.name))
+        return Found{as_view, {}, std::move(view)};
     }
   }
   if (parts.size() == 1 || !is_suffix(parts.back())) return std::nullopt;
@@ -90,7 +91,8 @@ Found require_table(Session& session, const Parts& parts) {
 
 FullName name_for_new(const Session& session, const Scope& scope, const Parts& parts) {
   const std::vector<FullName> all = readings(session, scope, parts);
-  if (const auto found = std::ranges::find_if(all, has_namespace); found != all.end()) return *found;
+  if (const auto found = std::ranges::find_if(all, has_namespace); found != all.end())
+    return *found;
   const std::string space = format_name(all[0].name.space);
   if (all[0].name.space != kDefaultNamespace) {
     fail(kNotFound, "there is no namespace {}{}; CREATE NAMESPACE makes one", excerpt(space),
@@ -110,10 +112,12 @@ Scope scope_named(const Session& session, const Parts& parts) {
   scope.space = parse_name(format_name(parts));
   const auto named = session.catalogs.find(parts[0]);
   if (named == session.catalogs.end()) return scope;
-  const bool is_namespace_here = parts.size() == 1 && (scope.space == kDefaultNamespace
-                                     ? scope.catalog_name == parts[0]
-                                     : scope.catalog.has_namespace(format_name(parts)));
-  return is_namespace_here ? scope : Scope{parts[0], named->second, {parts.begin() + 1, parts.end()}};
+  const bool is_namespace_here =
+      parts.size() == 1 &&
+      (scope.space == kDefaultNamespace ? scope.catalog_name == parts[0]
+                                        : scope.catalog.has_namespace(format_name(parts)));
+  return is_namespace_here ? scope
+                           : Scope{parts[0], named->second, {parts.begin() + 1, parts.end()}};
 }
 
 Scope require_scope(const Session& session, const Parts& parts) {

@@ -6,7 +6,8 @@ namespace nunatak::sql {
 namespace {
 
 struct NamedSpace {
-  NamedSpace(Statement& statement, const Name& given) : scope(scope_named(statement.session, given.parts)) {
+  NamedSpace(Statement& statement, const Name& given)
+      : scope(scope_named(statement.session, given.parts)) {
     statement.refuse_in_transaction("a change to a namespace");
     // A lone name is a namespace here, even if a catalog has it too.
     if (scope.space.empty()) scope = {"", statement.session.scope.catalog, given.parts};
@@ -42,7 +43,8 @@ SqlResult run_create_namespace(Statement& statement) {
     } else if (parser.accept("location")) {
       properties["location"] = absolute_location(parser.take_string());
     } else {
-      if (!parser.accept("with") || !accept_properties(parser)) parser.fail_expected("COMMENT, LOCATION or WITH PROPERTIES");
+      if (!parser.accept("with") || !accept_properties(parser))
+        parser.fail_expected("COMMENT, LOCATION or WITH PROPERTIES");
       properties.merge(parser.take_properties());
     }
   }

@@ -8,7 +8,9 @@ namespace nunatak::sql {
 struct Call {
   // The argument `table`, read in the catalog that the call names.
   Found table() const;
-  Transaction& change(const Found& found) const { return statement.session.workspace.change(found.name); }
+  Transaction& change(const Found& found) const {
+    return statement.session.workspace.change(found.name);
+  }
 
   Statement& statement;
   Scope scope;

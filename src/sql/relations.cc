@@ -16,7 +16,8 @@ BatchSource rows_without_columns(int64_t count) {
     if (count == 0) return nullptr;
     const int64_t rows = std::min<int64_t>(count, 1 << 24);
     count -= rows;
-    return arrow::RecordBatch::Make(arrow::schema(arrow::FieldVector()), rows, arrow::ArrayVector());
+    return arrow::RecordBatch::Make(arrow::schema(arrow::FieldVector()), rows,
+                                    arrow::ArrayVector());
   };
 }
 
@@ -69,7 +70,8 @@ class TableRelation : public ScanRelation {
     const TableMetadata& metadata = *table.impl().state.metadata;
     for (Field& field : metadata_columns(metadata)) {
       const bool is_empty = field.type.is_nested() && field.type.fields.empty();
-      if (!is_empty && find_child(columns, field.name) == nullptr) hidden.push_back(std::move(field));
+      if (!is_empty && find_child(columns, field.name) == nullptr)
+        hidden.push_back(std::move(field));
     }
     if (const Snapshot* snapshot = Version::of(metadata, version).snapshot) {
       const auto total = snapshot->summary.find("total-records");
@@ -85,8 +87,9 @@ class TableRelation : public ScanRelation {
     std::vector<std::string> lines;
     for (const PruningLevel& level : open({}, hint).explain()) {
       if (level.seen == 0) continue;
-      lines.push_back(str("{}: {} of {}", level.level == "partitions" ? "by partition" : level.level,
-                          level.skipped, level.seen));
+      lines.push_back(str("{}: {} of {}",
+                          level.level == "partitions" ? "by partition" : level.level, level.skipped,
+                          level.seen));
     }
     return lines;
   }

@@ -34,7 +34,8 @@ std::optional<SqlResult> run_on_rows(Statement& statement) {
   if (parser.accept("delete")) return run_delete(statement);
   if (parser.accept("update")) return run_update(statement);
   if (parser.accept("merge")) return run_merge(statement);
-  if (statement.with.empty() && !starts_query(parser.peek()) && !parser.at("(")) return std::nullopt;
+  if (statement.with.empty() && !starts_query(parser.peek()) && !parser.at("("))
+    return std::nullopt;
   return run_query(statement, statement.with + parser.take_until({}, "a query"));
 }
 
@@ -51,22 +52,27 @@ SqlResult run_explain(Statement& statement) {
   parser.fail_expected("a query, INSERT, UPDATE, DELETE or MERGE");
 }
 
-bool accept_namespace(Parser& parser) { return parser.accept_any({"namespace", "schema", "database"}); }
+bool accept_namespace(Parser& parser) {
+  return parser.accept_any({"namespace", "schema", "database"});
+}
 
 SqlResult run_create(Statement& statement) {
   Parser& parser = statement.parser;
-  const Existing existing = parser.accept_phrase("or replace") ? Existing::kReplace : Existing::kFail;
+  const Existing existing =
+      parser.accept_phrase("or replace") ? Existing::kReplace : Existing::kFail;
   const bool is_temporary = parser.accept_any({"temporary", "temp"});
   if (parser.accept("view")) return run_create_view(statement, existing, is_temporary);
   if (is_temporary) parser.fail_expected("VIEW");
   if (parser.accept("table")) return run_create_table(statement, existing);
-  if (existing == Existing::kFail && accept_namespace(parser)) return run_create_namespace(statement);
+  if (existing == Existing::kFail && accept_namespace(parser))
+    return run_create_namespace(statement);
   parser.fail_expected("TABLE, VIEW or NAMESPACE");
 }
 
 SqlResult run_alter_or_drop(Statement& statement, bool is_drop) {
   Parser& parser = statement.parser;
-  if (parser.accept("table")) return is_drop ? run_drop(statement, false) : run_alter_table(statement);
+  if (parser.accept("table"))
+    return is_drop ? run_drop(statement, false) : run_alter_table(statement);
   if (parser.accept("view")) return is_drop ? run_drop(statement, true) : run_alter_view(statement);
   if (!accept_namespace(parser)) parser.fail_expected("TABLE, VIEW or NAMESPACE");
   return is_drop ? run_drop_namespace(statement) : run_alter_namespace(statement);
@@ -84,7 +90,9 @@ SqlResult run_transaction_step(Statement& statement, Step step) {
   // With no transaction open, the workspace is committed after each statement: after this one too.
   session.in_transaction = step == Step::kBegin;
   if (step == Step::kRollback) session.workspace = {};
-  return said(step == Step::kBegin ? "Began a transaction" : step == Step::kCommit ? "Committed" : "Rolled back");
+  return said(step == Step::kBegin    ? "Began a transaction"
+              : step == Step::kCommit ? "Committed"
+                                      : "Rolled back");
 }
 
 SqlResult dispatch(Statement& statement) {
@@ -92,7 +100,8 @@ SqlResult dispatch(Statement& statement) {
   if (auto result = run_on_rows(statement)) return std::move(*result);
   if (parser.accept("explain")) return run_explain(statement);
   if (parser.accept("create")) return run_create(statement);
-  if (parser.accept_phrase("replace table")) return run_create_table(statement, Existing::kMustExist);
+  if (parser.accept_phrase("replace table"))
+    return run_create_table(statement, Existing::kMustExist);
   if (parser.accept("alter")) return run_alter_or_drop(statement, false);
   if (parser.accept("drop")) return run_alter_or_drop(statement, true);
   if (parser.accept("truncate")) return run_truncate(statement);
@@ -145,7 +154,9 @@ SqlSession::SqlSession(SqlSession&&) noexcept = default;
 SqlSession& SqlSession::operator=(SqlSession&&) noexcept = default;
 SqlSession::~SqlSession() = default;
 
-void SqlSession::attach(const std::string& name, const Catalog& catalog) { impl_->attach(name, catalog); }
+void SqlSession::attach(const std::string& name, const Catalog& catalog) {
+  impl_->attach(name, catalog);
+}
 
 bool SqlSession::in_transaction() const { return impl_->in_transaction; }
 

@@ -26,7 +26,8 @@ const Setting& take_setting(Parser& parser) {
     if (equals_ignoring_case(setting.key, key)) return setting;
     known.emplace_back(setting.key);
   }
-  parser.fail_at(offset, str("there is no setting {}; there are {}", excerpt(key), join(known, ", ")));
+  parser.fail_at(offset,
+                 str("there is no setting {}; there are {}", excerpt(key), join(known, ", ")));
 }
 
 // As in Spark, a value needs no quotes.
@@ -51,7 +52,8 @@ SqlResult run_use(Statement& statement) {
     if (is_catalog && named == session.catalogs.end()) {
       fail(kNotFound, "there is no catalog {}", excerpt(format_name(name.parts)));
     }
-    session.scope = is_catalog ? Scope{named->first, named->second} : require_scope(session, name.parts);
+    session.scope =
+        is_catalog ? Scope{named->first, named->second} : require_scope(session, name.parts);
   });
   if (session.scope.space.empty()) session.scope.space = kDefaultNamespace;
   return said(str("Using {}.{}", session.scope.catalog_name, format_name(session.scope.space)));
@@ -64,7 +66,8 @@ SqlResult run_attach(Statement& statement) {
   const std::string name = parser.take_name();
   if (parser.at("(")) options.properties = parser.take_properties();
   statement.end();
-  if (const auto stored_name = options.properties.extract("name")) options.name = stored_name.mapped();
+  if (const auto stored_name = options.properties.extract("name"))
+    options.name = stored_name.mapped();
   const Runtime& runtime = *statement.session.runtime;
   options.memory_bytes = runtime.memory_bytes;
   options.threads = runtime.threads;
@@ -83,7 +86,8 @@ SqlResult run_set(Statement& statement, bool is_reset) {
     statement.end();
     std::vector<Value::List> rows;
     for (const Setting& one : kSettings) {
-      if (setting == nullptr || setting == &one) rows.push_back({std::string(one.key), session.settings.*one.value});
+      if (setting == nullptr || setting == &one)
+        rows.push_back({std::string(one.key), session.settings.*one.value});
     }
     return rows_result("key string, value string", rows);
   }
@@ -98,7 +102,9 @@ SqlResult run_set(Statement& statement, bool is_reset) {
   }
   if (next.time_zone != session.settings.time_zone) session.engine().set_time_zone(next.time_zone);
   session.settings = next;
-  return said(setting == nullptr ? "Reset every setting" : str("Set {} to {}", setting->key, excerpt(next.*setting->value)));
+  return said(setting == nullptr
+                  ? "Reset every setting"
+                  : str("Set {} to {}", setting->key, excerpt(next.*setting->value)));
 }
 
 }  // namespace nunatak::sql

@@ -25,7 +25,9 @@ class Listing {
   }
 
   bool shows(const std::string& name) const {
-    return std::ranges::any_of(split(pattern_, '|'), [&](const std::string& one) { return matches_like(to_lower(name), one); });
+    return std::ranges::any_of(split(pattern_, '|'), [&](const std::string& one) {
+      return matches_like(to_lower(name), one);
+    });
   }
 
   Parts parent;
@@ -38,7 +40,8 @@ SqlResult show_namespaces(Statement& statement) {
   const Listing listing(statement);
   const Session& session = statement.session;
   Scope scope = scope_named(session, listing.parent);
-  if (listing.parent.empty() || (scope.space == kDefaultNamespace && !scope.catalog.has_namespace("default"))) {
+  if (listing.parent.empty() ||
+      (scope.space == kDefaultNamespace && !scope.catalog.has_namespace("default"))) {
     scope.space.clear();
   }
   RowList rows;
@@ -53,12 +56,15 @@ SqlResult show_contents(Statement& statement, bool views) {
   const Session& session = statement.session;
   const Scope scope = require_scope(session, listing.parent);
   NameStore& store = scope.catalog.impl().backend->names();
-  std::vector<Namespace> spaces = scope.space.empty() ? store.namespaces() : std::vector{scope.space};
+  std::vector<Namespace> spaces =
+      scope.space.empty() ? store.namespaces() : std::vector{scope.space};
   std::ranges::sort(spaces);
   RowList rows;
   for (const Namespace& space : spaces) {
     std::vector<std::string> names = views ? store.views(space) : store.tables(space);
-    if (!views) std::ranges::copy(session.workspace.new_tables(scope.catalog, space), std::back_inserter(names));
+    if (!views)
+      std::ranges::copy(session.workspace.new_tables(scope.catalog, space),
+                        std::back_inserter(names));
     for (const std::string& name : std::set(names.begin(), names.end())) {
       if (listing.shows(name)) rows.push_back({format_name(space), name, false});
     }
@@ -66,11 +72,15 @@ SqlResult show_contents(Statement& statement, bool views) {
   for (const auto& [name, view] : session.temporary_views) {
     if (views && listing.shows(name)) rows.push_back({"", name, true});
   }
-  return rows_result(str("namespace string, {} string, isTemporary boolean", views ? "viewName" : "tableName"), rows);
+  return rows_result(
+      str("namespace string, {} string, isTemporary boolean", views ? "viewName" : "tableName"),
+      rows);
 }
 
 Found object_named(Statement& statement, const Name& name) {
-  return statement.binder.at(name.offset, [&] { return require_object(statement.session, statement.session.scope, name.parts); });
+  return statement.binder.at(name.offset, [&] {
+    return require_object(statement.session, statement.session.scope, name.parts);
+  });
 }
 
 Properties properties_of(const Found& found) {
@@ -118,7 +128,8 @@ Fields columns_named(Statement& statement, const Name& name, std::optional<Found
   return statement.binder.describe(select_all(name));
 }
 
-void add_section(RowList& rows, const char* title, const std::vector<std::pair<std::string, std::string>>& lines) {
+void add_section(RowList& rows, const char* title,
+                 const std::vector<std::pair<std::string, std::string>>& lines) {
   if (lines.empty()) return;
   rows.push_back({"", "", ""});
   rows.push_back({title, "", ""});
@@ -131,13 +142,15 @@ void add_details(RowList& rows, const Found& found) {
     const ViewMetadata& view = found.view->metadata;
     lines.emplace_back("Location", view.location);
     lines.emplace_back("Version", std::to_string(view.current_version_id));
-    for (const ViewText& text : view.version().texts) lines.emplace_back(str("SQL ({})", text.dialect), text.sql);
+    for (const ViewText& text : view.version().texts)
+      lines.emplace_back(str("SQL ({})", text.dialect), text.sql);
   } else {
     const Table& table = found.table.value();
     lines.emplace_back("Location", table.location());
     lines.emplace_back("Sort Order", describe_sort_order(table.schema(), table.sort_order()));
   }
-  add_section(rows, found.view ? "# Detailed View Information" : "# Detailed Table Information", lines);
+  add_section(rows, found.view ? "# Detailed View Information" : "# Detailed Table Information",
+              lines);
   const Properties properties = properties_of(found);
   add_section(rows, "# Properties", {properties.begin(), properties.end()});
 }
@@ -148,7 +161,8 @@ SqlResult describe_namespace(Statement& statement) {
   statement.end();
   const Scope scope = scope_named(statement.session, name.parts);
   RowList rows{{"Catalog Name", scope.catalog_name}, {"Namespace Name", format_name(scope.space)}};
-  for (const auto& [key, value] : scope.catalog.namespace_properties(format_name(scope.space))) rows.push_back({key, value});
+  for (const auto& [key, value] : scope.catalog.namespace_properties(format_name(scope.space)))
+    rows.push_back({key, value});
   return rows_result("info_name string, info_value string", rows);
 }
 
@@ -171,15 +185,22 @@ SqlResult run_show(Statement& statement) {
   }
   if (parser.accept_phrase("current namespace")) {
     statement.end();
-    return rows_result("catalog string, namespace string", {{session.scope.catalog_name, format_name(session.scope.space)}});
+    return rows_result("catalog string, namespace string",
+                       {{session.scope.catalog_name, format_name(session.scope.space)}});
   }
-  const bool shows_columns = parser.accept_phrase("columns in") || parser.accept_phrase("columns from");
-  if (!shows_columns && !parser.accept_phrase("create table") && !parser.accept_phrase("create view")) {
-    parser.fail_expected("CATALOGS, NAMESPACES, TABLES, VIEWS, COLUMNS, TBLPROPERTIES, CREATE TABLE or CURRENT NAMESPACE");
+  const bool shows_columns =
+      parser.accept_phrase("columns in") || parser.accept_phrase("columns from");
+  if (!shows_columns && !parser.accept_phrase("create table") &&
+      !parser.accept_phrase("create view")) {
+    parser.fail_expected(
+        "CATALOGS, NAMESPACES, TABLES, VIEWS, COLUMNS, TBLPROPERTIES, CREATE TABLE or CURRENT "
+        "NAMESPACE");
   }
   const Name name = parser.take_dotted_name();
   statement.end();
-  if (!shows_columns) return rows_result("createtab_stmt string", {{definition_of(object_named(statement, name))}});
+  if (!shows_columns)
+    return rows_result("createtab_stmt string not null",
+                       {{definition_of(object_named(statement, name))}});
   std::optional<Found> found;
   for (const Field& field : columns_named(statement, name, found)) rows.push_back({field.name});
   return rows_result("col_name string", rows);
@@ -188,18 +209,22 @@ SqlResult run_show(Statement& statement) {
 SqlResult run_describe(Statement& statement) {
   Parser& parser = statement.parser;
   // A word is part of the name if nothing, or a dot, follows it.
-  const auto accept = [&](Parser::Words words) { return parser.peek_second().is_name() && parser.accept_any(words); };
+  const auto accept = [&](Parser::Words words) {
+    return parser.peek_second().is_name() && parser.accept_any(words);
+  };
   if (accept({"namespace", "database", "schema"})) return describe_namespace(statement);
   accept({"table", "view", "query"});
   const bool is_extended = accept({"extended", "formatted"});
-  const bool is_query = parser.at("(") || (starts_query(parser.peek()) && !parser.peek_second().is("."));
+  const bool is_query =
+      parser.at("(") || (starts_query(parser.peek()) && !parser.peek_second().is("."));
   const Tokens query = is_query ? parser.take_until({}, "a query") : Tokens();
   const Name name = is_query ? Name() : parser.take_dotted_name();
   statement.end();
 
   std::optional<Found> found;
   RowList rows;
-  for (const Field& field : is_query ? statement.binder.describe(query) : columns_named(statement, name, found)) {
+  for (const Field& field :
+       is_query ? statement.binder.describe(query) : columns_named(statement, name, found)) {
     rows.push_back({field.name, spell_type(field.type), field.doc.empty() ? Value() : field.doc});
   }
   if (found && found->table) {

@@ -29,7 +29,8 @@ int64_t to_ms(int64_t microseconds) { return microseconds / 1000 - (microseconds
 
 ScanOptions version_in_suffix(const std::string& suffix) {
   for (const std::string_view prefix : {"branch_", "tag_"}) {
-    if (suffix.starts_with(prefix) && suffix != prefix) return {.ref = suffix.substr(prefix.size())};
+    if (suffix.starts_with(prefix) && suffix != prefix)
+      return {.ref = suffix.substr(prefix.size())};
   }
   const auto number = parse_number<int64_t>(suffix.substr(suffix.rfind('_') + 1));
   if (!number) fail(kInvalidArgument, "{} names no version", excerpt(suffix));
@@ -48,7 +49,8 @@ ScanOptions Binder::version_of(const Table& table, const std::optional<TimeTrave
   if (!when->by_time) return version_named(table, given.text);
   if (given.kind == Literal::Kind::kNull) fail(kInvalidArgument, "a time cannot be NULL");
   if (given.type.id == TypeId::kInt || given.type.id == TypeId::kLong) {
-    return {.as_of_ms = std::clamp(given.value.integer(), INT64_MIN / 1000, INT64_MAX / 1000) * 1000};
+    return {.as_of_ms =
+                std::clamp(given.value.integer(), INT64_MIN / 1000, INT64_MAX / 1000) * 1000};
   }
   const Field time{.name = "AS OF", .type = TypeId::kTimestampTz};
   return {.as_of_ms = to_ms(evaluate_as(constant(given.type, given.value), time).integer())};
@@ -64,7 +66,8 @@ std::shared_ptr<const Relation> Binder::relation_of(const Found& found,
   if (equals_ignoring_case(found.suffix, "changes")) {
     return changes_relation(table, {.scan = version_of(table, when), .pair_updates = false});
   }
-  if (when) fail(kInvalidArgument, "{} is a version already, so it takes no AS OF", excerpt(found.suffix));
+  if (when)
+    fail(kInvalidArgument, "{} is a version already, so it takes no AS OF", excerpt(found.suffix));
   return rows_relation(table, version_in_suffix(found.suffix));
 }
 
@@ -77,9 +80,10 @@ Tokens Binder::source_named(const Name& name, const std::optional<TimeTravel>& w
                              ? session_.temporary_views.find(to_lower(parts[0]))
                              : session_.temporary_views.end();
   const bool is_temporary = temporary != session_.temporary_views.end();
-  const std::string key = is_temporary ? temporary->first
-                                       : spell_name({scope_->catalog_name, format_name(scope_->space),
-                                                     format_name(parts)});
+  const std::string key =
+      is_temporary
+          ? temporary->first
+          : spell_name({scope_->catalog_name, format_name(scope_->space), format_name(parts)});
   note_written(parts);
   if (const auto known = known_sources_.find(key); known != known_sources_.end() && !when) {
     return known->second;
@@ -87,9 +91,11 @@ Tokens Binder::source_named(const Name& name, const std::optional<TimeTravel>& w
   if (!is_temporary && looks_like_file(parts) && !find_object(session_, *scope_, parts)) {
     return string_token(join(parts, "."));
   }
-  const auto found = is_temporary ? std::nullopt : std::optional(require_object(session_, *scope_, parts));
-  if (when && !(found && found->table)) fail(kInvalidArgument, "a view cannot be read AS OF a version");
-  Query::Source source = !found        ? Query::Source(expand_temporary(parts[0], temporary->second))
+  const auto found =
+      is_temporary ? std::nullopt : std::optional(require_object(session_, *scope_, parts));
+  if (when && !(found && found->table))
+    fail(kInvalidArgument, "a view cannot be read AS OF a version");
+  Query::Source source = !found ? Query::Source(expand_temporary(parts[0], temporary->second))
                          : found->view ? Query::Source(expand_view(*found))
                                        : Query::Source(relation_of(*found, when));
   Tokens tokens = add_source(std::move(source), parts.back());
@@ -104,7 +110,8 @@ std::optional<Tokens> Binder::source_called(const Name& function, TokenSpan argu
         arguments, name,
         "path string not null, allow_moved_paths boolean, snapshot_from_id long, "
         "snapshot_from_timestamp timestamptz");
-    const Table table = scope_->catalog.open_path(given.text("path"), given.flag("allow_moved_paths"));
+    const Table table =
+        scope_->catalog.open_path(given.text("path"), given.flag("allow_moved_paths"));
     ScanOptions version{.snapshot_id = given.integer("snapshot_from_id")};
     if (const auto time = given.integer("snapshot_from_timestamp")) version.as_of_ms = to_ms(*time);
     return add_source(rows_relation(table, version), name);

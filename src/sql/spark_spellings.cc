@@ -52,7 +52,8 @@ size_t take_type(TokenSpan in, size_t at, Tokens& out) {
 Tokens struct_of(const std::vector<std::pair<std::string, TokenSpan>>& fields) {
   std::vector<Tokens> parts;
   parts.reserve(fields.size());
-  for (const auto& [name, value] : fields) parts.push_back(name_token(name) + ":=" + in_parentheses(value));
+  for (const auto& [name, value] : fields)
+    parts.push_back(name_token(name) + ":=" + in_parentheses(value));
   return sql("struct_pack") + in_parentheses(joined(parts));
 }
 

@@ -44,7 +44,8 @@ void Statement::refuse_in_transaction(std::string_view what) const {
 }
 
 Target::Target(Statement& statement, const Name& name)
-    : found(writable(statement, name)), transaction(statement.session.workspace.change(found.name)) {
+    : found(writable(statement, name)),
+      transaction(statement.session.workspace.change(found.name)) {
   const Settings& settings = statement.session.settings;
   const TableMetadata& table = *found.table.value().impl().state.metadata;
   if (!settings.wap_id.empty() || !settings.wap_branch.empty()) {
@@ -53,7 +54,8 @@ Target::Target(Statement& statement, const Name& name)
       fail(kInvalidArgument, "spark.wap.* is set, but {} does not set write.wap.enabled to true",
            found.name.to_string());
     }
-    if (!found.suffix.empty()) fail(kInvalidArgument, "spark.wap.* is set, so no branch may be named");
+    if (!found.suffix.empty())
+      fail(kInvalidArgument, "spark.wap.* is set, so no branch may be named");
     options.wap_id = settings.wap_id;
     if (!settings.wap_branch.empty()) options.branch = settings.wap_branch;
   } else if (!found.suffix.empty()) {
@@ -71,7 +73,9 @@ SqlResult rows_result(std::string_view columns, const std::vector<Value::List>& 
           export_stream({arrow_schema, each_batch_of({make_batch(arrow_schema, rows)})})};
 }
 
-SqlResult plan_result(const std::string& plan) { return rows_result("plan string", {{plan}}); }
+SqlResult plan_result(const std::string& plan) {
+  return rows_result("plan string not null", {{plan}});
+}
 
 SqlResult said(std::string message) { return {.message = std::move(message)}; }
 

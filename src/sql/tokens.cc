@@ -46,7 +46,8 @@ bool is_any(const Token& token, std::initializer_list<std::string_view> words) {
 }
 
 bool starts_query(const Token& token) {
-  return is_any(token, {"select", "with", "from", "values", "table", "pivot", "unpivot", "summarize"});
+  return is_any(token,
+                {"select", "with", "from", "values", "table", "pivot", "unpivot", "summarize"});
 }
 
 const Token& token_at(TokenSpan tokens, size_t index) {
@@ -57,7 +58,8 @@ const Token& token_at(TokenSpan tokens, size_t index) {
 size_t group_end(TokenSpan tokens, size_t open) {
   size_t at = open;
   for (int depth = 1; depth > 0 && ++at < tokens.size();) {
-    if (tokens[at].kind == Kind::kSymbol) depth += opens_group(tokens[at]) - closes_group(tokens[at]);
+    if (tokens[at].kind == Kind::kSymbol)
+      depth += opens_group(tokens[at]) - closes_group(tokens[at]);
   }
   return at;
 }

@@ -31,8 +31,12 @@ inline Tokens operator+(Tokens tokens, std::string_view our_sql) {
 Tokens in_parentheses(TokenSpan tokens);
 Tokens joined(const std::vector<Tokens>& parts, std::string_view separator = ",");
 
-inline bool opens_group(const Token& token) { return token.is("(") || token.is("[") || token.is("{"); }
-inline bool closes_group(const Token& token) { return token.is(")") || token.is("]") || token.is("}"); }
+inline bool opens_group(const Token& token) {
+  return token.is("(") || token.is("[") || token.is("{");
+}
+inline bool closes_group(const Token& token) {
+  return token.is(")") || token.is("]") || token.is("}");
+}
 bool is_any(const Token& token, std::initializer_list<std::string_view> words);
 bool starts_query(const Token& token);
 // A token that matches nothing, past either end.

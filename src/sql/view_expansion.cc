@@ -29,7 +29,8 @@ Tokens column_numbers(size_t count) {
 
 std::string Binder::expand(const std::string& title, const std::string& text, const Scope& scope,
                            const Wrap& wrap) {
-  if (std::ranges::count(open_views_, title) > 0) fail(kInvalidArgument, "the {} refers to itself", title);
+  if (std::ranges::count(open_views_, title) > 0)
+    fail(kInvalidArgument, "the {} refers to itself", title);
   if (open_views_.size() == kMaxViewNesting) {
     fail(kInvalidArgument, "views nest past the limit of {} levels", kMaxViewNesting);
   }
@@ -62,7 +63,8 @@ std::string Binder::expand_view(const Found& found) {
   const ViewMetadata& view = found.view.value().metadata;
   const ViewVersion& version = view.version();
   const std::string title = "view " + found.name.to_string();
-  const ViewText& text = at_place(title, [&]() -> const ViewText& { return runnable_text(version); });
+  const ViewText& text =
+      at_place(title, [&]() -> const ViewText& { return runnable_text(version); });
 
   // Another engine has its own name for the catalog that holds the view.
   Scope scope{found.name.catalog.name(), found.name.catalog, version.default_namespace};
@@ -70,21 +72,23 @@ std::string Binder::expand_view(const Found& found) {
   if (named != session_.catalogs.end()) scope = {named->first, named->second, scope.space};
 
   const Fields& columns = view.schema().fields;
-  std::vector<std::string> names = split(text_property(view.properties, kQueryColumnsProperty), ',');
+  std::vector<std::string> names =
+      split(text_property(view.properties, kQueryColumnsProperty), ',');
   if (names.size() != columns.size() || names[0].empty()) names = names_of(columns);
   const auto select_columns = [&](const Tokens& query) {
     const Fields given = describe(query);
     std::vector<Tokens> list;
     for (size_t i = 0; i < columns.size(); ++i) {
-      const Tokens column = name_token(std::to_string(position_of(names[i], i, names.size(), given)));
+      const Tokens column =
+          name_token(std::to_string(position_of(names[i], i, names.size(), given)));
       list.push_back(stored(column, columns[i]) + "AS" + name_token(columns[i].name));
     }
     return sql("SELECT") + joined(list) + "FROM" + in_parentheses(query) + "AS v" +
            column_numbers(given.size());
   };
   const bool is_ours = text.dialect == kOwnDialect;
-  return expand(is_ours ? title : str("{}, in the dialect {}", title, excerpt(text.dialect)), text.sql,
-                scope, select_columns);
+  return expand(is_ours ? title : str("{}, in the dialect {}", title, excerpt(text.dialect)),
+                text.sql, scope, select_columns);
 }
 
 std::string Binder::expand_temporary(const std::string& name, const TemporaryView& view) {

@@ -39,7 +39,8 @@ Fields columns_for(Statement& statement, ViewDefinition& given) {
   for (std::string& name : names) std::ranges::replace(name, ',', ' ');
   given.properties[kQueryColumnsProperty] = join(names, ",");
   if (!given.columns.empty() && given.columns.size() != fields.size()) {
-    fail(kInvalidArgument, "the view names {} columns, but its query gives {}", given.columns.size(), fields.size());
+    fail(kInvalidArgument, "the view names {} columns, but its query gives {}",
+         given.columns.size(), fields.size());
   }
   for (size_t i = 0; i < given.columns.size(); ++i) {
     fields[i].name = given.columns[i].name;
@@ -49,7 +50,8 @@ Fields columns_for(Statement& statement, ViewDefinition& given) {
   return fields;
 }
 
-SqlResult store_view(Statement& statement, ViewDefinition given, Existing existing, bool if_absent) {
+SqlResult store_view(Statement& statement, ViewDefinition given, Existing existing,
+                     bool if_absent) {
   Session& session = statement.session;
   statement.refuse_in_transaction("a change to a view");
   const FullName name = statement.binder.at(given.name.offset, [&] {
@@ -71,7 +73,8 @@ SqlResult store_view(Statement& statement, ViewDefinition given, Existing existi
   commit_view(name, [&](ViewMetadata view) {
     const bool is_new = view.versions.empty();
     if (existing == (is_new ? Existing::kMustExist : Existing::kFail)) {
-      fail(is_new ? kNotFound : kAlreadyExists, "the view {} {}", name.to_string(), is_new ? "does not exist" : "already exists");
+      fail(is_new ? kNotFound : kAlreadyExists, "the view {} {}", name.to_string(),
+           is_new ? "does not exist" : "already exists");
     }
     if (is_new) {
       view.uuid = session.runtime->random_uuid();
@@ -86,7 +89,8 @@ SqlResult store_view(Statement& statement, ViewDefinition given, Existing existi
 
 Tokens take_view_query(Statement& statement) {
   Tokens query = statement.parser.take_until({}, "a query");
-  if (statement.parser.has_seen_parameters()) fail(kInvalidArgument, "a view cannot have parameters");
+  if (statement.parser.has_seen_parameters())
+    fail(kInvalidArgument, "a view cannot have parameters");
   statement.end();
   return query;
 }
@@ -114,7 +118,8 @@ SqlResult run_create_view(Statement& statement, Existing existing, bool is_tempo
   given.query = take_view_query(statement);
   if (!is_temporary) return store_view(statement, std::move(given), existing, if_absent);
 
-  if (given.name.parts.size() > 1) parser.fail_at(given.name.offset, "a temporary view has no namespace");
+  if (given.name.parts.size() > 1)
+    parser.fail_at(given.name.offset, "a temporary view has no namespace");
   const std::string key = to_lower(given.name.parts[0]);
   auto& views = statement.session.temporary_views;
   if (views.contains(key) && existing == Existing::kFail) {
@@ -122,7 +127,8 @@ SqlResult run_create_view(Statement& statement, Existing existing, bool is_tempo
     fail(kAlreadyExists, "the temporary view {} already exists", excerpt(key));
   }
   columns_for(statement, given);
-  views.insert_or_assign(key, TemporaryView{text_of(given.query), statement.session.scope, names_of(given.columns)});
+  views.insert_or_assign(
+      key, TemporaryView{text_of(given.query), statement.session.scope, names_of(given.columns)});
   return said("Created temporary view " + key);
 }
 
@@ -131,7 +137,8 @@ SqlResult run_alter_view(Statement& statement) {
   const Name name = parser.take_dotted_name();
   if (parser.accept_phrase("rename to")) return run_rename(statement, name, true);
   if (parser.accept("as")) {
-    return store_view(statement, {.name = name, .query = take_view_query(statement)}, Existing::kMustExist, false);
+    return store_view(statement, {.name = name, .query = take_view_query(statement)},
+                      Existing::kMustExist, false);
   }
   const bool sets = parser.accept("set");
   if (!sets && !parser.accept("unset")) parser.fail_expected("AS, RENAME TO, SET or UNSET");

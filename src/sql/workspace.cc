@@ -21,8 +21,8 @@ std::optional<Table> Workspace::find(const FullName& name) {
   const auto state = name.backend().load(name.name);
   if (!state) return std::nullopt;
   const Catalog::Impl& catalog = name.catalog.impl();
-  return entries_[key].first_seen =
-             Table(std::make_shared<Table::Impl>(catalog.context, catalog.backend, name.name, *state));
+  return entries_[key].first_seen = Table(
+             std::make_shared<Table::Impl>(catalog.context, catalog.backend, name.name, *state));
 }
 
 void Workspace::check_one_catalog(const FullName& name) const {
@@ -53,10 +53,12 @@ void Workspace::define(const FullName& name, Transaction transaction) {
   entries_[{&name.backend(), name.name}].changes = std::move(transaction);
 }
 
-std::vector<std::string> Workspace::new_tables(const Catalog& catalog, const Namespace& space) const {
+std::vector<std::string> Workspace::new_tables(const Catalog& catalog,
+                                               const Namespace& space) const {
   std::vector<std::string> names;
   for (const auto& [key, entry] : entries_) {
-    if (key.first == catalog.impl().backend.get() && key.second.space == space && !entry.first_seen) {
+    if (key.first == catalog.impl().backend.get() && key.second.space == space &&
+        !entry.first_seen) {
       names.push_back(key.second.name);
     }
   }

@@ -44,7 +44,8 @@ void claim_for_update(const FieldPath& path, std::set<int>& claimed) {
     return std::ranges::count(path, id, &Field::id) > 0 ||
            find_field(path.back()->type.fields, id) != nullptr;
   };
-  if (std::ranges::any_of(claimed, overlaps)) fail(kInvalidArgument, "the column {} is set twice", name);
+  if (std::ranges::any_of(claimed, overlaps))
+    fail(kInvalidArgument, "the column {} is set twice", name);
   claimed.insert(path.back()->id);
 }
 

@@ -107,8 +107,9 @@ EditCounts RowEdits::apply(const Rows& edits, bool may_repeat) {
   const auto rows_to_write = [&](const Batch& batch) {
     return keep_rows(unwrap(batch->SelectColumns(values)), take_places(batch, may_repeat));
   };
-  change_.finish(fields, RowChange::conform(
-                             {arrow::schema(named), map_batches(edits.next, rows_to_write)}, fields));
+  change_.finish(
+      fields,
+      RowChange::conform({arrow::schema(named), map_batches(edits.next, rows_to_write)}, fields));
   return counts_;
 }
 

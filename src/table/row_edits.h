@@ -27,7 +27,8 @@ class RowEdits {
   BatchSource scan(const Fields& wanted, const Predicate& filter);
 
   // The columns of `edits` are an Edit, the place columns (null for a new row) and, unless every
-  // edit is a delete, the table's columns. A place that comes twice is an error, unless `may_repeat`.
+  // edit is a delete, the table's columns. A place that comes twice is an error, unless
+  // `may_repeat`.
   EditCounts apply(const Rows& edits, bool may_repeat);
 
  private:
