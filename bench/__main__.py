@@ -8,7 +8,7 @@ import argparse
 
 from bench.measure import Settings, measure
 from bench.report import print_report
-from bench.workloads import commit, load, plan, scan, tpch, upsert
+from bench.workloads import commit, load, merge, plan, queries, scan, tpch, upsert
 
 WORKLOADS = {
     "load": load.WORKLOAD,
@@ -17,6 +17,8 @@ WORKLOADS = {
     "commit": commit.WORKLOAD,
     "upsert": upsert.WORKLOAD,
     "tpch": tpch.WORKLOAD,
+    "queries": queries.WORKLOAD,
+    "merge": merge.WORKLOAD,
 }
 
 

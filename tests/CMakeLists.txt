@@ -15,12 +15,15 @@ target_link_libraries(core_tests PRIVATE test_support GTest::gtest_main)
 add_test(NAME core COMMAND core_tests --gtest_brief=1)
 
 # The tests of the layers that work on rows. Their shared helpers are in lake/.
-nunatak_sources(sources tests lake engine data table)
+nunatak_sources(sources tests lake engine data table sql)
 add_executable(arrow_tests ${sources})
 target_compile_options(arrow_tests PRIVATE -O0)
 target_precompile_headers(arrow_tests PRIVATE ${NUNATAK_ARROW_HEADERS} <random> <gtest/gtest.h>)
 target_link_libraries(arrow_tests PRIVATE nunatak test_support GTest::gtest_main)
-add_test(NAME rows COMMAND arrow_tests --gtest_brief=1 --gtest_filter=-*FailureSweep*:Model.*)
+set_source_files_properties(sql/script_test.cc PROPERTIES
+  COMPILE_DEFINITIONS NUNATAK_SQL_SCRIPTS="${CMAKE_CURRENT_SOURCE_DIR}/sql")
+add_test(NAME rows COMMAND arrow_tests --gtest_brief=1 --gtest_filter=-*FailureSweep*:Model.*:Script.*)
+add_test(NAME sql-scripts COMMAND arrow_tests --gtest_brief=1 --gtest_filter=Script.*)
 add_test(NAME failure-sweep COMMAND arrow_tests --gtest_brief=1 --gtest_filter=*FailureSweep*)
 add_test(NAME model COMMAND arrow_tests --gtest_brief=1 --gtest_filter=Model.*)
 

@@ -57,7 +57,7 @@ SqlResult show_contents(Statement& statement, bool views) {
   const Scope scope = require_scope(session, listing.parent);
   NameStore& store = scope.catalog.impl().backend->names();
   std::vector<Namespace> spaces =
-      scope.space.empty() ? store.namespaces() : std::vector{scope.space};
+      scope.space.empty() ? store.namespaces() : std::vector<Namespace>{scope.space};
   std::ranges::sort(spaces);
   RowList rows;
   for (const Namespace& space : spaces) {

@@ -98,7 +98,7 @@ EditCounts RowEdits::apply(const Rows& edits, bool may_repeat) {
   // An updated row keeps its id, and takes the sequence number of this commit.
   const Fields fields = change_.columns_with_lineage();
   std::vector<int> values(columns().size());
-  std::iota(values.begin(), values.end(), kFirstValueColumn);
+  std::iota(values.begin(), values.end(), int{kFirstValueColumn});
   if (fields.size() > columns().size()) values.push_back(kRowIdColumn);
   arrow::FieldVector named;
   for (const int column : values) {

@@ -56,7 +56,7 @@ def running_spark(*, small_data: bool) -> Iterator[SparkSession]:
             session.stop()
 
 
-def session_on(spark: SparkSession, warehouse: Path) -> SparkSession:
+def session_on(spark: SparkSession, warehouse: Path, *, with_views: bool = False) -> SparkSession:
     """A session whose tables are those in the warehouse's SQLite catalog."""
     session = spark.newSession()
     # The JDBC catalog stores Spark's name for it in each row, so that name must be ours.
@@ -66,6 +66,7 @@ def session_on(spark: SparkSession, warehouse: Path) -> SparkSession:
         f"{catalog}.type": "jdbc",
         f"{catalog}.uri": f"jdbc:sqlite:{warehouse}/catalog.db?busy_timeout=30000",
         f"{catalog}.warehouse": str(warehouse),
+        f"{catalog}.jdbc.schema-version": "V1" if with_views else "V0",
         f"{catalog}.cache-enabled": "false",
         "spark.sql.defaultCatalog": "default",
     }
