@@ -28,6 +28,15 @@ struct Slot : db::FunctionData {
   std::optional<db::LogicalType> with_reals;  // Set if fractions may meet its integers.
 };
 
+const db::LogicalType& child_of(const db::LogicalType& nested, size_t index) {
+  switch (nested.id()) {
+    case db::LogicalTypeId::STRUCT: return db::StructType::GetChildType(nested, index);
+    case db::LogicalTypeId::MAP: return child_of(db::ListType::GetChildType(nested), index);
+    case db::LogicalTypeId::ARRAY: return db::ArrayType::GetChildType(nested);
+    default: return db::ListType::GetChildType(nested);
+  }
+}
+
 // Throws if a field would be lost, and tells whether a fraction may be.
 bool may_round(const db::LogicalType& from, const Type& to) {
   const Type given = from_duckdb(from);
@@ -48,9 +57,7 @@ bool may_round(const db::LogicalType& from, const Type& to) {
       fail(kInvalidArgument, "it has no field {}{}", excerpt(given.fields[i].name),
            suggestion(given.fields[i].name, names_of(to.fields)));
     }
-    rounds |= may_round(
-        to.id == kStruct ? db::StructType::GetChildType(from, i) : to_duckdb(given.fields[i].type),
-        target->type);
+    rounds |= may_round(child_of(from, i), target->type);
   }
   return rounds;
 }

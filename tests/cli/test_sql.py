@@ -6,10 +6,12 @@ import select
 import signal
 import subprocess
 import sys
+import termios
+from pathlib import Path
 
 import pytest
 
-from command import PATIENCE_SECONDS, PROGRAM, ROOT
+from command import PATIENCE_SECONDS, PROGRAM, ROOT, wait_until
 
 ENDLESS = "SELECT count(*) FROM range(1e15::BIGINT) WHERE range % 7 = 9;"
 
@@ -102,7 +104,14 @@ class Shell:
         while until.encode() not in shown:
             assert select.select([self.terminal], [], [], PATIENCE_SECONDS)[0], shown
             shown += os.read(self.terminal, 1)
+        if until.endswith("> "):
+            assert wait_until(self._awaits_a_key, self.process)
         return shown.decode()
+
+    def _awaits_a_key(self):
+        """The prompt is printed just before this comes true."""
+        is_raw = not termios.tcgetattr(self.terminal)[3] & termios.ICANON
+        return is_raw and ") S " in Path(f"/proc/{self.process.pid}/stat").read_text()
 
     def run(self, keys):
         self.type(keys + "\n", "\n")

@@ -12,7 +12,7 @@ class Statements:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.version = 2 + seed % 2
-        self.columns = {"n": "INT", "s": "STRING"}  # Besides id, part, day and at.
+        self.columns = {"n": "INT", "s": "STRING"}  # Besides id, part, day and loc.
         self.partitioning = self.random.sample(TRANSFORMS, seed % 3)
         self.names_used = 0
         self.has_branch = False
@@ -22,7 +22,7 @@ class Statements:
         layout = f"PARTITIONED BY ({', '.join(self.partitioning)})" if self.partitioning else ""
         return (
             "CREATE TABLE {t} (id BIGINT NOT NULL, part STRING, day DATE, "
-            f"at STRUCT<x: INT, y: STRING>, n INT, s STRING) USING iceberg {layout} "
+            f"loc STRUCT<x: INT, y: STRING>, n INT, s STRING) USING iceberg {layout} "
             f"TBLPROPERTIES ({', '.join(properties)})"
         )
 
@@ -60,7 +60,7 @@ class Statements:
         return f"CAST({text} AS {kind})"
 
     def _names(self):
-        return ["id", "part", "day", "at", *self.columns]
+        return ["id", "part", "day", "loc", *self.columns]
 
     def _rows(self, count):
         rows = []
@@ -85,7 +85,7 @@ class Statements:
                     f"a.id > (SELECT avg(o.id) FROM {{t}} o WHERE {other})",
                 )
             )
-        kinds = {"part": "STRING", "day": "DATE", "at.x": "INT", **self.columns}
+        kinds = {"part": "STRING", "day": "DATE", "loc.x": "INT", **self.columns}
         name, kind = self.random.choice(list(kinds.items()))
         return self.random.choice(
             (
@@ -99,7 +99,7 @@ class Statements:
         )
 
     def _assignments(self, source):
-        kinds = {"part": "STRING", "day": "DATE", "at.x": "INT", **self.columns}
+        kinds = {"part": "STRING", "day": "DATE", "loc.x": "INT", **self.columns}
         items = []
         for name, kind in self.random.sample(list(kinds.items()), 2):
             derived = f"{source}.{name}" + ("" if kind in ("STRING", "DATE") else " + 1")
@@ -161,7 +161,7 @@ class Statements:
             return f"ALTER TABLE {{t}} DROP COLUMN {old}"
         kind = self.random.choice(_KINDS)
         self.columns = {new: kind, **self.columns}
-        return f"ALTER TABLE {{t}} ADD COLUMN {new} {kind} AFTER at"
+        return f"ALTER TABLE {{t}} ADD COLUMN {new} {kind} AFTER loc"
 
     def _alter_layout(self):
         draw, term = self.random.random(), self.random.choice(TRANSFORMS)

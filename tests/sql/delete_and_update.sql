@@ -1,5 +1,5 @@
 --* 'format-version' = 2 ; 'format-version' = 1 ; 'write.delete.mode' = 'merge-on-read', 'write.update.mode' = 'merge-on-read', 'write.merge.mode' = 'merge-on-read' ; 'format-version' = 3, 'write.format.default' = 'orc' ; 'format-version' = 3, 'write.delete.mode' = 'merge-on-read', 'write.update.mode' = 'merge-on-read', 'write.merge.mode' = 'merge-on-read', 'write.format.default' = 'avro'
-CREATE TABLE t (id INT NOT NULL, day DATE, price DECIMAL(6, 2), at STRUCT<x: DOUBLE, y: DOUBLE>)
+CREATE TABLE t (id INT NOT NULL, day DATE, price DECIMAL(6, 2), loc STRUCT<x: DOUBLE, y: DOUBLE>)
 PARTITIONED BY (month(day)) TBLPROPERTIES (${each});
 INSERT INTO t SELECT range, DATE '2024-01-01' + range::INT * 10, range, named_struct('x', range, 'y', 0) FROM range(10);
 CREATE TABLE gone AS SELECT * FROM (VALUES (4), (4), (NULL)) v(id);
@@ -27,7 +27,7 @@ SELECT id FROM t;
 --> 8
 
 -- Every value is computed from the old row.
-UPDATE t SET price = price * 1.115, at.y = price, day = day + 100 WHERE id >= 7;
+UPDATE t SET price = price * 1.115, loc.y = price, day = day + 100 WHERE id >= 7;
 --# 2 rows updated
 FROM t;
 --> 6|2024-03-01|6.00|{"x":6.0,"y":0.0}
@@ -36,9 +36,9 @@ FROM t;
 SELECT id FROM t WHERE day >= '2024-06-01';
 --> 7
 --> 8
-UPDATE t a SET a.at = NULL, price = (SELECT count(*) FROM t b WHERE b.id < a.id);
-UPDATE t SET at.x = 1 FROM gone WHERE t.id = gone.id + 2 AND gone._pos = 0;
-SELECT id, price, at FROM t;
+UPDATE t a SET a.loc = NULL, price = (SELECT count(*) FROM t b WHERE b.id < a.id);
+UPDATE t SET loc.x = 1 FROM gone WHERE t.id = gone.id + 2 AND gone._pos = 0;
+SELECT id, price, loc FROM t;
 --> 6|0.00|{"x":1.0,"y":null}
 --> 7|1.00|NULL
 --> 8|2.00|NULL
@@ -51,7 +51,7 @@ UPDATE t SET price = id * 1300;
 --! column 'price'
 UPDATE t SET id = id / 2;
 --! 3.5 is not a whole number
-UPDATE t SET at = NULL, at.x = 1;
+UPDATE t SET loc = NULL, loc.x = 1;
 --! set twice
 UPDATE t SET prise = 1;
 --! line 1, column 14

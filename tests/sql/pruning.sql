@@ -1,8 +1,8 @@
-CREATE TABLE t (id BIGINT, part INT, name STRING, at STRUCT<x: INT>) PARTITIONED BY (part);
+CREATE TABLE t (id BIGINT, part INT, name STRING, loc STRUCT<x: INT>) PARTITIONED BY (part);
 INSERT INTO t SELECT range, range // 1000, 'n' || range // 1000, {'x': range // 1000} FROM range(10000);
 EXPLAIN SELECT * FROM t WHERE part IN (1, 5);
 --~ by partition: 8 of 10
-EXPLAIN SELECT * FROM t WHERE id < 5 OR name LIKE 'n7%' OR at.x = 3;
+EXPLAIN SELECT * FROM t WHERE id < 5 OR name LIKE 'n7%' OR loc.x = 3;
 --~ files: 7 of 10
 EXPLAIN DELETE FROM t WHERE id BETWEEN 0 AND 1500.5;
 --~ files: 8 of 10
