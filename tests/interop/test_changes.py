@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 from changelog import CHANGE_COLUMNS, expected_changes
+from parallel import at_once
 from rows import assert_same_counts, assert_same_rows, row_counts
 
 
@@ -80,10 +81,13 @@ def test_changelog_without_updates(nunatak, changed):
 
 
 def test_changelog_of_every_range(nunatak, changed):
-    for (i, since), (j, end) in itertools.combinations(enumerate(changed.commits), 2):
+    def check(ends):
+        (i, since), (j, end) = ends
         span = ["--since", since.snapshot_id, "--snapshot", end.snapshot_id]
         ours = nunatak.arrow("changes", changed.name, *span)
         assert_same_counts(row_counts(ours), changed.expected(i + 1, j + 1, "id"), (i, j))
+
+    at_once(check, itertools.combinations(enumerate(changed.commits), 2))
 
 
 def test_changelog_counts_equal_rows_and_uses_the_latest_schema(nunatak, spark, java, table):

@@ -12,6 +12,7 @@ import pytest
 from changelog import expected_changes
 from engines.spark import spark_literal
 from filters import standard_literal
+from parallel import at_once
 from random_history import RandomHistory
 from random_values import RandomFilter
 from rows import assert_same_counts, assert_same_rows, row_counts
@@ -29,7 +30,8 @@ def written(request, spark):
 @pytest.fixture(scope="module")
 def rows_at(written, spark, java):
     snapshot_ids = java.table(written.table).snapshot_ids()
-    return {snapshot: spark.scan(written.table, snapshot) for snapshot in snapshot_ids}
+    rows = at_once(lambda snapshot: spark.scan(written.table, snapshot), snapshot_ids)
+    return dict(zip(snapshot_ids, rows, strict=True))
 
 
 @pytest.fixture
@@ -44,8 +46,9 @@ def test_rows_at_every_snapshot(nunatak, history, rows_at):
 
 
 def test_filters_at_every_snapshot(nunatak, spark, history, rows_at):
-    rng = random.Random(history.seed)
-    for snapshot, rows in rows_at.items():
+    def check(number):
+        rng = random.Random(f"{history.seed} {number}")
+        snapshot, rows = list(rows_at.items())[number]
         filters = [RandomFilter(rng, rows.schema) for _ in range(FILTERS_PER_SNAPSHOT)]
         # As columns, the filters get SQL's meaning. Java's pruning loses NaNs and nulls.
         columns = ", ".join(f"{each.sql(spark_literal)} AS f{i}" for i, each in enumerate(filters))
@@ -55,6 +58,8 @@ def test_filters_at_every_snapshot(nunatak, spark, history, rows_at):
             expected = rows.filter(pc.is_in(rows["id"], verdicts["id"].filter(verdicts[f"f{i}"])))
             ours = nunatak.scan(history.table, "--snapshot", snapshot, "--where", where)
             assert_same_rows(ours, expected, f"{snapshot} where {where}")
+
+    at_once(check, range(len(rows_at)))
 
 
 def test_rows_at_every_ref(nunatak, spark, history):
