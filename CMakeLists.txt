@@ -53,7 +53,7 @@ endfunction()
 
 # Planning, commits and catalogs build and are tested without Arrow.
 set(NUNATAK_CORE_LAYERS
-  base io avro types expr metadata puffin manifest plan catalog commit backends)
+  base io avro types expr metadata puffin manifest plan catalog commit maintain backends)
 nunatak_sources(sources src ${NUNATAK_CORE_LAYERS})
 add_library(nunatak_core STATIC ${sources})
 target_include_directories(nunatak_core PUBLIC include src)
@@ -69,7 +69,7 @@ target_include_directories(nunatak_duckdb SYSTEM PRIVATE ${DUCKDB_INCLUDE_DIR})
 target_precompile_headers(nunatak_duckdb PRIVATE ${NUNATAK_ARROW_HEADERS} <duckdb.hpp>)
 target_link_libraries(nunatak_duckdb PRIVATE nunatak_core Arrow::arrow_shared)
 
-set(NUNATAK_ARROW_LAYERS engine data table connect sql ingest)
+set(NUNATAK_ARROW_LAYERS engine data table upkeep connect sql ingest)
 nunatak_sources(sources src ${NUNATAK_ARROW_LAYERS})
 list(REMOVE_ITEM sources ${duckdb_sources})
 add_library(nunatak STATIC ${sources} $<TARGET_OBJECTS:nunatak_duckdb>)

@@ -10,8 +10,8 @@ from tools.process import DevError
 # Lowest first.
 LAYERS = (
     *("base", "io", "avro", "types", "expr", "metadata", "puffin", "manifest", "plan", "catalog"),
-    *("commit", "maintain", "engine", "data", "storage", "table", "backends", "connect", "sql"),
-    *("ingest", "server", "cli"),
+    *("commit", "maintain", "engine", "data", "storage", "table", "upkeep", "backends"),
+    *("connect", "sql", "ingest", "server", "cli"),
 )
 _FIRST_COLUMNAR_LAYER = "engine"
 _COLUMNAR_HEADER = re.compile(r"(arrow|parquet|orc)/|duckdb")

@@ -4,6 +4,7 @@
 #include "nunatak/error.h"
 #include "nunatak/expression.h"
 #include "nunatak/load.h"
+#include "nunatak/maintenance.h"
 #include "nunatak/scan.h"
 #include "nunatak/sql.h"
 #include "nunatak/table.h"

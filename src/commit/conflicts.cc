@@ -98,6 +98,9 @@ class RuleChecker {
           refuse(snapshot, str("removed {}, which this change relies on", entry.file.path));
         }
         if (manifest.has_deletes) {
+          if (would_newly_reach(entry.file)) {
+            refuse(snapshot, str("added {}, which would reach rows that this change moves", entry.file.path));
+          }
           new_deletes.add(reader.whole_entry());
         } else if (has(kNewRows) && snapshot.operation != "replace" && would_meet(reader)) {
           refuse(snapshot, str("added {}, which may hold rows that this change should have met",
@@ -166,6 +169,16 @@ class RuleChecker {
     }
   }
 
+  // Rows that move to another spec, and keep their sequence number, come under its deletes.
+  bool would_newly_reach(const DataFile& deletes) const {
+    const auto is_moved = [&](const EntryPtr& entry) {
+      return entry->file.content == Content::kData && entry->file.spec_id != deletes.spec_id;
+    };
+    return deletes.content == Content::kEqualityDeletes && change_.data_sequence_number &&
+           !table_->spec(deletes.spec_id).is_unpartitioned() && std::ranges::any_of(change_.removed, is_moved) &&
+           std::ranges::count(change_.added, deletes.partition_key(), &DataFile::partition_key) > 0;
+  }
+
   // Equality deletes follow rows into files that keep their sequence number, but not to a new spec.
   bool reaches_new_files(const DataFile& deletes) const {
     if (deletes.content != Content::kEqualityDeletes || !change_.data_sequence_number) return false;
@@ -197,6 +210,10 @@ void check_not_published(const FileChange& change, const TableMetadata& table) {
   const std::string source = text_property(change.summary, "source-snapshot-id");
   if (source.empty()) return;
   const std::string wap_id = text_property(change.summary, "published-wap-id");
+  // Expiry may have removed the files that the change brings back.
+  if (table.find_snapshot(parse_number<int64_t>(source).value_or(-1)) == nullptr && !change.owns_added_files) {
+    fail_conflict(str("snapshot {} has expired", source));
+  }
   const std::string origin = origin_of(table, source);
   for (const Snapshot* snapshot : table.ancestry(table.head(change.branch))) {
     const auto says = [&](std::string_view key, const std::string& value) {
@@ -213,17 +230,21 @@ void check_not_published(const FileChange& change, const TableMetadata& table) {
 }  // namespace
 
 void check_conflicts(const Context& context, const FileChange& change, const MetadataPtr& table,
-                     const std::set<int64_t>& own_snapshots) {
+                     const std::set<int64_t>& own_snapshots, std::set<int64_t>* cleared) {
   check_not_published(change, *table);
   if (table == change.read) return;
   check_definition(change, *table);
   if (change.guard.rules.empty()) return;
-  const auto unseen = unseen_snapshots(change, *table, own_snapshots);
+  auto unseen = unseen_snapshots(change, *table, own_snapshots);
+  std::erase_if(unseen, [&](const Snapshot* snapshot) { return cleared && cleared->contains(snapshot->id); });
   if (unseen.empty()) return;
   const RuleChecker checker(context, change, table);
   for (const Snapshot* snapshot : unseen) checker.check(*snapshot);
   if (std::ranges::count(unseen, "append", &Snapshot::operation) < std::ssize(unseen)) {
     checker.check_touched_files_are_live(*parent_for(*table, change.branch));
+  }
+  for (const Snapshot* snapshot : unseen) {
+    if (cleared != nullptr && !own_snapshots.contains(snapshot->id)) cleared->insert(snapshot->id);
   }
 }
 

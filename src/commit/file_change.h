@@ -46,6 +46,7 @@ struct FileChange {
   Guard guard;
 
   bool is_compaction = false;  // It changes no row.
+  std::optional<int> regrouped_spec;  // Its manifests are written anew, in the order of partitions.
   bool replaces_partitions = false;
   // For new data files. A compaction keeps the one that it read, so later equality deletes apply.
   std::optional<int64_t> data_sequence_number;

@@ -115,7 +115,15 @@ void PendingCommit::add_guard(FileChange empty_change) {
   steps_.push_back({.empty_change = std::move(empty_change)});
 }
 
+void PendingCommit::add_recipe(Recipe recipe) {
+  check_open();
+  Step step{.recipe = std::move(recipe)};
+  run(step);
+  steps_.push_back(std::move(step));
+}
+
 void PendingCommit::run(Step& step) {
+  if (step.recipe) step.updates = step.recipe(current_);
   if (const std::string unmet = unmet_requirement(*current_, step.requirements); !unmet.empty()) {
     fail(kConflict, "conflict with a concurrent commit: {}. Nothing was committed", unmet);
   }
@@ -134,7 +142,7 @@ void PendingCommit::run(Step& step) {
     all.insert(all.end(), updates.begin(), updates.end());
   };
   advance(step.updates);
-  if (step.empty_change) check_conflicts(context_, *step.empty_change, state, own_snapshots_);
+  if (step.empty_change) check_conflicts(context_, *step.empty_change, state, own_snapshots_, &step.cleared);
   if (step.staged) {
     check_conflicts(context_, step.staged->change(), state, own_snapshots_);
     advance(step.staged->stage(*state));

@@ -36,6 +36,10 @@ class PendingCommit {
   // may rely on what it read, so its guard is still checked.
   void add_guard(FileChange empty_change);
 
+  // For updates that are worked out anew on each version that the commit meets.
+  using Recipe = std::function<Updates(const MetadataPtr& table)>;
+  void add_recipe(Recipe recipe);
+
   // Throws kConflict, kCommitUnknown, or kAlreadyExists if another writer created the table.
   TableState commit() { return commit_together({this})[0]; }
   // Commits to several tables of one catalog, all or none.
@@ -51,6 +55,8 @@ class PendingCommit {
     std::unique_ptr<StagedChange> staged;
     std::optional<FileChange> empty_change;
     bool copies_new_row_ids = false;
+    Recipe recipe;
+    std::set<int64_t> cleared;  // Other writers' snapshots that are known not to conflict.
   };
 
   void run(Step& step);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "commit/regroup.h"
 #include "manifest/manifest_list.h"
 #include "manifest/manifest_reader.h"
 #include "manifest/manifest_writer.h"
@@ -86,7 +87,10 @@ Updates StagedChange::stage(const TableMetadata& base) {
   if (!change_.removed.empty()) remove_files(base, manifests, summary);
   if (new_manifests_version_ != base.format_version) write_new_manifests(base);
   manifests.insert(manifests.begin(), new_manifests_.begin(), new_manifests_.end());
-  if (flag_property(base.properties, "commit.manifest-merge.enabled", true)) {
+  Properties given = change_.summary;
+  if (change_.regrouped_spec) {
+    regroup_manifests(base, manifests, given);
+  } else if (flag_property(base.properties, "commit.manifest-merge.enabled", true)) {
     merge_manifests(base, manifests);
   }
 
@@ -100,7 +104,7 @@ Updates StagedChange::stage(const TableMetadata& base) {
     }
   }
   if (base.format_version > 2) assign_row_ids(*snapshot, base.next_row_id, manifests);
-  snapshot->summary = summary.build(change_.summary, parent, manifests);
+  snapshot->summary = summary.build(given, parent, manifests);
   if (change_.replaces_partitions) snapshot->summary["replace-partitions"] = "true";
   attempt_paths_.push_back(snapshot->manifest_list);
   write_manifest_list(context_, base.format_version, *snapshot, manifests);
@@ -157,34 +161,66 @@ void StagedChange::remove_files(const TableMetadata& base, std::vector<ManifestF
     return doomed.contains(file.identity()) || (target && doomed.contains(*target));
   };
 
-  std::vector<std::vector<DataFile>> found(manifests.size());
-  std::vector<std::vector<ManifestFile>> replacements(manifests.size());
+  std::vector<Rewritten> outcomes(manifests.size());
   parallel_for(*context_.runtime, manifests.size(), [&](size_t i) {
     const ManifestFile& manifest = manifests[i];
-    if (specs.contains(manifest.spec_id) &&
-        match_manifest(change_.guard.filter, base, manifest) != Match::kNone) {
-      for (ManifestReader reader(context_, base, manifest); reader.next();) {
-        const ManifestEntry& entry = reader.entry();
-        if (entry.is_live() &&
-            removes(manifest.has_deletes ? reader.whole_entry().file : entry.file)) {
-          found[i].push_back(entry.file);
-        }
+    Rewritten& outcome = outcomes[i];
+    const auto earlier = filtered_.find(manifest.path);
+    if (earlier != filtered_.end() && earlier->second.sources[0] == manifest) {
+      outcome = earlier->second;
+      return;
+    }
+    outcome.sources = outcome.results = {manifest};
+    if (!specs.contains(manifest.spec_id) ||
+        match_manifest(change_.guard.filter, base, manifest) == Match::kNone) {
+      return;
+    }
+    for (ManifestReader reader(context_, base, manifest); reader.next();) {
+      const ManifestEntry& entry = reader.entry();
+      if (entry.is_live() && removes(manifest.has_deletes ? reader.whole_entry().file : entry.file)) {
+        outcome.removed.push_back(entry.file);
       }
     }
-    replacements[i] = found[i].empty() ? std::vector{manifest} : rewrite(base, {manifest}, removes);
+    if (!outcome.removed.empty()) outcome.results = rewrite(base, {manifest}, removes, rewritten_paths_);
   });
 
   manifests.clear();
-  for (size_t i = 0; i < found.size(); ++i) {
-    append(manifests, std::move(replacements[i]));
-    for (const DataFile& file : found[i]) {
+  filtered_.clear();
+  for (Rewritten& outcome : outcomes) {
+    append(manifests, outcome.results);
+    for (const DataFile& file : outcome.removed) {
       summary.remove(file);
       doomed.erase(file.identity());
     }
+    const std::string path = outcome.sources[0].path;
+    filtered_[path] = std::move(outcome);
   }
   if (!doomed.empty()) {
     fail(kConflict, "{} is no longer in the table. Nothing was committed", doomed.begin()->c_str());
   }
+}
+
+void StagedChange::regroup_manifests(const TableMetadata& base, std::vector<ManifestFile>& manifests,
+                                     Properties& summary) {
+  const auto is_listed = [&](const ManifestFile& one) { return std::ranges::count(manifests, one) > 0; };
+  if (regrouped_.sources.empty() || !std::ranges::all_of(regrouped_.sources, is_listed)) {
+    regrouped_ = {};
+    for (const bool has_deletes : {false, true}) {
+      const auto sources = manifests_to_regroup(base, manifests, *change_.regrouped_spec, has_deletes);
+      ManifestWriter writer(context_, base, *change_.regrouped_spec, has_deletes, snapshot_id_,
+                            [&] { return next_path(base, rewritten_paths_); });
+      write_in_partition_order(context_, base, sources, writer);
+      append(regrouped_.sources, sources);
+      append(regrouped_.results, writer.finish());
+    }
+  }
+  std::unordered_set<std::string> replaced;
+  for (const ManifestFile& source : regrouped_.sources) replaced.insert(source.path);
+  std::erase_if(manifests, [&](const ManifestFile& one) { return replaced.contains(one.path); });
+  summary["manifests-kept"] = std::to_string(manifests.size());
+  summary["manifests-replaced"] = std::to_string(regrouped_.sources.size());
+  summary["manifests-created"] = std::to_string(regrouped_.results.size());
+  append(manifests, regrouped_.results);
 }
 
 void StagedChange::merge_manifests(const TableMetadata& base,
@@ -203,7 +239,7 @@ void StagedChange::merge_manifests(const TableMetadata& base,
     bool is_newest = true;
     for (auto& bin : pack(std::move(group), target_manifest_bytes(base))) {
       if (writable && std::ssize(bin) >= std::max<int64_t>(2, is_newest ? least_count : 2)) {
-        append(manifests, rewrite(base, bin, [](const DataFile&) { return false; }));
+        append(manifests, rewrite(base, bin, [](const DataFile&) { return false; }, attempt_paths_));
       } else {
         std::move(bin.rbegin(), bin.rend(), std::back_inserter(manifests));
       }
@@ -214,9 +250,9 @@ void StagedChange::merge_manifests(const TableMetadata& base,
 
 std::vector<ManifestFile> StagedChange::rewrite(
     const TableMetadata& base, const std::vector<ManifestFile>& sources,
-    const std::function<bool(const DataFile&)>& removes) {
+    const std::function<bool(const DataFile&)>& removes, std::vector<std::string>& record) {
   ManifestWriter writer(context_, base, sources[0].spec_id, sources[0].has_deletes, snapshot_id_,
-                        [&] { return next_path(base, attempt_paths_); });
+                        [&] { return next_path(base, record); });
   for (const ManifestFile& source : sources) {
     const bool is_ours = source.added_snapshot_id == snapshot_id_;
     for (ManifestReader reader(context_, base, source); reader.next();) {
@@ -242,7 +278,7 @@ void StagedChange::remove_all(std::vector<std::string>& paths) noexcept {
 }
 
 void StagedChange::finish() noexcept {
-  for (std::vector<std::string>* paths : {&attempt_paths_, &lasting_paths_}) {
+  for (std::vector<std::string>* paths : {&attempt_paths_, &lasting_paths_, &rewritten_paths_}) {
     std::erase_if(*paths, [&](const std::string& path) { return paths_in_use_.contains(path); });
     remove_all(*paths);
   }
@@ -251,6 +287,7 @@ void StagedChange::finish() noexcept {
 void StagedChange::abandon() noexcept {
   remove_all(attempt_paths_);
   remove_all(lasting_paths_);
+  remove_all(rewritten_paths_);
   if (!change_.owns_added_files) return;
   for (const DataFile& file : change_.added) context_.io->remove_quietly(file.path);
 }

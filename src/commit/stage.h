@@ -10,7 +10,7 @@
 namespace nunatak {
 
 // Writes the manifests of one change, once for each attempt to commit it. The snapshot's id, the
-// new files and their manifests survive retries; the rest is written anew on each base.
+// new files and their manifests survive retries, as do the rewritten forms of manifests that stay.
 class StagedChange {
  public:
   StagedChange(Context context, FileChange change);
@@ -30,11 +30,13 @@ class StagedChange {
   void write_new_manifests(const TableMetadata& base);
   void remove_files(const TableMetadata& base, std::vector<ManifestFile>& manifests,
                     SummaryBuilder& summary);
+  void regroup_manifests(const TableMetadata& base, std::vector<ManifestFile>& manifests,
+ Properties& summary);
   void merge_manifests(const TableMetadata& base, std::vector<ManifestFile>& manifests);
   // Copies entries into new manifests; those that `removes` picks become DELETED.
   std::vector<ManifestFile> rewrite(const TableMetadata& base,
                                     const std::vector<ManifestFile>& sources,
-                                    const std::function<bool(const DataFile&)>& removes);
+                                    const std::function<bool(const DataFile&)>& removes, std::vector<std::string>& record);
   void remove_all(std::vector<std::string>& paths) noexcept;
 
   Context context_;
@@ -47,10 +49,20 @@ class StagedChange {
   int manifest_count_ = 0;
   std::vector<std::string> lasting_paths_;
   std::vector<std::string> attempt_paths_;
+  std::vector<std::string> rewritten_paths_;
   std::set<std::string> paths_in_use_;
 
   int new_manifests_version_ = 0;
   std::vector<ManifestFile> new_manifests_;
+
+  // What earlier attempts made of the base's manifests, so that a retry redoes only what changed.
+  struct Rewritten {
+    std::vector<ManifestFile> sources;
+    std::vector<ManifestFile> results;
+    std::vector<DataFile> removed;
+  };
+  std::map<std::string, Rewritten> filtered_;  // By the path of their one source.
+  Rewritten regrouped_;
 };
 
 }  // namespace nunatak

@@ -29,22 +29,6 @@ std::vector<DataFile> write_vectors(NewFiles& files, const std::vector<DeletedRo
   return vectors;
 }
 
-BatchSource rows_of(const DeletedRows& deleted) {
-  return [deleted, left = deleted.positions->size(), from = int64_t{0}]() mutable -> Batch {
-    if (left == 0) return nullptr;
-    arrow::Int64Builder builder;
-    deleted.positions->for_each(from, from + kBatchRows,
-                                [&](int64_t position) { check(builder.Append(position)); });
-    from += kBatchRows;
-    const ArrayPtr positions = unwrap(builder.Finish());
-    left -= positions->length();
-    const ArrayPtr paths =
-        constant_array(TypeId::kString, deleted.data_file->path, positions->length());
-    return arrow::RecordBatch::Make(to_arrow(reserved::position_delete()), positions->length(),
-                                    {paths, positions});
-  };
-}
-
 std::vector<DataFile> write_delete_files(NewFiles& files, const std::vector<DeletedRows>& deleted) {
   const bool by_file = choice_property(files.table().properties, "write.delete.granularity",
                                        {"file", "partition"}) == "file";
@@ -62,7 +46,7 @@ std::vector<DataFile> write_delete_files(NewFiles& files, const std::vector<Dele
   parallel_for(*files.context().runtime, groups.size(), [&](size_t i) {
     const DataFile& first = *groups[i][0].data_file;
     RollingWriter writer(files, recipe, first.spec_id, first.partition);
-    for (const DeletedRows& rows : groups[i]) writer.write(rows_of(rows), false);
+    for (const DeletedRows& rows : groups[i]) writer.write(position_delete_rows(rows), false);
     written[i] = writer.finish();
   });
   std::vector<DataFile> all;
@@ -72,6 +56,22 @@ std::vector<DataFile> write_delete_files(NewFiles& files, const std::vector<Dele
 }
 
 }  // namespace
+
+BatchSource position_delete_rows(const DeletedRows& deleted) {
+  return [deleted, left = deleted.positions->size(), from = int64_t{0}]() mutable -> Batch {
+    if (left == 0) return nullptr;
+    arrow::Int64Builder builder;
+    deleted.positions->for_each(from, from + kBatchRows,
+                                [&](int64_t position) { check(builder.Append(position)); });
+    from += kBatchRows;
+    const ArrayPtr positions = unwrap(builder.Finish());
+    left -= positions->length();
+    const ArrayPtr paths =
+        constant_array(TypeId::kString, deleted.data_file->path, positions->length());
+    return arrow::RecordBatch::Make(to_arrow(reserved::position_delete()), positions->length(),
+                                    {paths, positions});
+  };
+}
 
 PositionSet read_vector(const Context& context, const DataFile& vector) {
   return at_place(vector.path, [&] {

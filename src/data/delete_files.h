@@ -16,6 +16,9 @@ struct DeletedRows {
   PositionSet* positions;
 };
 
+// As a position delete file holds them.
+BatchSource position_delete_rows(const DeletedRows& deleted);
+
 // Deletion vectors in format v3, each of which must hold the file's earlier position deletes too.
 // Position delete files in v2, by write.delete.granularity.
 std::vector<DataFile> write_position_deletes(NewFiles& files, std::vector<DeletedRows> deleted);

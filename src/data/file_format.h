@@ -35,6 +35,8 @@ class FileReader {
 
   virtual const SourceColumns& columns() const = 0;
   virtual int64_t row_count() const = 0;
+  // By field id, where the format records them.
+  virtual std::map<int, int64_t> column_sizes() const { return {}; }
   // Row groups, stripes or runs of blocks. Several threads may each read one at once.
   virtual size_t segment_count() const = 0;
   virtual void read(size_t segment, const ReadRequest& request, const EmitRows& emit) const = 0;
@@ -80,6 +82,10 @@ std::unique_ptr<FileWriter> create_parquet(std::unique_ptr<OutputFile> file,
 std::unique_ptr<FileWriter> create_orc(std::unique_ptr<OutputFile> file,
                                        const WriteRequest& request);
 std::unique_ptr<FileWriter> create_avro(std::unique_ptr<OutputFile> file,
+                                        const WriteRequest& request);
+
+std::unique_ptr<FileReader> open_file(FileFormat format, std::shared_ptr<InputFile> file);
+std::unique_ptr<FileWriter> create_file(FileFormat format, std::unique_ptr<OutputFile> file,
                                         const WriteRequest& request);
 
 // Every row of a Parquet file, in its own columns and Arrow types, read on all threads.

@@ -35,6 +35,8 @@ std::unique_ptr<parquet::arrow::FileReader> arrow_reader(
     std::unique_ptr<parquet::ParquetFileReader> reader, int64_t batch_rows);
 parquet::ReaderProperties reader_properties();
 
+std::map<int, int64_t> column_sizes_of(const parquet::FileMetaData& metadata);
+
 // The indices of the leaves at and below these columns, in order.
 std::vector<int> leaves_of(const SourceColumns& columns);
 

@@ -99,6 +99,7 @@ class ParquetReader : public FileReader {
   const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
   const SourceColumns& columns() const override { return columns_; }
   int64_t row_count() const override { return starts_.back(); }
+  std::map<int, int64_t> column_sizes() const override { return column_sizes_of(*file_.metadata); }
   size_t segment_count() const final { return starts_.size() - 1; }
 
   void read(size_t segment, const ReadRequest& request, const EmitRows& emit) const override {
@@ -161,6 +162,18 @@ std::unique_ptr<parquet::arrow::FileReader> arrow_reader(
     std::unique_ptr<parquet::ParquetFileReader> reader, int64_t batch_rows) {
   return unwrap(parquet::arrow::FileReader::Make(arrow::default_memory_pool(), std::move(reader),
                                                  arrow_properties(batch_rows)));
+}
+
+std::map<int, int64_t> column_sizes_of(const parquet::FileMetaData& metadata) {
+  std::map<int, int64_t> sizes;
+  for (int i = 0; i < metadata.num_row_groups(); ++i) {
+    const auto row_group = metadata.RowGroup(i);
+    for (int leaf = 0; leaf < row_group->num_columns(); ++leaf) {
+      const int id = metadata.schema()->Column(leaf)->schema_node()->field_id();
+      sizes[id] += row_group->ColumnChunk(leaf)->total_compressed_size();
+    }
+  }
+  return sizes;
 }
 
 std::vector<int> leaves_of(const SourceColumns& columns) {

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "data/file_format.h"
+#include "data/parquet_file.h"
 #include "data/parquet_schema.h"
 #include "engine/arrow_types.h"
 #include "engine/cells.h"
@@ -187,11 +188,8 @@ class ParquetWriter : public FileWriter {
     for (int i = 0; i < metadata->num_row_groups(); ++i) {
       const auto row_group = metadata->RowGroup(i);
       written.split_offsets.push_back(row_group->file_offset());
-      for (int leaf = 0; leaf < row_group->num_columns(); ++leaf) {
-        const int id = metadata->schema()->Column(leaf)->schema_node()->field_id();
-        written.column_sizes[id] += row_group->ColumnChunk(leaf)->total_compressed_size();
-      }
     }
+    written.column_sizes = column_sizes_of(*metadata);
     return written;
   }
 

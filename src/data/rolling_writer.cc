@@ -97,10 +97,7 @@ void RollingWriter::open_file(bool alone) {
   request.memory_bytes =
       new_files_.context().memory_share(8 * (alone ? 1 : request.runtime->threads));
   DataFile& file = files_.emplace_back(blank_);
-  const auto create = file.format == FileFormat::kParquet ? create_parquet
-                      : file.format == FileFormat::kOrc   ? create_orc
-                                                          : create_avro;
-  writing(file, [&] { writer_ = create(new_files_.create(file), request); });
+  writing(file, [&] { writer_ = create_file(file.format, new_files_.create(file), request); });
   metrics_.emplace(recipe_.request.fields, recipe_.metrics);
 }
 

@@ -15,7 +15,7 @@ namespace {
 // a partition is not cut into small files.
 class FanOut {
  public:
-  FanOut(NewFiles& files, const FileRecipe& recipe, const PartitionSpec& spec, SortOrder order)
+  FanOut(NewFiles& files, const FileRecipe& recipe, const PartitionSpec& spec, Ordering order)
       : files_(files),
         context_(files.context()),
         recipe_(recipe),
@@ -82,7 +82,7 @@ class FanOut {
     std::vector<size_t> queue = largest_first();
     // A sorted partition can be written only once it is whole.
     const auto is_ripe = [&](size_t partition) {
-      return order_.fields.empty() && partitioner_.waiting_bytes(partition) >= waiting_budget() / 2;
+      return !order_.keys && partitioner_.waiting_bytes(partition) >= waiting_budget() / 2;
     };
     const size_t ripe = std::min<size_t>(std::ranges::count_if(queue, is_ripe), kMostOpenFiles);
     for (size_t i = 0; i < ripe; ++i) {
@@ -107,10 +107,8 @@ class FanOut {
   }
 
   BatchSource sorted(BatchSource rows, bool alone) const {
-    if (order_.fields.empty()) return rows;
-    const KeysOf keys_of = [this](const Batch& batch) {
-      return RowKeys(sort_columns(order_, batch, fields_), batch->num_rows());
-    };
+    if (!order_.keys) return rows;
+    const KeysOf keys_of = [this](const Batch& batch) { return order_.keys(batch, fields_); };
     const size_t budget = context_.memory_share(alone ? 3 : 3 * context_.runtime->threads);
     return sort_rows(rows, keys_of, budget, *context_.runtime);
   }
@@ -120,7 +118,7 @@ class FanOut {
   const FileRecipe& recipe_;
   const Fields& fields_;
   const PartitionSpec& spec_;
-  SortOrder order_;
+  Ordering order_;
   Partitioner partitioner_;
   std::vector<std::unique_ptr<RollingWriter>> writers_;  // By partition; null until it is written.
   std::deque<size_t> open_;                              // The least recently written first.
@@ -134,15 +132,23 @@ BatchSource as_stored(const Fields& fields, const FileRecipe& recipe, BatchSourc
 
 }  // namespace
 
-std::vector<DataFile> write_data(NewFiles& files, const Fields& fields, BatchSource rows) {
-  const TableMetadata& table = files.table();
+Ordering Ordering::of(const SortOrder& order, int claimed_id) {
   // A sort order is advice, so one that we cannot follow is only not claimed.
-  const bool can_sort = std::ranges::none_of(table.sort_order().fields, [](const SortField& field) {
+  const bool is_unknown = std::ranges::any_of(order.fields, [](const SortField& field) {
     return field.transform.kind == Transform::Kind::kUnknown;
   });
-  const SortOrder order = can_sort ? table.sort_order() : SortOrder();
+  if (is_unknown || order.fields.empty()) return {};
+  return {claimed_id, [order](const Batch& batch, const Fields& fields) {
+            return RowKeys(sort_columns(order, batch, fields), batch->num_rows());
+          }};
+}
+
+std::vector<DataFile> write_data(NewFiles& files, const Fields& fields, BatchSource rows,
+                                 const std::optional<Ordering>& ordering) {
+  const TableMetadata& table = files.table();
+  const Ordering order = ordering.value_or(Ordering::of(table.sort_order(), table.default_sort_order_id));
   FileRecipe recipe(files, Content::kData, fields);
-  recipe.blank.sort_order_id = order.id;
+  recipe.blank.sort_order_id = order.claimed_id;
   return FanOut(files, recipe, table.spec(), order)
       .write(as_stored(fields, recipe, std::move(rows)));
 }

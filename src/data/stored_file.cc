@@ -46,11 +46,7 @@ void check_row_count(const Context& context, const DataFile& file, int64_t rows)
 StoredFile::StoredFile(const Context& context, const DataFile& file, const TableMetadata* table)
     : context_(context), path_(file.path) {
   at_place(path_, [&] {
-    if (file.is_deletion_vector()) fail(kCorrupt, "a Puffin file cannot hold rows");
-    const auto open = file.format == FileFormat::kParquet ? open_parquet
-                      : file.format == FileFormat::kOrc   ? open_orc
-                                                          : open_avro;
-    reader_ = open(open_listed(context, file));
+    reader_ = open_file(file.format, open_listed(context, file));
     columns_ = reader_->columns();
     check_row_count(context, file, row_count());
     if (table == nullptr || has_any_id(columns_)) return;

@@ -11,6 +11,7 @@ class StoredFile {
   StoredFile(const Context& context, const DataFile& file, const TableMetadata* table = nullptr);
 
   const SourceColumns& columns() const { return columns_; }
+  const FileReader& reader() const { return *reader_; }
   int64_t row_count() const { return reader_->row_count(); }
   size_t segment_count() const { return reader_->segment_count(); }
 

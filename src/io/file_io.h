@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -38,6 +39,12 @@ class OutputFile {
   virtual void close() = 0;
 };
 
+struct ListedFile {
+  std::string path;
+  int64_t size = 0;
+  int64_t modified_ms = 0;
+};
+
 class FileIO {
  public:
   virtual ~FileIO() = default;
@@ -47,6 +54,8 @@ class FileIO {
   virtual std::unique_ptr<OutputFile> create(const std::string& path) = 0;
   // The names of the files directly in `folder`, sorted; none if it does not exist.
   virtual std::vector<std::string> list(const std::string& folder) = 0;
+  // Every file at any depth, in any order. Paths begin with `folder` as it is spelled.
+  virtual void walk(const std::string& folder, const std::function<void(ListedFile)>& visit) = 0;
   // A missing file is no error.
   virtual void remove(const std::string& path) = 0;
 
@@ -59,7 +68,8 @@ class FileIO {
 
 // Plain paths and file: URIs. Other schemes are refused by name.
 std::shared_ptr<FileIO> make_local_io();
-std::shared_ptr<FileIO> make_memory_io();
+// Without a clock, every file is as old as can be.
+std::shared_ptr<FileIO> make_memory_io(std::function<int64_t()> now_ms = {});
 // Reads what lies under `recorded` from `actual` instead, and refuses to write.
 std::shared_ptr<FileIO> make_moved_io(std::shared_ptr<FileIO> base, const std::string& recorded,
                                       std::string actual);

@@ -116,6 +116,26 @@ class LocalIO : public FileIO {
     return names;
   }
 
+  // Links to folders are not followed: what lies there is not below this folder.
+  void walk(const std::string& folder, const std::function<void(ListedFile)>& visit) override {
+    std::error_code error;
+    std::filesystem::directory_iterator entries(local_path(folder), error);
+    for (; !error && entries != std::filesystem::directory_iterator(); entries.increment(error)) {
+      std::string path = folder + "/" + entries->path().filename().string();
+      struct stat status{};
+      if (lstat(entries->path().c_str(), &status) != 0) continue;  // It has just been removed.
+      if (S_ISDIR(status.st_mode)) {
+        walk(path, visit);
+      } else if (stat(entries->path().c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
+        visit({std::move(path), status.st_size, int64_t{status.st_mtime} * 1000});
+      }
+    }
+    if (error && error != std::errc::no_such_file_or_directory && error != std::errc::not_a_directory) {
+      errno = error.value();
+      fail_with_errno("list", folder);
+    }
+  }
+
   void remove(const std::string& path) override {
     if (unlink(local_path(path).c_str()) != 0 && errno != ENOENT) fail_with_errno("remove", path);
   }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -9,6 +10,11 @@ namespace nunatak {
 namespace {
 
 using Content = std::shared_ptr<const std::string>;
+
+struct File {
+  Content content;
+  int64_t modified_ms;
+};
 
 std::string key_of(const std::string& location) {
   return scheme_of(location) == "file" ? local_path(location) : location;
@@ -30,11 +36,13 @@ class MemoryInput : public InputFile {
 
 class MemoryIO : public FileIO, public std::enable_shared_from_this<MemoryIO> {
  public:
+  explicit MemoryIO(std::function<int64_t()> now_ms) : now_ms_(std::move(now_ms)) {}
+
   std::shared_ptr<InputFile> open(const std::string& path) override {
     const std::lock_guard lock(mutex_);
     const auto found = files_.find(key_of(path));
     if (found == files_.end()) fail(kNotFound, "cannot open {}: no such file", path);
-    return std::make_shared<MemoryInput>(path, found->second);
+    return std::make_shared<MemoryInput>(path, found->second.content);
   }
 
   std::unique_ptr<OutputFile> create(const std::string& path) override {
@@ -55,6 +63,19 @@ class MemoryIO : public FileIO, public std::enable_shared_from_this<MemoryIO> {
     return names;
   }
 
+  void walk(const std::string& folder, const std::function<void(ListedFile)>& visit) override {
+    const std::string prefix = key_of(folder) + "/";
+    std::vector<ListedFile> found;
+    {
+      const std::lock_guard lock(mutex_);
+      for (auto it = files_.lower_bound(prefix); it != files_.end() && it->first.starts_with(prefix); ++it) {
+        found.push_back({folder + "/" + it->first.substr(prefix.size()), std::ssize(*it->second.content),
+                         it->second.modified_ms});
+      }
+    }
+    std::ranges::for_each(found, visit);
+  }
+
   void remove(const std::string& path) override {
     const std::lock_guard lock(mutex_);
     files_.erase(key_of(path));
@@ -70,8 +91,9 @@ class MemoryIO : public FileIO, public std::enable_shared_from_this<MemoryIO> {
     void write(std::string_view bytes) override { content_ += bytes; }
 
     void close() override {
+      File file{std::make_shared<std::string>(std::move(content_)), io_->now_ms_ ? io_->now_ms_() : 0};
       const std::lock_guard lock(io_->mutex_);
-      if (!io_->files_.emplace(path_, std::make_shared<std::string>(std::move(content_))).second) {
+      if (!io_->files_.emplace(path_, std::move(file)).second) {
         fail(kAlreadyExists, "cannot create {}: it exists", path_);
       }
     }
@@ -82,12 +104,15 @@ class MemoryIO : public FileIO, public std::enable_shared_from_this<MemoryIO> {
     std::string content_;
   };
 
+  std::function<int64_t()> now_ms_;
   std::mutex mutex_;
-  std::map<std::string, Content> files_;
+  std::map<std::string, File> files_;
 };
 
 }  // namespace
 
-std::shared_ptr<FileIO> make_memory_io() { return std::make_shared<MemoryIO>(); }
+std::shared_ptr<FileIO> make_memory_io(std::function<int64_t()> now_ms) {
+  return std::make_shared<MemoryIO>(std::move(now_ms));
+}
 
 }  // namespace nunatak

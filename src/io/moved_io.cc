@@ -33,6 +33,9 @@ class MovedIO : public FileIO {
   std::vector<std::string> list(const std::string& folder) override {
     return base_->list(resolve(folder));
   }
+  void walk(const std::string& folder, const std::function<void(ListedFile)>&) override {
+    refuse(folder);
+  }
   std::unique_ptr<OutputFile> create(const std::string& path) override { refuse(path); }
   void remove(const std::string& path) override { refuse(path); }
 

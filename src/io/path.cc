@@ -44,6 +44,38 @@ std::string_view without_trailing_slash(std::string_view location) {
   return location;
 }
 
+NormalPath::NormalPath(std::string_view location) : scheme(to_lower(scheme_of(location))) {
+  if (scheme.empty() || scheme == "file") {
+    path = local_path(location);
+  } else {
+    location.remove_prefix(scheme.size() + 1);
+    if (location.starts_with("//")) {
+      authority = location.substr(2, location.find('/', 2) - 2);
+      location.remove_prefix(2 + authority.size());
+    }
+    path = location;
+  }
+  if (scheme == "s3a" || scheme == "s3n") scheme = "s3";
+  if (path.find("//") != path.npos || path.find("./") != path.npos) {
+    path = std::filesystem::path(path).lexically_normal();
+  }
+  while (path.ends_with('/')) path.pop_back();
+}
+
+bool NormalPath::is_at_or_below(const NormalPath& folder) const {
+  const auto agree = [](const std::string& a, const std::string& b) { return a.empty() || b.empty() || a == b; };
+  return agree(scheme, folder.scheme) && agree(authority, folder.authority) &&
+         (path == folder.path || path.starts_with(folder.path + "/"));
+}
+
+bool is_hidden(std::string_view relative_path) {
+  const std::vector<std::string> parts = split(relative_path, '/');
+  return std::ranges::any_of(parts, [&](const std::string& part) {
+    const bool is_partition = &part != &parts.back() && part.find('=') != part.npos;
+    return (part.starts_with('_') || part.starts_with('.')) && !is_partition;
+  });
+}
+
 std::string_view parent_of(std::string_view location) {
   const size_t slash = location.rfind('/');
   return slash == location.npos ? "." : location.substr(0, std::max<size_t>(slash, 1));

@@ -42,6 +42,8 @@ std::string hash_folders(std::string_view path) {
 
 }  // namespace
 
+std::string data_folder(const TableMetadata& table) { return folder_property(table, "write.data.path", "data"); }
+
 std::string metadata_folder(const TableMetadata& table) {
   return folder_property(table, "write.metadata.path", "metadata");
 }
@@ -57,7 +59,7 @@ std::string next_metadata_location(const TableMetadata& table, std::string_view 
 std::string data_location(const TableMetadata& table, const PartitionSpec& spec,
                           const std::vector<Value>& partition, const std::string& file_name) {
   const Properties& properties = table.properties;
-  const std::string folder = folder_property(table, "write.data.path", "data");
+  const std::string folder = data_folder(table);
   const std::string relative =
       spec.is_unpartitioned()
           ? file_name

@@ -8,6 +8,7 @@
 
 namespace nunatak {
 
+std::string data_folder(const TableMetadata& table);
 std::string metadata_folder(const TableMetadata& table);
 // `previous` is the file that this one replaces, if any.
 std::string next_metadata_location(const TableMetadata& table, std::string_view previous,

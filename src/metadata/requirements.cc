@@ -53,6 +53,8 @@ std::vector<Requirement> requirements_for(const TableMetadata& base, const Updat
                    [&](const update::SetDefaultSortOrder&) { require(kDefaultSortOrderId); },
                    [&](const update::SetRef& set) { require(kRef, set.name); },
                    [&](const update::RemoveRef& removal) { require(kRef, removal.name); },
+                   [&](const update::RemoveSchemas&) { require(kCurrentSchemaId); },
+                   [&](const update::RemoveSpecs&) { require(kDefaultSpecId); },
                    [](const auto&) {},
                },
                each);

@@ -4,6 +4,7 @@
 #include <variant>
 #include <vector>
 
+#include "metadata/statistics.h"
 #include "metadata/table_metadata.h"
 
 namespace nunatak {
@@ -55,13 +56,25 @@ struct SetProperties {
 struct RemoveProperties {
   std::vector<std::string> keys;
 };
+struct RemoveSnapshots {  // Their statistics go with them.
+  std::set<int64_t> ids;
+};
+struct RemoveSchemas {
+  std::set<int> ids;
+};
+struct RemoveSpecs {
+  std::set<int> ids;
+};
+struct SetStatistics {  // It replaces the snapshot's file of the same kind.
+  StatisticsFile file;
+};
 }  // namespace update
 
 using Update = std::variant<update::AssignUuid, update::UpgradeFormatVersion, update::SetLocation,
                             update::AddSchema, update::AddSpec, update::AddSortOrder,
                             update::SetCurrentSchema, update::SetDefaultSpec,
                             update::SetDefaultSortOrder, update::AddSnapshot, update::SetRef,
-                            update::RemoveRef, update::SetProperties, update::RemoveProperties>;
+                            update::RemoveRef, update::SetProperties, update::RemoveProperties, update::RemoveSnapshots, update::RemoveSchemas, update::RemoveSpecs, update::SetStatistics>;
 using Updates = std::vector<Update>;
 
 // Something about the table that must not have changed.

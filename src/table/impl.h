@@ -1,8 +1,7 @@
 // What lies behind the public handles.
 #pragma once
 
-#include "catalog/catalog_backend.h"
-#include "manifest/context.h"
+#include "catalog/loaded_table.h"
 #include "nunatak/catalog.h"
 
 namespace nunatak {
@@ -11,13 +10,6 @@ struct Catalog::Impl {
   std::string name;
   Context context;
   std::shared_ptr<CatalogBackend> backend;
-};
-
-struct Table::Impl {
-  Context context;
-  std::shared_ptr<CatalogBackend> backend;  // Null for a table opened by its path.
-  TableName name;
-  TableState state;
 };
 
 // As Catalog::begin_create, but the namespace need not exist until the commit.

@@ -3,10 +3,7 @@
 
 namespace nunatak {
 
-std::string Table::name() const {
-  return impl_->name.name.empty() ? impl_->state.location : impl_->name.to_string();
-}
-
+std::string Table::name() const { return impl_->title(); }
 const std::string& Table::uuid() const { return impl_->state.metadata->uuid; }
 const std::string& Table::location() const { return impl_->state.metadata->location; }
 const std::string& Table::metadata_location() const { return impl_->state.location; }
@@ -35,14 +32,6 @@ const std::map<std::string, SnapshotRef, std::less<>>& Table::refs() const {
   return impl_->state.metadata->refs;
 }
 
-Table Table::refresh() const {
-  if (!impl_->backend) fail(kUnsupported, "{} was not loaded from a catalog", name());
-  const auto newest = impl_->backend->load(impl_->name, impl_->state);
-  if (!newest) fail(kNotFound, "the table {} no longer exists", name());
-  if (!uuid().empty() && newest->metadata->uuid != uuid()) {
-    fail(kConflict, "the table {} was dropped, and another now has its name", name());
-  }
-  return Table(std::make_shared<Impl>(Impl{impl_->context, impl_->backend, impl_->name, *newest}));
-}
+Table Table::refresh() const { return Table(std::make_shared<Impl>(impl_->newest())); }
 
 }  // namespace nunatak

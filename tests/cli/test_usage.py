@@ -5,7 +5,7 @@ import re
 import pytest
 
 COMMANDS = (
-    *("load", "scan", "plan", "changes", "list"),
+    *("load", "scan", "plan", "changes", "sql", "list", "maintain", "check", "copy"),
     *("describe", "history", "rename", "drop", "register"),
 )
 

@@ -66,6 +66,9 @@ class FaultyIO : public FileIO {
   std::vector<std::string> list(const std::string& folder) override {
     return answer(*faults_, {"list", folder}, [&] { return io_->list(folder); });
   }
+  void walk(const std::string& folder, const std::function<void(ListedFile)>& visit) override {
+    faults_->run({"walk", folder}, [&] { io_->walk(folder, visit); });
+  }
   void remove(const std::string& path) override {
     faults_->run({"remove", path}, [&] { io_->remove(path); });
   }

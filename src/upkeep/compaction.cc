@@ -1,0 +1,182 @@
+#include "upkeep/compaction.h"
+
+#include "base/lexer.h"
+#include "data/task_reader.h"
+#include "maintain/commits.h"
+#include "metadata/evolution.h"
+#include "metadata/properties.h"
+#include "table/row_change.h"
+#include "types/reserved_fields.h"
+#include "upkeep/z_order.h"
+
+namespace nunatak {
+namespace {
+
+// Either the columns of a z-order, or an ordinary order; neither for the table's own.
+struct SortRequest {
+  SortRequest(const TableMetadata& table, const std::string& text) {
+    Lexer lexer(text, "sort order");
+    if (lexer.at_end()) return;
+    if (lexer.accept("zorder") && lexer.accept("(")) {
+      take_z_columns(lexer, table.schema().fields);
+      return;
+    }
+    const SortOrder order = parse_sort_order(table.schema(), text);
+    // Applying it checks it, and finds the id if the table knows this order.
+    const int id = apply_updates(table, "", {update::AddSortOrder{order}, update::SetDefaultSortOrder{}}, 0).default_sort_order_id;
+    plain = Ordering::of(order, std::ranges::count(table.sort_orders, id, &SortOrder::id) > 0 ? id : 0);
+  }
+
+  void take_z_columns(Lexer& lexer, const Fields& fields) {
+    constexpr size_t kMostColumns = 32;
+    do {
+      const size_t offset = lexer.peek().offset;
+      const FieldPath path = resolve(fields, lexer.take_path());
+      if (is_repeated(path) || path.back()->type.id >= TypeId::kUnknown || z_ids.size() == kMostColumns) {
+        lexer.fail_at(offset, str("a z-order takes up to {} columns, each of single values", kMostColumns));
+      }
+      z_ids.push_back(path.back()->id);
+      select(z_fields, path);
+    } while (lexer.accept(","));
+    lexer.expect(")");
+    lexer.expect_end();
+  }
+
+  std::optional<Ordering> plain;
+  std::vector<int> z_ids;
+  Fields z_fields;
+};
+
+// Runs of a few thousand rows cost the writer more in calls than in work.
+BatchSource in_larger_batches(BatchSource source) {
+  return [source = std::move(source)]() -> Batch {
+    std::vector<Batch> parts;
+    size_t bytes = 0;
+    for (int64_t rows = 0; rows < kBatchRows / 2 && bytes < kBatchBytes / 4;) {
+      Batch batch = source();
+      if (!batch) break;
+      rows += batch->num_rows();
+      bytes += bytes_of(batch);
+      parts.push_back(std::move(batch));
+    }
+    return parts.empty() ? nullptr : concatenate(std::move(parts));
+  };
+}
+
+class Compaction {
+ public:
+  Compaction(const LoadedTable& table, const Inventory& inventory, const CompactionPolicy& policy, const std::string& sort_order)
+      : table_(table), inventory_(inventory), policy_(policy), sort_(*inventory.table, sort_order) {
+    auto layout = std::make_shared<TableMetadata>(*inventory.table);
+    layout->default_spec_id = policy.spec_id;
+    layout->properties["write.target-file-size-bytes"] = std::to_string(policy.target_bytes);
+    layout_ = std::move(layout);
+  }
+
+  RewriteResult run(std::span<const FileGroup> groups) {
+    const size_t per_commit = groups.size() / policy_.most_commits + (groups.size() % policy_.most_commits != 0);
+    int64_t failures = 0;
+    do {
+      const auto part = groups.first(std::min(per_commit, groups.size()));
+      groups = groups.subspan(part.size());
+      try {
+        rewrite_and_commit(part);
+      } catch (const Error& error) {
+        if (error.code() != kConflict || !policy_.has_partial_progress || ++failures > policy_.most_failed_commits) throw;
+        table_.context.runtime->warn(error.what());
+        for (const FileGroup& group : part) result_.failed_data_files += std::ssize(group.tasks);
+      }
+    } while (!groups.empty());
+    return result_;
+  }
+
+ private:
+  std::vector<DataFile> rewrite(NewFiles& files, const std::vector<TaskPtr>& tasks) const {
+    const Fields& columns = inventory_.table->schema().fields;
+    const auto read = [&](const Fields& fields) {
+      return read_tasks({table_.context, inventory_.table, columns, fields}, each_of(tasks));
+    };
+    Fields fields = columns;
+    if (layout_->format_version > 2) fields.insert(fields.end(), {reserved::row_id(), reserved::last_updated()});
+    const auto ordering = sort_.z_ids.empty() ? sort_.plain : z_ordering(sort_.z_ids, sort_.z_fields, read(sort_.z_fields));
+    return write_data(files, fields, in_larger_batches(read(fields)), ordering);
+  }
+
+  void rewrite_and_commit(std::span<const FileGroup> groups) {
+    FileChange change{.read = inventory_.table, .guard = {rules_for(false, false)}, .is_compaction = true};
+    // So that equality deletes that come meanwhile apply to the new files, and are no conflict.
+    if (policy_.keeps_sequence_number && layout_->format_version > 1 && !groups.empty()) {
+      change.data_sequence_number = inventory_.snapshot->sequence_number;
+    }
+    NewFiles files(table_.context, layout_);
+    std::unordered_set<std::string> gone = gone_;
+    RewriteResult sum = result_;
+    // Small groups go together, so that their partitions are written on all threads.
+    std::vector<TaskPtr> together;
+    int64_t bytes = 0;
+    for (const FileGroup& group : groups) {
+      for (const TaskPtr& task : group.tasks) {
+        together.push_back(task);
+        gone.insert(task->entry.file.path);
+        change.removed.emplace_back(task, &task->entry);
+        sum.removed_data_files += 1;
+        sum.removed_bytes += task->entry.file.size_bytes;
+      }
+      bytes += group.bytes;
+      const bool is_last = &group == &groups.back();
+      if (!is_last && bytes + (&group + 1)->bytes < table_.context.memory_share(32)) continue;
+      std::ranges::move(rewrite(files, std::exchange(together, {})), std::back_inserter(change.added));
+      bytes = 0;
+    }
+    for (const DataFile& file : change.added) {
+      sum.added_data_files += 1;
+      sum.added_bytes += file.size_bytes;
+    }
+    std::unordered_set<std::string> dropped = dropped_;
+    for (const EntryPtr& entry : policy_.drops_dangling ? inventory_.dangling_without(gone) : std::vector<EntryPtr>()) {
+      if (dropped.insert(entry->file.identity()).second) change.removed.push_back(entry);
+    }
+    if (change.removed.empty()) return;
+    refuse_twins(gone);
+    files.keep();  // From here the commit answers for them.
+    const Snapshot made = commit_change(table_, {}, std::move(change));
+    sum.removed_delete_files += number_property(made.summary, "removed-delete-files").value_or(0);
+    result_ = sum;
+    gone_ = std::move(gone);
+    dropped_ = std::move(dropped);
+  }
+
+  // Removing a path removes each of its entries, so all of them must have been read.
+  void refuse_twins(const std::unordered_set<std::string>& gone) const {
+    std::unordered_set<std::string_view> seen;
+    for (const TaskPtr& task : inventory_.data) {
+      const std::string& path = task->entry.file.path;
+      if (gone.contains(path) && !seen.insert(path).second) fail_listed_twice(task->entry.file);
+    }
+  }
+
+  const LoadedTable& table_;
+  const Inventory& inventory_;
+  const CompactionPolicy& policy_;
+  SortRequest sort_;
+  MetadataPtr layout_;  // The table, as the new files are to be written.
+  RewriteResult result_;
+  std::unordered_set<std::string> gone_;     // Data files that earlier commits removed.
+  std::unordered_set<std::string> dropped_;  // Likewise delete files.
+};
+
+}  // namespace
+
+RewriteResult compact(const LoadedTable& table, const Inventory& inventory, const std::vector<FileGroup>& groups,
+                      const CompactionPolicy& policy, const std::string& sort_order) {
+  return Compaction(table, inventory, policy, sort_order).run(groups);
+}
+
+RewriteResult rewrite_data_files(const Table& given, const RewriteOptions& options) {
+  const LoadedTable table = given.impl().newest();
+  const CompactionPolicy policy(table.metadata(), options.options);
+  const Inventory inventory(table.context, table.state.metadata, table.metadata().head());
+  return compact(table, inventory, plan_compaction(inventory.matching(options.where), policy), policy, options.sort_order);
+}
+
+}  // namespace nunatak

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "catalog/loaded_table.h"
+#include "maintain/compaction_plan.h"
+
+namespace nunatak {
+
+// Rewrites groups of the inventory's files, and commits in as many parts as the policy allows.
+RewriteResult compact(const LoadedTable& table, const Inventory& inventory, const std::vector<FileGroup>& groups,
+                      const CompactionPolicy& policy, const std::string& sort_order);
+
+}  // namespace nunatak

@@ -1,0 +1,23 @@
+// The public names of what the maintain layer does without reading rows.
+
+#include "maintain/commits.h"
+#include "maintain/expiry.h"
+#include "maintain/inventory.h"
+#include "maintain/orphans.h"
+
+namespace nunatak {
+
+ManifestRewriteResult rewrite_manifests(const Table& table, std::optional<int> spec_id) { return regroup_manifests(table.impl(), spec_id); }
+
+ExpireResult expire_snapshots(const Table& table, const ExpireOptions& options) { return expire(table.impl(), {options}); }
+
+std::vector<std::string> remove_orphan_files(const Table& table, const OrphanOptions& options) { return remove_orphans(table.impl(), options); }
+
+void purge_table(const Table& table) { purge(table.impl()); }
+
+TableHealth health_of(const Table& table) {
+  const LoadedTable& loaded = table.impl();
+  return Inventory(loaded.context, loaded.state.metadata, loaded.metadata().head()).health();
+}
+
+}  // namespace nunatak

@@ -1,0 +1,220 @@
+#include "upkeep/relocation.h"
+
+#include "base/compression.h"
+#include "base/parallel.h"
+#include "data/delete_files.h"
+#include "io/path.h"
+#include "maintain/reachable.h"
+#include "manifest/manifest_list.h"
+#include "manifest/manifest_reader.h"
+#include "manifest/manifest_writer.h"
+#include "metadata/metadata_json.h"
+#include "puffin/deletion_vector.h"
+#include "types/reserved_fields.h"
+
+namespace nunatak {
+namespace {
+
+constexpr const char* kFolderProperties[] = {"write.data.path", "write.metadata.path", "write.object-storage.path", "write.folder-storage.path"};
+
+// A snapshot from before an upgrade keeps the form that it had.
+int version_of(const TableMetadata& table, const Snapshot& snapshot) {
+  return snapshot.first_row_id ? table.format_version : std::min(table.format_version, 2);
+}
+
+}  // namespace
+
+Relocation::Relocation(LoadedTable table, Context output, Map target_of, Map place_of, std::string new_uuid)
+    : table_(std::move(table)), output_(std::move(output)), target_of_(std::move(target_of)),
+      place_of_(std::move(place_of)), new_uuid_(std::move(new_uuid)) {}
+
+Relocation::~Relocation() {
+  for (const std::string& path : written_) output_.io->remove_quietly(path);
+}
+
+std::string Relocation::begin_rewritten(const std::string& original) {
+  const std::string target = target_of_(original);
+  std::string place = place_of_(target);
+  const std::lock_guard lock(mutex_);
+  items.push_back({original, place, target});
+  written_.push_back(place);
+  return place;
+}
+
+void Relocation::add_plain(const std::string& original) {
+  std::string target = target_of_(original);
+  if (plain_.insert(target).second) items.push_back({original, original, std::move(target)});
+}
+
+void Relocation::find_files() {
+  const TableMetadata& table = table_.metadata();
+  for (const auto& snapshot : table.snapshots) {
+    output_.runtime->check_interrupt();
+    for (const ManifestFile& manifest : read_manifest_list(table_.context, table, snapshot.get())) {
+      // One from before row ids must go on inheriting them, from whichever list gives it some.
+      const auto [known, is_new] = manifests_.try_emplace(manifest.path, manifest);
+      if (!manifest.first_row_id) known->second.first_row_id.reset();
+      if (!is_new) continue;
+      for (ManifestReader reader(table_.context, table, manifest); reader.next();) {
+        const DataFile& file = reader.entry().file;
+        if (!reader.entry().is_live()) continue;
+        if (file.content != Content::kPositionDeletes) {
+          add_plain(file.path);
+        } else {
+          deletes_[file.path].try_emplace(file.content_offset.value_or(0), reader.whole_entry().file);
+        }
+      }
+    }
+  }
+  for (const StatisticsFile& file : statistics_of(table)) add_plain(file.path);
+}
+
+void Relocation::rewrite_vectors(const std::string& path, const std::map<int64_t, DataFile>& vectors) {
+  DeletionVectorWriter writer(output_.io->create(begin_rewritten(path)));
+  std::map<std::string, DataFile> made;
+  for (const auto& [offset, vector] : vectors) {
+    PositionSet positions = read_vector(table_.context, vector);
+    DataFile& file = made[vector.identity()] = relocated(vector);
+    const BlobPlace place = writer.add(file.referenced_data_file.value_or(""), positions);
+    file.content_offset = place.offset;
+    file.content_size = place.size;
+  }
+  const int64_t size = writer.close();
+  for (auto& [identity, file] : made) file.size_bytes = size;
+  const std::lock_guard lock(mutex_);
+  rewritten_deletes_.merge(made);
+}
+
+void Relocation::rewrite_positions(const DataFile& original) {
+  std::map<std::string, PositionSet> by_target;
+  std::string last_path;
+  PositionSet* last = nullptr;
+  read_position_deletes(table_.context, original, [&](std::string_view path, int64_t position) {
+    if (last == nullptr || path != last_path) last = &by_target[target_of_(last_path = path)];
+    last->add(position);
+  });
+  const auto writer = create_file(original.format, output_.io->create(begin_rewritten(original.path)),
+                                  {reserved::position_delete(), {}, output_.runtime, output_.memory_share(16)});
+  DataFile file = relocated(original);
+  file.record_count = 0;
+  for (auto& [path, positions] : by_target) {
+    const DataFile data_file{.path = path};
+    for (const BatchSource rows = position_delete_rows({&data_file, &positions}); const Batch batch = rows();) writer->write(batch);
+    file.record_count += positions.size();
+  }
+  const WrittenFile written = writer->close();
+  file.size_bytes = written.size_bytes;
+  file.split_offsets = written.split_offsets;
+  if (!by_target.empty()) {
+    file.metrics = {{.field_id = reserved::kDeletedPath, .lower = by_target.begin()->first, .upper = by_target.rbegin()->first}};
+  }
+  const std::lock_guard lock(mutex_);
+  rewritten_deletes_[original.identity()] = std::move(file);
+}
+
+DataFile Relocation::relocated(DataFile file) const {
+  if (const auto target = file.target()) file.referenced_data_file = target_of_(*target);
+  if (file.content == Content::kPositionDeletes) file.metrics.clear();
+  file.path = target_of_(file.path);
+  return file;
+}
+
+void Relocation::rewrite_manifest(ManifestFile& manifest) {
+  TableMetadata layout = table_.metadata();
+  layout.properties["commit.manifest.target-size-bytes"] = std::to_string(INT64_MAX);
+  ManifestWriter writer(output_, layout, manifest.spec_id, manifest.has_deletes, manifest.added_snapshot_id,
+                        [&] { return begin_rewritten(manifest.path); });
+  for (ManifestReader reader(table_.context, table_.metadata(), manifest); reader.next();) {
+    ManifestEntry entry = reader.whole_entry();
+    const auto rewritten = rewritten_deletes_.find(entry.file.identity());
+    entry.file = rewritten != rewritten_deletes_.end() ? rewritten->second : relocated(std::move(entry.file));
+    writer.add(entry);
+  }
+  const std::vector<ManifestFile> made = writer.finish();
+  if (made.size() > 1) fail(kUnsupported, "{} is too large to be rewritten as one manifest", manifest.path);
+  manifest = made.empty() ? ManifestFile() : made[0];
+}
+
+void Relocation::rewrite_list(const Snapshot& original) {
+  std::vector<ManifestFile> listed;
+  for (ManifestFile manifest : read_manifest_list(table_.context, table_.metadata(), &original)) {
+    const ManifestFile& made = manifests_.at(manifest.path);
+    if (made.path.empty()) continue;  // It had no entries.
+    manifest.path = target_of_(manifest.path);
+    manifest.length = made.length;
+    manifest.added = made.added;
+    manifest.existing = made.existing;
+    manifest.deleted = made.deleted;
+    listed.push_back(std::move(manifest));
+  }
+  Snapshot snapshot = original;
+  snapshot.manifest_list = begin_rewritten(original.manifest_list);
+  write_manifest_list(output_, version_of(table_.metadata(), snapshot), snapshot, listed);
+}
+
+void Relocation::rewrite_metadata(const std::string& path, TableMetadata metadata) {
+  if (!new_uuid_.empty()) metadata.uuid = new_uuid_;
+  metadata.location = target_of_(metadata.location);
+  for (const char* key : kFolderProperties) {
+    if (metadata.properties.contains(key)) metadata.properties[key] = target_of_(metadata.properties[key]);
+  }
+  for (MetadataLogEntry& entry : metadata.metadata_log) entry.file = target_of_(entry.file);
+  for (auto& snapshot : metadata.snapshots) {
+    Snapshot moved = *snapshot;
+    if (!moved.manifest_list.empty()) moved.manifest_list = target_of_(moved.manifest_list);
+    for (std::string& manifest : moved.manifests) manifest = target_of_(manifest);
+    snapshot = std::make_shared<Snapshot>(std::move(moved));
+  }
+  std::vector<StatisticsFile> statistics = statistics_of(metadata);
+  for (StatisticsFile& file : statistics) file.path = target_of_(file.path);
+  if (!statistics.empty()) set_statistics(metadata, statistics);
+  const bool is_gzipped = path.ends_with(".gz.metadata.json") || path.ends_with(".gz");
+  output_.io->write_file(begin_rewritten(path), is_gzipped ? compress(Codec::kGzip, to_json(metadata)) : to_json(metadata));
+}
+
+void Relocation::run() {
+  const Runtime& runtime = *output_.runtime;
+  const auto for_each = [&](auto& all, const auto& rewrite) {
+    std::vector<decltype(&*all.begin())> each;
+    each.reserve(all.size());
+    for (auto& one : all) each.push_back(&one);
+    parallel_for(runtime, each.size(), [&](size_t i) { rewrite(*each[i]); });
+  };
+  find_files();
+  for_each(deletes_, [&](const auto& one) {
+    const DataFile& first = one.second.begin()->second;
+    first.is_deletion_vector() ? rewrite_vectors(one.first, one.second) : rewrite_positions(first);
+  });
+  for_each(manifests_, [&](auto& one) { rewrite_manifest(one.second); });
+  for_each(table_.metadata().snapshots, [&](const auto& snapshot) {
+    if (!snapshot->manifest_list.empty()) rewrite_list(*snapshot);
+  });
+  for_each(table_.metadata().metadata_log, [&](const MetadataLogEntry& entry) {
+    try {
+      rewrite_metadata(entry.file, *read_metadata(*table_.context.io, entry.file));
+    } catch (const Error& error) {
+      if (error.code() != kNotFound) throw;  // Writers may delete old versions.
+    }
+  });
+  rewrite_metadata(table_.state.location, table_.metadata());
+  manifests = std::ssize(manifests_);
+  delete_files = std::ssize(deletes_);
+}
+
+void Relocation::copy_the_rest() {
+  constexpr int64_t kBlockBytes = 4 << 20;
+  parallel_for(*output_.runtime, items.size(), [&](size_t i) {
+    if (!plain_.contains(items[i].target)) return;
+    const auto input = table_.context.io->open(items[i].source);
+    const auto output = output_.io->create(items[i].target);
+    for (int64_t at = 0; at < input->size(); at += kBlockBytes) {
+      output_.runtime->check_interrupt();
+      output->write(input->read(at, std::min(kBlockBytes, input->size() - at)));
+    }
+    output->close();
+    const std::lock_guard lock(mutex_);
+    written_.push_back(items[i].target);
+  });
+}
+
+}  // namespace nunatak

@@ -1,0 +1,63 @@
+// Writes a table's metadata tree anew, with other paths in it.
+#pragma once
+
+#include <mutex>
+
+#include "catalog/loaded_table.h"
+#include "manifest/entries.h"
+#include "puffin/position_set.h"
+
+namespace nunatak {
+
+class Relocation {
+ public:
+  using Map = std::function<std::string(const std::string& path)>;
+
+  // One file of the new table.
+  struct Item {
+    std::string original;
+    std::string source;  // The original, or its rewritten form.
+    std::string target;
+  };
+
+  // `target_of` gives a path's new spelling, and `place_of` where to write the file that is to have
+  // a new spelling. Unless they are kept, the files that it wrote go with this object.
+  Relocation(LoadedTable table, Context output, Map target_of, Map place_of, std::string new_uuid = {});
+  Relocation(const Relocation&) = delete;
+  Relocation& operator=(const Relocation&) = delete;
+  ~Relocation();
+
+  void run();
+  void copy_the_rest();  // The files that need no rewriting.
+  void keep() { written_.clear(); }
+
+  std::vector<Item> items;  // The newest metadata file is last.
+  int64_t manifests = 0;
+  int64_t delete_files = 0;
+
+ private:
+  std::string begin_rewritten(const std::string& original);
+  void add_plain(const std::string& original);
+  void find_files();
+  void rewrite_vectors(const std::string& path, const std::map<int64_t, DataFile>& vectors);
+  void rewrite_positions(const DataFile& file);
+  void rewrite_manifest(ManifestFile& manifest);
+  void rewrite_list(const Snapshot& snapshot);
+  void rewrite_metadata(const std::string& path, TableMetadata metadata);
+  DataFile relocated(DataFile file) const;
+
+  LoadedTable table_;
+  Context output_;
+  Map target_of_;
+  Map place_of_;
+  std::string new_uuid_;
+
+  std::mutex mutex_;
+  std::vector<std::string> written_;
+  std::set<std::string> plain_;
+  std::map<std::string, ManifestFile> manifests_;                // By original path.
+  std::map<std::string, std::map<int64_t, DataFile>> deletes_;   // By path, and any offset.
+  std::map<std::string, DataFile> rewritten_deletes_;            // By original identity.
+};
+
+}  // namespace nunatak
