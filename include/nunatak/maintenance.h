@@ -96,12 +96,14 @@ struct AddFilesResult {
   int64_t partitions = 0;
 };
 // Adds a file, or those below a folder, where they lie. The table then owns them.
-AddFilesResult add_files(const Table& table, const std::string& path, const AddFilesOptions& options = {});
+AddFilesResult add_files(const Table& table, const std::string& path,
+                         const AddFilesOptions& options = {});
 
 struct PathRewriteOptions {
   std::string source_prefix;
   std::string target_prefix;
-  // Names of metadata files. Data files that the first has are not listed, and the second is the last.
+  // Names of metadata files. Data files that the first has are not listed, and the second is the
+  // last.
   std::string start_version;
   std::string end_version;
   std::string staging_location;  // A new folder in the table's metadata folder if empty.
@@ -140,6 +142,7 @@ TableHealth health_of(const Table& table);
 struct MaintainOptions {
   bool dry_run = false;
   bool allow_short_retention = false;
+  bool looks_for_orphans = true;  // That lists every file of the table.
 };
 struct MaintenanceStep {
   std::string action;  // The name of the function above.

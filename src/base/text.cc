@@ -90,6 +90,12 @@ void append_code_point(std::string& out, char32_t code_point) {
   for (int i = tail - 1; i >= 0; --i) out += static_cast<char>(0x80 | (code_point >> 6 * i & 0x3F));
 }
 
+std::string counted(int64_t number, std::string_view noun) {
+  std::string text = std::to_string(number);
+  for (int64_t at = std::ssize(text) - 3; at > (number < 0); at -= 3) text.insert(at, ",");
+  return str("{} {}{}", text, noun, number == 1 ? "" : "s");
+}
+
 std::string to_hex(std::string_view bytes) {
   std::string result;
   for (const uint8_t byte : bytes) {

@@ -36,6 +36,9 @@ std::string_view first_code_points(std::string_view text, size_t count);
 char32_t take_code_point(std::string_view& text);
 void append_code_point(std::string& out, char32_t code_point);
 
+// Such as "1 row" or "1,024 rows".
+std::string counted(int64_t number, std::string_view noun);
+
 std::string to_hex(std::string_view bytes);  // Upper case.
 std::optional<std::string> from_hex(std::string_view text);
 std::string to_base64(std::string_view bytes);

@@ -60,6 +60,69 @@ std::string contents_of(const Snapshot& snapshot) {
   return text;
 }
 
+struct Fitness {
+  TableHealth health;
+  std::vector<std::string> advice;
+};
+
+// A table whose manifests cannot be read can still be described.
+std::optional<Fitness> fitness_of(const Table& table) {
+  try {
+    const MaintenanceReport report = maintain(table, {.dry_run = true, .looks_for_orphans = false});
+    Fitness fitness{report.before};
+    for (const MaintenanceStep& step : report.steps) {
+      fitness.advice.push_back(step.failed ? step.outcome
+                                           : str("{}, for {}", step.action, step.reason));
+    }
+    return fitness;
+  } catch (const Error& error) {
+    if (error.code() == kCancelled) throw;
+    note(str("nunatak: warning: its health is unknown: {}", error.what()));
+    return std::nullopt;
+  }
+}
+
+void add_health(const Fitness& fitness,
+                const std::function<void(std::string_view, const std::string&)>& add) {
+  constexpr int64_t kBarWidth = 30;
+  const TableHealth& health = fitness.health;
+  add("History", str("{}; the current one has {}", counted(health.snapshots, "snapshot"),
+                     counted(health.manifests, "manifest")));
+  if (health.rows > 0) {
+    add("Deleted rows",
+        str("{:.1f}% by position{}, in {}", 100.0 * health.deleted_rows / health.rows,
+            health.equality_deletes == 0
+                ? ""
+                : " and " + counted(health.equality_deletes, "key") + " by equality",
+            counted(health.delete_files, "delete file")));
+  }
+  int64_t from = 0;
+  const char* label = "File sizes";
+  for (const auto& [below, files] : health.file_sizes) {
+    const std::string range = below == INT64_MAX ? str("{} MiB or more", from >> 20)
+                                                 : str("{} to {} MiB", from >> 20, below >> 20);
+    from = below;
+    if (files == 0) continue;
+    const std::string bar((files * kBarWidth + health.data_files - 1) / health.data_files, '#');
+    add(std::exchange(label, ""), str("{:<17}{} {}", range, bar, files));
+  }
+  for (const std::string& advice : fitness.advice) add("Advice", advice);
+  add("Advice",
+      fitness.advice.empty() ? "nothing needs doing" : "nunatak maintain does all of this");
+}
+
+Value health_value(const std::optional<Fitness>& fitness) {
+  if (!fitness) return {};
+  const TableHealth& health = fitness->health;
+  Value::List sizes;
+  for (const auto& [below, files] : health.file_sizes)
+    sizes.emplace_back(Value::List{below == INT64_MAX ? Value() : below, files});
+  return Value(Value::List{health.data_files, health.data_bytes, health.rows, health.deleted_rows,
+                           health.equality_deletes, health.delete_files, health.manifests,
+                           health.snapshots, Value(sizes),
+                           Value(Value::List(fitness->advice.begin(), fitness->advice.end()))});
+}
+
 void describe_for_people(const Table& table) {
   std::string text;
   const auto add = [&](std::string_view label, const std::string& fact) {
@@ -77,6 +140,7 @@ void describe_for_people(const Table& table) {
     add("Snapshot", str("{} at {}", current->id, format_time_ms(current->timestamp_ms)));
     add("Data", contents_of(*current));
   }
+  if (const auto fitness = fitness_of(table)) add_health(*fitness, add);
   for (const auto& [name, ref] : table.refs()) {
     if (name != kMainBranch)
       add(ref.is_tag ? "Tag" : "Branch", str("{} at {}", name, ref.snapshot_id));
@@ -112,11 +176,15 @@ void run_describe(const Catalog& catalog, const TargetRequest& request) {
           "name string, uuid string, location string, metadata_location string, "
           "format_version int, current_snapshot_id long, partition_by string, sort_by string, "
           "columns list<struct<id int, name string, type string, required boolean, doc string>>, "
-          "identifier_fields list<string>, properties map<string, string>",
+          "identifier_fields list<string>, properties map<string, string>, "
+          "health struct<data_files long, data_bytes long, rows long, deleted_rows long, "
+          "equality_deletes long, delete_files long, manifests long, snapshots long, "
+          "file_sizes list<struct<below_bytes long, files long>>, advice list<string>>",
           {{table.name(), table.uuid(), table.location(), table.metadata_location(),
             table.format_version(), current ? Value(current->id) : Value(),
             describe_spec(schema, table.spec()), describe_sort_order(schema, table.sort_order()),
-            Value(columns), Value(identifiers), Value(properties)}}),
+            Value(columns), Value(identifiers), Value(properties),
+            health_value(fitness_of(table))}}),
       request.format, catalog);
 }
 

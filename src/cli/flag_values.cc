@@ -61,6 +61,16 @@ int64_t parse_time_ms(std::string_view text) {
   return moment->seconds * 1000 + moment->nanoseconds / 1'000'000;
 }
 
+int64_t parse_interval_ms(std::string_view text) {
+  for (const auto& [unit, ms] : {std::pair('s', 1e3), {'m', 60e3}, {'h', 3600e3}, {'d', 86400e3}}) {
+    const auto amount =
+        text.ends_with(unit) ? parse_number<double>(text.substr(0, text.size() - 1)) : std::nullopt;
+    if (amount && *amount * ms >= 1 && *amount * ms < 1e12)
+      return static_cast<int64_t>(*amount * ms);
+  }
+  fail(kInvalidArgument, "{} is not an interval such as 30s, 10m, 6h or 1d", excerpt(text));
+}
+
 int64_t parse_memory(std::string_view text) {
   constexpr int64_t kLeast = 16 << 20;
   const std::string lower = to_lower(text);

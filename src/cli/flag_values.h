@@ -16,6 +16,8 @@ std::vector<std::string> parse_names(std::string_view text);
 int64_t parse_time_ms(std::string_view text);
 // Such as "512MB" or "1.5G", in powers of 1024.
 int64_t parse_memory(std::string_view text);
+// Such as "90s", "10m" or "1h".
+int64_t parse_interval_ms(std::string_view text);
 int64_t parse_integer(std::string_view text, int64_t least = INT64_MIN, int64_t most = INT64_MAX);
 int64_t parse_id(std::string_view text);  // Of a snapshot.
 // One character, or "tab" or "\t".

@@ -20,6 +20,8 @@ struct Arguments {
   ConnectOptions connection;
   LoadRequest load;
   SqlRequest sql;
+  MaintainRequest maintain;
+  bool deep = false;
   ScanRequest scan;
   ChangesRequest changes;
   void (*instead_of_rows)(const Catalog&, const ScanRequest&) = nullptr;
@@ -52,12 +54,12 @@ void add_format(const Command& command, Format& format) {
       });
 }
 
-void add_target(const Command& command, TargetRequest& request) {
+void add_target(const Command& command, TargetRequest& request, bool prints_rows = true) {
   command.argument("TARGET", "A table's name, a *.metadata.json or a table's folder",
                    request.target);
   command.flag("--moved", "Read a copied table from where it now lies",
                [&] { request.moved = true; });
-  add_format(command, request.format);
+  if (prints_rows) add_format(command, request.format);
 }
 
 void add_selection(const Command& command, ScanOptions& options, Text since_help) {
@@ -226,6 +228,38 @@ void add_describing(const Command& program, Arguments& given) {
   history.on_run([&] { run_history(given.catalog(), given.scan); });
 }
 
+void add_upkeep(const Command& program, Arguments& given) {
+  const Command maintain =
+      program.add_command("maintain", "Compact, expire and clean tables, where that pays");
+  MaintainRequest& request = given.maintain;
+  maintain.optional_argument("TABLE", "A table or a namespace (default every table)",
+                             request.table);
+  maintain.flag("--dry-run", "Say what would be done, and why",
+                [&] { request.options.dry_run = true; });
+  maintain.option("--every INTERVAL", "Keep at it, such as every 10m",
+                  [&](Text value) { request.every_ms = parse_interval_ms(value); });
+  maintain.flag("--allow-short-retention",
+                "Honour a retention that endangers running readers and writers",
+                [&] { request.options.allow_short_retention = true; });
+  add_format(maintain, request.format);
+  maintain.add_examples({"nunatak maintain city.trips --dry-run", "nunatak maintain --every 10m"});
+  maintain.on_run([&] { run_maintain(given.catalog(), request); });
+
+  const Command check = program.add_command("check", "Look for damage in a table and its history");
+  add_target(check, given.scan);
+  check.flag("--deep", "Also read every row", [&] { given.deep = true; });
+  check.add_examples({"nunatak check city.trips --deep"});
+  check.on_run([&] { run_check(given.catalog(), given.scan, given.deep); });
+
+  const Command copy =
+      program.add_command("copy", "Copy a table with its history, and register the copy");
+  add_target(copy, given.scan, /*prints_rows=*/false);
+  copy.argument("NEW_NAME", "The copy's name, with the namespace", given.name);
+  copy.option("--location DIR", "Where its files go (default below the warehouse)", given.other);
+  copy.add_examples({"nunatak copy city.trips backup.trips --location /mnt/backup/trips"});
+  copy.on_run([&] { run_copy(given.catalog(), given.scan, given.name, given.other); });
+}
+
 void add_naming(const Command& program, Arguments& given) {
   const Command rename = program.add_command("rename", "Give a table another name");
   rename.argument("TABLE", "Its name now", given.name);
@@ -254,6 +288,7 @@ void run(int argc, char** argv) {
   add_reading(program, given);
   add_sql(program, given);
   add_describing(program, given);
+  add_upkeep(program, given);
   add_naming(program, given);
   program.add_examples({"nunatak load city.trips trips.csv --partition-by 'month(started_at)'",
                         "nunatak scan city.trips --where 'fare > 20'", "nunatak scan --help"});

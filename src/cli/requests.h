@@ -45,6 +45,18 @@ struct SqlRequest {
   bool quiet = false;
 };
 
+struct MaintainRequest {
+  std::optional<std::string> table;  // Or a namespace; every table if unset.
+  MaintainOptions options;
+  std::optional<int64_t> every_ms;
+  Format format = Format::kTable;
+};
+
+void run_maintain(const Catalog& catalog, const MaintainRequest& request);
+void run_check(const Catalog& catalog, const TargetRequest& request, bool deep);
+void run_copy(const Catalog& catalog, const TargetRequest& request, const std::string& name,
+              const std::string& location);
+
 void run_sql(const Catalog& catalog, const SqlRequest& request);
 
 void run_load(const Catalog& catalog, LoadRequest request);

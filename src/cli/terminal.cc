@@ -100,12 +100,6 @@ size_t display_width(std::string_view text) {
   return width;
 }
 
-std::string counted(int64_t number, std::string_view noun) {
-  std::string text = std::to_string(number);
-  for (int64_t at = std::ssize(text) - 3; at > (number < 0); at -= 3) text.insert(at, ",");
-  return str("{} {}{}", text, noun, number == 1 ? "" : "s");
-}
-
 std::string format_bytes(int64_t bytes) {
   if (bytes < 1024) return str("{} B", bytes);
   auto amount = static_cast<double>(bytes) / 1024;

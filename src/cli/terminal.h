@@ -30,8 +30,6 @@ void note(std::string_view message);
 
 // How many columns of a terminal this printable text takes.
 size_t display_width(std::string_view text);
-// Such as "1 row" or "1,000 rows".
-std::string counted(int64_t number, std::string_view noun);
 std::string format_bytes(int64_t bytes);
 
 // Drawn on standard error if that is a terminal, and erased when it is destroyed.

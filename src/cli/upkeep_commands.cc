@@ -12,29 +12,39 @@
 namespace nunatak::cli {
 namespace {
 
-std::vector<std::string> tables_named(const Catalog& catalog, const std::optional<std::string>& name) {
+std::vector<std::string> tables_named(const Catalog& catalog,
+                                      const std::optional<std::string>& name) {
   const Namespace above = parse_name(name.value_or(""));
-  if (!above.empty() && ((above.size() > 1 && catalog.has_table(*name)) || !catalog.has_namespace(*name))) return {*name};
+  if (!above.empty() &&
+      ((above.size() > 1 && catalog.has_table(*name)) || !catalog.has_namespace(*name)))
+    return {*name};
   std::set<std::string> names;
   for (const Namespace& space : catalog.impl().backend->names().namespaces()) {
     if (std::ranges::mismatch(above, space).in1 != above.end()) continue;
-    for (std::string& table : catalog.list_tables(format_name(space))) names.insert(std::move(table));
+    for (std::string& table : catalog.list_tables(format_name(space)))
+      names.insert(std::move(table));
   }
   return {names.begin(), names.end()};
 }
 
 std::string summary_of(const TableHealth& health) {
-  return str("{} of {}, {}, {}, {}", counted(health.data_files, "data file"), format_bytes(health.data_bytes),
-             counted(health.delete_files, "delete file"), counted(health.manifests, "manifest"), counted(health.snapshots, "snapshot"));
+  return str("{} of {}, {}, {}, {}", counted(health.data_files, "data file"),
+             format_bytes(health.data_bytes), counted(health.delete_files, "delete file"),
+             counted(health.manifests, "manifest"), counted(health.snapshots, "snapshot"));
 }
 
 void print_report(const std::string& table, const MaintenanceReport& report, bool is_dry_run) {
   std::string text = table + (report.steps.empty() ? ": nothing to do\n" : "\n");
-  if (!report.steps.empty()) text += str("  {}  {}\n", is_dry_run ? "Now   " : "Before", summary_of(report.before));
+  if (!report.steps.empty())
+    text += str("  {}  {}\n", is_dry_run ? "Now   " : "Before", summary_of(report.before));
   for (const MaintenanceStep& step : report.steps) {
     const std::string why = step.reason.empty() ? "" : ", for " + step.reason;
     const std::string result = step.outcome.empty() ? "" : ": " + step.outcome;
-    text += str("  {}  {}\n", step.failed ? "Failed" : is_dry_run ? "Would " : "Did   ", printable(step.action + why + result));
+    text += str("  {}  {}\n",
+                step.failed  ? "Failed"
+                : is_dry_run ? "Would "
+                             : "Did   ",
+                printable(step.action + why + result));
   }
   if (!report.steps.empty() && !is_dry_run) text += str("  After   {}\n", summary_of(report.after));
   write_output(text);
@@ -58,11 +68,14 @@ int maintain_once(const Catalog& catalog, const MaintainRequest& request) {
     failures += std::ranges::any_of(report.steps, &MaintenanceStep::failed);
     if (request.format == Format::kTable) print_report(name, report, request.options.dry_run);
     for (const MaintenanceStep& step : report.steps) {
-      rows.push_back({name, step.action, step.reason, step.outcome, step.failed, summary_of(report.before), summary_of(report.after)});
+      rows.push_back({name, step.action, step.reason, step.outcome, step.failed,
+                      summary_of(report.before), summary_of(report.after)});
     }
   }
   if (request.format != Format::kTable) {
-    print_rows(make_rows("table string, action string, reason string, outcome string, failed boolean, before string, after string", rows),
+    print_rows(make_rows("table string, action string, reason string, outcome string, failed "
+                         "boolean, before string, after string",
+                         rows),
                request.format, catalog);
   }
   return failures;
@@ -73,7 +86,8 @@ int maintain_once(const Catalog& catalog, const MaintainRequest& request) {
 void run_maintain(const Catalog& catalog, const MaintainRequest& request) {
   using Clock = std::chrono::steady_clock;
   if (!request.every_ms) {
-    if (const int failures = maintain_once(catalog, request)) fail(kIo, "maintenance failed for {}", counted(failures, "table"));
+    if (const int failures = maintain_once(catalog, request))
+      fail(kIo, "maintenance failed for {}", counted(failures, "table"));
     return;
   }
   for (bool is_first = true; !interrupted(); is_first = false) {
@@ -85,7 +99,8 @@ void run_maintain(const Catalog& catalog, const MaintainRequest& request) {
       if (is_first || error.code() == kCancelled) throw;
       note(str("nunatak: {}", error.what()));
     }
-    while (!interrupted() && Clock::now() < next) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    while (!interrupted() && Clock::now() < next)
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
   exit_if_interrupted();
 }
@@ -97,21 +112,30 @@ void run_check(const Catalog& catalog, const TargetRequest& request, bool deep) 
   for (const Finding& finding : report.findings) {
     const char* severity = finding.is_error ? "error" : "warning";
     rows.push_back({severity, finding.file, finding.problem});
-    if (request.format == Format::kTable) write_output(printable(str("{}: {}: {}", severity, finding.file, finding.problem)) + "\n");
+    if (request.format == Format::kTable)
+      write_output(printable(str("{}: {}: {}", severity, finding.file, finding.problem)) + "\n");
   }
-  if (request.format != Format::kTable) print_rows(make_rows("severity string, file string, problem string", rows), request.format, catalog);
+  if (request.format != Format::kTable)
+    print_rows(make_rows("severity string, file string, problem string", rows), request.format,
+               catalog);
   if (report.is_whole()) {
-    return note(str("{} is whole: checked {} and {}", table.name(), counted(report.snapshots, "snapshot"), counted(report.files, "file")));
+    return note(str("{} is whole: checked {} and {}", table.name(),
+                    counted(report.snapshots, "snapshot"), counted(report.files, "file")));
   }
-  fail(kCorrupt, "{} is damaged: {}. {}", table.name(), counted(std::ranges::count(report.findings, true, &Finding::is_error), "error"),
-       report.newest_whole_snapshot ? str("The newest snapshot that is still whole is {}", *report.newest_whole_snapshot) : "No snapshot is whole");
+  fail(kCorrupt, "{} is damaged: {}. {}", table.name(),
+       counted(std::ranges::count(report.findings, true, &Finding::is_error), "error"),
+       report.newest_whole_snapshot
+           ? str("The newest snapshot that is still whole is {}", *report.newest_whole_snapshot)
+           : "No snapshot is whole");
 }
 
-void run_copy(const Catalog& catalog, const TargetRequest& request, const std::string& name, const std::string& location) {
+void run_copy(const Catalog& catalog, const TargetRequest& request, const std::string& name,
+              const std::string& location) {
   const Table table = open_target(catalog, request);
   ensure_namespace_of(catalog, name);
   const Table copy = copy_table(table, catalog, name, location);
-  note(str("Copied {} with {} to {}, at {}", table.name(), counted(std::ssize(copy.snapshots()), "snapshot"), copy.name(), copy.location()));
+  note(str("Copied {} with {} to {}, at {}", table.name(),
+           counted(std::ssize(copy.snapshots()), "snapshot"), copy.name(), copy.location()));
 }
 
 }  // namespace nunatak::cli

@@ -99,7 +99,8 @@ class RuleChecker {
         }
         if (manifest.has_deletes) {
           if (would_newly_reach(entry.file)) {
-            refuse(snapshot, str("added {}, which would reach rows that this change moves", entry.file.path));
+            refuse(snapshot,
+                   str("added {}, which would reach rows that this change moves", entry.file.path));
           }
           new_deletes.add(reader.whole_entry());
         } else if (has(kNewRows) && snapshot.operation != "replace" && would_meet(reader)) {
@@ -175,7 +176,8 @@ class RuleChecker {
       return entry->file.content == Content::kData && entry->file.spec_id != deletes.spec_id;
     };
     return deletes.content == Content::kEqualityDeletes && change_.data_sequence_number &&
-           !table_->spec(deletes.spec_id).is_unpartitioned() && std::ranges::any_of(change_.removed, is_moved) &&
+           !table_->spec(deletes.spec_id).is_unpartitioned() &&
+           std::ranges::any_of(change_.removed, is_moved) &&
            std::ranges::count(change_.added, deletes.partition_key(), &DataFile::partition_key) > 0;
   }
 
@@ -211,7 +213,8 @@ void check_not_published(const FileChange& change, const TableMetadata& table) {
   if (source.empty()) return;
   const std::string wap_id = text_property(change.summary, "published-wap-id");
   // Expiry may have removed the files that the change brings back.
-  if (table.find_snapshot(parse_number<int64_t>(source).value_or(-1)) == nullptr && !change.owns_added_files) {
+  if (table.find_snapshot(parse_number<int64_t>(source).value_or(-1)) == nullptr &&
+      !change.owns_added_files) {
     fail_conflict(str("snapshot {} has expired", source));
   }
   const std::string origin = origin_of(table, source);
@@ -236,7 +239,8 @@ void check_conflicts(const Context& context, const FileChange& change, const Met
   check_definition(change, *table);
   if (change.guard.rules.empty()) return;
   auto unseen = unseen_snapshots(change, *table, own_snapshots);
-  std::erase_if(unseen, [&](const Snapshot* snapshot) { return cleared && cleared->contains(snapshot->id); });
+  std::erase_if(
+      unseen, [&](const Snapshot* snapshot) { return cleared && cleared->contains(snapshot->id); });
   if (unseen.empty()) return;
   const RuleChecker checker(context, change, table);
   for (const Snapshot* snapshot : unseen) checker.check(*snapshot);

@@ -11,8 +11,8 @@ namespace nunatak {
 //  1. The change's files still fit the table's schema, spec and format version.
 //  2. The snapshot that it read is still an ancestor of its branch, if it has any rule.
 //  3. No snapshot since then breaks one of its rules.
-// `own_snapshots` are the earlier changes of the same transaction. `cleared` remembers the snapshots
-// that have passed, so that a retry is quick enough to win against a busy table.
+// `own_snapshots` are the earlier changes of the same transaction. `cleared` remembers the
+// snapshots that have passed, so that a retry is quick enough to win against a busy table.
 void check_conflicts(const Context& context, const FileChange& change, const MetadataPtr& table,
                      const std::set<int64_t>& own_snapshots, std::set<int64_t>* cleared = nullptr);
 

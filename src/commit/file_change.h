@@ -45,7 +45,7 @@ struct FileChange {
   std::vector<EntryPtr> removed;  // Deletes tied to a removed data file go with it.
   Guard guard;
 
-  bool is_compaction = false;  // It changes no row.
+  bool is_compaction = false;         // It changes no row.
   std::optional<int> regrouped_spec;  // Its manifests are written anew, in the order of partitions.
   bool replaces_partitions = false;
   // For new data files. A compaction keeps the one that it read, so later equality deletes apply.

@@ -142,7 +142,8 @@ void PendingCommit::run(Step& step) {
     all.insert(all.end(), updates.begin(), updates.end());
   };
   advance(step.updates);
-  if (step.empty_change) check_conflicts(context_, *step.empty_change, state, own_snapshots_, &step.cleared);
+  if (step.empty_change)
+    check_conflicts(context_, *step.empty_change, state, own_snapshots_, &step.cleared);
   if (step.staged) {
     check_conflicts(context_, step.staged->change(), state, own_snapshots_);
     advance(step.staged->stage(*state));

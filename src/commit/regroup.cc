@@ -46,13 +46,17 @@ void write_in_partition_order(const Context& context, const TableMetadata& table
     std::vector<ManifestEntry> waiting;
     each_entry([&](const ManifestReader& reader) {
       const std::vector<Value>& partition = reader.entry().file.partition;
-      if (partition_less(partition, first->first) || (end != counts.end() && !partition_less(partition, end->first))) return;
+      if (partition_less(partition, first->first) ||
+          (end != counts.end() && !partition_less(partition, end->first)))
+        return;
       ManifestEntry entry = reader.whole_entry();
       entry.status = EntryStatus::kExisting;
       if (!partition_less(first->first, partition)) return writer.add(entry);
       waiting.push_back(std::move(entry));
     });
-    std::ranges::stable_sort(waiting, partition_less, [](const ManifestEntry& entry) -> auto& { return entry.file.partition; });
+    std::ranges::stable_sort(waiting, partition_less, [](const ManifestEntry& entry) -> auto& {
+      return entry.file.partition;
+    });
     for (const ManifestEntry& entry : waiting) writer.add(entry);
     first = end;
   }

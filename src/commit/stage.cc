@@ -177,11 +177,13 @@ void StagedChange::remove_files(const TableMetadata& base, std::vector<ManifestF
     }
     for (ManifestReader reader(context_, base, manifest); reader.next();) {
       const ManifestEntry& entry = reader.entry();
-      if (entry.is_live() && removes(manifest.has_deletes ? reader.whole_entry().file : entry.file)) {
+      if (entry.is_live() &&
+          removes(manifest.has_deletes ? reader.whole_entry().file : entry.file)) {
         outcome.removed.push_back(entry.file);
       }
     }
-    if (!outcome.removed.empty()) outcome.results = rewrite(base, {manifest}, removes, rewritten_paths_);
+    if (!outcome.removed.empty())
+      outcome.results = rewrite(base, {manifest}, removes, rewritten_paths_);
   });
 
   manifests.clear();
@@ -200,13 +202,16 @@ void StagedChange::remove_files(const TableMetadata& base, std::vector<ManifestF
   }
 }
 
-void StagedChange::regroup_manifests(const TableMetadata& base, std::vector<ManifestFile>& manifests,
-                                     Properties& summary) {
-  const auto is_listed = [&](const ManifestFile& one) { return std::ranges::count(manifests, one) > 0; };
+void StagedChange::regroup_manifests(const TableMetadata& base,
+                                     std::vector<ManifestFile>& manifests, Properties& summary) {
+  const auto is_listed = [&](const ManifestFile& one) {
+    return std::ranges::count(manifests, one) > 0;
+  };
   if (regrouped_.sources.empty() || !std::ranges::all_of(regrouped_.sources, is_listed)) {
     regrouped_ = {};
     for (const bool has_deletes : {false, true}) {
-      const auto sources = manifests_to_regroup(base, manifests, *change_.regrouped_spec, has_deletes);
+      const auto sources =
+          manifests_to_regroup(base, manifests, *change_.regrouped_spec, has_deletes);
       ManifestWriter writer(context_, base, *change_.regrouped_spec, has_deletes, snapshot_id_,
                             [&] { return next_path(base, rewritten_paths_); });
       write_in_partition_order(context_, base, sources, writer);
@@ -239,7 +244,8 @@ void StagedChange::merge_manifests(const TableMetadata& base,
     bool is_newest = true;
     for (auto& bin : pack(std::move(group), target_manifest_bytes(base))) {
       if (writable && std::ssize(bin) >= std::max<int64_t>(2, is_newest ? least_count : 2)) {
-        append(manifests, rewrite(base, bin, [](const DataFile&) { return false; }, attempt_paths_));
+        append(manifests,
+               rewrite(base, bin, [](const DataFile&) { return false; }, attempt_paths_));
       } else {
         std::move(bin.rbegin(), bin.rend(), std::back_inserter(manifests));
       }
@@ -248,9 +254,10 @@ void StagedChange::merge_manifests(const TableMetadata& base,
   }
 }
 
-std::vector<ManifestFile> StagedChange::rewrite(
-    const TableMetadata& base, const std::vector<ManifestFile>& sources,
-    const std::function<bool(const DataFile&)>& removes, std::vector<std::string>& record) {
+std::vector<ManifestFile> StagedChange::rewrite(const TableMetadata& base,
+                                                const std::vector<ManifestFile>& sources,
+                                                const std::function<bool(const DataFile&)>& removes,
+                                                std::vector<std::string>& record) {
   ManifestWriter writer(context_, base, sources[0].spec_id, sources[0].has_deletes, snapshot_id_,
                         [&] { return next_path(base, record); });
   for (const ManifestFile& source : sources) {

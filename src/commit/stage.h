@@ -31,12 +31,13 @@ class StagedChange {
   void remove_files(const TableMetadata& base, std::vector<ManifestFile>& manifests,
                     SummaryBuilder& summary);
   void regroup_manifests(const TableMetadata& base, std::vector<ManifestFile>& manifests,
- Properties& summary);
+                         Properties& summary);
   void merge_manifests(const TableMetadata& base, std::vector<ManifestFile>& manifests);
   // Copies entries into new manifests; those that `removes` picks become DELETED.
   std::vector<ManifestFile> rewrite(const TableMetadata& base,
                                     const std::vector<ManifestFile>& sources,
-                                    const std::function<bool(const DataFile&)>& removes, std::vector<std::string>& record);
+                                    const std::function<bool(const DataFile&)>& removes,
+                                    std::vector<std::string>& record);
   void remove_all(std::vector<std::string>& paths) noexcept;
 
   Context context_;

@@ -146,7 +146,8 @@ Ordering Ordering::of(const SortOrder& order, int claimed_id) {
 std::vector<DataFile> write_data(NewFiles& files, const Fields& fields, BatchSource rows,
                                  const std::optional<Ordering>& ordering) {
   const TableMetadata& table = files.table();
-  const Ordering order = ordering.value_or(Ordering::of(table.sort_order(), table.default_sort_order_id));
+  const Ordering order =
+      ordering.value_or(Ordering::of(table.sort_order(), table.default_sort_order_id));
   FileRecipe recipe(files, Content::kData, fields);
   recipe.blank.sort_order_id = order.claimed_id;
   return FanOut(files, recipe, table.spec(), order)

@@ -6,6 +6,7 @@
 
 #include <mutex>
 
+#include "engine/result_queue.h"
 #include "engine/sql_engine.h"
 
 namespace nunatak {
@@ -69,8 +70,8 @@ db::TableFunction scan_function();
 // Empty unless the plan is a filter on one of our scans.
 std::optional<Expression> filter_of_plan(db::ClientContext& context, db::LogicalOperator& plan);
 db::ScalarFunction store_function();
-// Converts a result as it is fetched. `fetch` gives null at the end.
-QueryRows rows_of_chunks(db::ClientContext& context, Fields fields,
-                         std::function<db::unique_ptr<db::DataChunk>()> fetch);
+Fields fields_of(const db::vector<std::string>& names, const db::vector<db::LogicalType>& types);
+// For the connection's later queries, whose own results are then empty.
+void send_results_to(db::ClientContext& context, const std::shared_ptr<ResultQueue>& queue);
 
 }  // namespace nunatak

@@ -8,11 +8,11 @@
 #include <duckdb/parser/tableref/table_function_ref.hpp>
 #include <duckdb/planner/planner.hpp>
 
-#include <condition_variable>
 #include <filesystem>
 #include <thread>
 
 #include "base/text.h"
+#include "engine/cells.h"
 #include "engine/duckdb_bridge.h"
 
 namespace nunatak {
@@ -58,16 +58,6 @@ ErrorCode code_of(db::ExceptionType type) {
   }
 }
 
-Fields fields_of(const db::vector<std::string>& names, const db::vector<db::LogicalType>& types) {
-  Fields fields;
-  for (size_t i = 0; i < names.size(); ++i) {
-    fields.push_back({.name = names[i], .type = from_duckdb(types[i])});
-  }
-  int last_id = 0;
-  assign_ids(fields, last_id);
-  return fields;
-}
-
 }  // namespace
 
 QueryState& QueryState::of(db::ClientContext& context) {
@@ -90,8 +80,13 @@ class RunningQuery {
         state_(context().registered_state->GetOrCreate<QueryState>(kStateKey)) {
     state_->query = std::move(query);
     state_->is_in_utc = database.time_zone == "UTC";
-    if (runtime_->interrupted)
-      watcher_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
+  }
+
+  RunningQuery(const RunningQuery&) = delete;
+  RunningQuery& operator=(const RunningQuery&) = delete;
+  ~RunningQuery() {
+    queue_->leave();
+    connection_.Interrupt();
   }
 
   db::ClientContext& context() const { return *connection_.context; }
@@ -107,22 +102,30 @@ class RunningQuery {
     }
   }
 
-  db::QueryResult& execute() {
+  Fields start() {
     auto statement = parse();
     auto values = values_for(*statement);
-    const auto pending = connection_.PendingQuery(std::move(statement), values,
-                                                  db::QueryResultOutputType::ALLOW_STREAMING);
-    if (pending->HasError()) fail_with(pending->GetErrorObject());
-    result_ = pending->Execute();
-    if (result_->HasError()) fail_with(result_->GetErrorObject());
-    return *result_;
+    send_results_to(context(), queue_);
+    pending_ = connection_.PendingQuery(std::move(statement), values,
+                                        db::QueryResultOutputType::FORCE_MATERIALIZED);
+    if (pending_->HasError()) fail_with(pending_->GetErrorObject());
+    Fields fields = fields_of(pending_->names, pending_->types);
+    runner_ = std::jthread([this] {
+      try {
+        checked([&] {
+          const auto result = pending_->Execute();
+          if (result->HasError()) fail_with(result->GetErrorObject());
+        });
+        queue_->finish(nullptr);
+      } catch (...) {
+        queue_->finish(std::current_exception());
+      }
+    });
+    return fields;
   }
 
-  db::unique_ptr<db::DataChunk> fetch() {
-    runtime_->check_interrupt();
-    auto chunk = result_->Fetch();
-    if (result_->HasError()) fail_with(result_->GetErrorObject());
-    return chunk;
+  Batch next() {
+    return queue_->pop([&] { runtime_->check_interrupt(); });
   }
 
   // Binds the query, and neither optimizes nor runs it.
@@ -181,21 +184,12 @@ class RunningQuery {
     throw Error(error);
   }
 
-  void watch(const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any never;
-    while (!never.wait_for(lock, stop, std::chrono::milliseconds(20),
-                           [&] { return stop.stop_requested(); })) {
-      if (runtime_->interrupted()) connection_.Interrupt();
-    }
-  }
-
   std::shared_ptr<Runtime> runtime_;
   db::Connection connection_;
   db::shared_ptr<QueryState> state_;
-  db::unique_ptr<db::QueryResult> result_;
-  std::jthread watcher_;
+  std::shared_ptr<ResultQueue> queue_ = std::make_shared<ResultQueue>(runtime_->memory_bytes / 32);
+  db::unique_ptr<db::PendingQueryResult> pending_;
+  std::jthread runner_;
 };
 
 }  // namespace
@@ -233,13 +227,8 @@ void SqlEngine::set_time_zone(const std::string& name) {
 
 QueryRows SqlEngine::run(const Query& query) const {
   const auto running = std::make_shared<RunningQuery>(*database_, query);
-  QueryRows rows = running->checked([&] {
-    const db::QueryResult& result = running->execute();
-    return rows_of_chunks(running->context(), fields_of(result.names, result.types),
-                          [running] { return running->fetch(); });
-  });
-  rows.next = [running, next = std::move(rows.next)] { return running->checked(next); };
-  return rows;
+  return {running->checked([&] { return running->start(); }),
+          [running] { return running->next(); }};
 }
 
 Fields SqlEngine::describe(const Query& query) const {
@@ -256,14 +245,10 @@ std::string SqlEngine::explain(const Query& query, bool analyze) const {
   describe(query);  // So that errors have their places in the text as it was given.
   Query explained = query;
   explained.text = prefix + query.text;
-  RunningQuery running(*database_, std::move(explained));
-  return running.checked([&] {
-    running.execute();
-    const std::string plan = running.fetch()->GetValue(1, 0).ToString();
-    // The first boxes of a profile quote the rewritten text.
-    const size_t timing = analyze ? plan.find("Total Time") : plan.npos;
-    return timing == plan.npos ? plan : plan.substr(plan.rfind("┌─────", plan.rfind('\n', timing)));
-  });
+  const std::string plan = value_at(*run(explained).next()->column(1), 0).bytes();
+  // The first boxes of a profile quote the rewritten text.
+  const size_t timing = analyze ? plan.find("Total Time") : plan.npos;
+  return timing == plan.npos ? plan : plan.substr(plan.rfind("┌", timing));
 }
 
 bool SqlEngine::is_constant(const Query& query) const {

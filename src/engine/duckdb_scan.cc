@@ -235,6 +235,18 @@ void read(db::ClientContext& context, db::TableFunctionInput& input, db::DataChu
   }
 }
 
+// Only what guides the order of joins. Bounds would let DuckDB skip scans, and so their guards.
+db::unique_ptr<db::BaseStatistics> statistics(db::ClientContext&, const db::FunctionData* data,
+                                              db::column_t id) {
+  const auto& binding = data->Cast<Binding>();
+  const Field* field = db::IsVirtualColumn(id) ? nullptr : binding.field(id);
+  const auto& counts = binding.relation->distinct_counts;
+  if (field == nullptr || !counts.contains(field->id)) return nullptr;
+  auto known = db::BaseStatistics::CreateUnknown(to_duckdb(field->type));
+  known.SetDistinctCount(counts.at(field->id));
+  return known.ToUnique();
+}
+
 db::InsertionOrderPreservingMap<std::string> describe(db::TableFunctionToStringInput& input) {
   const auto& binding = input.bind_data->Cast<Binding>();
   db::InsertionOrderPreservingMap<std::string> lines;
@@ -254,6 +266,7 @@ db::TableFunction scan_function() {
   function.get_virtual_columns = hidden_columns;
   function.serialize = serialize;
   function.deserialize = deserialize;
+  function.statistics = statistics;
   function.to_string = describe;
   function.cardinality = [](db::ClientContext& context, const db::FunctionData* data) {
     return db::make_uniq<db::NodeStatistics>(QueryState::of(context).guarded(

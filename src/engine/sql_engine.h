@@ -2,6 +2,7 @@
 // DuckDB.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -29,7 +30,8 @@ class Relation {
 
   std::string name;
   Fields columns;
-  Fields hidden;  // Columns that * leaves out.
+  std::map<int, int64_t> distinct_counts;  // Estimates, by field id, where there are any.
+  Fields hidden;                           // Columns that * leaves out.
 };
 
 // In a query's text, "source:2"."t" is sources[2] with the alias t, "store:"(x, 3) is x converted

@@ -130,7 +130,8 @@ class LocalIO : public FileIO {
         visit({std::move(path), status.st_size, int64_t{status.st_mtime} * 1000});
       }
     }
-    if (error && error != std::errc::no_such_file_or_directory && error != std::errc::not_a_directory) {
+    if (error && error != std::errc::no_such_file_or_directory &&
+        error != std::errc::not_a_directory) {
       errno = error.value();
       fail_with_errno("list", folder);
     }

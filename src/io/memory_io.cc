@@ -68,9 +68,10 @@ class MemoryIO : public FileIO, public std::enable_shared_from_this<MemoryIO> {
     std::vector<ListedFile> found;
     {
       const std::lock_guard lock(mutex_);
-      for (auto it = files_.lower_bound(prefix); it != files_.end() && it->first.starts_with(prefix); ++it) {
-        found.push_back({folder + "/" + it->first.substr(prefix.size()), std::ssize(*it->second.content),
-                         it->second.modified_ms});
+      for (auto it = files_.lower_bound(prefix);
+           it != files_.end() && it->first.starts_with(prefix); ++it) {
+        found.push_back({folder + "/" + it->first.substr(prefix.size()),
+                         std::ssize(*it->second.content), it->second.modified_ms});
       }
     }
     std::ranges::for_each(found, visit);
@@ -91,7 +92,8 @@ class MemoryIO : public FileIO, public std::enable_shared_from_this<MemoryIO> {
     void write(std::string_view bytes) override { content_ += bytes; }
 
     void close() override {
-      File file{std::make_shared<std::string>(std::move(content_)), io_->now_ms_ ? io_->now_ms_() : 0};
+      File file{std::make_shared<std::string>(std::move(content_)),
+                io_->now_ms_ ? io_->now_ms_() : 0};
       const std::lock_guard lock(io_->mutex_);
       if (!io_->files_.emplace(path_, std::move(file)).second) {
         fail(kAlreadyExists, "cannot create {}: it exists", path_);

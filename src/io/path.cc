@@ -63,7 +63,9 @@ NormalPath::NormalPath(std::string_view location) : scheme(to_lower(scheme_of(lo
 }
 
 bool NormalPath::is_at_or_below(const NormalPath& folder) const {
-  const auto agree = [](const std::string& a, const std::string& b) { return a.empty() || b.empty() || a == b; };
+  const auto agree = [](const std::string& a, const std::string& b) {
+    return a.empty() || b.empty() || a == b;
+  };
   return agree(scheme, folder.scheme) && agree(authority, folder.authority) &&
          (path == folder.path || path.starts_with(folder.path + "/"));
 }

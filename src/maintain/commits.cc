@@ -24,10 +24,15 @@ ManifestRewriteResult regroup_manifests(const LoadedTable& given, std::optional<
   const LoadedTable table = given.newest();
   const TableMetadata& metadata = table.metadata();
   const int spec = metadata.spec(spec_id.value_or(metadata.default_spec_id)).id;
-  const std::vector<ManifestFile> all = read_manifest_list(table.context, metadata, metadata.head());
-  if (manifests_to_regroup(metadata, all, spec, false).empty() && manifests_to_regroup(metadata, all, spec, true).empty()) return {};
-  const Snapshot made = commit_change(table, {}, {.read = table.state.metadata, .is_compaction = true, .regrouped_spec = spec});
-  return {number_property(made.summary, "manifests-replaced").value(), number_property(made.summary, "manifests-created").value()};
+  const std::vector<ManifestFile> all =
+      read_manifest_list(table.context, metadata, metadata.head());
+  if (manifests_to_regroup(metadata, all, spec, false).empty() &&
+      manifests_to_regroup(metadata, all, spec, true).empty())
+    return {};
+  const Snapshot made = commit_change(
+      table, {}, {.read = table.state.metadata, .is_compaction = true, .regrouped_spec = spec});
+  return {number_property(made.summary, "manifests-replaced").value(),
+          number_property(made.summary, "manifests-created").value()};
 }
 
 }  // namespace nunatak

@@ -34,13 +34,15 @@ struct FileGroup {
   std::string reason;
 };
 
-std::vector<FileGroup> plan_compaction(const std::vector<TaskPtr>& candidates, const CompactionPolicy& policy);
+std::vector<FileGroup> plan_compaction(const std::vector<TaskPtr>& candidates,
+                                       const CompactionPolicy& policy);
 
 // Position deletes to restate, and the data files that they apply to.
 struct DeleteRewrite {
   std::vector<EntryPtr> deletes;
   std::vector<TaskPtr> tasks;
 };
-DeleteRewrite plan_delete_rewrite(const Inventory& inventory, const Expression& where, const CompactionPolicy& policy);
+DeleteRewrite plan_delete_rewrite(const Inventory& inventory, const Expression& where,
+                                  const CompactionPolicy& policy);
 
 }  // namespace nunatak

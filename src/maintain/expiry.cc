@@ -19,14 +19,16 @@ const auto kIgnore = [](const std::string&, FileKind) {};
 // dropped column that deletes or partitions still refer to.
 Updates unused_layouts(const Context& context, const TableMetadata& table, const Expired& expired) {
   std::vector<const Snapshot*> kept = all_snapshots(table);
-  std::erase_if(kept, [&](const Snapshot* snapshot) { return expired.snapshots.contains(snapshot->id); });
+  std::erase_if(kept,
+                [&](const Snapshot* snapshot) { return expired.snapshots.contains(snapshot->id); });
   std::set<int> specs{table.default_spec_id};
   std::set<int> columns;
   for (const ManifestFile& manifest : Reach(context, false).lists(table, kept, kIgnore)) {
     specs.insert(manifest.spec_id);
     if (!manifest.has_deletes) continue;
     for (ManifestReader reader(context, table, manifest); reader.next();) {
-      columns.insert(reader.entry().file.equality_ids.begin(), reader.entry().file.equality_ids.end());
+      columns.insert(reader.entry().file.equality_ids.begin(),
+                     reader.entry().file.equality_ids.end());
     }
   }
   update::RemoveSpecs unused_specs;
@@ -40,9 +42,12 @@ Updates unused_layouts(const Context& context, const TableMetadata& table, const
   for (auto schema = table.schemas.rbegin(); schema != table.schemas.rend(); ++schema) {
     const int id = (*schema)->id;
     const bool is_last_to_know = std::erase_if(columns, [&](int column) {
-      return !find_field(table.schema().fields, column) && find_field((*schema)->fields, column);
-    }) > 0;
-    const auto uses_it = [&](const Snapshot* snapshot) { return snapshot->schema_id.value_or(id) == id; };
+                                   return !find_field(table.schema().fields, column) &&
+                                          find_field((*schema)->fields, column);
+                                 }) > 0;
+    const auto uses_it = [&](const Snapshot* snapshot) {
+      return snapshot->schema_id.value_or(id) == id;
+    };
     if (id != table.current_schema_id && !is_last_to_know && std::ranges::none_of(kept, uses_it)) {
       unused_schemas.ids.insert(id);
     }
@@ -56,7 +61,9 @@ Updates unused_layouts(const Context& context, const TableMetadata& table, const
 // By path alone: a file that one snapshot calls s3://b/f and another s3a://b/f is kept.
 class Doomed {
  public:
-  void add(const std::string& path, FileKind kind) { files_.try_emplace(NormalPath(path).path, path, kind); }
+  void add(const std::string& path, FileKind kind) {
+    files_.try_emplace(NormalPath(path).path, path, kind);
+  }
   void spare(const std::string& path) { files_.erase(NormalPath(path).path); }
 
   // Leaves first, so that what a crash leaves behind can still be found.
@@ -76,13 +83,15 @@ class Doomed {
   std::unordered_map<std::string, std::pair<std::string, FileKind>> files_;
 };
 
-Doomed unreachable_files(const LoadedTable& now, const TableMetadata& before, const Expired& expired) {
+Doomed unreachable_files(const LoadedTable& now, const TableMetadata& before,
+                         const Expired& expired) {
   Doomed doomed;
   const auto add = [&](const std::string& path, FileKind kind) { doomed.add(path, kind); };
   const auto spare = [&](const std::string& path, FileKind) { doomed.spare(path); };
   const TableMetadata& table = now.metadata();
   std::vector<const Snapshot*> gone = all_snapshots(before);
-  std::erase_if(gone, [&](const Snapshot* snapshot) { return !expired.snapshots.contains(snapshot->id); });
+  std::erase_if(
+      gone, [&](const Snapshot* snapshot) { return !expired.snapshots.contains(snapshot->id); });
 
   // What stays must be read in full. What has gone may be missing already.
   Reach reach(now.context, false);
@@ -105,12 +114,14 @@ Doomed unreachable_files(const LoadedTable& now, const TableMetadata& before, co
 
 Expired plan_expiry(const TableMetadata& table, const ExpiryPolicy& policy, int64_t now_ms) {
   const auto setting = [&](const char* name, int64_t fallback) {
-    const int64_t value = number_property(table.properties, str("history.expire.{}", name)).value_or(fallback);
+    const int64_t value =
+        number_property(table.properties, str("history.expire.{}", name)).value_or(fallback);
     if (value < 0) fail(kInvalidArgument, "history.expire.{} cannot be negative", name);
     return value;
   };
   if (policy.retain_last.value_or(1) < 1) fail(kInvalidArgument, "retain_last must be at least 1");
-  const int64_t usual_cutoff = policy.older_than_ms.value_or(now_ms - setting("max-snapshot-age-ms", policy.default_age_ms));
+  const int64_t usual_cutoff =
+      policy.older_than_ms.value_or(now_ms - setting("max-snapshot-age-ms", policy.default_age_ms));
   const int64_t usual_count = policy.retain_last.value_or(setting("min-snapshots-to-keep", 1));
 
   Expired expired;
@@ -119,13 +130,16 @@ Expired plan_expiry(const TableMetadata& table, const ExpiryPolicy& policy, int6
   for (const auto& [name, ref] : table.refs) {
     const Snapshot& head = table.snapshot(ref.snapshot_id);
     const Retention& own = ref.retention;
-    if (name != kMainBranch && now_ms - head.timestamp_ms > own.max_ref_age_ms.value_or(setting("max-ref-age-ms", INT64_MAX))) {
+    if (name != kMainBranch && now_ms - head.timestamp_ms > own.max_ref_age_ms.value_or(setting(
+                                                                "max-ref-age-ms", INT64_MAX))) {
       expired.refs.push_back(name);
       continue;
     }
     kept.insert(head.id);
-    const int64_t cutoff = own.max_snapshot_age_ms ? now_ms - *own.max_snapshot_age_ms : usual_cutoff;
-    const int64_t grace_start = policy.grace_ms > 0 ? std::max(cutoff, now_ms - policy.grace_ms) : INT64_MAX;
+    const int64_t cutoff =
+        own.max_snapshot_age_ms ? now_ms - *own.max_snapshot_age_ms : usual_cutoff;
+    const int64_t grace_start =
+        policy.grace_ms > 0 ? std::max(cutoff, now_ms - policy.grace_ms) : INT64_MAX;
     int64_t count_left = own.min_snapshots_to_keep.value_or(usual_count);
     int64_t left_at = INT64_MIN;
     bool keeps = true;
@@ -138,9 +152,11 @@ Expired plan_expiry(const TableMetadata& table, const ExpiryPolicy& policy, int6
   }
   for (const auto& snapshot : table.snapshots) {
     // As in Java, a staged or rolled back snapshot stays until it is old.
-    const bool is_waiting = !on_a_branch.contains(snapshot->id) && snapshot->timestamp_ms >= usual_cutoff;
+    const bool is_waiting =
+        !on_a_branch.contains(snapshot->id) && snapshot->timestamp_ms >= usual_cutoff;
     const bool is_named = std::ranges::count(policy.snapshot_ids, snapshot->id) > 0;
-    if (is_named || (!is_waiting && !kept.contains(snapshot->id))) expired.snapshots.insert(snapshot->id);
+    if (is_named || (!is_waiting && !kept.contains(snapshot->id)))
+      expired.snapshots.insert(snapshot->id);
   }
   return expired;
 }
@@ -160,8 +176,10 @@ ExpireResult expire(const LoadedTable& given, const ExpiryPolicy& policy) {
     expired = plan_expiry(*base, policy, now_ms);
     Updates updates;
     for (const std::string& name : expired.refs) updates.emplace_back(update::RemoveRef{name});
-    if (!expired.snapshots.empty()) updates.emplace_back(update::RemoveSnapshots{expired.snapshots});
-    if (policy.clean_expired_metadata) std::ranges::move(unused_layouts(context, *base, expired), std::back_inserter(updates));
+    if (!expired.snapshots.empty())
+      updates.emplace_back(update::RemoveSnapshots{expired.snapshots});
+    if (policy.clean_expired_metadata)
+      std::ranges::move(unused_layouts(context, *base, expired), std::back_inserter(updates));
     return updates;
   });
   const LoadedTable after{context, table.backend, table.name, pending.commit()};
@@ -169,8 +187,13 @@ ExpireResult expire(const LoadedTable& given, const ExpiryPolicy& policy) {
   try {
     using enum FileKind;
     auto counts = unreachable_files(after, *before, expired).remove(context);
-    return {std::ssize(expired.snapshots), counts[kData], counts[kPositionDeletes], counts[kEqualityDeletes],
-            counts[kManifest], counts[kManifestList], counts[kStatistics]};
+    return {std::ssize(expired.snapshots),
+            counts[kData],
+            counts[kPositionDeletes],
+            counts[kEqualityDeletes],
+            counts[kManifest],
+            counts[kManifestList],
+            counts[kStatistics]};
   } catch (const std::exception&) {
     rethrow_at("the snapshots have expired, but their files may be left as orphans");
   }
@@ -181,12 +204,16 @@ void purge(const LoadedTable& given) {
   require_ownership(table, "purge");
   for (const Neighbour& other : neighbours_of(table)) {
     if (other.uuid.empty() || other.uuid != table.metadata().uuid) continue;
-    fail(kDenied, "cannot purge {}: {} is the same table under another name", table.title(), other.name);
+    fail(kDenied, "cannot purge {}: {} is the same table under another name", table.title(),
+         other.name);
   }
   Doomed doomed;
-  Reach(table.context, true).everything(table.state, [&](const std::string& path, FileKind kind) { doomed.add(path, kind); });
+  Reach(table.context, true).everything(table.state, [&](const std::string& path, FileKind kind) {
+    doomed.add(path, kind);
+  });
   table.backend->names().drop_table(table.name);
-  at_place("the table was dropped, but some of its files are left", [&] { doomed.remove(table.context); });
+  at_place("the table was dropped, but some of its files are left",
+           [&] { doomed.remove(table.context); });
 }
 
 }  // namespace nunatak

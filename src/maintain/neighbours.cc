@@ -5,7 +5,9 @@
 
 namespace nunatak {
 
-std::vector<std::string> folders_of(const TableMetadata& table) { return {data_folder(table), metadata_folder(table)}; }
+std::vector<std::string> folders_of(const TableMetadata& table) {
+  return {data_folder(table), metadata_folder(table)};
+}
 
 std::vector<Neighbour> neighbours_of(const LoadedTable& table) {
   std::vector<Neighbour> all;
@@ -22,12 +24,14 @@ std::vector<Neighbour> neighbours_of(const LoadedTable& table) {
   };
   for (const Namespace& space : catalog.names().namespaces()) {
     for (const bool is_view : {false, true}) {
-      for (const std::string& name : is_view ? catalog.names().views(space) : catalog.names().tables(space)) {
+      for (const std::string& name :
+           is_view ? catalog.names().views(space) : catalog.names().tables(space)) {
         try {
           add({space, name, is_view});
         } catch (const Error& error) {
           if (error.code() == kNotFound) continue;
-          rethrow_at(str("cannot tell whether {} shares files with {}", TableName{space, name}.to_string(), table.title()));
+          rethrow_at(str("cannot tell whether {} shares files with {}",
+                         TableName{space, name}.to_string(), table.title()));
         }
       }
     }

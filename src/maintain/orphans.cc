@@ -62,18 +62,22 @@ class OrphanSearch {
     const Context& context = table_.context;
     context.io->walk(folder_, [&](ListedFile file) {
       context.runtime->check_interrupt();
-      const bool is_old = file.modified_ms < cutoff_ms && !is_hidden(file.path.substr(folder_.size()));
+      const bool is_old =
+          file.modified_ms < cutoff_ms && !is_hidden(file.path.substr(folder_.size()));
       listed_.try_emplace(NormalPath(file.path).path, file.path, is_old);
     });
     // After the listing, so that what was committed during it counts.
     table_ = table_.newest();
-    Reach(context, false).everything(table_.state, [&](const std::string& path, FileKind kind) { claim(path, kind); });
+    Reach(context, false).everything(table_.state, [&](const std::string& path, FileKind kind) {
+      claim(path, kind);
+    });
 
     std::vector<std::string> orphans;
     for (const auto& [key, file] : listed_) {
       if (!file.is_old || file.is_claimed) continue;
       const auto alike = unlisted_.find(std::string(file_name_of(key)));
-      if (alike == unlisted_.end() || may_delete_despite(file.path, alike->second)) orphans.push_back(file.path);
+      if (alike == unlisted_.end() || may_delete_despite(file.path, alike->second))
+        orphans.push_back(file.path);
     }
     std::ranges::sort(orphans);
     if (!orphans.empty()) refuse_if_shared();
@@ -107,9 +111,11 @@ class OrphanSearch {
 
   // The table may reach it by another scheme, host or link.
   bool may_delete_despite(const std::string& listed, const std::string& named) const {
-    if (options_.prefix_mismatch_mode != Mismatch::kError) return options_.prefix_mismatch_mode == Mismatch::kDelete;
+    if (options_.prefix_mismatch_mode != Mismatch::kError)
+      return options_.prefix_mismatch_mode == Mismatch::kDelete;
     fail(kInvalidArgument,
-         "{} may be the file that the table calls {}, so nothing was deleted. Say which prefixes are equal, or set prefix_mismatch_mode",
+         "{} may be the file that the table calls {}, so nothing was deleted. Say which prefixes "
+         "are equal, or set prefix_mismatch_mode",
          listed, named);
   }
 
@@ -119,13 +125,19 @@ class OrphanSearch {
 
   void refuse_if_shared() const {
     for (const Neighbour& other : neighbours_of(table_)) {
-      const auto overlaps = [&](const std::string& one) { return lies_in(one, folder_) || lies_in(folder_, one); };
-      if (lies_in(other.location, folder_) || std::ranges::any_of(other.folders, overlaps)) refuse(other.name);
+      const auto overlaps = [&](const std::string& one) {
+        return lies_in(one, folder_) || lies_in(folder_, one);
+      };
+      if (lies_in(other.location, folder_) || std::ranges::any_of(other.folders, overlaps))
+        refuse(other.name);
     }
-    if (lies_in(table_.backend->default_location({{"any namespace"}, "any table"}), folder_)) refuse("the catalog's warehouse");
+    if (lies_in(table_.backend->default_location({{"any namespace"}, "any table"}), folder_))
+      refuse("the catalog's warehouse");
     for (const auto& [key, file] : listed_) {
-      const bool is_metadata = key.ends_with(".metadata.json") || key.ends_with(".metadata.json.gz");
-      if (is_metadata && !file.is_claimed && is_foreign(file.path)) refuse("the table or view of " + file.path);
+      const bool is_metadata =
+          key.ends_with(".metadata.json") || key.ends_with(".metadata.json.gz");
+      if (is_metadata && !file.is_claimed && is_foreign(file.path))
+        refuse("the table or view of " + file.path);
     }
   }
 
@@ -134,10 +146,13 @@ class OrphanSearch {
     const TableMetadata& table = table_.metadata();
     try {
       const Json json = Json::parse(read_metadata_text(*table_.context.io, path));
-      if (json.find("view-uuid") || json.optional_string("table-uuid").value_or(table.uuid) != table.uuid) return true;
+      if (json.find("view-uuid") ||
+          json.optional_string("table-uuid").value_or(table.uuid) != table.uuid)
+        return true;
       const std::vector<Json>& log = json.optional_items("metadata-log");
       return json["last-updated-ms"].int64() > table.last_updated_ms && !log.empty() &&
-             !own_versions_.contains(std::string(file_name_of(log.back()["metadata-file"].string())));
+             !own_versions_.contains(
+                 std::string(file_name_of(log.back()["metadata-file"].string())));
     } catch (const Error& error) {
       // A commit that crashed may have left half a file.
       if (error.code() != kCorrupt && error.code() != kNotFound) throw;
@@ -162,9 +177,11 @@ std::vector<std::string> remove_orphans(const LoadedTable& given, const OrphanOp
   const int64_t cutoff_ms = options.older_than_ms.value_or(now_ms - 3 * kDayMs);
   if (cutoff_ms > now_ms - kDayMs && !options.allow_short_retention && !options.dry_run) {
     fail(kInvalidArgument,
-         "files under a day old may belong to a write that has yet to commit; if none is running, allow a short retention");
+         "files under a day old may belong to a write that has yet to commit; if none is running, "
+         "allow a short retention");
   }
-  std::vector<std::string> orphans = OrphanSearch(table, options, folder_to_clean(table, options)).find(cutoff_ms);
+  std::vector<std::string> orphans =
+      OrphanSearch(table, options, folder_to_clean(table, options)).find(cutoff_ms);
   if (!options.dry_run) remove_files(table.context, orphans);
   return orphans;
 }

@@ -22,7 +22,8 @@ void Reach::in_parallel(size_t count, const std::function<void(size_t)>& body) c
   });
 }
 
-std::vector<ManifestFile> Reach::lists(const TableMetadata& table, const std::vector<const Snapshot*>& snapshots,
+std::vector<ManifestFile> Reach::lists(const TableMetadata& table,
+                                       const std::vector<const Snapshot*>& snapshots,
                                        const Visit& visit) {
   std::vector<ManifestFile> unseen;
   std::mutex mutex;
@@ -41,7 +42,8 @@ std::vector<ManifestFile> Reach::lists(const TableMetadata& table, const std::ve
   return unseen;
 }
 
-void Reach::entries(const TableMetadata& table, const std::vector<ManifestFile>& manifests, const Visit& visit) {
+void Reach::entries(const TableMetadata& table, const std::vector<ManifestFile>& manifests,
+                    const Visit& visit) {
   std::mutex mutex;
   in_parallel(manifests.size(), [&](size_t i) {
     for (ManifestReader reader(context_, table, manifests[i]); reader.next();) {
@@ -70,7 +72,8 @@ std::vector<const Snapshot*> all_snapshots(const TableMetadata& table) {
 
 void require_ownership(const LoadedTable& table, std::string_view deed) {
   if (flag_property(table.metadata().properties, "gc.enabled", true)) return;
-  fail(kDenied, "cannot {} {}: gc.enabled is false, so its files may belong to another table", deed, table.title());
+  fail(kDenied, "cannot {} {}: gc.enabled is false, so its files may belong to another table", deed,
+       table.title());
 }
 
 void remove_files(const Context& context, const std::vector<std::string>& paths) {
@@ -85,7 +88,8 @@ void remove_files(const Context& context, const std::vector<std::string>& paths)
       if (failures++ == 0) cause = error.what();
     }
   });
-  if (failures > 0) fail(kIo, "{} of {} files could not be deleted: {}", failures, paths.size(), cause);
+  if (failures > 0)
+    fail(kIo, "{} of {} files could not be deleted: {}", failures, paths.size(), cause);
 }
 
 }  // namespace nunatak

@@ -9,7 +9,15 @@
 namespace nunatak {
 
 // The first three are those of Content.
-enum class FileKind { kData, kPositionDeletes, kEqualityDeletes, kManifest, kManifestList, kStatistics, kMetadata };
+enum class FileKind {
+  kData,
+  kPositionDeletes,
+  kEqualityDeletes,
+  kManifest,
+  kManifestList,
+  kStatistics,
+  kMetadata
+};
 
 // Visits a manifest once, however many snapshots and calls share it.
 class Reach {
@@ -21,9 +29,11 @@ class Reach {
   Reach(Context context, bool is_lenient) : context_(std::move(context)), is_lenient_(is_lenient) {}
 
   // Gives the manifests that have not been seen yet.
-  std::vector<ManifestFile> lists(const TableMetadata& table, const std::vector<const Snapshot*>& snapshots,
+  std::vector<ManifestFile> lists(const TableMetadata& table,
+                                  const std::vector<const Snapshot*>& snapshots,
                                   const Visit& visit);
-  void entries(const TableMetadata& table, const std::vector<ManifestFile>& manifests, const Visit& visit);
+  void entries(const TableMetadata& table, const std::vector<ManifestFile>& manifests,
+               const Visit& visit);
   // All snapshots, the statistics, and the metadata files that the table remembers.
   void everything(const TableState& state, const Visit& visit);
 

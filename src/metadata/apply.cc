@@ -171,34 +171,44 @@ class Applier {
   void operator()(const update::RemoveSnapshots& change) {
     for (const auto& [name, ref] : table_.refs) {
       if (!change.ids.contains(ref.snapshot_id)) continue;
-      fail(kInvalidArgument, "snapshot {} cannot expire while {} points at it", ref.snapshot_id, excerpt(name));
+      fail(kInvalidArgument, "snapshot {} cannot expire while {} points at it", ref.snapshot_id,
+           excerpt(name));
     }
-    std::erase_if(table_.snapshots, [&](const auto& snapshot) { return change.ids.contains(snapshot->id); });
+    std::erase_if(table_.snapshots,
+                  [&](const auto& snapshot) { return change.ids.contains(snapshot->id); });
     // With a gap in the log, travel to a time would find a snapshot that was not current then.
     auto& log = table_.snapshot_log;
-    const auto is_gone = [&](const HistoryEntry& entry) { return change.ids.contains(entry.snapshot_id); };
+    const auto is_gone = [&](const HistoryEntry& entry) {
+      return change.ids.contains(entry.snapshot_id);
+    };
     log.erase(log.begin(), std::find_if(log.rbegin(), log.rend(), is_gone).base());
     std::vector<StatisticsFile> files = statistics_of(table_);
-    if (std::erase_if(files, [&](const auto& file) { return change.ids.contains(file.snapshot_id); }) > 0) {
+    if (std::erase_if(
+            files, [&](const auto& file) { return change.ids.contains(file.snapshot_id); }) > 0) {
       set_statistics(table_, files);
     }
   }
 
   void operator()(const update::RemoveSchemas& change) {
-    if (change.ids.contains(table_.current_schema_id)) fail(kInvalidArgument, "the current schema cannot be removed");
-    std::erase_if(table_.schemas, [&](const auto& schema) { return change.ids.contains(schema->id); });
+    if (change.ids.contains(table_.current_schema_id))
+      fail(kInvalidArgument, "the current schema cannot be removed");
+    std::erase_if(table_.schemas,
+                  [&](const auto& schema) { return change.ids.contains(schema->id); });
   }
 
   void operator()(const update::RemoveSpecs& change) {
-    if (change.ids.contains(table_.default_spec_id)) fail(kInvalidArgument, "the current partitioning cannot be removed");
-    std::erase_if(table_.specs, [&](const PartitionSpec& spec) { return change.ids.contains(spec.id); });
+    if (change.ids.contains(table_.default_spec_id))
+      fail(kInvalidArgument, "the current partitioning cannot be removed");
+    std::erase_if(table_.specs,
+                  [&](const PartitionSpec& spec) { return change.ids.contains(spec.id); });
   }
 
   void operator()(const update::SetStatistics& change) {
     table_.snapshot(change.file.snapshot_id);
     std::vector<StatisticsFile> files = statistics_of(table_);
     std::erase_if(files, [&](const StatisticsFile& old) {
-      return old.snapshot_id == change.file.snapshot_id && old.of_partitions == change.file.of_partitions;
+      return old.snapshot_id == change.file.snapshot_id &&
+             old.of_partitions == change.file.of_partitions;
     });
     files.push_back(change.file);
     set_statistics(table_, files);

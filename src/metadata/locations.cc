@@ -42,7 +42,9 @@ std::string hash_folders(std::string_view path) {
 
 }  // namespace
 
-std::string data_folder(const TableMetadata& table) { return folder_property(table, "write.data.path", "data"); }
+std::string data_folder(const TableMetadata& table) {
+  return folder_property(table, "write.data.path", "data");
+}
 
 std::string metadata_folder(const TableMetadata& table) {
   return folder_property(table, "write.metadata.path", "metadata");

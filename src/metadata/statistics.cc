@@ -24,7 +24,8 @@ void write_file(JsonWriter& out, const StatisticsFile& file) {
   out.begin_object().member("snapshot-id", file.snapshot_id).member("statistics-path", file.path);
   out.member("file-size-in-bytes", file.size_bytes);
   if (!file.of_partitions) {
-    out.member("file-footer-size-in-bytes", file.footer_bytes).member("key-metadata", file.key_metadata);
+    out.member("file-footer-size-in-bytes", file.footer_bytes)
+        .member("key-metadata", file.key_metadata);
     out.key("blob-metadata").begin_array();
     for (const BlobDescription& blob : file.blobs) {
       blob.write_members(out.begin_object());
@@ -47,11 +48,13 @@ std::vector<StatisticsFile> statistics_of(const TableMetadata& table) {
   for (const Json& member : table.other_members) {
     if (std::ranges::count(kKeys, member.key()) == 0) continue;
     for (const Json& json : member.items()) {
-      StatisticsFile& file = files.emplace_back(
-          member.key() == kKeys[1], json["snapshot-id"].int64(), json["statistics-path"].string(),
-          json["file-size-in-bytes"].int64(), json.optional_int64("file-footer-size-in-bytes").value_or(0),
-          json.optional_string("key-metadata"));
-      for (const Json& blob : json.optional_items("blob-metadata")) file.blobs.push_back(read_blob(blob));
+      StatisticsFile& file =
+          files.emplace_back(member.key() == kKeys[1], json["snapshot-id"].int64(),
+                             json["statistics-path"].string(), json["file-size-in-bytes"].int64(),
+                             json.optional_int64("file-footer-size-in-bytes").value_or(0),
+                             json.optional_string("key-metadata"));
+      for (const Json& blob : json.optional_items("blob-metadata"))
+        file.blobs.push_back(read_blob(blob));
     }
   }
   return files;
@@ -67,7 +70,8 @@ void set_statistics(TableMetadata& table, const std::vector<StatisticsFile>& fil
     }
     out.end_array();
   }
-  std::erase_if(table.other_members, [](const Json& member) { return std::ranges::count(kKeys, member.key()) > 0; });
+  std::erase_if(table.other_members,
+                [](const Json& member) { return std::ranges::count(kKeys, member.key()) > 0; });
   const Json both = Json::parse(out.end_object().take());
   std::ranges::copy(both.members(), std::back_inserter(table.other_members));
 }

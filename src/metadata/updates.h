@@ -70,11 +70,13 @@ struct SetStatistics {  // It replaces the snapshot's file of the same kind.
 };
 }  // namespace update
 
-using Update = std::variant<update::AssignUuid, update::UpgradeFormatVersion, update::SetLocation,
-                            update::AddSchema, update::AddSpec, update::AddSortOrder,
-                            update::SetCurrentSchema, update::SetDefaultSpec,
-                            update::SetDefaultSortOrder, update::AddSnapshot, update::SetRef,
-                            update::RemoveRef, update::SetProperties, update::RemoveProperties, update::RemoveSnapshots, update::RemoveSchemas, update::RemoveSpecs, update::SetStatistics>;
+using Update =
+    std::variant<update::AssignUuid, update::UpgradeFormatVersion, update::SetLocation,
+                 update::AddSchema, update::AddSpec, update::AddSortOrder, update::SetCurrentSchema,
+                 update::SetDefaultSpec, update::SetDefaultSortOrder, update::AddSnapshot,
+                 update::SetRef, update::RemoveRef, update::SetProperties, update::RemoveProperties,
+                 update::RemoveSnapshots, update::RemoveSchemas, update::RemoveSpecs,
+                 update::SetStatistics>;
 using Updates = std::vector<Update>;
 
 // Something about the table that must not have changed.

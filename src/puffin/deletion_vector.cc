@@ -34,7 +34,8 @@ BlobPlace DeletionVectorWriter::add(const std::string& data_file, PositionSet& p
   const std::string body = std::string(kVectorMagic) + positions.serialize();
   return add_blob({.type = "deletion-vector-v1",
                    .fields = {reserved::kPosition},
-                   .properties = {{"referenced-data-file", data_file}, {"cardinality", std::to_string(positions.size())}}},
+                   .properties = {{"referenced-data-file", data_file},
+                                  {"cardinality", std::to_string(positions.size())}}},
                   to_big_endian(std::ssize(body), 4) + body + to_big_endian(crc32(body), 4));
 }
 

@@ -44,7 +44,8 @@ uint64_t murmur3_64(std::string_view bytes, uint64_t seed) {
 uint64_t ThetaSketch::hash(std::string_view bytes) { return murmur3_64(bytes, kSeed) >> 1; }
 
 void ThetaSketch::add(uint64_t hash) {
-  if (hash >= theta_ || hash == 0 || std::exchange(recent_[hash % recent_.size()], hash) == hash) return;
+  if (hash >= theta_ || hash == 0 || std::exchange(recent_[hash % recent_.size()], hash) == hash)
+    return;
   hashes_.push_back(hash);
   if (hashes_.size() == 4 * kKeptHashes) settle();
 }

@@ -22,7 +22,7 @@ class ThetaSketch {
  private:
   void settle();
 
-  uint64_t theta_ = INT64_MAX;    // Only hashes below it are kept.
+  uint64_t theta_ = INT64_MAX;  // Only hashes below it are kept.
   std::vector<uint64_t> hashes_;
   std::vector<uint64_t> recent_ = std::vector<uint64_t>(1 << 14);  // Catches most repeats.
 };

@@ -51,7 +51,7 @@ std::vector<std::string> completions(Session& session, std::string_view prefix,
                                      std::string_view context) {
   std::vector<std::string> all = split(kKeywords, ' ');
   if (to_lower(prefix) == prefix) std::ranges::transform(all, all.begin(), to_lower);
-  for (const Procedure& procedure : snapshot_procedures())
+  for (const Procedure& procedure : all_procedures())
     all.push_back(str("system.{}", procedure.name));
   for (const auto& [name, view] : session.temporary_views) all.push_back(name);
   add_names(session, context, all);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "engine/batch.h"
+#include "nunatak/maintenance.h"
 #include "sql/statement.h"
 #include "types/type_text.h"
 
@@ -185,9 +186,12 @@ SqlResult run_drop(Statement& statement, bool is_view) {
     return said("Dropped temporary view " + name.parts[0]);
   }
   statement.refuse_in_transaction("DROP");
-  if (purges) fail(kUnsupported, "DROP TABLE ... PURGE is not supported");
   const auto entry = entry_named(statement, name, is_view, if_exists);
   if (!entry) return said(format_name(name.parts) + " does not exist");
+  if (purges) {
+    purge_table(statement.session.workspace.find(*entry).value());
+    return said(str("Dropped table {}, and deleted its files", entry->to_string()));
+  }
   entry->backend().names().drop_table(entry->name);
   return said(str("Dropped {} {}", entry->name.noun(), entry->to_string()));
 }

@@ -13,6 +13,12 @@ Found Call::table() const {
   return found;
 }
 
+std::vector<Procedure> all_procedures() {
+  std::vector<Procedure> all = snapshot_procedures();
+  std::ranges::copy(maintenance_procedures(), std::back_inserter(all));
+  return all;
+}
+
 SqlResult run_call(Statement& statement) {
   const Name name = statement.parser.take_dotted_name();
   const Tokens arguments = statement.parser.take_group();
@@ -32,7 +38,7 @@ SqlResult run_call(Statement& statement) {
     scope = {named->first, named->second, kDefaultNamespace};
   }
   std::vector<std::string> known;
-  for (const Procedure& procedure : snapshot_procedures()) {
+  for (const Procedure& procedure : all_procedures()) {
     known.emplace_back(procedure.name);
     if (!equals_ignoring_case(procedure.name, parts.back())) continue;
     const Call call{

@@ -26,5 +26,7 @@ struct Procedure {
 };
 
 std::vector<Procedure> snapshot_procedures();
+std::vector<Procedure> maintenance_procedures();
+std::vector<Procedure> all_procedures();
 
 }  // namespace nunatak::sql

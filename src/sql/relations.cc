@@ -74,6 +74,7 @@ class TableRelation : public ScanRelation {
         hidden.push_back(std::move(field));
     }
     if (const Snapshot* snapshot = Version::of(metadata, version).snapshot) {
+      distinct_counts = nunatak::distinct_counts(metadata, snapshot);
       const auto total = snapshot->summary.find("total-records");
       rows_ = total == snapshot->summary.end()
                   ? kGuessedRows

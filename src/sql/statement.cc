@@ -83,7 +83,7 @@ SqlResult changed_rows(int64_t inserted, int64_t updated, int64_t deleted) {
   std::vector<std::string> parts;
   for (const auto& [count, verb] :
        {std::pair(inserted, "inserted"), {updated, "updated"}, {deleted, "deleted"}}) {
-    if (count > 0) parts.push_back(str("{} {} {}", count, count == 1 ? "row" : "rows", verb));
+    if (count > 0) parts.push_back(counted(count, "row") + " " + verb);
   }
   return {.rows_inserted = inserted,
           .rows_updated = updated,

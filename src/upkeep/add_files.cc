@@ -19,7 +19,8 @@ using enum TypeId;
 std::string percent_decoded(std::string_view text) {
   std::string plain;
   for (size_t at = 0; at < text.size(); ++at) {
-    const auto byte = text[at] == '%' && at + 2 < text.size() ? from_hex(text.substr(at + 1, 2)) : std::nullopt;
+    const auto byte =
+        text[at] == '%' && at + 2 < text.size() ? from_hex(text.substr(at + 1, 2)) : std::nullopt;
     plain += byte ? (*byte)[0] : text[at];
     if (byte) at += 2;
   }
@@ -31,12 +32,15 @@ Properties folder_values(const std::string& path) {
   Properties values;
   for (const std::string& part : split(parent_of(path), '/')) {
     const size_t mark = part.find('=');
-    if (mark != part.npos) values[to_lower(percent_decoded(part.substr(0, mark)))] = percent_decoded(part.substr(mark + 1));
+    if (mark != part.npos)
+      values[to_lower(percent_decoded(part.substr(0, mark)))] =
+          percent_decoded(part.substr(mark + 1));
   }
   return values;
 }
 
-std::vector<ListedFile> files_below(FileIO& io, const std::string& location, const Properties& filter) {
+std::vector<ListedFile> files_below(FileIO& io, const std::string& location,
+                                    const Properties& filter) {
   std::vector<ListedFile> files;
   io.walk(location, [&](ListedFile file) {
     const std::string_view relative = std::string_view(file.path).substr(location.size());
@@ -62,15 +66,18 @@ std::vector<ListedFile> files_below(FileIO& io, const std::string& location, con
 }
 
 // Our reader converts whatever fits. Other engines read only what the spec promotes.
-void check_types(const SourceColumns& columns, const Fields& stored, const Fields& fields, bool by_position) {
+void check_types(const SourceColumns& columns, const Fields& stored, const Fields& fields,
+                 bool by_position) {
   for (size_t i = 0; i < columns.size() && i < stored.size(); ++i) {
     const Field* field = by_position ? &fields.at(i) : find_field(fields, columns[i].id);
     const Type& from = stored[i].type;
     const Type& to = field->type;
-    const bool are_alike = (is_timestamp(from) && is_timestamp(to)) || from.id == kUnknown ||
-                           (from.id >= kString && from.id <= kBinary && to.id >= kString && to.id <= kBinary);
+    const bool are_alike =
+        (is_timestamp(from) && is_timestamp(to)) || from.id == kUnknown ||
+        (from.id >= kString && from.id <= kBinary && to.id >= kString && to.id <= kBinary);
     if (!are_alike && !can_promote(from, to, 2)) {
-      fail(kInvalidArgument, "its column {} has type {}, but the table's has {}", excerpt(field->name), from.to_string(), to.to_string());
+      fail(kInvalidArgument, "its column {} has type {}, but the table's has {}",
+           excerpt(field->name), from.to_string(), to.to_string());
     }
     if (to.is_nested()) check_types(columns[i].children, from.fields, to.fields, to.id != kStruct);
   }
@@ -82,12 +89,15 @@ void check_columns(const StoredFile& file, const Fields& fields) {
     const Field* named = find_child(fields, column.name);
     const Field* numbered = find_field(fields, column.id);
     if (column.id == SourceColumn::kNoId || named == numbered) continue;
-    fail(kInvalidArgument, "its column {} has the field id {}, which is not that column's in the table", excerpt(column.name), column.id);
+    fail(kInvalidArgument,
+         "its column {} has the field id {}, which is not that column's in the table",
+         excerpt(column.name), column.id);
   }
   for (const SourceColumn& column : file.columns()) {
     const Field* named = find_child(fields, column.name);
     if (named == nullptr || named->id == column.id) continue;
-    fail(kInvalidArgument, "its column {} would not be read as {}: letter case matters", excerpt(column.name), excerpt(named->name));
+    fail(kInvalidArgument, "its column {} would not be read as {}: letter case matters",
+         excerpt(column.name), excerpt(named->name));
   }
   const ReadRequest request{.columns = select_columns(file.columns(), fields), .wanted = fields};
   if (request.columns.empty()) fail(kInvalidArgument, "it has none of the table's columns");
@@ -105,61 +115,87 @@ void check_columns(const StoredFile& file, const Fields& fields) {
 }
 
 // A folder's value serves for an identity column that the file lacks.
-std::map<int, Value> constants_for(const StoredFile& file, const std::string& path, const TableMetadata& table) {
+std::map<int, Value> constants_for(const StoredFile& file, const std::string& path,
+                                   const TableMetadata& table) {
   std::map<int, Value> constants;
   const Properties values = folder_values(path);
   for (const Field& column : table.schema().fields) {
     const auto given = values.find(to_lower(column.name));
     if (given == values.end() || find_column(file.columns(), column.id) != nullptr) continue;
-    const auto is_its_identity = [&](const PartitionField& field) { return field.source_id == column.id && field.transform == Transform(); };
+    const auto is_its_identity = [&](const PartitionField& field) {
+      return field.source_id == column.id && field.transform == Transform();
+    };
     if (std::ranges::none_of(table.spec().fields, is_its_identity)) {
-      fail(kInvalidArgument, "only its folder gives the column {}, so the table must be partitioned by that", excerpt(column.name));
+      fail(kInvalidArgument,
+           "only its folder gives the column {}, so the table must be partitioned by that",
+           excerpt(column.name));
     }
-    const auto value = given->second == "__HIVE_DEFAULT_PARTITION__" ? Value() : parse_value(column.type, given->second);
-    if (!value) fail(kInvalidArgument, "{} is not a value for the column {}", excerpt(given->second), excerpt(column.name));
+    const auto value = given->second == "__HIVE_DEFAULT_PARTITION__"
+                           ? Value()
+                           : parse_value(column.type, given->second);
+    if (!value)
+      fail(kInvalidArgument, "{} is not a value for the column {}", excerpt(given->second),
+           excerpt(column.name));
     constants[column.id] = *value;
   }
   return constants;
 }
 
-DataFile describe_file(const Context& context, const TableMetadata& table, const ListedFile& listed, FileFormat format) {
-  DataFile file{.path = listed.path, .format = format, .spec_id = table.default_spec_id, .record_count = -1, .size_bytes = listed.size};
+DataFile describe_file(const Context& context, const TableMetadata& table, const ListedFile& listed,
+                       FileFormat format) {
+  DataFile file{.path = listed.path,
+                .format = format,
+                .spec_id = table.default_spec_id,
+                .record_count = -1,
+                .size_bytes = listed.size};
   const StoredFile stored(context, file, &table);
   const Fields& fields = table.schema().fields;
   check_columns(stored, fields);
   const MetricsModes modes = metrics_modes(table, fields);
   MetricsCollector metrics(fields, modes);
   const PartitionSpec& spec = table.spec();
-  const FileSurvey survey(stored, fields, spec, constants_for(stored, file.path, table), [&](const Batch& batch) { metrics.add(batch); });
+  const FileSurvey survey(stored, fields, spec, constants_for(stored, file.path, table),
+                          [&](const Batch& batch) { metrics.add(batch); });
   for (const PartitionField& field : spec.fields) {
-    if (field.transform.kind == Transform::Kind::kUnknown) fail(kUnsupported, "the transform of {} is unknown", excerpt(field.name));
+    if (field.transform.kind == Transform::Kind::kUnknown)
+      fail(kUnsupported, "the transform of {} is unknown", excerpt(field.name));
     const auto value = survey.partition_value(file.partition.size());
-    if (!value) fail(kInvalidArgument, "its rows lie in more than one partition of {}; load it instead", excerpt(field.name));
+    if (!value)
+      fail(kInvalidArgument, "its rows lie in more than one partition of {}; load it instead",
+           excerpt(field.name));
     file.partition.push_back(*value);
   }
   file.record_count = stored.row_count();
   file.metrics = metrics.finish({});
   // Of a column that the file lacks, what was measured is a default or a folder's name.
-  std::erase_if(file.metrics, [&](const ColumnMetrics& one) { return find_column(stored.columns(), one.field_id) == nullptr; });
+  std::erase_if(file.metrics, [&](const ColumnMetrics& one) {
+    return find_column(stored.columns(), one.field_id) == nullptr;
+  });
   return file;
 }
 
 void refuse_duplicates(const LoadedTable& table, const std::vector<ListedFile>& files) {
   std::unordered_set<std::string> paths;
   for (const ListedFile& file : files) paths.insert(NormalPath(file.path).path);
-  for (const TaskSource tasks = plan_snapshot({table.context, table.state.metadata}, table.metadata().head()); const TaskPtr task = tasks();) {
+  for (const TaskSource tasks =
+           plan_snapshot({table.context, table.state.metadata}, table.metadata().head());
+       const TaskPtr task = tasks();) {
     const std::string& path = task->entry.file.path;
-    if (paths.contains(NormalPath(path).path)) fail(kAlreadyExists, "{} is in the table already, so nothing was added", path);
+    if (paths.contains(NormalPath(path).path))
+      fail(kAlreadyExists, "{} is in the table already, so nothing was added", path);
   }
 }
 
 }  // namespace
 
-AddFilesResult add_files(const Table& given, const std::string& path, const AddFilesOptions& options) {
+AddFilesResult add_files(const Table& given, const std::string& path,
+                         const AddFilesOptions& options) {
   const LoadedTable table = given.impl().newest();
   const Context& context = table.context;
-  const FileFormat format = parse_file_format(choice_property({{"format", options.format}}, "format", {"parquet", "orc", "avro"}));
-  const std::vector<ListedFile> listed = files_below(*context.io, absolute_location(path), options.partition_filter);
+  const FileFormat format = parse_file_format(
+      choice_property({{"format", options.format}}, "format", {"parquet", "orc", "avro"}));
+  const std::vector<ListedFile> listed =
+      files_below(*context.io, absolute_location(path), options.partition_filter);
   if (options.check_duplicate_files) refuse_duplicates(table, listed);
 
   Updates updates;
@@ -170,10 +206,13 @@ AddFilesResult add_files(const Table& given, const std::string& path, const AddF
     updates = {update::SetProperties{{{std::string(kNameMappingProperty), to_json(mapping)}}},
                update::SetCurrentSchema{table.metadata().current_schema_id}};
   }
-  FileChange change{.read = std::make_shared<TableMetadata>(apply_updates(table.metadata(), "", updates, 0)), .owns_added_files = false};
+  FileChange change{
+      .read = std::make_shared<TableMetadata>(apply_updates(table.metadata(), "", updates, 0)),
+      .owns_added_files = false};
   change.added.resize(listed.size());
   parallel_for(*context.runtime, listed.size(), [&](size_t i) {
-    change.added[i] = at_place(listed[i].path, [&] { return describe_file(context, *change.read, listed[i], format); });
+    change.added[i] = at_place(
+        listed[i].path, [&] { return describe_file(context, *change.read, listed[i], format); });
   });
   std::erase_if(change.added, [](const DataFile& file) { return file.record_count == 0; });
   std::set<std::string> partitions;

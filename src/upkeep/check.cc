@@ -29,27 +29,36 @@ bool summary_covers(const FieldSummary& summary, const Type& type, const Value& 
   if (type.id == TypeId::kUuid || type.id == TypeId::kUnknown) return true;  // No order is agreed.
   const Value lower = summary.lower ? decode_bound(type, *summary.lower) : Value();
   const Value upper = summary.upper ? decode_bound(type, *summary.upper) : Value();
-  return (lower.is_null() || is_nan(lower) || compare(lower, value) <= 0) && (upper.is_null() || compare(value, upper) <= 0);
+  return (lower.is_null() || is_nan(lower) || compare(lower, value) <= 0) &&
+         (upper.is_null() || compare(value, upper) <= 0);
 }
 
 class Checker {
  public:
   Checker(const LoadedTable& table, bool deep)
-      : context_(fresh_context(table.context)), table_(table.metadata()), state_(table.state), deep_(deep) {}
+      : context_(fresh_context(table.context)),
+        table_(table.metadata()),
+        state_(table.state),
+        deep_(deep) {}
 
   CheckReport run() {
     check_metadata();
     // Newest first, so that each file is read with the newest schema that it has had.
-    for (auto snapshot = table_.snapshots.rbegin(); snapshot != table_.snapshots.rend(); ++snapshot) {
+    for (auto snapshot = table_.snapshots.rbegin(); snapshot != table_.snapshots.rend();
+         ++snapshot) {
       if (check_snapshot(**snapshot)) whole_.insert((*snapshot)->id);
     }
     std::vector<const Snapshot*> candidates = table_.ancestry(table_.head());
-    for (auto snapshot = table_.snapshots.rbegin(); snapshot != table_.snapshots.rend(); ++snapshot) candidates.push_back(snapshot->get());
-    const auto newest = std::ranges::find_if(candidates, [&](const Snapshot* one) { return whole_.contains(one->id); });
+    for (auto snapshot = table_.snapshots.rbegin(); snapshot != table_.snapshots.rend(); ++snapshot)
+      candidates.push_back(snapshot->get());
+    const auto newest = std::ranges::find_if(
+        candidates, [&](const Snapshot* one) { return whole_.contains(one->id); });
     if (newest != candidates.end()) report_.newest_whole_snapshot = (*newest)->id;
     report_.snapshots = std::ssize(table_.snapshots);
     report_.files = std::ssize(files_);
-    std::ranges::sort(report_.findings, {}, [](const Finding& one) { return std::tuple(!one.is_error, one.file, one.problem); });
+    std::ranges::sort(report_.findings, {}, [](const Finding& one) {
+      return std::tuple(!one.is_error, one.file, one.problem);
+    });
     return std::move(report_);
   }
 
@@ -57,7 +66,8 @@ class Checker {
   void note(bool is_error, const std::string& file, std::string_view problem) {
     if (problem.starts_with(file + ": ")) problem.remove_prefix(file.size() + 2);
     const std::lock_guard lock(mutex_);
-    if (noted_.emplace(file, problem).second) report_.findings.push_back({is_error, file, std::string(problem)});
+    if (noted_.emplace(file, problem).second)
+      report_.findings.push_back({is_error, file, std::string(problem)});
   }
 
   // False if `body` throws.
@@ -77,45 +87,65 @@ class Checker {
       if (!holds) note(is_error, state_.location, problem);
     };
     for (const auto& schema : table_.schemas) {
-      expect(highest_id(schema->fields) <= table_.last_column_id, str("schema {} has an id above last-column-id", schema->id));
+      expect(highest_id(schema->fields) <= table_.last_column_id,
+             str("schema {} has an id above last-column-id", schema->id));
     }
     for (const PartitionSpec& spec : table_.specs) {
       for (const PartitionField& field : spec.fields) {
-        const bool needs_source = spec.id == table_.default_spec_id && field.transform.kind != Transform::Kind::kVoid;
-        expect(!needs_source || find_field(table_.schema().fields, field.source_id), str("the partition field {} has no column", excerpt(field.name)));
+        const bool needs_source =
+            spec.id == table_.default_spec_id && field.transform.kind != Transform::Kind::kVoid;
+        expect(!needs_source || find_field(table_.schema().fields, field.source_id),
+               str("the partition field {} has no column", excerpt(field.name)));
       }
     }
     std::unordered_map<int64_t, const Snapshot*> by_id;
     for (const auto& snapshot : table_.snapshots) {
-      expect(by_id.emplace(snapshot->id, snapshot.get()).second, str("snapshot {} is there twice", snapshot->id));
+      expect(by_id.emplace(snapshot->id, snapshot.get()).second,
+             str("snapshot {} is there twice", snapshot->id));
     }
     for (const auto& snapshot : table_.snapshots) {
       const auto parent = by_id.find(snapshot->parent_id.value_or(-1));
       const bool is_numbered = parent != by_id.end() && parent->second->sequence_number > 0;
       expect(!is_numbered || parent->second->sequence_number < snapshot->sequence_number,
              str("snapshot {} has a sequence number no higher than its parent's", snapshot->id));
-      const auto has_its_schema = [&](const auto& schema) { return snapshot->schema_id.value_or(schema->id) == schema->id; };
-      expect(std::ranges::any_of(table_.schemas, has_its_schema), str("the schema of snapshot {} is missing", snapshot->id), false);
-      expect(snapshot->first_row_id.value_or(0) <= table_.next_row_id - snapshot->added_rows.value_or(0) || table_.format_version < 3,
+      const auto has_its_schema = [&](const auto& schema) {
+        return snapshot->schema_id.value_or(schema->id) == schema->id;
+      };
+      expect(std::ranges::any_of(table_.schemas, has_its_schema),
+             str("the schema of snapshot {} is missing", snapshot->id), false);
+      expect(snapshot->first_row_id.value_or(0) <=
+                     table_.next_row_id - snapshot->added_rows.value_or(0) ||
+                 table_.format_version < 3,
              str("snapshot {} has row ids past next-row-id", snapshot->id));
     }
     const auto& log = table_.snapshot_log;
-    expect(std::ranges::is_sorted(log, {}, &HistoryEntry::timestamp_ms), "the times of its snapshot log step back", false);
-    expect(log.empty() || !table_.head() || log.back().snapshot_id == table_.head()->id, "its snapshot log does not end at main", false);
-    passes(state_.location, [&] {
-      for (const StatisticsFile& file : statistics_of(table_)) {
-        passes(file.path, [&] {
-          const int64_t size = context_.io->open(file.path)->size();
-          if (size != file.size_bytes) fail(kCorrupt, "it has {} bytes, but the table says {}", size, file.size_bytes);
-        }, false);
-      }
-    }, false);
+    expect(std::ranges::is_sorted(log, {}, &HistoryEntry::timestamp_ms),
+           "the times of its snapshot log step back", false);
+    expect(log.empty() || !table_.head() || log.back().snapshot_id == table_.head()->id,
+           "its snapshot log does not end at main", false);
+    passes(
+        state_.location,
+        [&] {
+          for (const StatisticsFile& file : statistics_of(table_)) {
+            passes(
+                file.path,
+                [&] {
+                  const int64_t size = context_.io->open(file.path)->size();
+                  if (size != file.size_bytes)
+                    fail(kCorrupt, "it has {} bytes, but the table says {}", size, file.size_bytes);
+                },
+                false);
+          }
+        },
+        false);
   }
 
   bool check_snapshot(const Snapshot& snapshot) {
-    const std::string& list = snapshot.manifest_list.empty() ? state_.location : snapshot.manifest_list;
+    const std::string& list =
+        snapshot.manifest_list.empty() ? state_.location : snapshot.manifest_list;
     std::vector<ManifestFile> manifests;
-    if (!passes(list, [&] { manifests = read_manifest_list(context_, table_, &snapshot); })) return false;
+    if (!passes(list, [&] { manifests = read_manifest_list(context_, table_, &snapshot); }))
+      return false;
     bool is_whole = true;
     int64_t rows = 0;
     std::unordered_set<std::string_view> paths;
@@ -124,29 +154,38 @@ class Checker {
       if (!manifest.has_deletes) rows += manifest.live_rows();
       is_whole &= passes(list, [&] {
         if (!paths.insert(manifest.path).second) fail(kCorrupt, "it lists {} twice", manifest.path);
-        if (manifest.sequence_number > snapshot.sequence_number) fail(kCorrupt, "{} has a higher sequence number than its snapshot", manifest.path);
+        if (manifest.sequence_number > snapshot.sequence_number)
+          fail(kCorrupt, "{} has a higher sequence number than its snapshot", manifest.path);
       });
       const auto [known, is_new] = manifests_.try_emplace(manifest.path);
       if (is_new) known->second = check_manifest(manifest, snapshot);
       is_whole &= known->second;
     }
     const auto total = parse_number<int64_t>(text_property(snapshot.summary, "total-records"));
-    if (total.value_or(rows) != rows) note(false, list, str("it has {} rows, but the summary of snapshot {} says {}", rows, snapshot.id, *total));
+    if (total.value_or(rows) != rows)
+      note(
+          false, list,
+          str("it has {} rows, but the summary of snapshot {} says {}", rows, snapshot.id, *total));
     const auto points_here = [&](const auto& ref) { return ref.second.snapshot_id == snapshot.id; };
-    return is_whole && (std::ranges::none_of(table_.refs, points_here) || passes(list, [&] { check_together(snapshot); }));
+    return is_whole && (std::ranges::none_of(table_.refs, points_here) ||
+                        passes(list, [&] { check_together(snapshot); }));
   }
 
   // What holds between the files of one snapshot. Planning refuses two vectors for a file.
   void check_together(const Snapshot& snapshot) {
     std::unordered_set<std::string> paths;
     std::map<int64_t, TaskPtr> by_row_id;
-    for (const TaskSource tasks = plan_snapshot({context_, state_.metadata}, &snapshot); const TaskPtr task = tasks();) {
+    for (const TaskSource tasks = plan_snapshot({context_, state_.metadata}, &snapshot);
+         const TaskPtr task = tasks();) {
       const DataFile& file = task->entry.file;
-      if (!paths.insert(file.path).second) note(false, file.path, str("snapshot {} has it twice, and so each of its rows", snapshot.id));
+      if (!paths.insert(file.path).second)
+        note(false, file.path,
+             str("snapshot {} has it twice, and so each of its rows", snapshot.id));
       if (!file.first_row_id || file.record_count <= 0) continue;
       const auto [place, is_new] = by_row_id.try_emplace(*file.first_row_id, task);
       const auto overlaps = [](const TaskPtr& low, const TaskPtr& high) {
-        return *high->entry.file.first_row_id - *low->entry.file.first_row_id < low->entry.file.record_count;
+        return *high->entry.file.first_row_id - *low->entry.file.first_row_id <
+               low->entry.file.record_count;
       };
       if (!is_new || (place != by_row_id.begin() && overlaps(std::prev(place)->second, task)) ||
           (std::next(place) != by_row_id.end() && overlaps(task, std::next(place)->second))) {
@@ -155,11 +194,15 @@ class Checker {
     }
   }
 
-  void check_entry(const ManifestFile& manifest, const Fields& partition, const ManifestEntry& entry) const {
+  void check_entry(const ManifestFile& manifest, const Fields& partition,
+                   const ManifestEntry& entry) const {
     const DataFile& file = entry.file;
-    if (entry.sequence_number > manifest.sequence_number) fail(kCorrupt, "{} has a higher sequence number than its manifest", file.path);
-    if (table_.format_version == 1 && file.content != Content::kData) fail(kCorrupt, "format version 1 has no delete files");
-    for (size_t i = 0; manifest.partitions && i < std::min(manifest.partitions->size(), partition.size()); ++i) {
+    if (entry.sequence_number > manifest.sequence_number)
+      fail(kCorrupt, "{} has a higher sequence number than its manifest", file.path);
+    if (table_.format_version == 1 && file.content != Content::kData)
+      fail(kCorrupt, "format version 1 has no delete files");
+    for (size_t i = 0;
+         manifest.partitions && i < std::min(manifest.partitions->size(), partition.size()); ++i) {
       if (summary_covers((*manifest.partitions)[i], partition[i].type, file.partition[i])) continue;
       fail(kCorrupt, "the partition of {} lies outside the range in its manifest list", file.path);
     }
@@ -180,21 +223,30 @@ class Checker {
         all.push_back(entry.file.identity());
         if (!files_.contains(all.back())) unseen.push_back(reader.whole_entry().file);
       }
-      if (size != manifest.length) note(false, manifest.path, str("it has {} bytes, but its manifest list says {}", size, manifest.length));
-      if (counted.live_files() != manifest.live_files() || counted.live_rows() != manifest.live_rows()) {
-        note(false, manifest.path, str("it has {} files of {} rows, but its manifest list says {} of {}", counted.live_files(),
-                                       counted.live_rows(), manifest.live_files(), manifest.live_rows()));
+      if (size != manifest.length)
+        note(false, manifest.path,
+             str("it has {} bytes, but its manifest list says {}", size, manifest.length));
+      if (counted.live_files() != manifest.live_files() ||
+          counted.live_rows() != manifest.live_rows()) {
+        note(false, manifest.path,
+             str("it has {} files of {} rows, but its manifest list says {} of {}",
+                 counted.live_files(), counted.live_rows(), manifest.live_files(),
+                 manifest.live_rows()));
       }
     });
     std::vector<uint8_t> sound(unseen.size());
     parallel_for(*context_.runtime, unseen.size(), [&](size_t i) {
       const DataFile& file = unseen[i];
       sound[i] = passes(file.path, [&] {
-        for (const std::string& warning : check_file(context_, table_, table_.schema_of(snapshot), file, deep_)) note(false, file.path, warning);
+        for (const std::string& warning :
+             check_file(context_, table_, table_.schema_of(snapshot), file, deep_))
+          note(false, file.path, warning);
       });
     });
     for (size_t i = 0; i < unseen.size(); ++i) files_[unseen[i].identity()] = sound[i] != 0;
-    return is_readable && std::ranges::all_of(all, [&](const std::string& identity) { return files_.at(identity); });
+    return is_readable && std::ranges::all_of(all, [&](const std::string& identity) {
+             return files_.at(identity);
+           });
   }
 
   Context context_;

@@ -26,7 +26,9 @@ Fields stored_part(const Fields& fields, const SourceColumns& columns, Warnings&
       is_readable &= id <= TypeId::kUnknown || id >= TypeId::kStruct;
     });
     if (is_readable) kept.push_back(std::move(field));
-    if (!is_readable) warnings.push_back(str("its column {} has a type that cannot be checked", excerpt(field.name)));
+    if (!is_readable)
+      warnings.push_back(
+          str("its column {} has a type that cannot be checked", excerpt(field.name)));
   }
   return kept;
 }
@@ -37,8 +39,10 @@ void compare_metrics(const FieldPath& path, const ColumnTally& tally, const Data
   const auto refuse = [&](std::string_view problem) {
     fail(kCorrupt, "its column {} {}", excerpt(dotted_name(path)), problem);
   };
-  const auto compare_count = [&](const char* noun, const std::optional<int64_t>& recorded, int64_t found) {
-    if (recorded.value_or(found) != found) refuse(str("has {} {}, but its manifest says {}", found, noun, *recorded));
+  const auto compare_count = [&](const char* noun, const std::optional<int64_t>& recorded,
+                                 int64_t found) {
+    if (recorded.value_or(found) != found)
+      refuse(str("has {} {}, but its manifest says {}", found, noun, *recorded));
   };
   // Writers differ on whether a null struct's fields count.
   if (path.size() == 1) {
@@ -56,30 +60,35 @@ void compare_metrics(const FieldPath& path, const ColumnTally& tally, const Data
   }
 }
 
-void compare_partition(const FileSurvey& survey, const TableMetadata& table,
-                       const DataFile& file, Warnings& warnings) {
+void compare_partition(const FileSurvey& survey, const TableMetadata& table, const DataFile& file,
+                       Warnings& warnings) {
   const PartitionSpec& spec = table.spec(file.spec_id);
   for (size_t i = 0; i < spec.fields.size(); ++i) {
     const ColumnTally& tally = survey.partitions[i];
     const Value& recorded = file.partition[i];
     if (tally.values == 0 || survey.partition_value(i) == recorded) continue;
-    const std::string problem = str("its rows do not all lie in its partition of {}", excerpt(spec.fields[i].name));
+    const std::string problem =
+        str("its rows do not all lie in its partition of {}", excerpt(spec.fields[i].name));
     // Old versions of Java rounded times before 1970 up. Readers allow for that.
     const Transform::Kind kind = spec.fields[i].transform.kind;
-    const bool is_known_slip = kind >= Transform::Kind::kYear && kind <= Transform::Kind::kHour && tally.nulls == 0 &&
-                               !recorded.is_null() && recorded.integer() <= 0 &&
-                               tally.lower.integer() == recorded.integer() - 1 && tally.upper.integer() <= recorded.integer();
+    const bool is_known_slip = kind >= Transform::Kind::kYear && kind <= Transform::Kind::kHour &&
+                               tally.nulls == 0 && !recorded.is_null() && recorded.integer() <= 0 &&
+                               tally.lower.integer() == recorded.integer() - 1 &&
+                               tally.upper.integer() <= recorded.integer();
     if (!is_known_slip) fail(kCorrupt, "{}", problem);
     warnings.push_back(problem);
   }
 }
 
-void check_rows(const StoredFile& stored, const TableMetadata& table, const Schema& schema, const DataFile& file, Warnings& warnings) {
+void check_rows(const StoredFile& stored, const TableMetadata& table, const Schema& schema,
+                const DataFile& file, Warnings& warnings) {
   const Fields fields = stored_part(schema.fields, stored.columns(), warnings);
   std::map<int, ColumnTally> tallies;
   walk(fields, [&](const FieldPath& path) {
     const Field& field = *path.back();
-    if (field.type.id < TypeId::kUnknown && !is_repeated(path) && find_column(stored.columns(), field.id)) tallies[field.id] = {};
+    if (field.type.id < TypeId::kUnknown && !is_repeated(path) &&
+        find_column(stored.columns(), field.id))
+      tallies[field.id] = {};
   });
   const FileSurvey survey(stored, fields, table.spec(file.spec_id), {}, [&](const Batch& batch) {
     for (auto& [id, tally] : tallies) tally.add(*column_by_id(batch, fields, id));
@@ -91,7 +100,9 @@ void check_rows(const StoredFile& stored, const TableMetadata& table, const Sche
 void check_positions(const Context& context, const DataFile& file) {
   const std::optional<std::string> target = file.target();
   read_position_deletes(context, file, [&](std::string_view path, int64_t) {
-    if (target && path != target) fail(kCorrupt, "it deletes from {}, but its manifest says only from {}", printable(path), *target);
+    if (target && path != target)
+      fail(kCorrupt, "it deletes from {}, but its manifest says only from {}", printable(path),
+           *target);
   });
 }
 
@@ -100,31 +111,40 @@ void refuse_if_replaced(const StoredFile& stored, const DataFile& file) {
   for (const auto& [id, size] : stored.reader().column_sizes()) {
     const int64_t recorded = file.metrics_of(id).size.value_or(size);
     if (recorded == size || recorded <= 0) continue;
-    fail(kCorrupt, "it is not the file that was committed: its size differs, and column {} takes {} bytes, not {}", id, size, recorded);
+    fail(kCorrupt,
+         "it is not the file that was committed: its size differs, and column {} takes {} bytes, "
+         "not {}",
+         id, size, recorded);
   }
 }
 
 }  // namespace
 
-Warnings check_file(const Context& context, const TableMetadata& table, const Schema& schema, const DataFile& file, bool deep) {
+Warnings check_file(const Context& context, const TableMetadata& table, const Schema& schema,
+                    const DataFile& file, bool deep) {
   Warnings warnings;
   const int64_t size = context.io->open(file.path)->size();
   const bool is_suspect = size != file.size_bytes;
-  if (is_suspect) warnings.push_back(str("it has {} bytes, but its manifest says {}", size, file.size_bytes));
+  if (is_suspect)
+    warnings.push_back(str("it has {} bytes, but its manifest says {}", size, file.size_bytes));
   if (!deep && !is_suspect) return warnings;
   if (file.is_deletion_vector()) {
     read_vector(context, file);
     return warnings;
   }
-  const StoredFile stored(context, file, file.content == Content::kPositionDeletes ? nullptr : &table);
+  const StoredFile stored(context, file,
+                          file.content == Content::kPositionDeletes ? nullptr : &table);
   if (file.record_count >= 0 && stored.row_count() != file.record_count) {
-    warnings.push_back(str("it has {} rows, but its manifest says {}", stored.row_count(), file.record_count));
+    warnings.push_back(
+        str("it has {} rows, but its manifest says {}", stored.row_count(), file.record_count));
   }
   if (deep && file.content == Content::kPositionDeletes) check_positions(context, file);
   for (const int id : file.equality_ids) {
-    if (find_column(stored.columns(), id) == nullptr) fail(kCorrupt, "it lacks its key column {}", id);
+    if (find_column(stored.columns(), id) == nullptr)
+      fail(kCorrupt, "it lacks its key column {}", id);
   }
-  if (deep && file.content != Content::kPositionDeletes) check_rows(stored, table, schema, file, warnings);
+  if (deep && file.content != Content::kPositionDeletes)
+    check_rows(stored, table, schema, file, warnings);
   if (is_suspect) refuse_if_replaced(stored, file);
   return warnings;
 }

@@ -23,8 +23,11 @@ struct SortRequest {
     }
     const SortOrder order = parse_sort_order(table.schema(), text);
     // Applying it checks it, and finds the id if the table knows this order.
-    const int id = apply_updates(table, "", {update::AddSortOrder{order}, update::SetDefaultSortOrder{}}, 0).default_sort_order_id;
-    plain = Ordering::of(order, std::ranges::count(table.sort_orders, id, &SortOrder::id) > 0 ? id : 0);
+    const int id =
+        apply_updates(table, "", {update::AddSortOrder{order}, update::SetDefaultSortOrder{}}, 0)
+            .default_sort_order_id;
+    plain =
+        Ordering::of(order, std::ranges::count(table.sort_orders, id, &SortOrder::id) > 0 ? id : 0);
   }
 
   void take_z_columns(Lexer& lexer, const Fields& fields) {
@@ -32,8 +35,10 @@ struct SortRequest {
     do {
       const size_t offset = lexer.peek().offset;
       const FieldPath path = resolve(fields, lexer.take_path());
-      if (is_repeated(path) || path.back()->type.id >= TypeId::kUnknown || z_ids.size() == kMostColumns) {
-        lexer.fail_at(offset, str("a z-order takes up to {} columns, each of single values", kMostColumns));
+      if (is_repeated(path) || path.back()->type.id >= TypeId::kUnknown ||
+          z_ids.size() == kMostColumns) {
+        lexer.fail_at(offset,
+                      str("a z-order takes up to {} columns, each of single values", kMostColumns));
       }
       z_ids.push_back(path.back()->id);
       select(z_fields, path);
@@ -65,7 +70,8 @@ BatchSource in_larger_batches(BatchSource source) {
 
 class Compaction {
  public:
-  Compaction(const LoadedTable& table, const Inventory& inventory, const CompactionPolicy& policy, const std::string& sort_order)
+  Compaction(const LoadedTable& table, const Inventory& inventory, const CompactionPolicy& policy,
+             const std::string& sort_order)
       : table_(table), inventory_(inventory), policy_(policy), sort_(*inventory.table, sort_order) {
     auto layout = std::make_shared<TableMetadata>(*inventory.table);
     layout->default_spec_id = policy.spec_id;
@@ -74,7 +80,8 @@ class Compaction {
   }
 
   RewriteResult run(std::span<const FileGroup> groups) {
-    const size_t per_commit = groups.size() / policy_.most_commits + (groups.size() % policy_.most_commits != 0);
+    const size_t per_commit =
+        groups.size() / policy_.most_commits + (groups.size() % policy_.most_commits != 0);
     int64_t failures = 0;
     do {
       const auto part = groups.first(std::min(per_commit, groups.size()));
@@ -82,7 +89,9 @@ class Compaction {
       try {
         rewrite_and_commit(part);
       } catch (const Error& error) {
-        if (error.code() != kConflict || !policy_.has_partial_progress || ++failures > policy_.most_failed_commits) throw;
+        if (error.code() != kConflict || !policy_.has_partial_progress ||
+            ++failures > policy_.most_failed_commits)
+          throw;
         table_.context.runtime->warn(error.what());
         for (const FileGroup& group : part) result_.failed_data_files += std::ssize(group.tasks);
       }
@@ -97,13 +106,17 @@ class Compaction {
       return read_tasks({table_.context, inventory_.table, columns, fields}, each_of(tasks));
     };
     Fields fields = columns;
-    if (layout_->format_version > 2) fields.insert(fields.end(), {reserved::row_id(), reserved::last_updated()});
-    const auto ordering = sort_.z_ids.empty() ? sort_.plain : z_ordering(sort_.z_ids, sort_.z_fields, read(sort_.z_fields));
+    if (layout_->format_version > 2)
+      fields.insert(fields.end(), {reserved::row_id(), reserved::last_updated()});
+    const auto ordering = sort_.z_ids.empty()
+                              ? sort_.plain
+                              : z_ordering(sort_.z_ids, sort_.z_fields, read(sort_.z_fields));
     return write_data(files, fields, in_larger_batches(read(fields)), ordering);
   }
 
   void rewrite_and_commit(std::span<const FileGroup> groups) {
-    FileChange change{.read = inventory_.table, .guard = {rules_for(false, false)}, .is_compaction = true};
+    FileChange change{
+        .read = inventory_.table, .guard = {rules_for(false, false)}, .is_compaction = true};
     // So that equality deletes that come meanwhile apply to the new files, and are no conflict.
     if (policy_.keeps_sequence_number && layout_->format_version > 1 && !groups.empty()) {
       change.data_sequence_number = inventory_.snapshot->sequence_number;
@@ -125,7 +138,8 @@ class Compaction {
       bytes += group.bytes;
       const bool is_last = &group == &groups.back();
       if (!is_last && bytes + (&group + 1)->bytes < table_.context.memory_share(32)) continue;
-      std::ranges::move(rewrite(files, std::exchange(together, {})), std::back_inserter(change.added));
+      std::ranges::move(rewrite(files, std::exchange(together, {})),
+                        std::back_inserter(change.added));
       bytes = 0;
     }
     for (const DataFile& file : change.added) {
@@ -133,7 +147,8 @@ class Compaction {
       sum.added_bytes += file.size_bytes;
     }
     std::unordered_set<std::string> dropped = dropped_;
-    for (const EntryPtr& entry : policy_.drops_dangling ? inventory_.dangling_without(gone) : std::vector<EntryPtr>()) {
+    for (const EntryPtr& entry :
+         policy_.drops_dangling ? inventory_.dangling_without(gone) : std::vector<EntryPtr>()) {
       if (dropped.insert(entry->file.identity()).second) change.removed.push_back(entry);
     }
     if (change.removed.empty()) return;
@@ -167,8 +182,9 @@ class Compaction {
 
 }  // namespace
 
-RewriteResult compact(const LoadedTable& table, const Inventory& inventory, const std::vector<FileGroup>& groups,
-                      const CompactionPolicy& policy, const std::string& sort_order) {
+RewriteResult compact(const LoadedTable& table, const Inventory& inventory,
+                      const std::vector<FileGroup>& groups, const CompactionPolicy& policy,
+                      const std::string& sort_order) {
   return Compaction(table, inventory, policy, sort_order).run(groups);
 }
 
@@ -176,7 +192,8 @@ RewriteResult rewrite_data_files(const Table& given, const RewriteOptions& optio
   const LoadedTable table = given.impl().newest();
   const CompactionPolicy policy(table.metadata(), options.options);
   const Inventory inventory(table.context, table.state.metadata, table.metadata().head());
-  return compact(table, inventory, plan_compaction(inventory.matching(options.where), policy), policy, options.sort_order);
+  return compact(table, inventory, plan_compaction(inventory.matching(options.where), policy),
+                 policy, options.sort_order);
 }
 
 }  // namespace nunatak

@@ -6,7 +6,8 @@
 namespace nunatak {
 
 // Rewrites groups of the inventory's files, and commits in as many parts as the policy allows.
-RewriteResult compact(const LoadedTable& table, const Inventory& inventory, const std::vector<FileGroup>& groups,
-                      const CompactionPolicy& policy, const std::string& sort_order);
+RewriteResult compact(const LoadedTable& table, const Inventory& inventory,
+                      const std::vector<FileGroup>& groups, const CompactionPolicy& policy,
+                      const std::string& sort_order);
 
 }  // namespace nunatak

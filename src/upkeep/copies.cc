@@ -16,14 +16,16 @@ namespace {
 // What follows the prefix, from its slash; unset for a path that lies elsewhere.
 std::optional<std::string> part_below(const std::string& path, const NormalPath& prefix) {
   const NormalPath normal(path);
-  return normal.is_at_or_below(prefix) ? std::optional(normal.path.substr(prefix.path.size())) : std::nullopt;
+  return normal.is_at_or_below(prefix) ? std::optional(normal.path.substr(prefix.path.size()))
+                                       : std::nullopt;
 }
 
 TableState version_named(const LoadedTable& table, const std::string& name) {
   std::vector<std::string> paths{table.state.location};
   for (const MetadataLogEntry& entry : table.metadata().metadata_log) paths.push_back(entry.file);
   for (const std::string& path : paths) {
-    if (file_name_of(path) == file_name_of(name)) return {read_metadata(*table.context.io, path), path};
+    if (file_name_of(path) == file_name_of(name))
+      return {read_metadata(*table.context.io, path), path};
   }
   fail(kNotFound, "{} is not in the metadata log of {}", excerpt(name), table.title());
 }
@@ -34,7 +36,9 @@ std::string csv_cell(const std::string& text) {
 
 // Everything that is written there is removed on failure, so nothing may be there before.
 void require_empty(FileIO& io, const std::string& folder) {
-  io.walk(folder, [&](const ListedFile& file) { fail(kAlreadyExists, "{} is not empty: it holds {}", folder, file.path); });
+  io.walk(folder, [&](const ListedFile& file) {
+    fail(kAlreadyExists, "{} is not empty: it holds {}", folder, file.path);
+  });
 }
 
 }  // namespace
@@ -43,7 +47,8 @@ PathRewriteResult rewrite_table_path(const Table& given, const PathRewriteOption
   const LoadedTable newest = given.impl().newest();
   const Context& context = newest.context;
   const std::string target(without_trailing_slash(options.target_prefix));
-  if (options.source_prefix.empty() || target.empty() || without_trailing_slash(options.source_prefix) == target) {
+  if (options.source_prefix.empty() || target.empty() ||
+      without_trailing_slash(options.source_prefix) == target) {
     fail(kInvalidArgument, "source_prefix and target_prefix must be given, and differ");
   }
   LoadedTable table = newest;
@@ -53,22 +58,31 @@ PathRewriteResult rewrite_table_path(const Table& given, const PathRewriteOption
     const TableState start = version_named(table, options.start_version);
     // What has expired since can no longer be needed.
     TableMetadata remaining = *start.metadata;
-    std::erase_if(remaining.snapshots, [&](const auto& snapshot) { return !table.metadata().find_snapshot(snapshot->id); });
-    Reach(context, false).everything({std::make_shared<TableMetadata>(std::move(remaining)), start.location},
-[&](const std::string& path, FileKind) { copied_before.insert(path); });
+    std::erase_if(remaining.snapshots, [&](const auto& snapshot) {
+      return !table.metadata().find_snapshot(snapshot->id);
+    });
+    Reach(context, false)
+        .everything({std::make_shared<TableMetadata>(std::move(remaining)), start.location},
+                    [&](const std::string& path, FileKind) { copied_before.insert(path); });
   }
-  const std::string staging = options.staging_location.empty()
-                                  ? str("{}/copy-table-staging-{}", metadata_folder(table.metadata()), context.runtime->random_uuid())
-                                  : absolute_location(options.staging_location);
+  const std::string staging =
+      options.staging_location.empty()
+          ? str("{}/copy-table-staging-{}", metadata_folder(table.metadata()),
+                context.runtime->random_uuid())
+          : absolute_location(options.staging_location);
   require_empty(*context.io, staging);
   const auto target_of = [&, prefix = NormalPath(options.source_prefix)](const std::string& path) {
     if (const auto rest = part_below(path, prefix)) return target + *rest;
-    fail(kInvalidArgument, "{} does not begin with the source prefix {}", path, options.source_prefix);
+    fail(kInvalidArgument, "{} does not begin with the source prefix {}", path,
+         options.source_prefix);
   };
-  Relocation relocation(table, context, target_of, [&](const std::string& path) { return staging + path.substr(target.size()); });
+  Relocation relocation(table, context, target_of, [&](const std::string& path) {
+    return staging + path.substr(target.size());
+  });
   relocation.run();
 
-  PathRewriteResult result{std::string(file_name_of(table.state.location)), "N/A", relocation.manifests, relocation.delete_files};
+  PathRewriteResult result{std::string(file_name_of(table.state.location)), "N/A",
+                           relocation.manifests, relocation.delete_files};
   if (options.create_file_list) {
     const auto list = context.io->create(result.file_list_location = staging + "/file-list");
     for (const Relocation::Item& item : relocation.items) {
@@ -82,15 +96,20 @@ PathRewriteResult rewrite_table_path(const Table& given, const PathRewriteOption
   return result;
 }
 
-Table copy_table(const Table& table, const Catalog& catalog, std::string_view name, const std::string& location) {
+Table copy_table(const Table& table, const Catalog& catalog, std::string_view name,
+                 const std::string& location) {
   const TableName parsed = TableName::parse(name);
   const Context& output = catalog.impl().context;
-  if (catalog.has_table(name)) fail(kAlreadyExists, "the table {} already exists", parsed.to_string());
+  if (catalog.has_table(name))
+    fail(kAlreadyExists, "the table {} already exists", parsed.to_string());
   catalog.namespace_properties(format_name(parsed.space));
-  const std::string target = location.empty() ? catalog.impl().backend->default_location(parsed) : absolute_location(location);
+  const std::string target = location.empty() ? catalog.impl().backend->default_location(parsed)
+                                              : absolute_location(location);
   const NormalPath prefix(table.location());
-  const bool is_moved = !table.impl().backend && !NormalPath(table.metadata_location()).is_at_or_below(prefix);
-  if (!is_moved && NormalPath(target).is_at_or_below(prefix)) fail(kInvalidArgument, "a copy cannot lie inside its original");
+  const bool is_moved =
+      !table.impl().backend && !NormalPath(table.metadata_location()).is_at_or_below(prefix);
+  if (!is_moved && NormalPath(target).is_at_or_below(prefix))
+    fail(kInvalidArgument, "a copy cannot lie inside its original");
   require_empty(*output.io, target);
 
   // Files from elsewhere come along, so that the two tables share none.
@@ -103,7 +122,8 @@ Table copy_table(const Table& table, const Catalog& catalog, std::string_view na
     // Made absolute first, so that no ".." leads out of the copy.
     return str("{}/external{}{}", target, origin, NormalPath("/" + normal.path).path);
   };
-  Relocation relocation(table.impl(), output, target_of, std::identity(), output.runtime->random_uuid());
+  Relocation relocation(table.impl(), output, target_of, std::identity(),
+                        output.runtime->random_uuid());
   relocation.run();
   relocation.copy_the_rest();
   const std::string metadata = relocation.items.back().target;
@@ -112,7 +132,8 @@ Table copy_table(const Table& table, const Catalog& catalog, std::string_view na
     relocation.keep();
     return copy;
   } catch (const Error& error) {
-    if (error.code() == kIo || error.code() == kCommitUnknown) relocation.keep();  // It may have landed.
+    if (error.code() == kIo || error.code() == kCommitUnknown)
+      relocation.keep();  // It may have landed.
     throw;
   }
 }

@@ -11,9 +11,12 @@
 namespace nunatak {
 namespace {
 
-bool is_by_equality(const EntryPtr& entry) { return entry->file.content == Content::kEqualityDeletes; }
+bool is_by_equality(const EntryPtr& entry) {
+  return entry->file.content == Content::kEqualityDeletes;
+}
 
-void add_earlier_positions(const Inventory& inventory, const std::vector<TaskPtr>& tasks, std::vector<PositionSet>& positions) {
+void add_earlier_positions(const Inventory& inventory, const std::vector<TaskPtr>& tasks,
+                           std::vector<PositionSet>& positions) {
   DeleteCache earlier(inventory.context, inventory.table, inventory.table->schema().fields);
   parallel_for(*inventory.context.runtime, tasks.size(), [&](size_t i) {
     positions[i].add_all(earlier.positions(tasks[i]->entry.file, tasks[i]->deletes));
@@ -21,8 +24,8 @@ void add_earlier_positions(const Inventory& inventory, const std::vector<TaskPtr
 }
 
 // `change` removes the old delete files. Each task gets its positions in a new one.
-RewriteResult restate(const LoadedTable& table, FileChange change, const std::vector<TaskPtr>& tasks,
-                      std::vector<PositionSet>& positions) {
+RewriteResult restate(const LoadedTable& table, FileChange change,
+                      const std::vector<TaskPtr>& tasks, std::vector<PositionSet>& positions) {
   if (change.removed.empty()) return {};
   change.read = table.state.metadata;
   change.guard.rules = rules_for(false, false);
@@ -34,7 +37,8 @@ RewriteResult restate(const LoadedTable& table, FileChange change, const std::ve
   }
   NewFiles files(table.context, change.read);
   change.added = write_position_deletes(files, std::move(deleted));
-  RewriteResult result{.removed_delete_files = std::ssize(change.removed), .added_delete_files = std::ssize(change.added)};
+  RewriteResult result{.removed_delete_files = std::ssize(change.removed),
+                       .added_delete_files = std::ssize(change.added)};
   for (const EntryPtr& entry : change.removed) result.removed_bytes += stored_bytes(entry->file);
   for (const DataFile& file : change.added) result.added_bytes += stored_bytes(file);
   files.keep();  // From here the commit answers for them.
@@ -43,22 +47,28 @@ RewriteResult restate(const LoadedTable& table, FileChange change, const std::ve
 }
 
 // For each task, the rows that only its equality deletes remove.
-std::vector<PositionSet> find_equal_rows(const Inventory& inventory, const std::vector<TaskPtr>& tasks) {
+std::vector<PositionSet> find_equal_rows(const Inventory& inventory,
+                                         const std::vector<TaskPtr>& tasks) {
   std::vector<TaskPtr> searches;
   std::unordered_map<const FileTask*, size_t> numbers;
   for (const TaskPtr& task : tasks) {
-    auto search = std::make_shared<FileTask>(task->entry, std::vector<EntryPtr>(), Predicate(), std::vector<EntryPtr>());
-    for (const EntryPtr& entry : task->deletes) (is_by_equality(entry) ? *search->deleted_by : search->deletes).push_back(entry);
+    auto search = std::make_shared<FileTask>(task->entry, std::vector<EntryPtr>(), Predicate(),
+                                             std::vector<EntryPtr>());
+    for (const EntryPtr& entry : task->deletes)
+      (is_by_equality(entry) ? *search->deleted_by : search->deletes).push_back(entry);
     numbers[search.get()] = searches.size();
     searches.push_back(std::move(search));
   }
   std::vector<PositionSet> positions(tasks.size());
   std::mutex mutex;
-  TaskRead read{inventory.context, inventory.table, inventory.table->schema().fields, {reserved::position()}};
+  TaskRead read{
+      inventory.context, inventory.table, inventory.table->schema().fields, {reserved::position()}};
   read.then = [&](const TaskPtr& task, const Batch& batch) {
     const std::lock_guard lock(mutex);
     PositionSet& found = positions[numbers.at(task.get())];
-    for (const int64_t row : std::span(batch->column_data(0)->GetValues<int64_t>(1), batch->num_rows())) found.add(row);
+    for (const int64_t row :
+         std::span(batch->column_data(0)->GetValues<int64_t>(1), batch->num_rows()))
+      found.add(row);
     return Batch();
   };
   count_rows(read_tasks(std::move(read), each_of(searches)));
@@ -85,8 +95,9 @@ RewriteResult convert_equality_deletes(const Table& given) {
   FileChange change;
   std::ranges::copy_if(inventory.deletes, std::back_inserter(change.removed), is_by_equality);
   std::vector<TaskPtr> candidates;
-  std::ranges::copy_if(inventory.data, std::back_inserter(candidates),
-                       [](const TaskPtr& task) { return std::ranges::any_of(task->deletes, is_by_equality); });
+  std::ranges::copy_if(inventory.data, std::back_inserter(candidates), [](const TaskPtr& task) {
+    return std::ranges::any_of(task->deletes, is_by_equality);
+  });
   std::vector<PositionSet> found = find_equal_rows(inventory, candidates);
 
   std::vector<TaskPtr> tasks;
@@ -99,7 +110,8 @@ RewriteResult convert_equality_deletes(const Table& given) {
   // A file's new deletes take the place of those that were tied to it.
   add_earlier_positions(inventory, tasks, positions);
   for (const TaskPtr& task : tasks) {
-    std::ranges::copy_if(task->deletes, std::back_inserter(change.removed), [](const EntryPtr& entry) { return entry->file.target().has_value(); });
+    std::ranges::copy_if(task->deletes, std::back_inserter(change.removed),
+                         [](const EntryPtr& entry) { return entry->file.target().has_value(); });
   }
   return restate(table, std::move(change), tasks, positions);
 }

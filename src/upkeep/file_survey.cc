@@ -5,7 +5,8 @@
 namespace nunatak {
 
 FileSurvey::FileSurvey(const StoredFile& file, const Fields& fields, const PartitionSpec& spec,
-                       const std::map<int, Value>& constants, const std::function<void(const Batch&)>& visit)
+                       const std::map<int, Value>& constants,
+                       const std::function<void(const Batch&)>& visit)
     : partitions(spec.fields.size()) {
   ReadRequest request{.wanted = fields};
   std::erase_if(request.wanted, [&](const Field& field) { return constants.contains(field.id); });
@@ -16,7 +17,8 @@ FileSurvey::FileSurvey(const StoredFile& file, const Fields& fields, const Parti
       visit(batch);
       for (size_t i = 0; i < spec.fields.size(); ++i) {
         const PartitionField& field = spec.fields[i];
-        if (field.transform.kind >= Transform::Kind::kVoid || !find_field(fields, field.source_id)) continue;
+        if (field.transform.kind >= Transform::Kind::kVoid || !find_field(fields, field.source_id))
+          continue;
         partitions[i].add(*partition_columns({0, {field}}, batch, fields)[0].values);
       }
     });

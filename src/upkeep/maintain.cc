@@ -18,22 +18,26 @@ constexpr std::string_view kCompactionPrefix = "maintenance.compaction.";
 bool is_settled(const FileGroup& group, const TableMetadata& table) {
   const ManifestEntry& first = group.tasks[0]->entry;
   const Snapshot* maker = table.find_snapshot(first.snapshot_id);
-  const bool was_compacted = maker ? maker->operation == "replace" : first.file_sequence_number > first.sequence_number;
+  const bool was_compacted =
+      maker ? maker->operation == "replace" : first.file_sequence_number > first.sequence_number;
   return was_compacted && std::ranges::all_of(group.tasks, [&](const TaskPtr& task) {
-           return task->entry.snapshot_id == first.snapshot_id && task->deletes.empty() && task->entry.file.spec_id == table.default_spec_id;
+           return task->entry.snapshot_id == first.snapshot_id && task->deletes.empty() &&
+                  task->entry.file.spec_id == table.default_spec_id;
          });
 }
 
 class Maintenance {
  public:
-  Maintenance(const Table& table, const MaintainOptions& options) : table_(table), options_(options) {}
+  Maintenance(const Table& table, const MaintainOptions& options)
+      : table_(table), options_(options) {}
 
   MaintenanceReport run() {
     look();
     report_.before = report_.after = inventory_->health();
     if (!is_on("maintenance.enabled")) return report_;
     step("convert_equality_deletes", &Maintenance::equality_deletes);
-    // Files that move to the current partitioning may leave small ones that are worth a second pass.
+    // Files that move to the current partitioning may leave small ones that are worth a second
+    // pass.
     for (int pass = 0; pass < 3 && step("rewrite_data_files", &Maintenance::data_files); ++pass) {
     }
     step("rewrite_position_delete_files", &Maintenance::position_deletes);
@@ -41,7 +45,8 @@ class Maintenance {
     step("compute_table_stats", &Maintenance::statistics);
     if (is_on("gc.enabled")) {
       step("expire_snapshots", &Maintenance::snapshots);
-      if (table_.impl().backend && options_.looks_for_orphans) step("remove_orphan_files", &Maintenance::orphans);
+      if (table_.impl().backend && options_.looks_for_orphans)
+        step("remove_orphan_files", &Maintenance::orphans);
     }
     report_.after = inventory_->health();
     return report_;
@@ -55,8 +60,12 @@ class Maintenance {
   };
 
   const TableMetadata& metadata() const { return table_.impl().metadata(); }
-  bool is_on(std::string_view key, bool usual = true) const { return flag_property(metadata().properties, key, usual); }
-  bool allows_short_retention() const { return options_.allow_short_retention || is_on("maintenance.allow-short-retention", false); }
+  bool is_on(std::string_view key, bool usual = true) const {
+    return flag_property(metadata().properties, key, usual);
+  }
+  bool allows_short_retention() const {
+    return options_.allow_short_retention || is_on("maintenance.allow-short-retention", false);
+  }
 
   void look() {
     if (!options_.dry_run) table_ = table_.refresh();
@@ -93,10 +102,13 @@ class Maintenance {
   }
 
   Work equality_deletes() {
-    const auto count = std::ranges::count(inventory_->deletes, Content::kEqualityDeletes, [](const EntryPtr& entry) { return entry->file.content; });
+    const auto count =
+        std::ranges::count(inventory_->deletes, Content::kEqualityDeletes,
+                           [](const EntryPtr& entry) { return entry->file.content; });
     if (count == 0 || !is_on("maintenance.compaction.enabled")) return {};
     return {counted(count, "equality delete file") + " to apply in every read", [this] {
-              return "wrote " + counted(convert_equality_deletes(table_).added_delete_files, "delete file");
+              return "wrote " +
+                     counted(convert_equality_deletes(table_).added_delete_files, "delete file");
             }};
   }
 
@@ -108,12 +120,18 @@ class Maintenance {
     std::map<std::string, int64_t> files;
     for (const FileGroup& group : groups) files[group.reason] += std::ssize(group.tasks);
     std::vector<std::string> reasons;
-    for (const auto& [reason, count] : files) reasons.push_back(str("{} ({})", reason, counted(count, "file")));
+    for (const auto& [reason, count] : files)
+      reasons.push_back(str("{} ({})", reason, counted(count, "file")));
     return {join(reasons, ", "), [=, this] {
-              const std::string order = text_property(metadata().properties, "maintenance.compaction.sort-order");
+              const std::string order =
+                  text_property(metadata().properties, "maintenance.compaction.sort-order");
               const RewriteResult done = compact(table_.impl(), *inventory_, groups, policy, order);
-              const std::string left = done.failed_data_files == 0 ? "" : str("; conflicts left {} as they were", done.failed_data_files);
-              return str("{} became {}{}", counted(done.removed_data_files, "file"), done.added_data_files, left);
+              const std::string left =
+                  done.failed_data_files == 0
+                      ? ""
+                      : str("; conflicts left {} as they were", done.failed_data_files);
+              return str("{} became {}{}", counted(done.removed_data_files, "file"),
+                         done.added_data_files, left);
             }};
   }
 
@@ -121,58 +139,76 @@ class Maintenance {
     if (!is_on("maintenance.compaction.enabled")) return {};
     const size_t count = plan_delete_rewrite(*inventory_, {}, {metadata(), {}}).deletes.size();
     if (count == 0) return {};
-    return {counted(static_cast<int64_t>(count), "position delete file") + " to merge or drop", [this] {
+    return {counted(static_cast<int64_t>(count), "position delete file") + " to merge or drop",
+            [this] {
               const RewriteResult done = rewrite_position_delete_files(table_);
-              return str("{} became {}", counted(done.removed_delete_files, "file"), done.added_delete_files);
+              return str("{} became {}", counted(done.removed_delete_files, "file"),
+                         done.added_delete_files);
             }};
   }
 
   Work manifests() {
-    const auto all = manifests_to_regroup(metadata(), inventory_->manifests, metadata().default_spec_id, false);
+    const auto all =
+        manifests_to_regroup(metadata(), inventory_->manifests, metadata().default_spec_id, false);
     int64_t bytes = 0;
     for (const ManifestFile& manifest : all) bytes += manifest.length;
     const int64_t needed = bytes / target_manifest_bytes(metadata()) + 1;
-    const int64_t least = size_property(metadata().properties, "maintenance.manifests.min-count", 10);
+    const int64_t least =
+        size_property(metadata().properties, "maintenance.manifests.min-count", 10);
     // Each small manifest is mostly its header, so their bytes overstate what one would need.
     const Snapshot* head = metadata().head();
-    const bool is_fresh = head && head->operation == "replace" && head->summary.contains("manifests-replaced") && !head->summary.contains("added-data-files");
+    const bool is_fresh = head && head->operation == "replace" &&
+                          head->summary.contains("manifests-replaced") &&
+                          !head->summary.contains("added-data-files");
     if (is_fresh || std::ssize(all) < least || (std::ssize(all) < 2 * needed)) return {};
     return {counted(std::ssize(all), "small manifest"), [this] {
               const ManifestRewriteResult done = rewrite_manifests(table_);
-              return str("{} became {}", counted(done.removed_manifests, "manifest"), done.added_manifests);
+              return str("{} became {}", counted(done.removed_manifests, "manifest"),
+                         done.added_manifests);
             }};
   }
 
   Work statistics() {
     const Snapshot* head = metadata().head();
     if (head == nullptr || !is_on("maintenance.statistics.enabled", false)) return {};
-    const auto is_current = [&](const StatisticsFile& file) { return !file.of_partitions && file.snapshot_id == head->id; };
+    const auto is_current = [&](const StatisticsFile& file) {
+      return !file.of_partitions && file.snapshot_id == head->id;
+    };
     if (std::ranges::any_of(statistics_of(metadata()), is_current)) return {};
-    return {"the current snapshot has none", [this] { return "wrote " + compute_table_stats(table_); }};
+    return {"the current snapshot has none",
+            [this] { return "wrote " + compute_table_stats(table_); }};
   }
 
-  void refuse_short(std::string_view setting, std::optional<int64_t> age_ms, int64_t least_ms) const {
+  void refuse_short(std::string_view setting, std::optional<int64_t> age_ms,
+                    int64_t least_ms) const {
     if (age_ms.value_or(least_ms) >= least_ms || allows_short_retention()) return;
     fail(kInvalidArgument,
-         "{} is under {}, which endangers running readers and writers; to allow it, pass --allow-short-retention or set maintenance.allow-short-retention",
+         "{} is under {}, which endangers running readers and writers; to allow it, pass "
+         "--allow-short-retention or set maintenance.allow-short-retention",
          setting, least_ms == kHourMs ? "an hour" : "a day");
   }
 
   Work snapshots() {
     if (!is_on("maintenance.expiry.enabled")) return {};
     ExpiryPolicy policy{.default_age_ms = 30 * kDayMs, .grace_ms = kHourMs};
-    const Expired expired = plan_expiry(metadata(), policy, table_.impl().context.runtime->now_ms());
+    const Expired expired =
+        plan_expiry(metadata(), policy, table_.impl().context.runtime->now_ms());
     if (expired.is_empty()) return {};
     constexpr std::string_view kAge = "history.expire.max-snapshot-age-ms";
     refuse_short(kAge, number_property(metadata().properties, kAge), kHourMs);
-    for (const auto& [name, ref] : metadata().refs) refuse_short("the retention of " + excerpt(name), ref.retention.max_snapshot_age_ms, kHourMs);
+    for (const auto& [name, ref] : metadata().refs)
+      refuse_short("the retention of " + excerpt(name), ref.retention.max_snapshot_age_ms, kHourMs);
     policy.clean_expired_metadata = true;
-    const std::string refs = expired.refs.empty() ? "" : " and " + counted(std::ssize(expired.refs), "ref");
-    return {counted(std::ssize(expired.snapshots), "snapshot") + refs + " past retention", [this, policy] {
+    const std::string refs =
+        expired.refs.empty() ? "" : " and " + counted(std::ssize(expired.refs), "ref");
+    return {counted(std::ssize(expired.snapshots), "snapshot") + refs + " past retention",
+            [this, policy] {
               const ExpireResult done = expire(table_.impl(), policy);
-              const int64_t files = done.data_files + done.position_delete_files + done.equality_delete_files + done.manifests +
+              const int64_t files = done.data_files + done.position_delete_files +
+                                    done.equality_delete_files + done.manifests +
                                     done.manifest_lists + done.statistics_files;
-              return str("expired {}, and deleted {}", counted(done.snapshots, "snapshot"), counted(files, "file"));
+              return str("expired {}, and deleted {}", counted(done.snapshots, "snapshot"),
+                         counted(files, "file"));
             }};
   }
 
@@ -187,7 +223,8 @@ class Maintenance {
     // Finding them is nearly all the work, so it is not done twice.
     const int64_t count = std::ssize(remove_orphans(table_.impl(), options));
     if (count == 0) return {};
-    return {counted(count, "old file") + " that no snapshot needs", [count] { return "deleted " + counted(count, "file"); }};
+    return {counted(count, "old file") + " that no snapshot needs",
+            [count] { return "deleted " + counted(count, "file"); }};
   }
 
   Table table_;
@@ -198,6 +235,8 @@ class Maintenance {
 
 }  // namespace
 
-MaintenanceReport maintain(const Table& table, const MaintainOptions& options) { return Maintenance(table, options).run(); }
+MaintenanceReport maintain(const Table& table, const MaintainOptions& options) {
+  return Maintenance(table, options).run();
+}
 
 }  // namespace nunatak

@@ -7,11 +7,17 @@
 
 namespace nunatak {
 
-ManifestRewriteResult rewrite_manifests(const Table& table, std::optional<int> spec_id) { return regroup_manifests(table.impl(), spec_id); }
+ManifestRewriteResult rewrite_manifests(const Table& table, std::optional<int> spec_id) {
+  return regroup_manifests(table.impl(), spec_id);
+}
 
-ExpireResult expire_snapshots(const Table& table, const ExpireOptions& options) { return expire(table.impl(), {options}); }
+ExpireResult expire_snapshots(const Table& table, const ExpireOptions& options) {
+  return expire(table.impl(), {options});
+}
 
-std::vector<std::string> remove_orphan_files(const Table& table, const OrphanOptions& options) { return remove_orphans(table.impl(), options); }
+std::vector<std::string> remove_orphan_files(const Table& table, const OrphanOptions& options) {
+  return remove_orphans(table.impl(), options);
+}
 
 void purge_table(const Table& table) { purge(table.impl()); }
 

@@ -15,7 +15,9 @@
 namespace nunatak {
 namespace {
 
-constexpr const char* kFolderProperties[] = {"write.data.path", "write.metadata.path", "write.object-storage.path", "write.folder-storage.path"};
+constexpr const char* kFolderProperties[] = {"write.data.path", "write.metadata.path",
+                                             "write.object-storage.path",
+                                             "write.folder-storage.path"};
 
 // A snapshot from before an upgrade keeps the form that it had.
 int version_of(const TableMetadata& table, const Snapshot& snapshot) {
@@ -24,9 +26,13 @@ int version_of(const TableMetadata& table, const Snapshot& snapshot) {
 
 }  // namespace
 
-Relocation::Relocation(LoadedTable table, Context output, Map target_of, Map place_of, std::string new_uuid)
-    : table_(std::move(table)), output_(std::move(output)), target_of_(std::move(target_of)),
-      place_of_(std::move(place_of)), new_uuid_(std::move(new_uuid)) {}
+Relocation::Relocation(LoadedTable table, Context output, Map target_of, Map place_of,
+                       std::string new_uuid)
+    : table_(std::move(table)),
+      output_(std::move(output)),
+      target_of_(std::move(target_of)),
+      place_of_(std::move(place_of)),
+      new_uuid_(std::move(new_uuid)) {}
 
 Relocation::~Relocation() {
   for (const std::string& path : written_) output_.io->remove_quietly(path);
@@ -61,7 +67,8 @@ void Relocation::find_files() {
         if (file.content != Content::kPositionDeletes) {
           add_plain(file.path);
         } else {
-          deletes_[file.path].try_emplace(file.content_offset.value_or(0), reader.whole_entry().file);
+          deletes_[file.path].try_emplace(file.content_offset.value_or(0),
+                                          reader.whole_entry().file);
         }
       }
     }
@@ -69,7 +76,8 @@ void Relocation::find_files() {
   for (const StatisticsFile& file : statistics_of(table)) add_plain(file.path);
 }
 
-void Relocation::rewrite_vectors(const std::string& path, const std::map<int64_t, DataFile>& vectors) {
+void Relocation::rewrite_vectors(const std::string& path,
+                                 const std::map<int64_t, DataFile>& vectors) {
   DeletionVectorWriter writer(output_.io->create(begin_rewritten(path)));
   std::map<std::string, DataFile> made;
   for (const auto& [offset, vector] : vectors) {
@@ -93,20 +101,25 @@ void Relocation::rewrite_positions(const DataFile& original) {
     if (last == nullptr || path != last_path) last = &by_target[target_of_(last_path = path)];
     last->add(position);
   });
-  const auto writer = create_file(original.format, output_.io->create(begin_rewritten(original.path)),
-                                  {reserved::position_delete(), {}, output_.runtime, output_.memory_share(16)});
+  const auto writer =
+      create_file(original.format, output_.io->create(begin_rewritten(original.path)),
+                  {reserved::position_delete(), {}, output_.runtime, output_.memory_share(16)});
   DataFile file = relocated(original);
   file.record_count = 0;
   for (auto& [path, positions] : by_target) {
     const DataFile data_file{.path = path};
-    for (const BatchSource rows = position_delete_rows({&data_file, &positions}); const Batch batch = rows();) writer->write(batch);
+    for (const BatchSource rows = position_delete_rows({&data_file, &positions});
+         const Batch batch = rows();)
+      writer->write(batch);
     file.record_count += positions.size();
   }
   const WrittenFile written = writer->close();
   file.size_bytes = written.size_bytes;
   file.split_offsets = written.split_offsets;
   if (!by_target.empty()) {
-    file.metrics = {{.field_id = reserved::kDeletedPath, .lower = by_target.begin()->first, .upper = by_target.rbegin()->first}};
+    file.metrics = {{.field_id = reserved::kDeletedPath,
+                     .lower = by_target.begin()->first,
+                     .upper = by_target.rbegin()->first}};
   }
   const std::lock_guard lock(mutex_);
   rewritten_deletes_[original.identity()] = std::move(file);
@@ -122,16 +135,18 @@ DataFile Relocation::relocated(DataFile file) const {
 void Relocation::rewrite_manifest(ManifestFile& manifest) {
   TableMetadata layout = table_.metadata();
   layout.properties["commit.manifest.target-size-bytes"] = std::to_string(INT64_MAX);
-  ManifestWriter writer(output_, layout, manifest.spec_id, manifest.has_deletes, manifest.added_snapshot_id,
-                        [&] { return begin_rewritten(manifest.path); });
+  ManifestWriter writer(output_, layout, manifest.spec_id, manifest.has_deletes,
+                        manifest.added_snapshot_id, [&] { return begin_rewritten(manifest.path); });
   for (ManifestReader reader(table_.context, table_.metadata(), manifest); reader.next();) {
     ManifestEntry entry = reader.whole_entry();
     const auto rewritten = rewritten_deletes_.find(entry.file.identity());
-    entry.file = rewritten != rewritten_deletes_.end() ? rewritten->second : relocated(std::move(entry.file));
+    entry.file = rewritten != rewritten_deletes_.end() ? rewritten->second
+                                                       : relocated(std::move(entry.file));
     writer.add(entry);
   }
   const std::vector<ManifestFile> made = writer.finish();
-  if (made.size() > 1) fail(kUnsupported, "{} is too large to be rewritten as one manifest", manifest.path);
+  if (made.size() > 1)
+    fail(kUnsupported, "{} is too large to be rewritten as one manifest", manifest.path);
   manifest = made.empty() ? ManifestFile() : made[0];
 }
 
@@ -156,7 +171,8 @@ void Relocation::rewrite_metadata(const std::string& path, TableMetadata metadat
   if (!new_uuid_.empty()) metadata.uuid = new_uuid_;
   metadata.location = target_of_(metadata.location);
   for (const char* key : kFolderProperties) {
-    if (metadata.properties.contains(key)) metadata.properties[key] = target_of_(metadata.properties[key]);
+    if (metadata.properties.contains(key))
+      metadata.properties[key] = target_of_(metadata.properties[key]);
   }
   for (MetadataLogEntry& entry : metadata.metadata_log) entry.file = target_of_(entry.file);
   for (auto& snapshot : metadata.snapshots) {
@@ -169,7 +185,9 @@ void Relocation::rewrite_metadata(const std::string& path, TableMetadata metadat
   for (StatisticsFile& file : statistics) file.path = target_of_(file.path);
   if (!statistics.empty()) set_statistics(metadata, statistics);
   const bool is_gzipped = path.ends_with(".gz.metadata.json") || path.ends_with(".gz");
-  output_.io->write_file(begin_rewritten(path), is_gzipped ? compress(Codec::kGzip, to_json(metadata)) : to_json(metadata));
+  output_.io->write_file(begin_rewritten(path), is_gzipped
+                                                    ? compress(Codec::kGzip, to_json(metadata))
+                                                    : to_json(metadata));
 }
 
 void Relocation::run() {

@@ -22,7 +22,8 @@ class Relocation {
 
   // `target_of` gives a path's new spelling, and `place_of` where to write the file that is to have
   // a new spelling. Unless they are kept, the files that it wrote go with this object.
-  Relocation(LoadedTable table, Context output, Map target_of, Map place_of, std::string new_uuid = {});
+  Relocation(LoadedTable table, Context output, Map target_of, Map place_of,
+             std::string new_uuid = {});
   Relocation(const Relocation&) = delete;
   Relocation& operator=(const Relocation&) = delete;
   ~Relocation();
@@ -55,9 +56,9 @@ class Relocation {
   std::mutex mutex_;
   std::vector<std::string> written_;
   std::set<std::string> plain_;
-  std::map<std::string, ManifestFile> manifests_;                // By original path.
-  std::map<std::string, std::map<int64_t, DataFile>> deletes_;   // By path, and any offset.
-  std::map<std::string, DataFile> rewritten_deletes_;            // By original identity.
+  std::map<std::string, ManifestFile> manifests_;               // By original path.
+  std::map<std::string, std::map<int64_t, DataFile>> deletes_;  // By path, and any offset.
+  std::map<std::string, DataFile> rewritten_deletes_;           // By original identity.
 };
 
 }  // namespace nunatak

@@ -44,7 +44,8 @@ Fields columns_to_sketch(const Fields& fields, const std::vector<std::string>& n
   if (names.empty()) std::ranges::copy_if(fields, std::back_inserter(chosen), is_plain);
   for (const std::string& name : names) {
     const FieldPath path = resolve_name(fields, name);
-    if (path.size() > 1 || !is_plain(*path[0])) fail(kInvalidArgument, "{} is not a top-level column of single values", excerpt(name));
+    if (path.size() > 1 || !is_plain(*path[0]))
+      fail(kInvalidArgument, "{} is not a top-level column of single values", excerpt(name));
     select(chosen, path);
   }
   return chosen;
@@ -100,7 +101,8 @@ Fields partition_statistics_fields(const TableMetadata& table) {
 std::vector<Value::List> partition_statistics_rows(const Inventory& inventory, size_t columns) {
   const TableMetadata& table = *inventory.table;
   std::map<int, PartitionLayout> layouts;
-  std::map<Value::List, std::map<int, PartitionTally>, decltype(&partition_less)> tallies(partition_less);
+  std::map<Value::List, std::map<int, PartitionTally>, decltype(&partition_less)> tallies(
+      partition_less);
   const auto add = [&](const ManifestEntry& entry) {
     const int spec_id = entry.file.spec_id;
     const PartitionLayout& layout = layouts.try_emplace(spec_id, table, spec_id).first->second;
@@ -109,14 +111,18 @@ std::vector<Value::List> partition_statistics_rows(const Inventory& inventory, s
   for (const TaskPtr& task : inventory.data) add(task->entry);
   for (const EntryPtr& entry : inventory.deletes) add(*entry);
   // Equality deletes may reach any partition, and position delete files may overlap.
-  const bool is_exact = std::ranges::all_of(inventory.deletes, [](const EntryPtr& entry) { return entry->file.is_deletion_vector(); }) &&
-                        inventory.dangling_without({}).empty();
+  const bool is_exact =
+      std::ranges::all_of(inventory.deletes,
+                          [](const EntryPtr& entry) { return entry->file.is_deletion_vector(); }) &&
+      inventory.dangling_without({}).empty();
   std::vector<Value::List> rows;
   for (const auto& [partition, by_spec] : tallies) {
     for (const auto& [spec_id, sum] : by_spec) {
-      rows.push_back({Value(partition), spec_id, sum.rows[0], sum.files[0], sum.bytes, sum.rows[1], sum.files[1], sum.rows[2],
-                      sum.files[2], is_exact ? Value(sum.rows[0] - sum.rows[1]) : Value(),
-                      sum.newest ? Value(sum.newest->timestamp_ms) : Value(), sum.newest ? Value(sum.newest->id) : Value(), sum.vectors});
+      rows.push_back({Value(partition), spec_id, sum.rows[0], sum.files[0], sum.bytes, sum.rows[1],
+                      sum.files[1], sum.rows[2], sum.files[2],
+                      is_exact ? Value(sum.rows[0] - sum.rows[1]) : Value(),
+                      sum.newest ? Value(sum.newest->timestamp_ms) : Value(),
+                      sum.newest ? Value(sum.newest->id) : Value(), sum.vectors});
       rows.back().resize(columns);
     }
   }
@@ -125,7 +131,8 @@ std::vector<Value::List> partition_statistics_rows(const Inventory& inventory, s
 
 }  // namespace
 
-std::string compute_table_stats(const Table& given, std::optional<int64_t> snapshot_id, const std::vector<std::string>& columns) {
+std::string compute_table_stats(const Table& given, std::optional<int64_t> snapshot_id,
+                                const std::vector<std::string>& columns) {
   const LoadedTable table = given.impl().newest();
   const TableMetadata& metadata = table.metadata();
   const Snapshot* snapshot = snapshot_id ? &metadata.snapshot(*snapshot_id) : metadata.head();
@@ -143,13 +150,18 @@ std::string compute_table_stats(const Table& given, std::optional<int64_t> snaps
     }
     return Batch();
   };
-  count_rows(read_tasks(std::move(read), plan_snapshot({table.context, table.state.metadata}, snapshot)));
+  count_rows(
+      read_tasks(std::move(read), plan_snapshot({table.context, table.state.metadata}, snapshot)));
 
   StatisticsFile file{.snapshot_id = snapshot->id,
-                      .path = str("{}/{}-{}.stats", metadata_folder(metadata), snapshot->id, table.context.runtime->random_uuid())};
+                      .path = str("{}/{}-{}.stats", metadata_folder(metadata), snapshot->id,
+                                  table.context.runtime->random_uuid())};
   PuffinWriter writer(table.context.io->create(file.path));
   for (size_t i = 0; i < fields.size(); ++i) {
-    file.blobs.push_back({ThetaSketch::kBlobType, {fields[i].id}, snapshot->id, snapshot->sequence_number,
+    file.blobs.push_back({ThetaSketch::kBlobType,
+                          {fields[i].id},
+                          snapshot->id,
+                          snapshot->sequence_number,
                           {{"ndv", std::to_string(sketches[i].estimate())}}});
     writer.add_blob(file.blobs.back(), sketches[i].serialize());
   }
@@ -164,16 +176,20 @@ std::string compute_partition_stats(const Table& given, std::optional<int64_t> s
   const Snapshot* snapshot = snapshot_id ? &metadata.snapshot(*snapshot_id) : metadata.head();
   if (snapshot == nullptr || metadata.all_partition_fields().empty()) return {};
   const Fields fields = partition_statistics_fields(metadata);
-  const auto rows = partition_statistics_rows({table.context, table.state.metadata, snapshot}, fields.size());
+  const auto rows =
+      partition_statistics_rows({table.context, table.state.metadata, snapshot}, fields.size());
 
   // Java reads these in Parquet and Avro, but not in ORC.
-  const bool is_avro = equals_ignoring_case(text_property(metadata.properties, "write.format.default"), "avro");
-  StatisticsFile file{.of_partitions = true,
-                      .snapshot_id = snapshot->id,
-                      .path = str("{}/partition-stats-{}-{}.{}", metadata_folder(metadata), snapshot->id,
-                                  table.context.runtime->random_uuid(), is_avro ? "avro" : "parquet")};
-  const auto writer = create_file(is_avro ? FileFormat::kAvro : FileFormat::kParquet, table.context.io->create(file.path),
-                                  {fields, {}, table.context.runtime, table.context.memory_share(8)});
+  const bool is_avro =
+      equals_ignoring_case(text_property(metadata.properties, "write.format.default"), "avro");
+  StatisticsFile file{
+      .of_partitions = true,
+      .snapshot_id = snapshot->id,
+      .path = str("{}/partition-stats-{}-{}.{}", metadata_folder(metadata), snapshot->id,
+                  table.context.runtime->random_uuid(), is_avro ? "avro" : "parquet")};
+  const auto writer = create_file(
+      is_avro ? FileFormat::kAvro : FileFormat::kParquet, table.context.io->create(file.path),
+      {fields, {}, table.context.runtime, table.context.memory_share(8)});
   if (!rows.empty()) writer->write(make_batch(to_arrow(fields), rows));
   file.size_bytes = writer->close().size_bytes;
   return record(table, file);

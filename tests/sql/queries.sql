@@ -107,3 +107,10 @@ SELECT (1;
 --! expected ')'
 INSTALL httpfs;
 --! expected a statement
+
+-- More rows than any buffer holds, from a join that must end before the next begins.
+CREATE TABLE wide AS SELECT range AS id, repeat('x', 200) AS pad FROM range(600000);
+CREATE TABLE twice AS FROM wide a JOIN wide b USING (id) SELECT a.* UNION ALL FROM wide a LEFT JOIN wide b USING (id) SELECT b.*;
+--# Created table sales.eu.twice: 1,200,000 rows inserted
+SELECT count(*) FROM wide WHERE id <> _pos;
+--> 0
