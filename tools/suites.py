@@ -51,8 +51,10 @@ def conformance(arguments: Sequence[str]) -> None:
     if not CONFORMANCE_RUNNER.exists():
         raise DevError(f"the conformance tables are not at {CONFORMANCE_RUNNER.parent}")
     nunatak = _command_under_test()
+    variables = {**_black_box_variables(nunatak), "CONFORMANCE": str(CONFORMANCE_RUNNER.parent)}
     runner = [venv_bin("cli") / "python", CONFORMANCE_RUNNER, nunatak]
-    run([*runner, "--skip", "variant", *arguments], env=_black_box_variables(nunatak))
+    run([*runner, "--skip", "variant", *arguments], env=variables)
+    run([venv_bin("cli") / "pytest", "tests/conformance"], cwd=ROOT, env=variables)
 
 
 def interop(pytest_arguments: Sequence[str]) -> None:

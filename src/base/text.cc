@@ -93,7 +93,7 @@ void append_code_point(std::string& out, char32_t code_point) {
 std::string counted(int64_t number, std::string_view noun) {
   std::string text = std::to_string(number);
   for (int64_t at = std::ssize(text) - 3; at > (number < 0); at -= 3) text.insert(at, ",");
-  return str("{} {}{}", text, noun, number == 1 ? "" : "s");
+  return text + " " + std::string(noun) + (number == 1 ? "" : "s");
 }
 
 std::string to_hex(std::string_view bytes) {

@@ -1,5 +1,6 @@
 // The two uses of a Relocation.
 
+#include "base/error.h"
 #include "base/lexer.h"
 #include "base/text.h"
 #include "io/path.h"
