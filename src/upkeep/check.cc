@@ -9,6 +9,7 @@
 #include "maintain/inventory.h"
 #include "manifest/manifest_list.h"
 #include "manifest/manifest_reader.h"
+#include "metadata/metadata_json.h"
 #include "metadata/properties.h"
 #include "types/values.h"
 #include "upkeep/check_files.h"
@@ -86,10 +87,15 @@ class Checker {
     const auto expect = [&](bool holds, const std::string& problem, bool is_error = true) {
       if (!holds) note(is_error, state_.location, problem);
     };
-    for (const auto& schema : table_.schemas) {
-      expect(highest_id(schema->fields) <= table_.last_column_id,
-             str("schema {} has an id above last-column-id", schema->id));
-    }
+    // We count on from the highest ids whatever these say, but other writers would reuse ids.
+    passes(state_.location, [&] {
+      const Json stored = Json::parse(read_metadata_text(*context_.io, state_.location));
+      for (const auto& [key, highest] : {std::pair("last-column-id", table_.last_column_id),
+                                         {"last-partition-id", table_.last_partition_id}}) {
+        const int recorded = stored.optional_int32(key).value_or(highest);
+        expect(recorded >= highest, str("{} is below the id {}", key, highest), false);
+      }
+    });
     for (const PartitionSpec& spec : table_.specs) {
       for (const PartitionField& field : spec.fields) {
         const bool needs_source =
@@ -209,7 +215,7 @@ class Checker {
   }
 
   bool check_manifest(const ManifestFile& manifest, const Snapshot& snapshot) {
-    std::vector<DataFile> unseen;
+    std::vector<ManifestEntry> unseen;
     std::vector<std::string> all;
     const bool is_readable = passes(manifest.path, [&] {
       const int64_t size = context_.io->open(manifest.path)->size();
@@ -221,7 +227,7 @@ class Checker {
         if (!entry.is_live()) continue;
         check_entry(manifest, partition, entry);
         all.push_back(entry.file.identity());
-        if (!files_.contains(all.back())) unseen.push_back(reader.whole_entry().file);
+        if (!files_.contains(all.back())) unseen.push_back(reader.whole_entry());
       }
       if (size != manifest.length)
         note(false, manifest.path,
@@ -236,14 +242,14 @@ class Checker {
     });
     std::vector<uint8_t> sound(unseen.size());
     parallel_for(*context_.runtime, unseen.size(), [&](size_t i) {
-      const DataFile& file = unseen[i];
+      const DataFile& file = unseen[i].file;
       sound[i] = passes(file.path, [&] {
         for (const std::string& warning :
-             check_file(context_, table_, table_.schema_of(snapshot), file, deep_))
+             check_file(context_, table_, table_.schema_of(snapshot), unseen[i], deep_))
           note(false, file.path, warning);
       });
     });
-    for (size_t i = 0; i < unseen.size(); ++i) files_[unseen[i].identity()] = sound[i] != 0;
+    for (size_t i = 0; i < unseen.size(); ++i) files_[unseen[i].file.identity()] = sound[i] != 0;
     return is_readable && std::ranges::all_of(all, [&](const std::string& identity) {
              return files_.at(identity);
            });

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "data/delete_files.h"
 #include "engine/cells.h"
+#include "manifest/manifest_list.h"
 #include "plan/file_stats.h"
 #include "types/transforms.h"
 #include "types/value_text.h"
@@ -106,22 +107,25 @@ void check_positions(const Context& context, const DataFile& file) {
   });
 }
 
-// A writer that records a wrong size for the file still records the right ones for its columns.
-void refuse_if_replaced(const StoredFile& stored, const DataFile& file) {
+// Other writers have recorded wrong sizes for sound files. We record only what we measure, so if a
+// file of ours differs inside as well, it has been replaced.
+void refuse_if_replaced(const StoredFile& stored, const TableMetadata& table,
+                        const ManifestEntry& entry) {
+  const Snapshot* adder = table.find_snapshot(entry.snapshot_id);
+  if (adder == nullptr || text_property(adder->summary, "engine-name") != kEngineName) return;
   for (const auto& [id, size] : stored.reader().column_sizes()) {
-    const int64_t recorded = file.metrics_of(id).size.value_or(size);
-    if (recorded == size || recorded <= 0) continue;
-    fail(kCorrupt,
-         "it is not the file that was committed: its size differs, and column {} takes {} bytes, "
-         "not {}",
-         id, size, recorded);
+    const int64_t recorded = entry.file.metrics_of(id).size.value_or(size);
+    if (recorded == size) continue;
+    fail(kCorrupt, "it is not the file that was committed: column {} takes {} bytes, not {}", id,
+         size, recorded);
   }
 }
 
 }  // namespace
 
 Warnings check_file(const Context& context, const TableMetadata& table, const Schema& schema,
-                    const DataFile& file, bool deep) {
+                    const ManifestEntry& entry, bool deep) {
+  const DataFile& file = entry.file;
   Warnings warnings;
   const int64_t size = context.io->open(file.path)->size();
   const bool is_suspect = size != file.size_bytes;
@@ -145,7 +149,7 @@ Warnings check_file(const Context& context, const TableMetadata& table, const Sc
   }
   if (deep && file.content != Content::kPositionDeletes)
     check_rows(stored, table, schema, file, warnings);
-  if (is_suspect) refuse_if_replaced(stored, file);
+  if (is_suspect) refuse_if_replaced(stored, table, entry);
   return warnings;
 }
 

@@ -23,10 +23,11 @@ def test_only_queries_print_rows(nunatak):
 
 
 def test_a_script_stops_at_its_first_error(nunatak):
-    script = "\ufeffCREATE TABLE t (id INT);\r\nINSERT INTO t VALUES (1);\r\nSELECT x FROM t;\r\nDELETE FROM t;"
+    lines = ["CREATE TABLE t (i INT)", "INSERT INTO t VALUES (1)", "SELECT x FROM t", "TRUNCATE t"]
+    script = "\ufeff" + ";\r\n".join(lines)
     error = nunatak.error("sql", "-f", nunatak.file("job.sql", script), "--quiet")
     assert error.startswith("nunatak: job.sql: line 3, column 8: ")
-    assert nunatak.run("sql", "--format", "csv", stdin=b"FROM t").stdout == b"id\n1\n"
+    assert nunatak.run("sql", "--format", "csv", stdin=b"FROM t").stdout == b"i\n1\n"
 
 
 def test_a_script_must_commit(nunatak):
@@ -39,7 +40,8 @@ def test_a_definition_can_be_run_again(nunatak):
     nunatak.run(
         "sql",
         """CREATE TABLE "a.b" ("x y" BIGINT NOT NULL, "select" MAP<STRING, ARRAY<UUID NOT NULL>>,
-        b BINARY DEFAULT X'00FF', s STRUCT<f: FIXED(2) COMMENT 'it''s'>, d DATE DEFAULT '1969-01-01')
+        b BINARY DEFAULT X'00FF', s STRUCT<f: FIXED(2) COMMENT 'it''s'>,
+        d DATE DEFAULT '1969-01-01')
         PARTITIONED BY (bucket(2, "x y") AS b2, year(d)) ORDERED BY (d DESC NULLS FIRST)
         IDENTIFIER FIELDS ("x y") TBLPROPERTIES ('format-version' = 3, 'a''b' = ';')""",
     )

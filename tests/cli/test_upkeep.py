@@ -158,7 +158,6 @@ def test_check_finds_rows_in_the_wrong_partition(specimen):
 def test_check_finds_broken_invariants(specimen):
     sound = specimen.metadata.read_text()
     for key, value, problem in (
-        ("last-column-id", 1, "above last-column-id"),
         ("last-sequence-number", 1, "above last-sequence-number"),
         ("current-schema-id", 9, "refers to what it lacks"),
     ):
@@ -171,4 +170,7 @@ def test_check_finds_broken_invariants(specimen):
 def test_a_fault_that_leaves_the_rows_right_is_a_warning(specimen):
     [row] = specimen.nunatak.json("sql", "CALL system.compute_table_stats('t')")
     _local(row["statistics_file"]).unlink()
-    assert [row["severity"] for row in specimen.nunatak.json("check", "default.t")] == ["warning"]
+    metadata = _local(specimen.nunatak.json("describe", "default.t")[0]["metadata_location"])
+    metadata.write_text(json.dumps(json.loads(metadata.read_text()) | {"last-column-id": 1}))
+    findings = specimen.nunatak.json("check", "default.t")
+    assert [row["severity"] for row in findings] == ["warning", "warning"]

@@ -1,4 +1,7 @@
-"""Random DDL and DML that mean the same to Spark and to Nunatak. `{t}` is the table."""
+"""Random DDL and DML that mean the same to Spark and to Nunatak.
+
+`{t}` is the table, and `{row_by_row}` the place for one more condition on a DELETE.
+"""
 
 import random
 
@@ -107,7 +110,8 @@ class Statements:
         return ", ".join(items)
 
     def _delete(self):
-        return f"DELETE FROM {self._target()} a WHERE {self._condition(subqueries=True)}"
+        condition = self._condition(subqueries=True)
+        return f"DELETE FROM {self._target()} a WHERE ({condition}){{row_by_row}}"
 
     def _update(self):
         condition = self._condition(subqueries=True)

@@ -10,6 +10,9 @@ from rows import assert_same_rows
 from tools.peers.spark import session_on
 
 STEPS = 14
+# Where Spark drops whole files by their statistics, `n <> 5` also deletes the rows whose n is null.
+# A condition that is always true, but that it cannot push down, makes it follow SQL.
+ROW_BY_ROW = " AND a.id % 1 = 0"
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("NUNATAK_SQL_SEEDS", "4"))))
@@ -18,8 +21,8 @@ def test_random_statements_leave_the_same_rows(spark, nunatak, table, seed):
     statements = Statements(seed)
     for number in range(STEPS + 2):
         statement = (statements.create, statements.insert, statements.step)[min(number, 2)]()
-        spark.run(statement.format(t=theirs))
-        nunatak.run("sql", statement.format(t=ours))
+        spark.run(statement.format(t=theirs, row_by_row=ROW_BY_ROW))
+        nunatak.run("sql", statement.format(t=ours, row_by_row=""))
         for suffix in ("", ".branch_b")[: 1 + statements.has_branch]:
             rows = nunatak.arrow("sql", f"FROM {ours}{suffix}")
             assert_same_rows(rows, spark.scan(theirs + suffix), f"after {statement}")
