@@ -60,8 +60,8 @@ TEST(Puffin, WritesTheLayoutOfTheSpec) {
   EXPECT_EQ(footer, expected + "PFA1");
   EXPECT_EQ(
       Json::parse(payload)["blobs"].items().at(0).dump(),
-      R"({"type":"deletion-vector-v1","fields":[2147483645],"snapshot-id":-1,"sequence-number":-1,"offset":4,"length":46,)"
-      R"("properties":{"cardinality":"3","referenced-data-file":"a.parquet"}})");
+      R"({"type":"deletion-vector-v1","fields":[2147483645],"snapshot-id":-1,"sequence-number":-1,)"
+      R"("properties":{"cardinality":"3","referenced-data-file":"a.parquet"},"offset":4,"length":46})");
 }
 
 TEST(Puffin, ReadsTheEmptyBucketsAndRunsThatJavaWrites) {
