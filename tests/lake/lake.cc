@@ -129,7 +129,7 @@ Properties write_mode(int format_version, const std::string& mode, const std::st
 
 Lake::Lake(std::string_view schema, std::string partition_by, Properties properties, uint64_t seed)
     : runtime(std::make_shared<SeededRuntime>(seed)),
-      bare_io(make_memory_io()),
+      bare_io(make_memory_io([clock = runtime] { return clock->clock_ms.load(); })),
       bare_store(make_memory_store()),
       catalog(
           catalog_over(with_faults(bare_io, faults), with_faults(bare_store, faults), runtime)) {

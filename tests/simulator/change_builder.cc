@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "maintain/compaction_plan.h"
 
 namespace nunatak::test {
 namespace {
@@ -33,6 +34,10 @@ ChangeBuilder::ChangeBuilder(Contents& contents, Dice& dice, Context context, Me
 std::vector<TaskPtr> ChangeBuilder::plan() const {
   return collect(plan_snapshot({context_, change.read, change.guard.filter},
                                parent_for(*change.read, change.branch)));
+}
+
+Inventory ChangeBuilder::inventory() const {
+  return {context_, change.read, parent_for(*change.read, change.branch)};
 }
 
 std::string ChangeBuilder::create_file() {
@@ -139,16 +144,21 @@ void ChangeBuilder::delete_by_equality(const std::vector<Record>& records) {
   }
 }
 
-void ChangeBuilder::compact_data() {
+void ChangeBuilder::rewrite(const std::vector<TaskPtr>& tasks) {
   std::vector<Record> written;
-  for (const TaskPtr& task : plan()) {
-    if (dice_.one_in(4)) continue;
+  for (const TaskPtr& task : tasks) {
     change.removed.push_back(entry_of(*task));
     for (const auto& [position, record] : contents_.read(*task)) copy(record, written);
   }
   insert(written);
   if (change.removed.empty() || dice_.one_in(4)) return;
   change.data_sequence_number = parent_for(*change.read, change.branch)->sequence_number;
+}
+
+void ChangeBuilder::compact_data() {
+  std::vector<TaskPtr> tasks = plan();
+  std::erase_if(tasks, [&](const TaskPtr&) { return dice_.one_in(4); });
+  rewrite(tasks);
 }
 
 void ChangeBuilder::compact_deletes() {
@@ -158,6 +168,53 @@ void ChangeBuilder::compact_deletes() {
       positions.emplace_back(task, std::set<int64_t>());
   }
   delete_by_position(positions, true);
+}
+
+void ChangeBuilder::rewrite_data_files() {
+  const Inventory files = inventory();
+  const CompactionPolicy policy(*change.read,
+                                {{"target-file-size-bytes", dice_.pick({"200", "10000"})},
+                                 {"min-input-files", "2"},
+                                 {"max-files-to-rewrite", dice_.pick({"1", "3", "100"})},
+                                 {"rewrite-all", dice_.pick({"true", "false"})}});
+  std::vector<TaskPtr> tasks;
+  std::unordered_set<std::string> paths;
+  for (const FileGroup& group : plan_compaction(files.data, policy)) {
+    for (const TaskPtr& task : group.tasks) paths.insert(tasks.emplace_back(task)->entry.file.path);
+  }
+  rewrite(tasks);
+  std::ranges::copy(files.dangling_without(paths), std::back_inserter(change.removed));
+}
+
+void ChangeBuilder::rewrite_position_deletes() {
+  const DeleteRewrite planned = plan_delete_rewrite(
+      inventory(), {},
+      {*change.read, {{"min-input-files", "2"}, {"rewrite-all", dice_.pick({"true", "false"})}}});
+  Positions positions;
+  for (const TaskPtr& task : planned.tasks) {
+    if (!contents_.deleted_positions(*task).empty())
+      positions.emplace_back(task, std::set<int64_t>());
+  }
+  delete_by_position(positions, true);
+  change.removed = planned.deletes;
+}
+
+void ChangeBuilder::convert_equality_deletes() {
+  const Inventory files = inventory();
+  Positions positions;
+  for (const TaskPtr& task : files.data) {
+    const std::map<int64_t, Record> live = contents_.read(*task);
+    const std::set<int64_t> by_position = contents_.deleted_positions(*task);
+    std::set<int64_t> hits;
+    for (int64_t position = 0; position < task->entry.file.record_count; ++position) {
+      if (!live.contains(position) && !by_position.contains(position)) hits.insert(position);
+    }
+    if (!hits.empty()) positions.emplace_back(task, std::move(hits));
+  }
+  delete_by_position(positions, true);
+  std::ranges::copy_if(
+      files.deletes, std::back_inserter(change.removed),
+      [](const EntryPtr& entry) { return entry->file.content == Content::kEqualityDeletes; });
 }
 
 }  // namespace nunatak::test

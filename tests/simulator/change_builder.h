@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commit/file_change.h"
+#include "maintain/inventory.h"
 #include "metadata/updates.h"
 #include "simulator/model.h"
 
@@ -18,6 +19,10 @@ class ChangeBuilder {
   void delete_by_equality(const std::vector<Record>& records);
   void compact_data();
   void compact_deletes();
+  // As maintenance plans them.
+  void rewrite_data_files();
+  void rewrite_position_deletes();
+  void convert_equality_deletes();
 
   Updates updates;
   FileChange change;
@@ -27,6 +32,8 @@ class ChangeBuilder {
   using Positions = std::vector<std::pair<TaskPtr, std::set<int64_t>>>;
 
   std::vector<TaskPtr> plan() const;
+  Inventory inventory() const;
+  void rewrite(const std::vector<TaskPtr>& tasks);
   std::string create_file();
   void copy(const Record& record, std::vector<Record>& to);
   void delete_by_position(const Positions& positions, bool restates);

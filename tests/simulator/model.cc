@@ -63,7 +63,7 @@ void check_row_ids(const Records& rows, const Snapshot& snapshot) {
 
 void Model::land(const std::string& location, const std::vector<Intent>& steps) {
   const MetadataPtr table = read_metadata(*context_.io, location);
-  files_.insert(location);
+  versions_.insert(location);
   for (const Intent& step : steps) {
     using enum Intent::Kind;
     if (step.kind == kSnapshot) add_snapshot(table, step);
@@ -73,7 +73,9 @@ void Model::land(const std::string& location, const std::vector<Intent>& steps) 
         throw Violation("a fast-forward dropped snapshots");
       }
     }
-    if (step.kind == kDropRef) {
+    if (step.kind == kExpire) {
+      expire(*table, step.expiry);
+    } else if (step.kind == kDropRef) {
       refs_.erase(step.ref);
     } else if (step.kind != kNothing && !step.staged_only) {
       refs_[step.ref] = step.snapshot_id;
@@ -82,7 +84,45 @@ void Model::land(const std::string& location, const std::vector<Intent>& steps) 
   std::map<std::string, int64_t> refs;
   for (const auto& [name, ref] : table->refs) refs[name] = ref.snapshot_id;
   if (refs != refs_) throw Violation("a ref is not where the commits so far should have left it");
-  if (table->snapshots.size() != rows_.size()) throw Violation("a snapshot is lost or unasked for");
+  if (table->snapshots.size() != kept_.size()) throw Violation("a snapshot is lost or unasked for");
+  newest_ = table;
+}
+
+void Model::expire(const TableMetadata& table, const ExpireOptions& options) {
+  std::set<int64_t> retained;
+  for (const auto& [name, ref] : newest_->refs) {
+    auto line = newest_->ancestry(newest_->head(name));
+    line.resize(std::min(std::ssize(line), ref.is_tag ? 1 : *options.retain_last));
+    for (const Snapshot* snapshot : line) retained.insert(snapshot->id);
+  }
+  for (const auto& snapshot : newest_->snapshots) {
+    if (table.find_snapshot(snapshot->id) != nullptr) continue;
+    const bool is_due =
+        snapshot->timestamp_ms < *options.older_than_ms && !retained.contains(snapshot->id);
+    if (!is_due && std::ranges::count(options.snapshot_ids, snapshot->id) == 0)
+      throw Violation(str("snapshot {} expired before its time", snapshot->id));
+    kept_.erase(snapshot->id);
+  }
+}
+
+std::set<std::string> Model::files() const {
+  std::set<std::string> all = versions_;
+  for (const auto& [id, paths] : kept_) all.insert(paths.begin(), paths.end());
+  return all;
+}
+
+bool Model::needs(const std::string& path) const {
+  return versions_.contains(path) ||
+         std::ranges::any_of(kept_, [&](const auto& kept) { return kept.second.contains(path); });
+}
+
+void Model::check_kept_snapshots() {
+  context_ = Context(context_.io, context_.runtime);
+  for (const auto& snapshot : newest_->snapshots) {
+    const Records found = scan(newest_, *snapshot);
+    compare_rows(rows_.at(snapshot->id), found);
+    newest_->schema_of(*snapshot);
+  }
 }
 
 void Model::add_snapshot(const MetadataPtr& table, const Intent& step) {
@@ -108,17 +148,18 @@ void Model::add_snapshot(const MetadataPtr& table, const Intent& step) {
 }
 
 Records Model::scan(const MetadataPtr& table, const Snapshot& snapshot) {
-  files_.insert(snapshot.manifest_list);
+  std::set<std::string>& files = kept_[snapshot.id] = {snapshot.manifest_list};
   for (const ManifestFile& manifest : read_manifest_list(context_, *table, &snapshot)) {
-    if (!files_.insert(manifest.path).second) continue;
+    files.insert(manifest.path);
     for (ManifestReader reader(context_, *table, manifest); reader.next();) {
       const ManifestEntry& entry = reader.entry();
-      files_.insert(entry.file.path);
+      if (entry.is_live()) files.insert(entry.file.path);
       if (entry.is_live() && entry.sequence_number < manifest.min_sequence_number) {
         throw Violation("a manifest's min_sequence_number is too high");
       }
     }
   }
+  for (const std::string& path : files) context_.io->open(path);
   Records rows;
   for (const TaskPtr& task : collect(plan_snapshot({context_, table}, &snapshot))) {
     for (const auto& [position, record] : contents_.read(*task)) insert(rows, record);

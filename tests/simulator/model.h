@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "nunatak/maintenance.h"
 #include "simulator/contents.h"
 
 namespace nunatak::test {
@@ -19,7 +20,7 @@ struct Meaning {
 
 // One step of a transaction, as its writer meant it.
 struct Intent {
-  enum class Kind { kNothing, kSnapshot, kSetRef, kFastForward, kDropRef };
+  enum class Kind { kNothing, kSnapshot, kSetRef, kFastForward, kDropRef, kExpire };
 
   Kind kind = Kind::kNothing;
   std::string description;
@@ -29,6 +30,7 @@ struct Intent {
   bool is_blind = false;  // No other writer can conflict with it.
   bool copies_rows_without_ids = false;
   Meaning meaning;
+  ExpireOptions expiry;
 };
 
 class Model {
@@ -40,12 +42,17 @@ class Model {
   void land(const std::string& location, const std::vector<Intent>& steps);
   // The change that a snapshot made, to be repeated elsewhere.
   Meaning meaning_of(const Snapshot& snapshot) const;
-  // Every file that any version of the table has named.
-  const std::set<std::string>& files() const { return files_; }
+  // The metadata files, and every file that a kept snapshot needs.
+  std::set<std::string> files() const;
+  bool needs(const std::string& path) const;
+  // Reads every kept snapshot again, with nothing cached.
+  void check_kept_snapshots();
+  size_t expired_count() const { return rows_.size() - kept_.size(); }
   size_t snapshot_count() const { return rows_.size(); }
 
  private:
   void add_snapshot(const MetadataPtr& table, const Intent& step);
+  void expire(const TableMetadata& table, const ExpireOptions& options);
   Records scan(const MetadataPtr& table, const Snapshot& snapshot);
   void check_changelog(const MetadataPtr& table, const Snapshot& snapshot) const;
   const Records& rows_of(std::optional<int64_t> snapshot_id) const;
@@ -55,7 +62,9 @@ class Model {
   Context context_;
   std::map<int64_t, Records> rows_;
   std::map<std::string, int64_t> refs_;
-  std::set<std::string> files_;
+  std::map<int64_t, std::set<std::string>> kept_;  // The files of each unexpired snapshot.
+  std::set<std::string> versions_;
+  MetadataPtr newest_;
 };
 
 }  // namespace nunatak::test

@@ -5,16 +5,20 @@
 #include <list>
 
 #include "base/error.h"
+#include "maintain/expiry.h"
+#include "maintain/orphans.h"
 #include "simulator/writer.h"
 #include "support/memory_table.h"
 
 namespace nunatak::test {
 namespace {
 
-// A writer, and what has become of it.
+// A writer or a cleaner, and what has become of it.
 struct Process {
   int number = 0;
   int steps_left = 0;
+  int64_t started_ms = 0;
+  size_t expired_at_start = 0;
   std::shared_ptr<Faults> faults = std::make_shared<Faults>();
   std::unique_ptr<Writer> writer;
   std::vector<Intent> committing;
@@ -46,6 +50,7 @@ class Simulation {
         table_(random_table(dice_)),
         model_(contents_, Context(table_.bare_io, table_.runtime)),
         has_faults_(dice_.one_in(2)),
+        has_cleaners_(dice_.one_in(2)),
         most_at_once_(2 + dice_.below(2)) {}
 
   ~Simulation() {
@@ -59,7 +64,10 @@ class Simulation {
       if (violation_) std::rethrow_exception(violation_);
     }
     check_files();
-    if (!table_.runtime->warnings.empty()) throw Violation(table_.runtime->warnings[0]);
+    if (model_.expired_count() > 0) model_.check_kept_snapshots();
+    for (const std::string& warning : table_.runtime->warnings) {
+      if (!may_have_orphans_ || !warning.ends_with("are left behind")) throw Violation(warning);
+    }
     tally_["snapshots checked"] += static_cast<int64_t>(model_.snapshot_count());
   }
 
@@ -79,8 +87,9 @@ class Simulation {
     if (ready.empty()) return false;
     Process* chosen = ready[dice_.below(ready.size())];
     if (chosen == nullptr) {
-      chosen = &processes_.emplace_back(static_cast<int>(processes_.size()),
-                                        dice_.pick({1, 1, 1, 2, 3}));
+      chosen =
+          &processes_.emplace_back(static_cast<int>(processes_.size()), dice_.pick({1, 1, 1, 2, 3}),
+                                   table_.runtime->now_ms(), model_.expired_count());
     }
     chosen->running = true;
     keeping_violations([&] { advance(*chosen); });
@@ -104,7 +113,14 @@ class Simulation {
       return;
     }
     try {
-      if (!process.writer) start(process);
+      if (!process.writer) {
+        const LoadedTable table = connect(process);
+        if (has_cleaners_ && process.number > 2 && dice_.one_in(4)) return clean(process, table);
+        process.writer =
+            std::make_unique<Writer>(Shared{dice_, contents_, model_, options_.disabled_rule,
+                                            has_cleaners_ ? &unpublished_ : nullptr},
+                                     table.context, table.backend, table.name);
+      }
       if (process.steps_left-- > 0) return add_step(process);
       process.committing = process.writer->steps();
       process.writer->commit();
@@ -121,21 +137,70 @@ class Simulation {
     }
   }
 
-  void start(Process& process) {
+  LoadedTable connect(Process& process) {
     process.faults->hook = [&](const Call& call) { return at_seam(call); };
     const auto perform_swap = [&](const std::vector<PointerSwap>& swaps) {
       const PointerSwap& asked = swaps.at(0);
       if (!has_faults_ || !dice_.one_in(20)) return swap(process, asked);
       process.late_swap = asked;
-      any_fault_ = true;
+      may_have_orphans_ = true;
       fail(kIo, "the swap timed out");
     };
     const Context context(with_faults(table_.bare_io, process.faults), table_.runtime);
-    process.writer = std::make_unique<Writer>(
-        Shared{dice_, contents_, model_, options_.disabled_rule}, context,
-        make_pointer_catalog(with_faults(table_.bare_store, process.faults, perform_swap),
-                             context.io, table_.runtime, "/lake"),
-        table_.name);
+    return {context,
+            make_pointer_catalog(with_faults(table_.bare_store, process.faults, perform_swap),
+                                 context.io, table_.runtime, "/lake"),
+            table_.name, table_.state()};
+  }
+
+  void clean(Process& process, const LoadedTable& table) {
+    if (dice_.one_in(3)) {
+      remove_old_orphans(process, table);
+    } else {
+      expire_some(process, table);
+    }
+    finish(process, "cleanings");
+  }
+
+  // The shortest safe retention: all that is older than every commit that may still land.
+  void remove_old_orphans(const Process& process, const LoadedTable& table) {
+    int64_t cutoff_ms = process.started_ms;
+    for (const Process& other : processes_) {
+      if (!other.finished || other.late_swap) cutoff_ms = std::min(cutoff_ms, other.started_ms);
+    }
+    note(process, "remove orphans");
+    // It may take an expired manifest before expiry has read it.
+    may_have_orphans_ |= std::ranges::any_of(processes_, [](const Process& other) {
+      return !other.finished && !other.writer && !other.committing.empty();
+    });
+    tally_["orphans removed"] += std::ssize(
+        remove_orphans(table, {.older_than_ms = cutoff_ms, .allow_short_retention = true}));
+  }
+
+  void expire_some(Process& process, const LoadedTable& table) {
+    ExpireOptions options{.older_than_ms = table_.runtime->now_ms() - dice_.pick({0, 0, 30}),
+                          .retain_last = dice_.pick({1, 1, 2, 4}),
+                          .clean_expired_metadata = dice_.one_in(2)};
+    const auto line = table.metadata().ancestry(table.metadata().head());
+    if (line.size() > 2 && dice_.one_in(4)) options.snapshot_ids = {line[1]->id};
+    process.committing = {{.kind = Intent::Kind::kExpire, .expiry = options}};
+    note(process, "expire");
+    try {
+      const ExpireResult result = expire(table, {options});
+      tally_["snapshots expired"] += result.snapshots;
+      tally_["data files expired"] += result.data_files;
+    } catch (const Error& error) {
+      note(process, error.what());
+      const bool is_in_use =
+          !options.snapshot_ids.empty() &&
+          std::string_view(error.what()).find("cannot expire while") != std::string_view::npos;
+      const bool has_expired =
+          std::string_view(error.what()).starts_with("the snapshots have expired");
+      if (has_expired != process.landed && error.code() != kCommitUnknown)
+        throw Violation(str("expiry was wrong about its commit: {}", error.what()));
+      if (!has_expired && !is_in_use) throw;
+      may_have_orphans_ |= has_expired;
+    }
   }
 
   void add_step(Process& process) {
@@ -148,9 +213,14 @@ class Simulation {
   Fault at_seam(const Call& call) {
     if (stopped_) return Fault::kNone;
     const bool is_swap = call.method == "swap";
-    while (!stopped_ && dice_.one_in(is_swap ? 3 : 60) && advance_someone()) ++tally_["cut-ins"];
+    const int odds = is_swap ? 3 : call.method == "walk" || call.method == "remove" ? 15 : 60;
+    while (!stopped_ && dice_.one_in(odds) && advance_someone()) ++tally_["cut-ins"];
+    keeping_violations([&] {
+      if (call.method == "remove" && model_.needs(std::string(call.subject)))
+        throw Violation(str("{} is in the table, but was removed", call.subject));
+    });
     if (!has_faults_ || !dice_.one_in(is_swap ? 8 : 300)) return Fault::kNone;
-    any_fault_ = true;
+    may_have_orphans_ = true;
     return dice_.pick({Fault::kFail, Fault::kDoneButFailed, Fault::kPowerLoss});
   }
 
@@ -171,10 +241,17 @@ class Simulation {
   void judge_failure(Process& process, const Error& error) {
     const ErrorCode code = error.code();
     const bool met_fault = process.faults->has_struck() || process.late_swap;
-    if (code != kConflict && !(met_fault && (code == kIo || code == kCommitUnknown))) {
+    // Expiry with no retention may take what a process was reading.
+    const bool met_expiry = model_.expired_count() > process.expired_at_start;
+    if (code != kConflict && !(met_expiry && code == kNotFound) &&
+        !(met_fault && (code == kIo || code == kCommitUnknown))) {
       throw Violation(str("a writer failed without cause: {}", error.what()));
     }
-    if (code == kConflict && !process.committing.empty() &&
+    // Or the spec that it wrote for, once that is no longer the table's.
+    const bool lost_its_spec =
+        has_cleaners_ &&
+        std::string_view(error.what()).find("partitioning changed") != std::string_view::npos;
+    if (code == kConflict && !lost_its_spec && !process.committing.empty() &&
         std::ranges::all_of(process.committing, &Intent::is_blind)) {
       throw Violation(str("a blind append met a conflict: {}", error.what()));
     }
@@ -182,9 +259,12 @@ class Simulation {
     if (process.landed && !process.may_land) {
       throw Violation(str("a commit landed, but its writer was told: {}", error.what()));
     }
-    finish(process, code == kConflict ? "conflicts"
-                    : code == kIo     ? "failed by a fault"
-                                      : "unknown outcomes");
+    // The files of a step that failed half built are the imaginary engine's to remove.
+    may_have_orphans_ |= code == kNotFound;
+    finish(process, code == kConflict   ? "conflicts"
+                    : code == kNotFound ? "overtaken by expiry"
+                    : code == kIo       ? "failed by a fault"
+                                        : "unknown outcomes");
   }
 
   void finish(Process& process, const std::string& outcome) {
@@ -204,7 +284,8 @@ class Simulation {
       if (stored.erase(path) == 0)
         throw Violation(str("{} is in the table, but was removed", path));
     }
-    if (!any_fault_ && !stored.empty()) throw Violation(str("{} was left behind", *stored.begin()));
+    if (!may_have_orphans_ && !stored.empty())
+      throw Violation(str("{} was left behind", *stored.begin()));
   }
 
   void note(const Process& process, std::string_view event) const {
@@ -218,8 +299,10 @@ class Simulation {
   Contents contents_;
   Model model_;
   const bool has_faults_;
+  const bool has_cleaners_;
   const int most_at_once_;
-  bool any_fault_ = false;
+  std::set<int64_t> unpublished_;
+  bool may_have_orphans_ = false;
   bool stopped_ = false;
   std::exception_ptr violation_;
   std::list<Process> processes_;

@@ -52,6 +52,8 @@ Writer::Writer(Shared shared, Context context, const std::shared_ptr<CatalogBack
       pending_(context_, catalog, name, catalog->load(name).value()) {}
 
 void Writer::add_step() {
+  // Maintenance never follows other changes in a transaction.
+  if (table().head() != nullptr && steps_.empty() && dice_.one_in(4)) return maintain();
   const int roll = table().head() == nullptr ? 0 : dice_.below(20);
   if (roll < 15) return write_rows();
   if (roll < 17) return change_definition();
@@ -65,6 +67,7 @@ void Writer::add(Intent intent, Updates updates, std::optional<FileChange> chang
   if (adds_snapshot) {
     intent.kind = kSnapshot;
     intent.snapshot_id = table().snapshots.back()->id;
+    if (intent.staged_only && shared_.unpublished) shared_.unpublished->insert(intent.snapshot_id);
   }
   steps_.push_back(std::move(intent));
 }
@@ -106,6 +109,26 @@ void Writer::write_rows() {
   intent.copies_rows_without_ids = builder.copies_rows_without_ids;
   intent.description += str(" on {}{}", intent.ref, intent.staged_only ? ", staged" : "");
   add(std::move(intent), std::move(builder.updates), std::move(change));
+}
+
+void Writer::maintain() {
+  ChangeBuilder builder(shared_.contents, dice_, context_, pending_.current(), kMainBranch);
+  FileChange& change = builder.change;
+  const std::string kind =
+      dice_.pick({"rewrite data files", "rewrite data files", "rewrite position deletes",
+                  "convert equality deletes", "regroup manifests"});
+  change.is_compaction = kind != "convert equality deletes";
+  if (kind == "regroup manifests") {
+    change.regrouped_spec = table().specs[dice_.below(table().specs.size())].id;
+  } else {
+    change.guard.rules = rules_for(false, false);
+    if (kind == "rewrite data files") builder.rewrite_data_files();
+    if (kind == "rewrite position deletes") builder.rewrite_position_deletes();
+    if (kind == "convert equality deletes") builder.convert_equality_deletes();
+    if (change.removed.empty()) return;
+  }
+  add({.description = kind, .copies_rows_without_ids = builder.copies_rows_without_ids}, {},
+      std::move(change));
 }
 
 void Writer::change_rows(ChangeBuilder& builder, Intent& intent) {
@@ -225,11 +248,13 @@ void Writer::pick_snapshot() {
   const auto line = table().ancestry(table().head());
   std::vector<const Snapshot*> elsewhere;
   for (const auto& snapshot : pending_.base().snapshots) {
-    if (std::ranges::count(line, snapshot->id, &Snapshot::id) == 0)
+    if (shared_.unpublished ? shared_.unpublished->contains(snapshot->id)
+                            : std::ranges::count(line, snapshot->id, &Snapshot::id) == 0)
       elsewhere.push_back(snapshot.get());
   }
   if (elsewhere.empty()) return;
   const Snapshot& source = *elsewhere[dice_.below(elsewhere.size())];
+  if (shared_.unpublished) shared_.unpublished->erase(source.id);
   auto picked = if_allowed([&] { return cherry_pick(context_, pending_.current(), source); });
   if (!picked) return;
   Intent intent{.kind = kFastForward,

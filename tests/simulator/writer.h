@@ -12,6 +12,9 @@ struct Shared {
   Contents& contents;
   const Model& model;
   std::optional<ConflictRule> disabled_rule;
+  // Once history has expired, nothing tells whether a snapshot was published. So a run with expiry
+  // picks only staged snapshots, each once: those in this set, which is otherwise null.
+  std::set<int64_t>* unpublished;
 };
 
 class Writer {
@@ -28,6 +31,7 @@ class Writer {
   void write_rows();
   void change_rows(ChangeBuilder& builder, Intent& intent);
   void choose_rows(ChangeBuilder& builder, Meaning& meaning);
+  void maintain();
   void change_definition();
   void move_ref();
   void pick_snapshot();

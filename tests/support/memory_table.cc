@@ -14,7 +14,7 @@ namespace nunatak::test {
 MemoryTable::MemoryTable(std::string_view schema, std::string partition_by, Properties properties,
                          uint64_t seed)
     : runtime(std::make_shared<SeededRuntime>(seed)),
-      bare_io(make_memory_io()),
+      bare_io(make_memory_io([clock = runtime] { return clock->clock_ms.load(); })),
       bare_store(make_memory_store()),
       context(with_faults(bare_io, faults), runtime),
       catalog(make_pointer_catalog(with_faults(bare_store, faults), context.io, runtime, "/lake")) {
