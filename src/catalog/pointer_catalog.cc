@@ -95,10 +95,14 @@ class PointerCatalog : public CatalogBackend {
 
   TableState register_table(const TableName& name, const std::string& location) override {
     TableState state{read_metadata(*io_, location), location};
-    if (!store_->swap({{name, "", location}})) {
-      fail(kAlreadyExists, "the table {} already exists", name.to_string());
+    try {
+      if (store_->swap({{name, "", location}})) return state;
+    } catch (const Error& error) {
+      if (error.code() != kIo) throw;
+      fail(kCommitUnknown, "it is unknown whether {} was registered: {}", name.to_string(),
+           error.what());
     }
-    return state;
+    fail(kAlreadyExists, "the table {} already exists", name.to_string());
   }
 
   std::optional<ViewState> load_view(const TableName& name) override {

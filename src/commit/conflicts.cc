@@ -103,6 +103,8 @@ class RuleChecker {
                    str("added {}, which would reach rows that this change moves", entry.file.path));
           }
           new_deletes.add(reader.whole_entry());
+        } else if (has(kFileRemoved) && needed_.contains(entry.file.path)) {
+          refuse(snapshot, str("added {} again, which this change relies on", entry.file.path));
         } else if (has(kNewRows) && snapshot.operation != "replace" && would_meet(reader)) {
           refuse(snapshot, str("added {}, which may hold rows that this change should have met",
                                entry.file.path));
@@ -207,8 +209,26 @@ std::string origin_of(const TableMetadata& table, std::string id) {
   return id;
 }
 
+// For when the snapshot that published them may have expired.
+void check_files_are_new(const Context& context, const FileChange& change,
+                         const TableMetadata& table, std::string_view source) {
+  std::unordered_set<std::string_view> paths;
+  for (const DataFile& file : change.added) paths.insert(file.path);
+  if (paths.empty()) return;
+  for (const ManifestFile& manifest :
+       read_manifest_list(context, table, table.head(change.branch))) {
+    for (ManifestReader reader(context, table, manifest); reader.next();) {
+      const ManifestEntry& entry = reader.entry();
+      if (!entry.is_live() || !paths.contains(entry.file.path)) continue;
+      fail(kConflict, "snapshot {} is already published: the table has {}", source,
+           entry.file.path);
+    }
+  }
+}
+
 // A cherry-pick must not repeat one that another writer has made meanwhile.
-void check_not_published(const FileChange& change, const TableMetadata& table) {
+void check_not_published(const Context& context, const FileChange& change,
+                         const TableMetadata& table) {
   const std::string source = text_property(change.summary, "source-snapshot-id");
   if (source.empty()) return;
   const std::string wap_id = text_property(change.summary, "published-wap-id");
@@ -227,6 +247,8 @@ void check_not_published(const FileChange& change, const TableMetadata& table) {
         says("published-wap-id", wap_id) || says("wap.id", wap_id)) {
       fail(kConflict, "snapshot {} is already published, as snapshot {}", source, snapshot->id);
     }
+    if (snapshot->parent_id && table.find_snapshot(*snapshot->parent_id) == nullptr)
+      check_files_are_new(context, change, table, source);
   }
 }
 
@@ -234,7 +256,7 @@ void check_not_published(const FileChange& change, const TableMetadata& table) {
 
 void check_conflicts(const Context& context, const FileChange& change, const MetadataPtr& table,
                      const std::set<int64_t>& own_snapshots, std::set<int64_t>* cleared) {
-  check_not_published(change, *table);
+  check_not_published(context, change, *table);
   if (table == change.read) return;
   check_definition(change, *table);
   if (change.guard.rules.empty()) return;

@@ -145,7 +145,7 @@ void PendingCommit::run(Step& step) {
   if (step.empty_change)
     check_conflicts(context_, *step.empty_change, state, own_snapshots_, &step.cleared);
   if (step.staged) {
-    check_conflicts(context_, step.staged->change(), state, own_snapshots_);
+    check_conflicts(context_, step.staged->change(), state, own_snapshots_, &step.cleared);
     advance(step.staged->stage(*state));
   }
   updates_.insert(updates_.end(), all.begin(), all.end());
@@ -165,8 +165,10 @@ void PendingCommit::rebase(TableState newer) {
     try {
       run(step);
     } catch (const Error& error) {
-      // The step was sound on the table that it was made for.
-      if (error.code() != kInvalidArgument) throw;
+      // The step was sound on the table that it was made for. Mere updates read no file, so
+      // what they miss is a snapshot or a layout that has expired.
+      const bool reads_files = step.staged || step.empty_change || step.recipe;
+      if (error.code() != kInvalidArgument && (error.code() != kNotFound || reads_files)) throw;
       fail(kConflict, "conflict with a concurrent commit: {}. Nothing was committed", error.what());
     }
   }

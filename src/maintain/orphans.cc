@@ -133,11 +133,20 @@ class OrphanSearch {
     }
     if (lies_in(table_.backend->default_location({{"any namespace"}, "any table"}), folder_))
       refuse("the catalog's warehouse");
-    for (const auto& [key, file] : listed_) {
+    const auto refuse_if_foreign = [&](const std::string& path) {
       const bool is_metadata =
-          key.ends_with(".metadata.json") || key.ends_with(".metadata.json.gz");
-      if (is_metadata && !file.is_claimed && is_foreign(file.path))
-        refuse("the table or view of " + file.path);
+          path.ends_with(".metadata.json") || path.ends_with(".metadata.json.gz");
+      if (is_metadata && is_foreign(path)) refuse("the table or view of " + path);
+    };
+    for (const auto& [key, file] : listed_) {
+      if (!file.is_claimed) refuse_if_foreign(file.path);
+    }
+    // Another table's data may lie in the folder, and its metadata beside it.
+    const std::string beside =
+        str("{}/metadata", without_trailing_slash(table_.metadata().location));
+    if (lies_in(beside, folder_)) return;
+    for (const std::string& name : table_.context.io->list(beside)) {
+      if (!own_versions_.contains(name)) refuse_if_foreign(str("{}/{}", beside, name));
     }
   }
 
@@ -150,9 +159,14 @@ class OrphanSearch {
           json.optional_string("table-uuid").value_or(table.uuid) != table.uuid)
         return true;
       const std::vector<Json>& log = json.optional_items("metadata-log");
-      return json["last-updated-ms"].int64() > table.last_updated_ms && !log.empty() &&
-             !own_versions_.contains(
-                 std::string(file_name_of(log.back()["metadata-file"].string())));
+      // A commit that failed was built on one of our versions, though we forget the oldest.
+      if (log.empty() ||
+          own_versions_.contains(std::string(file_name_of(log.back()["metadata-file"].string()))))
+        return false;
+      const int64_t remembered_ms =
+          table.metadata_log.empty() ? table.last_updated_ms : table.metadata_log[0].timestamp_ms;
+      return json["last-updated-ms"].int64() > table.last_updated_ms ||
+             log.back()["timestamp-ms"].int64() > remembered_ms;
     } catch (const Error& error) {
       // A commit that crashed may have left half a file.
       if (error.code() != kCorrupt && error.code() != kNotFound) throw;

@@ -96,10 +96,20 @@ class Compaction {
         for (const FileGroup& group : part) result_.failed_data_files += std::ssize(group.tasks);
       }
     } while (!groups.empty());
+    if (commits_ > 1 && policy_.drops_dangling && !inventory_.deletes.empty())
+      drop_shared_deletes();
     return result_;
   }
 
  private:
+  // A part cannot count on those before it, which may have been rolled back. So the deletes that
+  // several parts shared go only after a new look at the table.
+  void drop_shared_deletes() {
+    const LoadedTable now = table_.newest();
+    const Inventory left(now.context, now.state.metadata, now.metadata().head());
+    result_.removed_delete_files += compact(now, left, {}, policy_, "").removed_delete_files;
+  }
+
   std::vector<DataFile> rewrite(NewFiles& files, const std::vector<TaskPtr>& tasks) const {
     const Fields& columns = inventory_.table->schema().fields;
     const auto read = [&](const Fields& fields) {
@@ -122,7 +132,7 @@ class Compaction {
       change.data_sequence_number = inventory_.snapshot->sequence_number;
     }
     NewFiles files(table_.context, layout_);
-    std::unordered_set<std::string> gone = gone_;
+    std::unordered_set<std::string> gone;
     RewriteResult sum = result_;
     // Small groups go together, so that their partitions are written on all threads.
     std::vector<TaskPtr> together;
@@ -152,22 +162,13 @@ class Compaction {
       if (dropped.insert(entry->file.identity()).second) change.removed.push_back(entry);
     }
     if (change.removed.empty()) return;
-    refuse_twins(gone);
+    refuse_twins(inventory_, gone);
     files.keep();  // From here the commit answers for them.
     const Snapshot made = commit_change(table_, {}, std::move(change));
     sum.removed_delete_files += number_property(made.summary, "removed-delete-files").value_or(0);
     result_ = sum;
-    gone_ = std::move(gone);
+    commits_ += 1;
     dropped_ = std::move(dropped);
-  }
-
-  // Removing a path removes each of its entries, so all of them must have been read.
-  void refuse_twins(const std::unordered_set<std::string>& gone) const {
-    std::unordered_set<std::string_view> seen;
-    for (const TaskPtr& task : inventory_.data) {
-      const std::string& path = task->entry.file.path;
-      if (gone.contains(path) && !seen.insert(path).second) fail_listed_twice(task->entry.file);
-    }
   }
 
   const LoadedTable& table_;
@@ -176,11 +177,19 @@ class Compaction {
   SortRequest sort_;
   MetadataPtr layout_;  // The table, as the new files are to be written.
   RewriteResult result_;
-  std::unordered_set<std::string> gone_;     // Data files that earlier commits removed.
-  std::unordered_set<std::string> dropped_;  // Likewise delete files.
+  int commits_ = 0;
+  std::unordered_set<std::string> dropped_;  // Delete files that earlier commits removed.
 };
 
 }  // namespace
+
+void refuse_twins(const Inventory& inventory, const std::unordered_set<std::string>& paths) {
+  std::unordered_set<std::string_view> seen;
+  for (const TaskPtr& task : inventory.data) {
+    const std::string& path = task->entry.file.path;
+    if (paths.contains(path) && !seen.insert(path).second) fail_listed_twice(task->entry.file);
+  }
+}
 
 RewriteResult compact(const LoadedTable& table, const Inventory& inventory,
                       const std::vector<FileGroup>& groups, const CompactionPolicy& policy,

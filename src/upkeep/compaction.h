@@ -5,6 +5,10 @@
 
 namespace nunatak {
 
+// Throws if one of these data files has two entries: removing it, or deleting from it by position,
+// would reach both.
+void refuse_twins(const Inventory& inventory, const std::unordered_set<std::string>& paths);
+
 // Rewrites groups of the inventory's files, and commits in as many parts as the policy allows.
 RewriteResult compact(const LoadedTable& table, const Inventory& inventory,
                       const std::vector<FileGroup>& groups, const CompactionPolicy& policy,

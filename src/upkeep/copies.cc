@@ -133,8 +133,7 @@ Table copy_table(const Table& table, const Catalog& catalog, std::string_view na
     relocation.keep();
     return copy;
   } catch (const Error& error) {
-    if (error.code() == kIo || error.code() == kCommitUnknown)
-      relocation.keep();  // It may have landed.
+    if (error.code() == kCommitUnknown) relocation.keep();  // It may have landed.
     throw;
   }
 }

@@ -5,8 +5,8 @@
 #include "data/delete_files.h"
 #include "data/task_reader.h"
 #include "maintain/commits.h"
-#include "maintain/compaction_plan.h"
 #include "types/reserved_fields.h"
+#include "upkeep/compaction.h"
 
 namespace nunatak {
 namespace {
@@ -24,17 +24,20 @@ void add_earlier_positions(const Inventory& inventory, const std::vector<TaskPtr
 }
 
 // `change` removes the old delete files. Each task gets its positions in a new one.
-RewriteResult restate(const LoadedTable& table, FileChange change,
+RewriteResult restate(const LoadedTable& table, const Inventory& inventory, FileChange change,
                       const std::vector<TaskPtr>& tasks, std::vector<PositionSet>& positions) {
   if (change.removed.empty()) return {};
   change.read = table.state.metadata;
   change.guard.rules = rules_for(false, false);
   std::vector<DeletedRows> deleted;
+  std::unordered_set<std::string> paths;
   for (size_t i = 0; i < tasks.size(); ++i) {
     if (positions[i].size() == 0) continue;
     deleted.push_back({&tasks[i]->entry.file, &positions[i]});
     change.guard.touched.emplace_back(tasks[i], &tasks[i]->entry);
+    paths.insert(tasks[i]->entry.file.path);
   }
+  refuse_twins(inventory, paths);
   NewFiles files(table.context, change.read);
   change.added = write_position_deletes(files, std::move(deleted));
   RewriteResult result{.removed_delete_files = std::ssize(change.removed),
@@ -84,7 +87,8 @@ RewriteResult rewrite_position_delete_files(const Table& given, const RewriteOpt
   const DeleteRewrite plan = plan_delete_rewrite(inventory, options.where, policy);
   std::vector<PositionSet> positions(plan.tasks.size());
   add_earlier_positions(inventory, plan.tasks, positions);
-  return restate(table, {.removed = plan.deletes, .is_compaction = true}, plan.tasks, positions);
+  return restate(table, inventory, {.removed = plan.deletes, .is_compaction = true}, plan.tasks,
+                 positions);
 }
 
 RewriteResult convert_equality_deletes(const Table& given) {
@@ -113,7 +117,7 @@ RewriteResult convert_equality_deletes(const Table& given) {
     std::ranges::copy_if(task->deletes, std::back_inserter(change.removed),
                          [](const EntryPtr& entry) { return entry->file.target().has_value(); });
   }
-  return restate(table, std::move(change), tasks, positions);
+  return restate(table, inventory, std::move(change), tasks, positions);
 }
 
 }  // namespace nunatak

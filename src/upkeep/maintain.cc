@@ -26,6 +26,10 @@ bool is_settled(const FileGroup& group, const TableMetadata& table) {
          });
 }
 
+bool is_failed_rewrite(const MaintenanceStep& step) {
+  return step.failed && step.action.starts_with("rewrite");
+}
+
 class Maintenance {
  public:
   Maintenance(const Table& table, const MaintainOptions& options)
@@ -37,10 +41,15 @@ class Maintenance {
     if (!is_on("maintenance.enabled")) return report_;
     step("convert_equality_deletes", &Maintenance::equality_deletes);
     // Files that move to the current partitioning may leave small ones that are worth a second
-    // pass.
-    for (int pass = 0; pass < 3 && step("rewrite_data_files", &Maintenance::data_files); ++pass) {
+    // pass, and deletes that are restated by file may show that one is mostly deleted.
+    for (int pass = 0; pass < 4; ++pass) {
+      const bool has_compacted = step("rewrite_data_files", &Maintenance::data_files);
+      const bool has_restated =
+          step("rewrite_position_delete_files", &Maintenance::position_deletes);
+      if ((!has_compacted && !has_restated) ||
+          std::ranges::any_of(report_.steps, is_failed_rewrite))
+        break;
     }
-    step("rewrite_position_delete_files", &Maintenance::position_deletes);
     step("rewrite_manifests", &Maintenance::manifests);
     step("compute_table_stats", &Maintenance::statistics);
     if (is_on("gc.enabled")) {
