@@ -15,7 +15,7 @@ target_link_libraries(core_tests PRIVATE test_support GTest::gtest_main)
 add_test(NAME core COMMAND core_tests --gtest_brief=1)
 
 # The tests of the layers that work on rows. Their shared helpers are in lake/.
-nunatak_sources(sources tests lake engine data table sql)
+nunatak_sources(sources tests lake engine data table upkeep sql)
 add_executable(arrow_tests ${sources})
 target_compile_options(arrow_tests PRIVATE -O0)
 target_precompile_headers(arrow_tests PRIVATE ${NUNATAK_ARROW_HEADERS} <random> <gtest/gtest.h>)

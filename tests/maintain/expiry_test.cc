@@ -38,7 +38,8 @@ TEST_F(Expiry, OfAMiddleSnapshotSparesTheFileThatItRemoved) {
   EXPECT_EQ(stored(), "f g");
   const Context uncached(bare_io, runtime);
   const MetadataPtr table = metadata();
-  EXPECT_EQ(describe(collect(plan_snapshot({uncached, table}, &table->snapshot(first)))), path("f"));
+  EXPECT_EQ(describe(collect(plan_snapshot({uncached, table}, &table->snapshot(first)))),
+            path("f"));
 }
 
 TEST_F(Expiry, OfATagAndItsSnapshotsSparesWhatMainHolds) {
@@ -58,7 +59,8 @@ TEST_F(Expiry, OfATagAndItsSnapshotsSparesWhatMainHolds) {
 TEST_F(Expiry, SparesAFileThatCameBackUnderAnotherSpelling) {
   put("f");
   drop("f");
-  add({data_file(*metadata(), str("file:{}/data//f", NormalPath(metadata()->location).path), {{1}})});
+  add({data_file(*metadata(), str("file:{}/data//f", NormalPath(metadata()->location).path),
+                 {{1}})});
   wait_days(6);
   EXPECT_EQ(run().snapshots, 2);
   EXPECT_EQ(stored(), "f");

@@ -33,10 +33,11 @@ struct Orphans : testing::Test, StoredTable {
 void create_at(const LoadedTable& table, const std::string& location, Properties properties = {}) {
   PendingCommit creation(table.context, table.backend, table.name,
                          {std::make_shared<TableMetadata>()});
-  creation.add(define_table(
-      creation.base(),
-      {.schema = Schema::parse("id int"), .location = location, .properties = std::move(properties)},
-      table.context.runtime->random_uuid()));
+  creation.add(define_table(creation.base(),
+                            {.schema = Schema::parse("id int"),
+                             .location = location,
+                             .properties = std::move(properties)},
+                            table.context.runtime->random_uuid()));
   creation.commit();
 }
 
@@ -116,9 +117,9 @@ TEST_F(Orphans, StayIfGcIsDisabledOrAManifestIsUnreadable) {
 TEST_F(Orphans, StayWhereAnotherTableOfTheCatalogWrites) {
   old_stray();
   const LoadedTable other{context, catalog, {{"db"}, "other"}};
-  for (const auto& [location, data] : {std::pair{"/lake/db/u", "file:/lake/db/t/data/u"},
-                                       std::pair{"/lake/db/t/inner", ""},
-                                       std::pair{"/lake/db/t", ""}}) {
+  for (const auto& [location, data] :
+       {std::pair{"/lake/db/u", "file:/lake/db/t/data/u"}, std::pair{"/lake/db/t/inner", ""},
+        std::pair{"/lake/db/t", ""}}) {
     create_at(other, location, {{"write.data.path", data}});
     EXPECT_ERROR(kDenied, "shared with db.other", run());
     purge({context, catalog, other.name, catalog->load(other.name).value()});

@@ -15,7 +15,8 @@ TEST(Regroup, KeepsEveryEntryWhateverItsPartitionAndTheBudget) {
     const MemoryTable table("x double, y double", "x, y", {{"format-version", "3"}});
     std::map<std::string, ManifestEntry> before;
     for (size_t i = 0; i < 40; ++i) {
-      const std::string path = table.append(str("f{}", i), {{values[i % 6], values[i / 6 % 6]}}).path;
+      const std::string path =
+          table.append(str("f{}", i), {{values[i % 6], values[i / 6 % 6]}}).path;
       before[path] = *table.entry(path);
     }
     table.runtime->memory_bytes = memory_bytes;

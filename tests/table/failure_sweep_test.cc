@@ -1,6 +1,8 @@
 // Each storage or catalog call of each operation fails in turn, in each way. The table is always
 // wholly old or wholly new, and the caller is never told the wrong one.
 #include "lake/lake.h"
+#include "maintain/expiry.h"
+#include "maintain/reachable.h"
 #include "types/reserved_fields.h"
 
 namespace nunatak::test {
@@ -173,6 +175,142 @@ TEST_P(FailureSweep, LeavesTheOldTableOrTheNew) {
       if (state == new_state) continue;
       operation.run(lake.catalog);
       ASSERT_EQ(everything_in(lake.observer()), new_state);
+    }
+  }
+}
+
+struct Chore {
+  std::string name;
+  std::function<void(const Lake&)> run;
+  // It commits and then goes on, so a failure may come between the old state and the new.
+  bool has_stages = false;
+  int format_version = 2;
+};
+
+std::vector<Chore> chores() {
+  const auto compact = [](const char* in_parts) {
+    return [=](const Lake& lake) {
+      rewrite_data_files(lake.table(), {.options = {{"delete-file-threshold", "1"},
+                                                    {"partial-progress.enabled", in_parts}}});
+    };
+  };
+  return {
+      {"compact", compact("false"), false, 3},
+      {"compact_in_parts", compact("true"), true},
+      {"rewrite_deletes",
+       [](const Lake& lake) {
+         rewrite_position_delete_files(lake.table(), {.options = {{"rewrite-all", "true"}}});
+       }},
+      {"convert_deletes", [](const Lake& lake) { convert_equality_deletes(lake.table()); }, false,
+       3},
+      {"rewrite_manifests", [](const Lake& lake) { rewrite_manifests(lake.table()); }},
+      {"expire",
+       [](const Lake& lake) { expire_snapshots(lake.table(), {.clean_expired_metadata = true}); },
+       true},
+      {"remove_orphans", [](const Lake& lake) { remove_orphan_files(lake.table()); }, true},
+      {"purge", [](const Lake& lake) { purge_table(lake.table()); }, true},
+      {"table_stats", [](const Lake& lake) { compute_table_stats(lake.table()); }},
+      {"partition_stats", [](const Lake& lake) { compute_partition_stats(lake.table()); }},
+      {"add_files", [](const Lake& lake) { add_files(lake.table(), "/outside"); }},
+      {"copy", [](const Lake& lake) {
+         copy_table(lake.table(), lake.catalog, "db.copy", "/" + lake.runtime->random_uuid());
+       }}};
+}
+
+// Main holds 1,a and 5,b, behind deletes of both kinds.
+void neglect(const Lake& lake) {
+  lake.append({{9, "c"}});
+  lake.change([&](Transaction& tx) {
+    tx.overwrite({}, lake.stream({{1, "a"}, {2, "a"}, {3, "a"}, {4, "b"}}));
+    tx.append(lake.stream({{5, "b"}}));
+    tx.delete_where(col("id") == 3);
+  });
+  lake.delete_keys({"id"}, {{2}, {4}});
+  lake.bare_io->write_file(lake.table().location() + "/data/stray", "");
+  lake.bare_io->write_file(
+      "/outside/part=d/0.parquet",
+      lake.bytes_of_file(lake.write_file({lake.table().schema().fields[0]}, {{6}}).path));
+  lake.runtime->sleep_ms(6 * kDayMs);
+}
+
+// Throws if a file that any snapshot needs is gone.
+std::string upkeep_state(const Lake& lake, bool rows_only = false) {
+  const Catalog catalog = lake.observer();
+  std::string text;
+  for (const std::string& name : catalog.list_tables("db")) {
+    const Table table = catalog.table(name);
+    std::map<FileKind, std::set<std::string>> files;
+    Reach(table.impl().context, false)
+        .everything(table.impl().state, [&](const std::string& path, FileKind kind) {
+          if (kind != FileKind::kMetadata) lake.bare_io->open(*files[kind].insert(path).first);
+        });
+    text += show(table.scan());
+    if (rows_only) continue;
+    for (const auto& [kind, paths] : files)
+      text += str(" {}:{}", static_cast<int>(kind), paths.size());
+    text +=
+        str(" {}; ", std::ranges::count(lake.bare_io->list(table.location() + "/data"), "stray"));
+  }
+  return text;
+}
+
+class UpkeepFailureSweep : public testing::TestWithParam<size_t> {};
+INSTANTIATE_TEST_SUITE_P(Each, UpkeepFailureSweep, testing::Range<size_t>(0, chores().size()),
+                         [](const auto& place) { return chores()[place.param].name; });
+
+TEST_P(UpkeepFailureSweep, LosesNoRowAndNoNeededFile) {
+  const Chore chore = chores()[GetParam()];
+  const Properties properties = write_mode(chore.format_version, "merge-on-read", "avro");
+  const Lake unharmed(kSchema, "part", properties);
+  neglect(unharmed);
+  const std::string old_state = upkeep_state(unharmed);
+  std::vector<bool> leaves_no_trace;
+  unharmed.faults->hook = [&](const Call& call) {
+    leaves_no_trace.push_back(call.method == "open" || call.method == "read" ||
+                              call.method == "write");
+    return Fault::kNone;
+  };
+  chore.run(unharmed);
+  const std::string new_state = upkeep_state(unharmed);
+  const std::string new_rows = upkeep_state(unharmed, true);
+  ASSERT_NE(old_state, new_state);
+
+  for (const Fault fault : {Fault::kFail, Fault::kDoneButFailed, Fault::kPowerLoss}) {
+    for (size_t call = 1; call <= leaves_no_trace.size(); ++call) {
+      // Where a call has no lasting effect, the other faults add nothing.
+      if (fault != Fault::kFail && leaves_no_trace[call - 1]) continue;
+      SCOPED_TRACE(str("fault {} at call {}", static_cast<int>(fault), call));
+      const Lake lake(kSchema, "part", properties);
+      neglect(lake);
+      const auto old_paths = lake.stored_paths();
+      lake.faults->arm(static_cast<int64_t>(call), fault);
+      std::optional<Error> error;
+      try {
+        chore.run(lake);
+      } catch (const Error& thrown) {
+        error = thrown;
+      }
+      ASSERT_TRUE(lake.faults->has_struck());
+      lake.faults->disarm();
+
+      const std::string state = upkeep_state(lake);
+      if (!error) {
+        ASSERT_EQ(state, new_state);
+        continue;
+      }
+      SCOPED_TRACE(error->what());
+      ASSERT_TRUE(error->code() == kIo || error->code() == kCommitUnknown);
+      if (state != old_state && chore.has_stages) {
+        ASSERT_EQ(upkeep_state(lake, true), new_rows);
+      } else if (error->code() == kCommitUnknown) {
+        ASSERT_TRUE(state == old_state || state == new_state) << state;
+      } else {
+        ASSERT_EQ(state, old_state);
+        if (fault == Fault::kFail) ASSERT_EQ(lake.stored_paths(), old_paths);
+      }
+      if (state != old_state) continue;
+      chore.run(lake);
+      ASSERT_EQ(upkeep_state(lake), new_state);
     }
   }
 }

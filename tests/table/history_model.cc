@@ -33,11 +33,17 @@ const ModelRows& HistoryModel::rows_before(size_t place) const {
   return place == 0 ? none : snapshots_[place - 1].rows;
 }
 
+void HistoryModel::check_rows(const Table& table, size_t place) const {
+  const ModelSnapshot& snapshot = snapshots_[place];
+  ASSERT_TRUE(same_rows(read(table.scan({.snapshot_id = snapshot.id})),
+                        records_of(snapshot.rows, snapshot.fields)));
+}
+
 void HistoryModel::check(const Table& table, size_t place, Chance& chance) {
   SCOPED_TRACE(str("snapshot {} of {}", place, size()));
   const ModelSnapshot& snapshot = snapshots_[place];
   const Records rows = records_of(snapshot.rows, snapshot.fields);
-  ASSERT_TRUE(same_rows(read(table.scan({.snapshot_id = snapshot.id})), rows));
+  ASSERT_NO_FATAL_FAILURE(check_rows(table, place));
   const RandomFilter filter = chance.filter(snapshot.fields, rows);
   ASSERT_TRUE(same_rows(read(table.scan({.filter = filter.expression, .snapshot_id = snapshot.id})),
                         filter.passing(rows)))

@@ -25,6 +25,8 @@ class HistoryModel {
   void end_transaction();
   // Rows, a filter, lineage, and the changes and appends since earlier snapshots.
   void check(const Table& table, size_t place, Chance& chance);
+  // Needs no other snapshot.
+  void check_rows(const Table& table, size_t place) const;
 
  private:
   struct ModelSnapshot {

@@ -1,5 +1,8 @@
 // Random transactions, checked against a model at every snapshot. NUNATAK_SEEDS runs more of them.
+#include <ranges>
+
 #include "base/text.h"
+#include "nunatak/maintenance.h"
 #include "table/history_model.h"
 #include "table/impl.h"
 #include "types/reserved_fields.h"
@@ -27,10 +30,11 @@ class RandomHistory {
   void run(int transactions) {
     while (transactions-- > 0 && !testing::Test::HasFailure()) {
       const size_t first = history_.size();
-      const Table table = lake_.change([&](Transaction& tx) {
+      lake_.change([&](Transaction& tx) {
         for (int64_t steps = 1 + chance_.below(3); steps > 0; --steps) step(tx);
       });
       history_.end_transaction();
+      const Table table = chance_.one_in(3) ? maintain() : lake_.table();
       SCOPED_TRACE(log_);
       EXPECT_TRUE(same_rows(read(table.scan()), records_of(rows_, table.schema().fields)));
       for (size_t place = first; place < history_.size(); ++place)
@@ -41,9 +45,50 @@ class RandomHistory {
     for (size_t place = 0; place < history_.size() && !testing::Test::HasFailure(); place += 3) {
       history_.check(table, place, chance_);
     }
+    check_cleaning();
   }
 
  private:
+  // The model's rows stay as they are, and so does their lineage.
+  Table maintain() {
+    const Table before = lake_.table();
+    table_ = before.impl().state.metadata;
+    RewriteOptions options{.options = {{"min-input-files", "2"},
+                                       {"rewrite-all", chance_.one_in(2) ? "true" : "false"}}};
+    const int64_t roll = chance_.below(6);
+    note(str("maintenance of kind {}", roll));
+    if (roll == 0) rewrite_manifests(before);
+    if (roll == 1) convert_equality_deletes(before);
+    if (roll == 2) rewrite_position_delete_files(before, options);
+    if (roll > 2) {
+      if (chance_.one_in(3)) options.where = some_filter().expression;
+      options.sort_order = chance_.pick<std::string>({"", "", "id DESC", "zorder(kind, id)"});
+      options.options["partial-progress.enabled"] = chance_.one_in(3) ? "true" : "false";
+      options.options["use-starting-sequence-number"] = chance_.one_in(4) ? "false" : "true";
+      rewrite_data_files(before, options);
+    }
+    Table after = lake_.table();
+    for (const Snapshot& made : after.snapshots() | std::views::drop(table_->snapshots.size())) {
+      log_ += str(" => snapshot {}", history_.size());
+      history_.add(made.id, fields(), rows_);
+      history_.end_transaction();
+    }
+    return after;
+  }
+
+  void check_cleaning() {
+    const int64_t now_ms = lake_.runtime->now_ms();
+    expire_snapshots(lake_.table(),
+                     {.older_than_ms = now_ms, .retain_last = 5, .clean_expired_metadata = true});
+    EXPECT_EQ(remove_orphan_files(lake_.table(),
+                                  {.older_than_ms = now_ms, .allow_short_retention = true}),
+              std::vector<std::string>());
+    const Table table = lake_.observer().table("db.t");
+    for (size_t place = history_.size() - table.snapshots().size(); place < history_.size();
+         ++place)
+      history_.check_rows(table, place);
+  }
+
   void step(Transaction& tx) {
     const MetadataPtr before = table_ = tx.table().impl().state.metadata;
     using Step = void (RandomHistory::*)(Transaction&);

@@ -163,8 +163,8 @@ TEST(Model, ASecondRunOfMaintainDoesNothing) {
   for (int seed = 1; seed <= seeds; ++seed) {
     Chance chance(seed);
     const int version = 1 + seed % 3;
-    Properties properties = write_mode(version, version > 1 ? "merge-on-read" : "copy-on-write",
-                                       chance.pick(kFormats));
+    Properties properties =
+        write_mode(version, version > 1 ? "merge-on-read" : "copy-on-write", chance.pick(kFormats));
     const auto maybe = [&](const std::string& key, const std::vector<std::string>& values) {
       if (!chance.one_in(3)) properties[key] = chance.pick(values);
     };
