@@ -8,7 +8,7 @@ import argparse
 
 from bench.measure import Settings, measure
 from bench.report import print_report
-from bench.workloads import commit, load, merge, plan, queries, scan, tpch, upsert
+from bench.workloads import commit, compact, load, merge, plan, queries, scan, tpch, upsert
 
 WORKLOADS = {
     "load": load.WORKLOAD,
@@ -19,6 +19,8 @@ WORKLOADS = {
     "tpch": tpch.WORKLOAD,
     "queries": queries.WORKLOAD,
     "merge": merge.WORKLOAD,
+    "compact": compact.BINPACK,
+    "sort-compact": compact.SORT,
 }
 
 

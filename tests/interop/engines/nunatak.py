@@ -35,6 +35,9 @@ class Nunatak:
         assert done.returncode == 0, f"{done.args}\n{done.stderr.decode(errors='replace')}"
         return done.stdout
 
+    def sql(self, *statements):
+        self.run("sql", ";".join(statements))
+
     def arrow(self, *arguments):
         table = pa.ipc.open_stream(self.run(*arguments, "--format", "arrow")).read_all()
         table.validate(full=True)
