@@ -6,8 +6,7 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from bench.checks import check
-from bench.engines import TABLE, nunatak, nunatak_json, nunatak_load, nunatak_rows
-from bench.engines import pyiceberg_create
+from bench.engines import TABLE, nunatak, nunatak_json, nunatak_load, nunatak_rows, pyiceberg_create
 from bench.events import SCHEMA, SCHEMA_TEXT, check_events, event_count, events_csv, read_events
 from bench.measure import Meter, Settings, Workload
 from tools.cache import cached_folder
@@ -86,7 +85,9 @@ def _nunatak_sort(meter: Meter) -> None:
         meter.command(nunatak(warehouse, "--memory", _MEMORY, "sql", "--quiet", _SORT))
         check_events(nunatak_rows(warehouse), meter.settings)
         for file in nunatak_json(warehouse, "plan", TABLE):
-            keys = pq.read_table(file["file_path"].removeprefix("file://"), columns=["account", "id"])
+            keys = pq.read_table(
+                file["file_path"].removeprefix("file://"), columns=["account", "id"]
+            )
             in_order = keys.sort_by([("account", "ascending"), ("id", "ascending")])
             check("the rows are in order", keys.equals(in_order), True)
 

@@ -134,7 +134,7 @@ class Converter {
         return numbers<double, orc::DoubleVectorBatch>(vector, rows, arrow::float64());
       case orc::DECIMAL: return decimals(vector, rows, type);
       case orc::TIMESTAMP:
-      case orc::TIMESTAMP_INSTANT: return timestamps(vector, rows, timestamp_type(column));
+      case orc::TIMESTAMP_INSTANT: return timestamps(vector, rows, timestamp_type(column, type));
       case orc::STRING:
       case orc::VARCHAR:
       case orc::CHAR:
@@ -148,9 +148,13 @@ class Converter {
 
  private:
   // ORC always stores nanoseconds, over more years than 64 bits of them can count.
-  Type timestamp_type(const SourceColumn& column) const {
+  Type timestamp_type(const SourceColumn& column, const orc::Type& stored) const {
+    using enum TypeId;
     const Field* field = find_field(wanted_, column.id);
-    return field != nullptr && is_timestamp(field->type) ? field->type : Type(TypeId::kTimestamp);
+    const bool is_zoned = stored.getKind() == orc::TIMESTAMP_INSTANT;
+    if (field != nullptr && (field->type.id == kTimestampNs || field->type.id == kTimestampTzNs))
+      return is_zoned ? kTimestampTzNs : kTimestampNs;
+    return is_zoned ? kTimestampTz : kTimestamp;
   }
 
   static BufferPtr checked_offsets(const orc::DataBuffer<int64_t>& offsets, int64_t rows) {

@@ -65,25 +65,53 @@ std::vector<ListedFile> files_below(FileIO& io, const std::string& location,
   return files;
 }
 
-// Our reader converts whatever fits. Other engines read only what the spec promotes.
+// Our reader converts whatever fits, but a file must also mean the same to other engines. Spark
+// takes milliseconds and nanoseconds for microseconds, and fails on the rest of what is refused.
+void check_encodings(const arrow::DataType& type, const std::string& column) {
+  using Id = arrow::Type;
+  if (type.id() == Id::DICTIONARY)
+    return check_encodings(*static_cast<const arrow::DictionaryType&>(type).value_type(), column);
+  const bool has_odd_unit =
+      (type.id() == Id::TIMESTAMP &&
+       static_cast<const arrow::TimestampType&>(type).unit() < arrow::TimeUnit::MICRO) ||
+      type.id() == Id::TIME32 || type.Equals(arrow::time64(arrow::TimeUnit::NANO));
+  if (has_odd_unit || arrow::is_unsigned_integer(type.id()) || type.id() == Id::HALF_FLOAT ||
+      type.id() == Id::NA) {
+    fail(kInvalidArgument, "its column {} has type {}, which Iceberg lacks; load it instead",
+         excerpt(column), type.ToString());
+  }
+  for (const auto& child : type.fields()) check_encodings(*child->type(), column);
+}
+
+bool is_readable_as(const Type& from, const Type& to, FileFormat format) {
+  const auto is_among = [](const Type& type, std::initializer_list<TypeId> ids) {
+    return std::ranges::count(ids, type.id) > 0;
+  };
+  const auto both_among = [&](std::initializer_list<TypeId> ids) {
+    return is_among(from, ids) && is_among(to, ids);
+  };
+  if (can_promote(from, to, 2)) return true;
+  if (format == FileFormat::kOrc) return both_among({kUuid, kFixed, kBinary});
+  return both_among({kTimestamp, kTimestampTz}) || both_among({kTimestampNs, kTimestampTzNs}) ||
+         (from.id == kFixed && is_among(to, {kUuid, kBinary}));
+}
+
 void check_types(const SourceColumns& columns, const Fields& stored, const Fields& fields,
-                 bool by_position) {
+                 bool by_position, FileFormat format) {
   for (size_t i = 0; i < columns.size() && i < stored.size(); ++i) {
     const Field* field = by_position ? &fields.at(i) : find_field(fields, columns[i].id);
     const Type& from = stored[i].type;
     const Type& to = field->type;
-    const bool are_alike =
-        (is_timestamp(from) && is_timestamp(to)) || from.id == kUnknown ||
-        (from.id >= kString && from.id <= kBinary && to.id >= kString && to.id <= kBinary);
-    if (!are_alike && !can_promote(from, to, 2)) {
-      fail(kInvalidArgument, "its column {} has type {}, but the table's has {}",
+    if (!is_readable_as(from, to, format)) {
+      fail(kInvalidArgument, "its column {} has type {}, but the table's has {}; load it instead",
            excerpt(field->name), from.to_string(), to.to_string());
     }
-    if (to.is_nested()) check_types(columns[i].children, from.fields, to.fields, to.id != kStruct);
+    if (to.is_nested())
+      check_types(columns[i].children, from.fields, to.fields, to.id != kStruct, format);
   }
 }
 
-void check_columns(const StoredFile& file, const Fields& fields) {
+void check_columns(const StoredFile& file, const Fields& fields, FileFormat format) {
   // Ids in the file outrank the name mapping, so they must be this table's.
   for (const SourceColumn& column : file.reader().columns()) {
     const Field* named = find_child(fields, column.name);
@@ -105,7 +133,9 @@ void check_columns(const StoredFile& file, const Fields& fields) {
   try {
     for (size_t segment = 0; segment < file.segment_count(); ++segment) {
       file.reader().read(segment, request, [&](const Batch& batch, int64_t) {
-        check_types(request.columns, from_arrow(*batch->schema()), fields, false);
+        for (const auto& field : batch->schema()->fields())
+          check_encodings(*field->type(), field->name());
+        check_types(request.columns, from_arrow(*batch->schema()), fields, false, format);
         throw Enough();  // NOLINT(bugprone-std-exception-baseclass)
       });
     }
@@ -150,7 +180,7 @@ DataFile describe_file(const Context& context, const TableMetadata& table, const
                 .size_bytes = listed.size};
   const StoredFile stored(context, file, &table);
   const Fields& fields = table.schema().fields;
-  check_columns(stored, fields);
+  check_columns(stored, fields, format);
   const MetricsModes modes = metrics_modes(table, fields);
   MetricsCollector metrics(fields, modes);
   const PartitionSpec& spec = table.spec();

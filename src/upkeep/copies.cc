@@ -107,14 +107,16 @@ Table copy_table(const Table& table, const Catalog& catalog, std::string_view na
   const std::string target = location.empty() ? catalog.impl().backend->default_location(parsed)
                                               : absolute_location(location);
   const NormalPath prefix(table.location());
-  const bool is_moved =
-      !table.impl().backend && !NormalPath(table.metadata_location()).is_at_or_below(prefix);
-  if (!is_moved && NormalPath(target).is_at_or_below(prefix))
+  const std::string newest = table.metadata_location();
+  const bool is_moved = !table.impl().backend && !NormalPath(newest).is_at_or_below(prefix) &&
+                        file_name_of(parent_of(newest)) == "metadata";
+  const NormalPath folder =
+      is_moved ? NormalPath(std::string(parent_of(parent_of(newest)))) : prefix;
+  if (NormalPath(target).is_at_or_below(folder))
     fail(kInvalidArgument, "a copy cannot lie inside its original");
   require_empty(*output.io, target);
 
   // Files from elsewhere come along, so that the two tables share none.
-  const std::string newest = table.metadata_location();
   const auto target_of = [&](const std::string& path) {
     if (const auto rest = part_below(path, prefix)) return target + *rest;
     if (path == newest) return str("{}/metadata/{}", target, file_name_of(path));

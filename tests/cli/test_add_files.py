@@ -55,6 +55,36 @@ def test_a_transformed_partition_is_computed_from_the_rows(nunatak, create):
     assert nunatak.json("sql", "SELECT partition.* FROM t.files") == [{"id_trunc": 10}]
 
 
+def test_a_files_own_column_outranks_its_folder(nunatak, create):
+    create("(id BIGINT) PARTITIONED BY (id)")
+    nunatak.run(*call(write(nunatak, "id=1/a.parquet", {"id": [2]})))
+    assert nunatak.ids("default.t", "--where", "id = 2") == [2]
+
+
+@pytest.mark.parametrize(
+    ("file_format", "kind", "stored"),
+    [
+        # Spark would read the first three as microseconds, and fail on the others.
+        ("parquet", "TIMESTAMP_NTZ", pa.timestamp("ms")),
+        ("parquet", "TIMESTAMP_NTZ", pa.timestamp("ns")),
+        ("parquet", "ARRAY<TIMESTAMP_NTZ>", pa.list_(pa.timestamp("ms"))),
+        ("parquet", "INT", pa.uint8()),
+        ("parquet", "BIGINT", pa.uint32()),
+        ("parquet", "FLOAT", pa.float16()),
+        ("parquet", "STRING", pa.binary()),
+        ("parquet", "STRING", pa.null()),
+        ("parquet", "BINARY", pa.string()),
+        ("orc", "STRING", pa.binary()),
+        ("orc", "TIMESTAMP_NTZ", pa.timestamp("us", "UTC")),
+        ("orc", "TIMESTAMPTZ", pa.timestamp("us")),
+    ],
+)
+def test_types_that_only_we_could_read_are_refused(nunatak, create, file_format, kind, stored):
+    create(f"(v {kind})")
+    path = write(nunatak, f"a.{file_format}", {"v": pa.nulls(1, stored)})
+    assert "'v' has type" in nunatak.error(*call(path, file_format=file_format))
+
+
 def test_a_file_is_added_once(nunatak, create):
     create("(id BIGINT)")
     nunatak.run(*call(write(nunatak, "in/a.parquet", {"id": [1]})))
@@ -84,12 +114,14 @@ def numbered(field_id):
         ("p=1/n=1/z", {"id": [1]}, "must be partitioned by"),
         ("z", {"id": [1, 2], "p": [1, 2]}, "more than one partition"),
         ("z", {"id": [1, 2], "p": [1, None]}, "more than one partition"),
-        ("p=1/z", {"id": [1], "p": [2]}, "its folder"),
     ],
 )
 def test_one_unfit_file_stops_them_all(nunatak, create, name, rows, problem):
     create("(id BIGINT NOT NULL, n INT, p BIGINT) PARTITIONED BY (p)")
-    files = [write(nunatak, "in/p=0/a.parquet", {"id": [0]}), write(nunatak, f"in/{name}.parquet", rows)]
+    files = [
+        write(nunatak, "in/p=0/a.parquet", {"id": [0]}),
+        write(nunatak, f"in/{name}.parquet", rows),
+    ]
     before = nunatak.stored_files()
 
     error = nunatak.error(*call("in"))

@@ -14,10 +14,12 @@ MOMENT = dt.datetime(2024, 5, 6, 7, 8, 9)
 
 
 @pytest.mark.parametrize("file_format", ["parquet", "orc"])
-def test_hive_style_folders_of_sparks(nunatak, spark, audience, table, tmp_path, file_format):
+def test_hive_style_folders_of_sparks(nunatak, spark, table, tmp_path, file_format):
+    # Spark's own ORC timestamps have no zone, so Iceberg cannot read them as timestamptz.
+    moment = "TIMESTAMP '2024-05-06 07:08:09'" if file_format == "parquet" else "0"
     rows = spark.session.sql(
-        """SELECT id, 1.25 * id AS price, array(id) AS list, map('k', id) AS pairs,
-            named_struct('a', id) AS inner, TIMESTAMP '2024-05-06 07:08:09' AS at,
+        f"""SELECT id, 1.25 * id AS price, array(id) AS list, map('k', id) AS pairs,
+            named_struct('a', id) AS inner, {moment} AS at,
             DATE '2024-01-01' + int(id % 2) AS day,
             elt(int(id % 3) + 1, 'a/b: c=d%', 'São + Paulo', NULL) AS city FROM range(12)"""
     )
@@ -37,51 +39,26 @@ def test_hive_style_folders_of_sparks(nunatak, spark, audience, table, tmp_path,
     assert_same_rows(spark.scan(table), expected.rename_columns({"price": "cost"}))
 
 
-# The table's type, the file's, and a value.
-STORED = [
-    ("int", pa.int8(), -3),
-    ("int", pa.uint8(), 200),
-    ("int", pa.uint16(), 60_000),
-    ("bigint", pa.int32(), -5),
-    ("bigint", pa.uint32(), 2**32 - 1),
-    ("bigint", pa.uint64(), 5),
-    ("decimal(20, 0)", pa.uint64(), 2**64 - 1),
-    ("float", pa.float16(), 1.5),
-    ("double", pa.float32(), 1.5),
-    ("decimal(20, 2)", pa.decimal128(5, 2), Decimal("-1.25")),
-    ("string", pa.binary(), b"x"),
-    ("string", pa.binary(2), b"xy"),
-    ("string", pa.null(), None),
-    ("binary", pa.string(), "x"),
-    ("binary", pa.binary(2), b"xy"),
-    ("date", pa.date64(), MOMENT.date()),
-    *(
-        (ours, pa.timestamp(unit, zone), MOMENT)
-        for ours in ("timestamp_ntz", "timestamp")
-        for unit in ("ms", "us", "ns")
-        for zone in (None, "UTC")
-    ),
-]
-
-
 @pytest.mark.parametrize("file_format", ["parquet", "orc"])
-def test_probe(nunatak, spark, audience, table, tmp_path, file_format):
-    for i, (ours, stored, value) in enumerate(STORED):
-        t = f"{table}_{i}"
-        path = tmp_path / f"{i}.{file_format}"
-        try:
-            (pq if file_format == "parquet" else pa.orc).write_table(pa.table({"v": pa.array([value], stored)}), path)
-        except Exception:
-            continue
-        spark.run(f"CREATE TABLE {t} (v {ours})")
-        done = nunatak.attempt("sql", f"CALL system.add_files('{t}', '`{file_format}`.`{path}`')")
-        if done.returncode:
-            print(file_format, ours, stored, "REFUSED", done.stderr.decode().split(file_format+":")[-1][:90].strip())
-            continue
-        try:
-            theirs = spark.scan(t)
-            assert_same_rows(theirs, nunatak.scan(t))
-            print(file_format, ours, stored, "ok")
-        except Exception as e:
-            import re
-            print(file_format, ours, stored, "BAD", type(e).__name__, (re.findall(r"java.lang.\w+: .*", str(e)) or [str(e)])[0][:170].replace("\n"," "))
+def test_narrower_types_that_are_accepted(nunatak, spark, table, tmp_path, file_format):
+    columns = [
+        ("int", pa.int8(), -3),
+        ("bigint", pa.int32(), -5),
+        ("double", pa.float32(), 1.5),
+        ("decimal(20, 2)", pa.decimal128(5, 2), Decimal("-1.25")),
+        ("binary", pa.binary(2), b"xy"),
+        ("timestamp", pa.timestamp("us", "UTC"), MOMENT),
+    ]
+    if file_format == "parquet":
+        columns.append(("timestamp", pa.timestamp("us"), MOMENT))
+        columns.append(("timestamp_ntz", pa.timestamp("us", "UTC"), MOMENT))
+    rows = pa.table({f"c{i}": pa.array([each[2]], each[1]) for i, each in enumerate(columns)})
+    (pq if file_format == "parquet" else pa.orc).write_table(rows, tmp_path / "file")
+    definition = ", ".join(f"c{i} {each[0]}" for i, each in enumerate(columns))
+    spark.run(f"CREATE TABLE {table} ({definition})")
+
+    nunatak.sql(f"CALL system.add_files('{table}', '`{file_format}`.`{tmp_path}/file`')")
+
+    expected = rows.cast(spark.arrow_schema(table))
+    assert_same_rows(spark.scan(table), expected)
+    assert_same_rows(nunatak.scan(table), expected)

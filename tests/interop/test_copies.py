@@ -18,7 +18,9 @@ def history(spark, table, *, lineage=False):
     """The rows of every snapshot."""
     snapshots = spark.java.table(table).snapshot_ids()
     columns = "*, _row_id, _last_updated_sequence_number" if lineage else "*"
-    selects = (f"SELECT {each}L AS s, {columns} FROM {table} VERSION AS OF {each}" for each in snapshots)
+    selects = (
+        f"SELECT {each}L AS s, {columns} FROM {table} VERSION AS OF {each}" for each in snapshots
+    )
     return spark.query(" UNION ALL ".join(selects))
 
 

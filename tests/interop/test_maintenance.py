@@ -95,10 +95,11 @@ def test_maintain_after_an_upgrade_to_v3(nunatak, spark, audience, table):
 
 
 def test_result_columns_are_sparks(nunatak, spark, table, tmp_path):
-    nunatak.run("sql", f"CREATE TABLE {table} (id bigint, p int) PARTITIONED BY (p)")
+    spark.run(f"CREATE TABLE {table} PARTITIONED BY (p) AS SELECT 0L id, 1 p")
     for name in ("ours", "theirs"):
         spark.session.sql("SELECT 1L id, 2 p").write.partitionBy("p").parquet(f"{tmp_path}/{name}")
     for call in (
+        "rewrite_table_path('{t}', '{root}', '/elsewhere')",
         "add_files('{t}', '`parquet`.`{folder}`')",
         "rewrite_data_files('{t}')",
         "rewrite_position_delete_files('{t}')",
@@ -106,7 +107,6 @@ def test_result_columns_are_sparks(nunatak, spark, table, tmp_path):
         "expire_snapshots('{t}')",
         "remove_orphan_files(table => '{t}', dry_run => true)",
         "compute_table_stats('{t}')",
-        "rewrite_table_path('{t}', '{root}', '/elsewhere')",
         "compute_partition_stats('{t}')",
     ):
         ours, theirs = (
