@@ -45,7 +45,7 @@ def _small_files(settings: Settings) -> Path:
 
 def _copy_small_files(warehouse: Path, settings: Settings) -> None:
     [original] = nunatak_json(_small_files(settings), "describe", TABLE)
-    output(nunatak(warehouse, "copy", original["metadata_location"], TABLE, "--quiet"))
+    output(nunatak(warehouse, "copy", original["metadata_location"], TABLE))
     check("files", len(nunatak_json(warehouse, "plan", TABLE)), _file_count(settings))
 
 

@@ -133,8 +133,8 @@ void check_columns(const StoredFile& file, const Fields& fields, FileFormat form
   try {
     for (size_t segment = 0; segment < file.segment_count(); ++segment) {
       file.reader().read(segment, request, [&](const Batch& batch, int64_t) {
-        for (const auto& field : batch->schema()->fields())
-          check_encodings(*field->type(), field->name());
+        for (int i = 0; i < batch->num_columns(); ++i)
+          check_encodings(*batch->column(i)->type(), request.columns.at(i).name);
         check_types(request.columns, from_arrow(*batch->schema()), fields, false, format);
         throw Enough();  // NOLINT(bugprone-std-exception-baseclass)
       });
