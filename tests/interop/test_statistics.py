@@ -80,9 +80,19 @@ def test_values_of_every_type_hash_as_in_spark(nunatak, spark, java, table):
 def partition_statistics(java, table):
     """As Java reads them, but for total_record_count, which it never computes."""
     api = java.table(table).api
-    getters = """specId dataRecordCount dataFileCount totalDataFileSizeInBytes
-        positionDeleteRecordCount positionDeleteFileCount equalityDeleteRecordCount
-        equalityDeleteFileCount lastUpdatedAt lastUpdatedSnapshotId dvCount""".split()
+    getters = [
+        "specId",
+        "dataRecordCount",
+        "dataFileCount",
+        "totalDataFileSizeInBytes",
+        "positionDeleteRecordCount",
+        "positionDeleteFileCount",
+        "equalityDeleteRecordCount",
+        "equalityDeleteFileCount",
+        "lastUpdatedAt",
+        "lastUpdatedSnapshotId",
+        "dvCount",
+    ]
     return {
         (row.partition().toString(), row.specId()): [getattr(row, name)() for name in getters]
         for row in java.elements(api.newPartitionStatisticsScan().scan())
