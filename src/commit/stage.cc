@@ -212,6 +212,7 @@ void StagedChange::regroup_manifests(const TableMetadata& base,
     for (const bool has_deletes : {false, true}) {
       const auto sources =
           manifests_to_regroup(base, manifests, *change_.regrouped_spec, has_deletes);
+      if (sources.empty()) continue;  // Even the spec may be gone by now.
       ManifestWriter writer(context_, base, *change_.regrouped_spec, has_deletes, snapshot_id_,
                             [&] { return next_path(base, rewritten_paths_); });
       write_in_partition_order(context_, base, sources, writer);

@@ -164,6 +164,11 @@ DeleteRewrite plan_delete_rewrite(const Inventory& inventory, const Expression& 
   const bool is_by_file =
       table.format_version > 2 || choice_property(table.properties, "write.delete.granularity",
                                                   {"file", "partition"}) == "file";
+  const int64_t target_bytes =
+      size_property(table.properties, "write.delete.target-file-size-bytes", 64 << 20);
+  const auto is_small = [&](const EntryPtr& entry) {
+    return entry->file.size_bytes < target_bytes / 2;
+  };
   DeleteRewrite rewrite;
   for (const auto& [key, partition] : partitions) {
     const auto& [deletes, tasks] = partition.all;
@@ -171,8 +176,9 @@ DeleteRewrite plan_delete_rewrite(const Inventory& inventory, const Expression& 
         table.format_version > 2 && std::ranges::any_of(deletes, [](const EntryPtr& entry) {
           return !entry->file.is_deletion_vector();
         });
-    const bool gets_fewer = std::ssize(deletes) >= policy.least_files &&
-                            deletes.size() > (is_by_file ? tasks.size() : 1);
+    const bool gets_fewer =
+        std::ssize(deletes) >= policy.least_files &&
+        (is_by_file ? deletes.size() > tasks.size() : std::ranges::count_if(deletes, is_small) > 1);
     if (!partition.is_chosen || !(policy.rewrites_all || needs_vectors || gets_fewer)) continue;
     rewrite.deletes.insert(rewrite.deletes.end(), deletes.begin(), deletes.end());
     rewrite.tasks.insert(rewrite.tasks.end(), tasks.begin(), tasks.end());

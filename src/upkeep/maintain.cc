@@ -15,11 +15,14 @@ namespace {
 constexpr std::string_view kCompactionPrefix = "maintenance.compaction.";
 
 // Rewriting what one compaction made would only make it again.
-bool is_settled(const FileGroup& group, const TableMetadata& table) {
+bool is_settled(const FileGroup& group, const TableMetadata& table, int64_t target_bytes) {
   const ManifestEntry& first = group.tasks[0]->entry;
   const Snapshot* maker = table.find_snapshot(first.snapshot_id);
-  const bool was_compacted =
-      maker ? maker->operation == "replace" : first.file_sequence_number > first.sequence_number;
+  // Once that has expired, files with no sequence numbers can be judged only by their sizes.
+  const bool seems_compacted = first.file_sequence_number.value_or(0) == 0
+                                   ? std::ssize(group.tasks) <= 2 * (group.bytes / target_bytes + 1)
+                                   : first.file_sequence_number > first.sequence_number;
+  const bool was_compacted = maker ? maker->operation == "replace" : seems_compacted;
   return was_compacted && std::ranges::all_of(group.tasks, [&](const TaskPtr& task) {
            return task->entry.snapshot_id == first.snapshot_id && task->deletes.empty() &&
                   task->entry.file.spec_id == table.default_spec_id;
@@ -125,7 +128,9 @@ class Maintenance {
     if (!is_on("maintenance.compaction.enabled")) return {};
     const CompactionPolicy policy = compaction_policy();
     std::vector<FileGroup> groups = plan_compaction(inventory_->data, policy);
-    std::erase_if(groups, [&](const FileGroup& group) { return is_settled(group, metadata()); });
+    std::erase_if(groups, [&](const FileGroup& group) {
+      return is_settled(group, metadata(), policy.target_bytes);
+    });
     std::map<std::string, int64_t> files;
     for (const FileGroup& group : groups) files[group.reason] += std::ssize(group.tasks);
     std::vector<std::string> reasons;

@@ -46,5 +46,20 @@ TEST(Regroup, DoesNotReviveAFileThatIsRemovedMeanwhile) {
   EXPECT_EQ(read_manifest_list(table.context, *after, after->head()).size(), 1);
 }
 
+TEST(Regroup, SurvivesTheRemovalOfItsSpec) {
+  const MemoryTable table("id int");
+  for (const char* path : {"a", "b"}) table.append(path, {{1}});
+  table.repartition("id");
+  table.append("c", {{1}});
+  before_next(*table.faults, "swap", [&] {
+    table.commit({.removed = {table.entry("a"), table.entry("b")}});
+    table.append("d", {{1}});
+    table.update({update::RemoveSpecs{{0}}});
+  });
+  const LoadedTable loaded{table.context, table.catalog, table.name, table.state()};
+  EXPECT_EQ(regroup_manifests(loaded, 0).removed_manifests, 0);
+  EXPECT_EQ(table.plan(), "c d");
+}
+
 }  // namespace
 }  // namespace nunatak::test

@@ -159,7 +159,7 @@ void write_at_random(const Lake& lake, Chance& chance, int version) {
 
 TEST(Model, ASecondRunOfMaintainDoesNothing) {
   const char* asked = std::getenv("NUNATAK_SEEDS");
-  const int seeds = asked != nullptr ? parse_number<int>(asked).value() : 12;
+  const int seeds = asked != nullptr ? parse_number<int>(asked).value() : 24;
   for (int seed = 1; seed <= seeds; ++seed) {
     Chance chance(seed);
     const int version = 1 + seed % 3;
