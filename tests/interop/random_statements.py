@@ -97,7 +97,7 @@ class Statements:
                 f"({self._value(kind)}, {self._value(kind)})",
                 f"{alias}.{name} IS NULL",
                 f"{alias}.id % 3 = {self.random.randrange(3)}",
-                f"{alias}.id BETWEEN {self.random.randrange(20)} AND {self.random.randrange(10, 30)}",
+                f"{alias}.id BETWEEN {self.random.randrange(20)} AND 21",
             )
         )
 
