@@ -10,6 +10,7 @@
 #include <duckdb/planner/table_filter_state.hpp>
 #include <duckdb/storage/table/column_segment.hpp>
 
+#include "base/bytes.h"
 #include "base/text.h"
 #include "engine/arrow_types.h"
 #include "engine/duckdb_bridge.h"
@@ -50,6 +51,7 @@ struct SharedScan : db::GlobalTableFunctionState {
   db::idx_t MaxThreads() const override { return threads; }
 
   Fields wanted;
+  std::shared_ptr<arrow::Schema> schema;  // As DuckDB is told it.
   db::ArrowTableSchema arrow_types;
   std::vector<size_t> output;  // Indexes into `wanted`; one past them for no content.
   std::vector<std::pair<size_t, const db::TableFilter*>> filters;
@@ -118,12 +120,38 @@ db::unique_ptr<db::FunctionData> deserialize(db::Deserializer& in, db::TableFunc
   return db::make_uniq<Binding>(in.Get<db::ClientContext&>(), source);
 }
 
+// DuckDB keeps most decimals in 32 or 64 bits, and is slow to take them from 128.
+std::shared_ptr<arrow::DataType> narrow_type(const std::shared_ptr<arrow::DataType>& type) {
+  const auto* decimal = dynamic_cast<const arrow::Decimal128Type*>(type.get());
+  if (decimal == nullptr || decimal->precision() > 18) return type;
+  return arrow::smallest_decimal(decimal->precision(), decimal->scale());
+}
+
+ArrayPtr narrowed(const ArrayPtr& column) {
+  const auto type = narrow_type(column->type());
+  if (type == column->type()) return column;
+  const auto data = column->data()->Copy();
+  const int64_t count = data->offset + data->length;
+  std::shared_ptr<arrow::Buffer> values = unwrap(arrow::AllocateBuffer(count * type->byte_width()));
+  const auto keep_low_bits = [&, wide = data->buffers[1]->data()]<typename T>(T* narrow) {
+    for (int64_t i = data->offset; i < count; ++i) narrow[i] = load_little_endian<T>(wide + 16 * i);
+  };
+  if (type->byte_width() == 4) keep_low_bits(values->mutable_data_as<int32_t>());
+  if (type->byte_width() == 8) keep_low_bits(values->mutable_data_as<int64_t>());
+  data->type = type;
+  data->buffers[1] = std::move(values);
+  return arrow::MakeArray(data);
+}
+
 void learn_arrow_types(db::ClientContext& context, SharedScan& scan) {
   const Type readable = map_primitives(Type::struct_of(scan.wanted), [](const Type& type) {
     return type.id == TypeId::kTimestampTzNs ? TypeId::kTimestampNs : type;
   });
+  arrow::FieldVector fields = to_arrow(readable.fields)->fields();
+  for (auto& field : fields) field = field->WithType(narrow_type(field->type()));
+  scan.schema = arrow::schema(std::move(fields));
   db::ArrowSchemaWrapper schema;
-  check(arrow::ExportSchema(*to_arrow(readable.fields), &schema.arrow_schema));
+  check(arrow::ExportSchema(*scan.schema, &schema.arrow_schema));
   db::ArrowTableFunction::PopulateArrowTableSchema(context, scan.arrow_types, schema.arrow_schema);
 }
 
@@ -188,7 +216,9 @@ bool take_batch(SharedScan& scan, ThreadScan& own) {
   }
   own.Reset();
   own.chunk = db::make_shared_ptr<db::ArrowArrayWrapper>();
-  check(arrow::ExportRecordBatch(*batch, &own.chunk->arrow_array));
+  arrow::ArrayVector columns = batch->columns();
+  std::ranges::transform(columns, columns.begin(), narrowed);
+  check(arrow::ExportRecordBatch(*arrow::RecordBatch::Make(scan.schema, batch->num_rows(), columns), &own.chunk->arrow_array));
   own.rows_left = batch->num_rows();
   return true;
 }

@@ -73,3 +73,10 @@ INSERT INTO every (x) VALUES (X'00');
 --! column 'x'
 INSERT INTO every (t) VALUES ('24:00:00');
 --! 86400000000
+
+-- Each width in which DuckDB holds a decimal, over several of its vectors.
+CREATE TABLE money (a DECIMAL(4, 1), b DECIMAL(9, 1), c DECIMAL(18, 1), d DECIMAL(19, 1));
+INSERT INTO money SELECT x, x * 100000, x * 100000000000000, x * 1000000000000000
+FROM (SELECT nullif(range % 1999 - 999, 5)::DECIMAL(4, 1) AS x FROM range(5997));
+SELECT min(a), max(b), min(c), max(d), sum(a), sum(b), sum(c), count(c) FROM money;
+--> -999.0|99900000.0|-99900000000000000.0|999000000000000000.0|-15.0|-1500000.0|-1500000000000000.0|5994
