@@ -64,6 +64,9 @@ class CatalogBackend {
   virtual ~CatalogBackend() = default;
 
   virtual NameStore& names() = 0;
+  // Where the name would put a table, whatever is there already.
+  virtual std::string usual_location(const TableName& name) = 0;
+  // For a new table: a folder that it shares with no other.
   virtual std::string default_location(const TableName& name) = 0;
   // Empty if there is no such table. `known` is returned as it is if it is still current.
   virtual std::optional<TableState> load(const TableName& name, const TableState& known = {}) = 0;

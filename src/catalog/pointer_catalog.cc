@@ -35,18 +35,28 @@ class PointerCatalog : public CatalogBackend {
 
   NameStore& names() override { return *store_; }
 
-  std::string default_location(const TableName& name) override {
+  std::string usual_location(const TableName& name) override {
     const auto properties = store_->namespace_properties(name.space);
     std::string location(
         without_trailing_slash(text_property(properties.value_or(Properties()), "location")));
     if (location.empty()) {
       location = warehouse_;
-      for (const std::string& level : name.space) location += "/" + folder_for(level);
+      for (const std::string& level : name.space) {
+        location += "/" + folder_for(level);
+        if (&level != name.space.data() && holds_table(location)) location += ".db";
+      }
     }
-    location += "/" + folder_for(name.name);
-    // A renamed or dropped table still has its files there, and tables must not share a folder.
-    if (io_->list(location + "/metadata").empty()) return location;
-    return location + "-" + runtime_->random_uuid().substr(0, 8);
+    return location + "/" + folder_for(name.name);
+  }
+
+  std::string default_location(const TableName& name) override {
+    std::string location = usual_location(name);
+    Namespace below = name.space;
+    below.push_back(name.name);
+    // A renamed or dropped table still has its files there.
+    const bool is_taken = holds_table(location) || (name.name.find('.') == std::string::npos &&
+                                                    store_->namespace_properties(below));
+    return is_taken ? location + "-" + runtime_->random_uuid().substr(0, 8) : location;
   }
 
   std::optional<TableState> load(const TableName& name, const TableState& known) override {
@@ -130,6 +140,8 @@ class PointerCatalog : public CatalogBackend {
   }
 
  private:
+  bool holds_table(const std::string& folder) { return !io_->list(folder + "/metadata").empty(); }
+
   TableState write_next(const TableState& base, const Updates& updates) {
     TableMetadata next = apply_updates(*base.metadata, base.location, updates, runtime_->now_ms());
     if (next.uuid.empty()) next.uuid = runtime_->random_uuid();

@@ -1,5 +1,6 @@
 // The command line: every command, its flags and its help.
 #include <clocale>
+#include <cstdlib>
 #include <filesystem>
 
 #include "base/error.h"
@@ -307,6 +308,8 @@ int report(const std::exception& error, int exit_code) {
 int main(int argc, char** argv) {
   namespace cli = nunatak::cli;
   std::setlocale(LC_CTYPE, "C.UTF-8");  // For the widths of characters.
+  // It returns freed memory sooner than Arrow's default, so the process stays nearer its budget.
+  setenv("ARROW_DEFAULT_MEMORY_POOL", "jemalloc", 0);
   cli::catch_signals();
   try {
     cli::run(argc, argv);

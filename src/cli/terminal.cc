@@ -104,7 +104,10 @@ std::string format_bytes(int64_t bytes) {
   if (bytes < 1024) return str("{} B", bytes);
   auto amount = static_cast<double>(bytes) / 1024;
   size_t unit = 0;
-  for (; amount >= 1024; amount /= 1024) ++unit;
+  while (amount >= 1024) {
+    amount /= 1024;
+    ++unit;
+  }
   return str("{:.1f} {}iB", amount, "KMGTPE"[unit]);
 }
 

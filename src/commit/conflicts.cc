@@ -31,6 +31,18 @@ void check_definition(const FileChange& change, const TableMetadata& table) {
   if (!change.added.empty() && table.current_schema_id != read.current_schema_id) {
     const std::string problem = incompatibility(read.schema().fields, table.schema().fields);
     if (!problem.empty()) fail_conflict(problem);
+    // Rows may lose a dropped column, but have no place in a table that was replaced.
+    const auto is_gone = [&](const Field& field) {
+      return find_field(table.schema().fields, field.id) == nullptr;
+    };
+    const Snapshot* base = parent_for(read, change.branch);
+    const auto line = table.ancestry(parent_for(table, change.branch));
+    const bool has_same_history =
+        base == nullptr ? !std::ranges::all_of(read.schema().fields, is_gone) && line.empty()
+                        : std::ranges::count(line, base->id, &Snapshot::id) > 0;
+    if (!has_same_history && std::ranges::any_of(read.schema().fields, is_gone)) {
+      fail_conflict("the table no longer has the columns that were written");
+    }
   }
   for (const DataFile& file : change.added) {
     const PartitionSpec& spec = read.spec(file.spec_id);

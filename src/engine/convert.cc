@@ -26,7 +26,8 @@ bool casts_exactly(Id::type from, const Type& to) {
     case kLong: return arrow::is_numeric(from) || arrow::is_decimal(from);
     case kFloat: return from == Id::HALF_FLOAT || arrow::is_integer(from);
     case kDouble: return arrow::is_numeric(from);
-    case kDecimal: return arrow::is_decimal(from);
+    case kDecimal:
+      return arrow::is_decimal(from) || (from == Id::UINT64 && to.precision - to.scale >= 20);
     case kDate: return is_date;
     case kTime: return from == Id::TIME32 || from == Id::TIME64;
     default:

@@ -20,7 +20,7 @@ namespace {
 
 constexpr const char* kStateKey = "nunatak";
 // With less, DuckDB fails where it should spill.
-constexpr int64_t kLeastBytesForEachThread = 48 << 20;
+constexpr int64_t kLeastBytesForEachThread = 80 << 20;
 
 db::unique_ptr<db::TableRef> find_source(db::ClientContext& context,
                                          db::ReplacementScanInput& input,
@@ -47,11 +47,18 @@ db::unique_ptr<db::TableRef> find_source(db::ClientContext& context,
   return call;
 }
 
+// An offset of whole hours, such as +08:00, is the zone with the opposite sign in its name.
+std::string zone_for(const std::string& name) {
+  const auto hours = name.size() == 6 && name.ends_with(":00")
+                         ? parse_number<int>(name.substr(0, 3))
+                         : std::nullopt;
+  return hours ? str("Etc/GMT{:+}", -*hours) : name;
+}
+
 ErrorCode code_of(db::ExceptionType type) {
   switch (type) {
     case db::ExceptionType::INTERRUPT: return kCancelled;
-    case db::ExceptionType::IO:
-    case db::ExceptionType::OUT_OF_MEMORY: return kIo;
+    case db::ExceptionType::IO: return kIo;
     case db::ExceptionType::NOT_IMPLEMENTED:
     case db::ExceptionType::MISSING_EXTENSION: return kUnsupported;
     default: return kInvalidArgument;
@@ -174,6 +181,11 @@ class RunningQuery {
     runtime_->check_interrupt();
     state_->rethrow_failure();
     if (data.RawMessage().starts_with('{')) data = db::ErrorData(data.RawMessage());
+    if (data.Type() == db::ExceptionType::OUT_OF_MEMORY) {
+      // The rest of DuckDB's message advises settings that we do not offer.
+      fail(kIo, "the statement needs more memory or room to spill; raise --memory ({})",
+           split(data.RawMessage(), '\n')[0]);
+    }
     const Error error(code_of(data.Type()), std::string(trim(data.RawMessage())));
     const auto position = data.ExtraInfo().find("position");
     const auto offset =
@@ -219,8 +231,9 @@ SqlEngine::SqlEngine(std::shared_ptr<Runtime> runtime) : database_(std::make_sha
 }
 
 void SqlEngine::set_time_zone(const std::string& name) {
-  const auto result = db::Connection(*database_->instance)
-                          .Query("SET GLOBAL TimeZone = " + db::Value(name).ToSQLString());
+  const auto result =
+      db::Connection(*database_->instance)
+          .Query("SET GLOBAL TimeZone = " + db::Value(zone_for(name)).ToSQLString());
   if (result->HasError()) fail(kInvalidArgument, "there is no time zone {}", excerpt(name));
   database_->time_zone = name;
 }

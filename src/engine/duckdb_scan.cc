@@ -218,7 +218,8 @@ bool take_batch(SharedScan& scan, ThreadScan& own) {
   own.chunk = db::make_shared_ptr<db::ArrowArrayWrapper>();
   arrow::ArrayVector columns = batch->columns();
   std::ranges::transform(columns, columns.begin(), narrowed);
-  check(arrow::ExportRecordBatch(*arrow::RecordBatch::Make(scan.schema, batch->num_rows(), columns), &own.chunk->arrow_array));
+  check(arrow::ExportRecordBatch(*arrow::RecordBatch::Make(scan.schema, batch->num_rows(), columns),
+                                 &own.chunk->arrow_array));
   own.rows_left = batch->num_rows();
   return true;
 }

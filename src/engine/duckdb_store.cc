@@ -1,6 +1,6 @@
 // Converts a value for a column. It is DuckDB's cast, except that it names the column, and refuses
-// two losses that the cast would hide: a fraction that an integer drops, and a field that a struct
-// does.
+// losses that the cast would hide, such as a fraction that an integer drops or a field that a
+// struct does.
 
 #include <duckdb/common/exception/conversion_exception.hpp>
 #include <duckdb/execution/expression_executor.hpp>
@@ -8,8 +8,11 @@
 
 #include <cmath>
 
+#include "base/bytes.h"
 #include "base/text.h"
 #include "engine/duckdb_bridge.h"
+#include "types/calendar.h"
+#include "types/values.h"
 
 namespace nunatak {
 namespace {
@@ -21,10 +24,11 @@ bool is_integer(const Type& type) { return type.id == kInt || type.id == kLong; 
 struct Slot : db::FunctionData {
   db::unique_ptr<db::FunctionData> Copy() const override { return db::make_uniq<Slot>(*this); }
   bool Equals(const db::FunctionData& other) const override {
-    return field == other.Cast<Slot>().field;
+    return field == other.Cast<Slot>().field && is_strict == other.Cast<Slot>().is_strict;
   }
 
   Field field;
+  bool is_strict = true;
   std::optional<db::LogicalType> with_reals;  // Set if fractions may meet its integers.
 };
 
@@ -62,13 +66,17 @@ bool may_round(const db::LogicalType& from, const Type& to) {
   return rounds;
 }
 
+[[noreturn]] void fail_fraction(const std::string& number) {
+  fail(kInvalidArgument, "{} is not a whole number; round it or cast it", number);
+}
+
 void refuse_fractions(db::Vector& reals, db::idx_t count, const Type& type) {
   reals.Flatten(count);
   if (is_integer(type)) {
     const auto* values = db::FlatVector::GetData<double>(reals);
     for (db::idx_t row = 0; row < count; ++row) {
       if (db::FlatVector::IsNull(reals, row) || values[row] == std::floor(values[row])) continue;
-      fail(kInvalidArgument, "{} is not a whole number; round it or cast it", values[row]);
+      fail_fraction(str("{}", values[row]));
     }
     return;
   }
@@ -82,6 +90,40 @@ void refuse_fractions(db::Vector& reals, db::idx_t count, const Type& type) {
   }
 }
 
+// DuckDB ignores what follows a date, and the offset of a time that is to have no zone.
+void refuse_ignored_text(db::Vector& texts, db::Vector& result, db::idx_t count, const Type& type) {
+  if (type.id != kDate && type.id != kTimestamp && type.id != kTimestampNs) return;
+  if (type.id == kDate) {
+    db::Vector whole(db::LogicalType::TIMESTAMP, count);
+    return db::VectorOperations::DefaultCast(texts, whole, count);
+  }
+  db::UnifiedVectorFormat given;
+  texts.ToUnifiedFormat(count, given);
+  result.Flatten(count);
+  for (db::idx_t row = 0; row < count; ++row) {
+    if (db::FlatVector::IsNull(result, row)) continue;
+    const db::string_t& cell =
+        db::UnifiedVectorFormat::GetData<db::string_t>(given)[given.sel->get_index(row)];
+    const std::string_view text(cell.GetData(), cell.GetSize());
+    const auto moment = parse_timestamp(text);
+    const int64_t stored =
+        floor_div(db::FlatVector::GetData<int64_t>(result)[row], ticks_per_second(type));
+    if (moment && moment->has_offset && moment->seconds != stored) {
+      fail(kInvalidArgument, "{} has an offset, but the column has no time zone", excerpt(text));
+    }
+  }
+}
+
+// A double cannot show the fraction of a large decimal.
+void refuse_changed(db::Vector& decimals, db::Vector& result, db::idx_t count) {
+  db::Vector back(decimals.GetType(), count);
+  db::VectorOperations::DefaultCast(result, back, count);
+  db::SelectionVector changed(count);
+  if (db::VectorOperations::DistinctFrom(decimals, back, nullptr, count, &changed, nullptr) > 0) {
+    fail_fraction(decimals.GetValue(changed.get_index(0)).ToString());
+  }
+}
+
 db::unique_ptr<db::FunctionData> bind(db::ClientContext& context, db::ScalarFunction& function,
                                       db::vector<db::unique_ptr<db::Expression>>& arguments) {
   QueryState& state = QueryState::of(context);
@@ -91,7 +133,10 @@ db::unique_ptr<db::FunctionData> bind(db::ClientContext& context, db::ScalarFunc
   state.guarded([&] {
     at_place("column " + excerpt(field.name), [&] {
       function.SetReturnType(to_duckdb(field.type));
-      if (!may_round(arguments[0]->return_type, field.type)) return;
+      const bool may_lose =
+          db::ExpressionExecutor::EvaluateScalar(context, *arguments[2]).GetValue<bool>();
+      slot->is_strict = !may_lose;
+      if (may_lose || !may_round(arguments[0]->return_type, field.type)) return;
       slot->with_reals = to_duckdb(map_primitives(
           field.type, [](const Type& type) { return is_integer(type) ? kDouble : type; }));
     });
@@ -102,10 +147,15 @@ db::unique_ptr<db::FunctionData> bind(db::ClientContext& context, db::ScalarFunc
 void convert(db::DataChunk& arguments, db::ExpressionState& state, db::Vector& result) {
   const auto& slot = state.expr.Cast<db::BoundFunctionExpression>().bind_info->Cast<Slot>();
   const db::idx_t rows = arguments.size();
+  const Type& type = slot.field.type;
+  const db::LogicalTypeId from = arguments.data[0].GetType().id();
+  // That column is TIMESTAMP_NS in UTC, to which DuckDB has no cast from an instant.
+  const bool is_instant = from == db::LogicalTypeId::TIMESTAMP_TZ && type.id == kTimestampTzNs;
+  db::Vector source(is_instant ? db::LogicalType::TIMESTAMP : arguments.data[0].GetType(), nullptr);
+  source.Reinterpret(arguments.data[0]);
   const auto cast_into = [&](db::Vector& target) {
     std::string problem;
-    if (!db::VectorOperations::TryCast(state.GetContext(), arguments.data[0], target, rows,
-                                       &problem) ||
+    if (!db::VectorOperations::TryCast(state.GetContext(), source, target, rows, &problem) ||
         !problem.empty()) {
       fail(kInvalidArgument, "{}", problem);
     }
@@ -113,10 +163,13 @@ void convert(db::DataChunk& arguments, db::ExpressionState& state, db::Vector& r
   // Not kept as the query's failure: DuckDB also tries constants in branches that it never takes.
   try {
     cast_into(result);
+    if (slot.is_strict && from == db::LogicalTypeId::VARCHAR)
+      refuse_ignored_text(source, result, rows, type);
     if (!slot.with_reals) return;
     db::Vector reals(*slot.with_reals, rows);
     cast_into(reals);
-    refuse_fractions(reals, rows, slot.field.type);
+    refuse_fractions(reals, rows, type);
+    if (from == db::LogicalTypeId::DECIMAL) refuse_changed(source, result, rows);
   } catch (const std::exception& error) {
     throw db::ConversionException("column %s, of type %s: %s", excerpt(slot.field.name),
                                   slot.field.type.to_string(), db::ErrorData(error).RawMessage());
@@ -126,9 +179,10 @@ void convert(db::DataChunk& arguments, db::ExpressionState& state, db::Vector& r
 }  // namespace
 
 db::ScalarFunction store_function() {
-  db::ScalarFunction function(std::string(kStoreFunction),
-                              {db::LogicalType::ANY, db::LogicalType::INTEGER},
-                              db::LogicalType::ANY, convert, bind);
+  db::ScalarFunction function(
+      std::string(kStoreFunction),
+      {db::LogicalType::ANY, db::LogicalType::INTEGER, db::LogicalType::BOOLEAN},
+      db::LogicalType::ANY, convert, bind);
   function.SetNullHandling(db::FunctionNullHandling::SPECIAL_HANDLING);
   function.SetFallible();
   // With nothing to convert it vanishes, and filters pass through to the scan.

@@ -34,8 +34,8 @@ class Relation {
   Fields hidden;                           // Columns that * leaves out.
 };
 
-// In a query's text, "source:2"."t" is sources[2] with the alias t, "store:"(x, 3) is x converted
-// for slots[3], and $1 is parameters[0].
+// In a query's text, "source:2"."t" is sources[2] with the alias t, "store:"(x, 3, may_lose) is x
+// converted for slots[3], and $1 is parameters[0].
 inline constexpr std::string_view kSourcePrefix = "source:";
 inline constexpr std::string_view kStoreFunction = "store:";
 

@@ -107,6 +107,11 @@ Doomed unreachable_files(const LoadedTable& now, const TableMetadata& before,
     if (expired.snapshots.contains(file.snapshot_id)) doomed.add(file.path, FileKind::kStatistics);
   }
   for (const StatisticsFile& file : statistics_of(table)) doomed.spare(file.path);
+  // A table that was registered twice has its older files in common with its twin.
+  for (const Neighbour& other : neighbours_of(now, true)) {
+    if (other.state.metadata && other.uuid == table.uuid)
+      Reach(now.context, false).everything(other.state, spare);
+  }
   return doomed;
 }
 
@@ -164,6 +169,7 @@ Expired plan_expiry(const TableMetadata& table, const ExpiryPolicy& policy, int6
 ExpireResult expire(const LoadedTable& given, const ExpiryPolicy& policy) {
   const LoadedTable table = given.newest();
   const Context& context = table.context;
+  refuse_if_copied(table, "expire snapshots of");
   for (const int64_t id : policy.snapshot_ids) table.metadata().snapshot(id);
   const int64_t now_ms = context.runtime->now_ms();
   MetadataPtr before;
@@ -202,6 +208,7 @@ ExpireResult expire(const LoadedTable& given, const ExpiryPolicy& policy) {
 void purge(const LoadedTable& given) {
   const LoadedTable table = given.newest();
   require_ownership(table, "purge");
+  refuse_if_copied(table, "purge");
   for (const Neighbour& other : neighbours_of(table)) {
     if (other.uuid.empty() || other.uuid != table.metadata().uuid) continue;
     fail(kDenied, "cannot purge {}: {} is the same table under another name", table.title(),

@@ -4,7 +4,6 @@
 #include "maintain/orphans.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -18,19 +17,6 @@ namespace nunatak {
 namespace {
 
 using Mismatch = OrphanOptions::Mismatch;
-
-// Through any links, if it is local.
-NormalPath real_folder(const std::string& folder) {
-  const NormalPath plain(folder);
-  if (!plain.scheme.empty() && plain.scheme != "file") return plain;
-  std::error_code error;
-  const auto real = std::filesystem::weakly_canonical(plain.path, error);
-  return error ? plain : NormalPath(real.string());
-}
-
-bool lies_in(const std::string& inner, const std::string& outer) {
-  return real_folder(inner).is_at_or_below(real_folder(outer));
-}
 
 std::string folder_to_clean(const LoadedTable& table, const OrphanOptions& options) {
   const TableMetadata& metadata = table.metadata();
@@ -184,9 +170,11 @@ class OrphanSearch {
 
 }  // namespace
 
-std::vector<std::string> remove_orphans(const LoadedTable& given, const OrphanOptions& options) {
+std::vector<std::string> remove_orphans(const LoadedTable& given, const OrphanOptions& options,
+                                        bool is_unattended) {
   const LoadedTable table = given.newest();
   require_ownership(table, "remove orphans of");
+  refuse_if_copied(table, "remove orphans of");
   const int64_t now_ms = table.context.runtime->now_ms();
   const int64_t cutoff_ms = options.older_than_ms.value_or(now_ms - 3 * kDayMs);
   if (cutoff_ms > now_ms - kDayMs && !options.allow_short_retention && !options.dry_run) {
@@ -196,6 +184,15 @@ std::vector<std::string> remove_orphans(const LoadedTable& given, const OrphanOp
   }
   std::vector<std::string> orphans =
       OrphanSearch(table, options, folder_to_clean(table, options)).find(cutoff_ms);
+  const std::string& location = table.metadata().location;
+  if (is_unattended && !orphans.empty() &&
+      !lies_in(location, table.backend->usual_location(table.name))) {
+    std::erase_if(orphans, [&, own = folders_of(table.metadata())](const std::string& path) {
+      return std::ranges::none_of(own, [&](const std::string& folder) {
+        return NormalPath(path).is_at_or_below(NormalPath(folder));
+      });
+    });
+  }
   if (!options.dry_run) remove_files(table.context, orphans);
   return orphans;
 }

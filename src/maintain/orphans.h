@@ -5,7 +5,9 @@
 
 namespace nunatak {
 
-// Throws kDenied where the files may be another table's.
-std::vector<std::string> remove_orphans(const LoadedTable& table, const OrphanOptions& options);
+// Throws kDenied where the files may be another table's. A location that a user chose may hold the
+// user's own files, so an unattended run deletes there only from the data and metadata folders.
+std::vector<std::string> remove_orphans(const LoadedTable& table, const OrphanOptions& options,
+                                        bool is_unattended = false);
 
 }  // namespace nunatak

@@ -163,8 +163,8 @@ class SchemaEditor {
   void require_override(const Field& field, std::string_view reason) const {
     if (allow_incompatible_) return;
     fail(kInvalidArgument,
-         "column {} cannot be required, since existing rows {}; allow incompatible changes to "
-         "force it",
+         "column {} cannot be required, since existing rows {}; only the library's "
+         "allow_incompatible forces it",
          excerpt(field.name), reason);
   }
 

@@ -149,8 +149,11 @@ PartitionSpec parse_spec(const TableMetadata& table, const Schema& schema, std::
     for (const PartitionField& other : spec.fields) {
       if (other.source_id != field.source_id) continue;
       needs_width |= other.transform.kind == field.transform.kind;
+      // As in Java, a second unit of time may join one that the table has already.
+      const bool is_kept =
+          !table.specs.empty() && std::ranges::count(table.spec().fields, other) > 0;
       if (same_values(other, field) ||
-          (is_time(other.transform.kind) && is_time(field.transform.kind))) {
+          (!is_kept && is_time(other.transform.kind) && is_time(field.transform.kind))) {
         lexer.fail_at(offset, "this repeats the partition field " + excerpt(other.name));
       }
     }

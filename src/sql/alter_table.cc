@@ -20,6 +20,7 @@ Change changing_columns(std::vector<ColumnChange> all) {
     std::vector<SchemaChange> changes;
     for (const ColumnChange& add : all) add(table.schema().fields, changes);
     transaction.update_schema(changes);
+    refuse_names_alike(transaction.table().schema().fields);
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "engine/cells.h"
+#include "io/path.h"
 
 namespace nunatak::sql {
 namespace {
@@ -11,6 +12,22 @@ std::pair<Fields, Value::List> only_row(const QueryRows& rows) {
   Value::List values;
   for (const ArrayPtr& column : batch->columns()) values.push_back(value_at(*column, 0));
   return {rows.fields, std::move(values)};
+}
+
+// Whether the user has written the name alone, as for an alias or a CTE, or as a file's.
+bool may_name_another(TokenSpan tokens, const std::string& name) {
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    const Token& token = tokens[at];
+    const bool is_alone =
+        token.is_name() && !token_at(tokens, at - 1).is(".") && !token_at(tokens, at + 1).is(".");
+    const std::string_view file = file_name_of(token.text);
+    const bool is_file =
+        token.kind == Token::Kind::kString && to_lower(file).starts_with(to_lower(name) + ".");
+    if (token.offset != kNowhere &&
+        (is_file || (is_alone && equals_ignoring_case(token.text, name))))
+      return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -138,13 +155,14 @@ Arguments Binder::evaluate_arguments(TokenSpan arguments, std::string_view calle
   return bound;
 }
 
-Tokens Binder::stored(TokenSpan expression, const Field& field) {
+Tokens Binder::stored(TokenSpan expression, const Field& field, bool may_lose) {
   Fields& slots = query_.slots;
   const auto slot = std::ranges::find(slots, field) - slots.begin();
   if (slot == std::ssize(slots)) slots.push_back(field);
   Tokens call = name_token(std::string(kStoreFunction));
   call[0].offset = expression[0].offset;
-  return std::move(call) + "((" + expression + ")," + number_token(slot) + ")";
+  return std::move(call) + "((" + expression + ")," + number_token(slot) +
+         (may_lose ? ", true)" : ", false)");
 }
 
 Tokens Binder::constant(const Type& type, const Value& value) {
@@ -154,6 +172,9 @@ Tokens Binder::constant(const Type& type, const Value& value) {
 }
 
 Tokens Binder::add_source(Query::Source source, const std::string& alias) {
+  if (const auto* relation = std::get_if<std::shared_ptr<const Relation>>(&source)) {
+    refuse_names_alike((*relation)->columns);
+  }
   query_.sources.push_back(std::move(source));
   return name_token(str("{}{}", kSourcePrefix, query_.sources.size() - 1)) + "." +
          name_token(alias);
@@ -169,12 +190,12 @@ void Binder::note_written(const Parts& written) {
 }
 
 // DuckDB knows a table only by its last part, so db.t.id becomes t.id.
-Tokens Binder::shorten_columns(Tokens tokens) const {
+Tokens Binder::shorten_columns(const Tokens& tokens) const {
   Tokens out;
   out.reserve(tokens.size());
   for (size_t at = 0; at < tokens.size();) {
     if (!tokens[at].is_name() || !token_at(tokens, at + 3).is(".")) {
-      out.push_back(std::move(tokens[at++]));
+      out.push_back(tokens[at++]);
       continue;
     }
     size_t end = at;
@@ -188,14 +209,18 @@ Tokens Binder::shorten_columns(Tokens tokens) const {
       const auto alike = [&](const Parts& name) {
         return equals_ignoring_case(name.back(), table->back());
       };
-      if (std::ranges::count_if(written_names_, alike) > 1) {
-        rethrow_placed(Error(kInvalidArgument, str("two tables are called {}; give them aliases",
-                                                   excerpt(table->back()))),
-                       tokens[at].offset);
+      if (std::ranges::count_if(written_names_, alike) > 1 ||
+          may_name_another(tokens, table->back())) {
+        rethrow_placed(
+            Error(kInvalidArgument, str("more than one thing here is called {}; give them aliases",
+                                        excerpt(table->back()))),
+            tokens[at].offset);
       }
       at += 2 * (table->size() - 1);
+      out.push_back({Token::Kind::kQuotedName, tokens[at].text, tokens[at].offset});
+      ++at;
     }
-    for (; at < end; ++at) out.push_back(std::move(tokens[at]));
+    for (; at < end; ++at) out.push_back(tokens[at]);
   }
   return out;
 }

@@ -44,8 +44,9 @@ class Binder {
   Arguments evaluate_arguments(TokenSpan arguments, std::string_view callee,
                                std::string_view parameters);
 
-  // The expression, converted for the field. A value that does not fit is an error.
-  Tokens stored(TokenSpan expression, const Field& field);
+  // The expression, converted for the field. A value that does not fit is an error; but with
+  // `may_lose`, it is only cast.
+  Tokens stored(TokenSpan expression, const Field& field, bool may_lose = false);
   Tokens constant(const Type& type, const Value& value);
   // What a FROM clause calls the relation. `written` is how columns may be qualified.
   Tokens source(std::shared_ptr<const Relation> relation, const Parts& written);
@@ -75,7 +76,7 @@ class Binder {
   template <typename Use>
   auto with_query(TokenSpan query, Use&& use);
   Tokens add_source(Query::Source source, const std::string& alias);
-  Tokens shorten_columns(Tokens tokens) const;
+  Tokens shorten_columns(const Tokens& tokens) const;
   void note_written(const Parts& written);
 
   ScanOptions version_of(const Table& table, const std::optional<TimeTravel>& when);

@@ -40,6 +40,9 @@ class CreateTable {
            name.to_string());
     }
     if (!exists && existing_ == Existing::kMustExist) statement_.table_named(name_);
+    if (exists && !(session.settings.wap_id + session.settings.wap_branch).empty()) {
+      fail(kInvalidArgument, "spark.wap.* is set, but replacing a table cannot be staged");
+    }
     session.workspace.check_definable(name);
 
     Fields& fields = definition_.schema.fields;
@@ -51,6 +54,7 @@ class CreateTable {
     Transaction transaction =
         exists ? name.catalog.begin_create_or_replace(name.to_string(), definition_)
                : name.catalog.begin_create(name.to_string(), definition_);
+    refuse_names_alike(transaction.table().schema().fields);
     SqlResult result = said(str("{} table {}", exists ? "Replaced" : "Created", name.to_string()));
     if (!query_.empty()) {
       const Table table = transaction.table();
@@ -132,6 +136,7 @@ class CreateTable {
 std::optional<FullName> entry_named(Statement& statement, const Name& name, bool is_view,
                                     bool may_be_absent) {
   return statement.binder.at(name.offset, [&]() -> std::optional<FullName> {
+    refuse_temporary(statement.session, name.parts);
     for (FullName reading : readings(statement.session, statement.session.scope, name.parts)) {
       reading.name.is_view = is_view;
       if (reading.backend().names().has_table(reading.name)) return reading;

@@ -11,12 +11,11 @@ using Kind = Token::Kind;
 
 // Functions that give the same results in all three, and keywords that may precede a parenthesis.
 bool may_precede_parenthesis(const Token& word) {
-  return is_any(word,
-                {"count",   "sum",          "min",   "max",    "avg",  "coalesce", "nullif",
-                 "abs",     "lower",        "upper", "length", "trim", "ltrim",    "rtrim",
-                 "replace", "year",         "month", "day",    "hour", "minute",   "row_number",
-                 "rank",    "dense_rank",   "lag",   "lead",   "if",   "cast",     "decimal",
-                 "varchar", "named_struct", "array"}) ||
+  return is_any(word, {"count",      "sum",     "min",        "max",          "avg",    "coalesce",
+                       "nullif",     "abs",     "lower",      "upper",        "length", "trim",
+                       "replace",    "year",    "month",      "day",          "hour",   "minute",
+                       "row_number", "rank",    "dense_rank", "lag",          "lead",   "if",
+                       "cast",       "decimal", "varchar",    "named_struct", "array"}) ||
          is_any(word, {"select", "distinct", "from",  "join", "on",     "using",    "where",
                        "having", "by",       "as",    "in",   "exists", "and",      "or",
                        "not",    "when",     "then",  "else", "case",   "between",  "over",
@@ -25,6 +24,22 @@ bool may_precede_parenthesis(const Token& word) {
 
 bool is_integer_type(const Token& word) {
   return is_any(word, {"tinyint", "smallint", "int", "integer", "bigint", "long", "short", "byte"});
+}
+
+// Whether every term of every ORDER BY says where nulls go.
+bool places_all_nulls(const Tokens& tokens) {
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    if (!tokens[at].is("order")) continue;
+    for (size_t end = at + 2; end <= tokens.size(); ++end) {
+      const Token& token = token_at(tokens, end);
+      if (opens_group(token)) end = group_end(tokens, end);
+      const bool is_last =
+          end == tokens.size() || is_any(token, {")", ";", "limit", "rows", "range"});
+      if ((is_last || token.is(",")) && !token_at(tokens, end - 2).is("nulls")) return false;
+      if (is_last) break;
+    }
+  }
+  return true;
 }
 
 // What may mean something else to us; empty if nothing does.
@@ -36,7 +51,7 @@ std::string obstacle_in(const ViewText& text) {
   const auto has = [&](std::string_view word) {
     return std::ranges::any_of(tokens, [&](const Token& token) { return token.is(word); });
   };
-  if (is_spark && has("order") && (has("limit") || has("over")) && !has("nulls")) {
+  if (is_spark && has("order") && (has("limit") || has("over")) && !places_all_nulls(tokens)) {
     return "its ORDER BY puts nulls elsewhere";
   }
   for (size_t at = 0; at < tokens.size(); ++at) {
@@ -50,8 +65,13 @@ std::string obstacle_in(const ViewText& text) {
         (token.kind == Kind::kString && token.written.find('\\') != token.written.npos) ||
         (token.kind == Kind::kNumber && next.offset == token.offset + token.written.size() &&
          next.is_name());
-    if ((is_call && !may_precede_parenthesis(token)) || token.is("^") ||
-        (is_spark ? differs_in_spark : token.is("/") || token.is("avg"))) {
+    // Other engines have their own default precision, and their own way to spell a number.
+    const bool casts_otherwise =
+        is_cast && is_any(token, {"decimal", "numeric", "string", "varchar"});
+    const bool may_divide_by_zero =
+        is_any(token, {"/", "%"}) && parse_number<double>(next.text).value_or(0) == 0;
+    if (casts_otherwise || may_divide_by_zero || (is_call && !may_precede_parenthesis(token)) ||
+        token.is("^") || (is_spark ? differs_in_spark : token.is("/") || token.is("avg"))) {
       return excerpt(token.written) + " may mean something else here";
     }
   }
@@ -59,6 +79,12 @@ std::string obstacle_in(const ViewText& text) {
 }
 
 }  // namespace
+
+std::vector<std::string> recorded_names(const Fields& columns) {
+  std::vector<std::string> names = names_of(columns);
+  for (std::string& name : names) std::ranges::replace(name, ',', ' ');
+  return names;
+}
 
 const ViewText& runnable_text(const ViewVersion& version) {
   for (const std::string& dialect : {kOwnDialect, std::string("duckdb")}) {

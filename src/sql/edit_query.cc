@@ -31,19 +31,6 @@ class TargetRelation : public Relation {
   std::shared_ptr<const Relation> plain_;
 };
 
-// DuckDB would take the one for the other, and we would store it.
-void refuse_names_alike(const Fields& fields) {
-  std::set<std::string> seen;
-  for (const Field& field : fields) {
-    if (!seen.insert(to_lower(field.name)).second) {
-      fail(kUnsupported,
-           "SQL cannot change rows while {} and another column differ only in letter case",
-           excerpt(field.name));
-    }
-    refuse_names_alike(field.type.fields);
-  }
-}
-
 }  // namespace
 
 TargetName TargetName::take(Parser& parser) {
@@ -70,7 +57,16 @@ EditQuery::EditQuery(Statement& statement, const TargetName& name, Command comma
       edits_(target_.transaction.impl(), command, target_.options),
       alias_(name_token(name.alias)),
       written_(name.name.parts) {
-  refuse_names_alike(columns());
+  Fields visible = columns();
+  std::ranges::copy(RowEdits::place_columns(), std::back_inserter(visible));
+  refuse_names_alike(visible);
+  const Tokens& with = statement.with;
+  for (size_t at = 0; written_.size() == 1 && at < with.size(); ++at) {
+    if (opens_group(with[at])) at = group_end(with, at);
+    if (!with[at].is_name() || !equals_ignoring_case(with[at].text, written_[0])) continue;
+    statement.parser.fail_at(name.name.offset,
+                             excerpt(written_[0]) + " is a WITH query here, not a table");
+  }
   const Table table = target_.transaction.table();
   const std::string& branch = target_.options.branch;
   const auto plain = rows_relation(table, {.ref = table.refs().contains(branch) ? branch : ""});

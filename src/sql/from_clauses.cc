@@ -14,7 +14,8 @@ size_t operand_end(TokenSpan in, size_t at) {
   if (token_at(in, at).is("-")) ++at;
   const Token& first = token_at(in, at);
   if (first.kind == Kind::kEnd) return at;
-  if (first.is("interval")) {
+  if (first.is("interval") && !token_at(in, at + 1).is("interval") &&
+      !token_at(in, at + 2).is("interval")) {
     at = operand_end(in, at + 1);
     const std::string unit = to_lower(token_at(in, at).text);
     for (const std::string known : {"year", "month", "week", "day", "hour", "minute", "second"}) {
@@ -22,6 +23,7 @@ size_t operand_end(TokenSpan in, size_t at) {
     }
     return at;
   }
+  if (first.is("timestamp") && token_at(in, at + 2).is("time") && at + 4 < in.size()) return at + 5;
   if (first.kind == Kind::kWord) {
     const Token& next = token_at(in, at + 1);
     if (next.is("(") || next.kind == Kind::kString) ++at;

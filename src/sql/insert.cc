@@ -89,6 +89,18 @@ Tokens select_for_columns(Statement& statement, Tokens query, const Fields& colu
          in_parentheses(joined(numbers));
 }
 
+// With any other column, a dynamic overwrite would replace more than the clause says.
+void require_partition_column(const Table& table, const Parts& name) {
+  const int id = resolve(table.schema().fields, name).back()->id;
+  const auto is_its_identity = [&](const PartitionField& field) {
+    return field.source_id == id && field.transform == Transform();
+  };
+  if (std::ranges::none_of(table.spec().fields, is_its_identity)) {
+    fail(kInvalidArgument, "the table is not partitioned by {} itself; use REPLACE WHERE",
+         excerpt(join(name, ".")));
+  }
+}
+
 ArrowStream stream_of(QueryRows rows) {
   return export_stream({to_arrow(rows.fields), std::move(rows.next)});
 }
@@ -127,10 +139,8 @@ class Insert {
     std::vector<Tokens> constants;
     Expression filter;
     for (const auto& [name, written] : partition_) {
-      if (written.empty()) {
-        binder_.at(name.offset, [&] { resolve(table.schema().fields, name.parts); });
-        continue;
-      }
+      binder_.at(name.offset, [&] { require_partition_column(table, name.parts); });
+      if (written.empty()) continue;
       const Field& field = claim(table, name);
       const Value value = binder_.evaluate_as(written, field);
       constants.push_back(binder_.stored(binder_.constant(field.type, value), field) + "AS" +

@@ -1,6 +1,7 @@
 // Each of MERGE's three kinds of clause has a join of its own, so that its expressions see only the
 // tables that SQL says they do.
 
+#include "base/text.h"
 #include "sql/edit_query.h"
 
 namespace nunatak::sql {
@@ -93,6 +94,23 @@ Action with_columns_named(const Clause& clause, const Fields& columns, const Tok
   return action;
 }
 
+// For * the source must have each column once. Outside a subquery, DuckDB has renamed any repeats.
+void check_source_columns(Statement& statement, const Tokens& source, const Fields& columns) {
+  const bool is_plain_subquery =
+      source[0].is("(") && token_at(source, 1).is("select") && statement.with.empty() &&
+      (group_end(source, 0) + 1 == source.size() || source.back().is_name());
+  const Fields given = statement.binder.describe(
+      is_plain_subquery ? Tokens() + TokenSpan(source).first(group_end(source, 0) + 1)
+                        : statement.with + "SELECT * FROM" + source);
+  for (const Field& column : columns) {
+    const auto count = std::ranges::count_if(
+        given, [&](const Field& field) { return equals_ignoring_case(field.name, column.name); });
+    if (count != 1)
+      fail(kInvalidArgument, "* needs one column {} in the source, which has {}",
+           excerpt(column.name), count);
+  }
+}
+
 }  // namespace
 
 SqlResult run_merge(Statement& statement) {
@@ -105,7 +123,7 @@ SqlResult run_merge(Statement& statement) {
   parser.expect("using");
   const Tokens source = parser.take_until({"on"}, "a table or a query");
   parser.expect("on");
-  const Tokens on = sql("ON") + in_parentheses(parser.take_until({"when"}, "a condition"));
+  const Tokens condition = in_parentheses(parser.take_until({"when"}, "a condition"));
   std::vector<Clause> clauses[kMatchCount];
   do {
     const size_t offset = parser.peek().offset;
@@ -122,12 +140,27 @@ SqlResult run_merge(Statement& statement) {
   const Tokens alias = name_token(alias_of(source));
   const Tokens kept = name_token("merge:source");
   const Tokens given = kept + "AS" + alias;
+  const Tokens on = sql("ON") + condition;
   // Unlike an anti join, the outer join passes the source's keys on to the target's scan.
-  const Tokens rows[kMatchCount] = {query.from() + "JOIN" + given + on,
-                                    sql("(SELECT") + alias + ".* FROM" + given + "LEFT JOIN" +
-                                        query.from() + on + "WHERE" + query.position() +
-                                        "IS NULL) AS" + alias,
-                                    query.from() + "ANTI JOIN" + given + on};
+  Tokens rows[kMatchCount] = {query.from() + "JOIN" + given + on,
+                              sql("(SELECT") + alias + ".* FROM" + given + "LEFT JOIN" +
+                                  query.from() + on + "WHERE" + query.position() + "IS NULL) AS" +
+                                  alias,
+                              query.from() + "ANTI JOIN" + given + on};
+  // DuckDB takes a subquery only in the condition of an inner join.
+  if (std::ranges::any_of(condition, [](const Token& token) { return token.is("select"); })) {
+    rows[kNotMatched] =
+        given + "WHERE NOT EXISTS (SELECT 1 FROM" + query.from() + "WHERE" + condition + ")";
+    rows[kNotMatchedBySource] =
+        query.from() + "WHERE NOT EXISTS (SELECT 1 FROM" + given + "WHERE" + condition + ")";
+  }
+  const auto takes_all = [](const auto& list) {
+    return std::ranges::any_of(list, &Clause::takes_all);
+  };
+  if (std::ranges::any_of(clauses, takes_all)) {
+    statement.binder.at(source[0].offset,
+                        [&] { check_source_columns(statement, source, query.columns()); });
+  }
   std::vector<EditQuery::Branch> branches;
   for (const Match match : {kMatched, kNotMatched, kNotMatchedBySource}) {
     if (!clauses[match].empty()) branches.push_back({{}, rows[match], match == kNotMatched});

@@ -31,7 +31,10 @@ std::vector<FullName> readings(const Session& session, const Scope& scope, const
   }
   std::vector<FullName> all;
   const auto named = session.catalogs.find(parts[0]);
-  if (parts.size() > 2 && named != session.catalogs.end()) {
+  if (parts.size() > 2 && parts[0] == scope.catalog_name) {
+    // In a view that is its own catalog, whatever the session calls by that name.
+    all.push_back(full_name(scope.catalog, {parts.begin() + 1, parts.end()}));
+  } else if (parts.size() > 2 && named != session.catalogs.end()) {
     all.push_back(full_name(named->second, {parts.begin() + 1, parts.end()}));
   }
   all.push_back(full_name(scope.catalog, parts));
@@ -79,7 +82,14 @@ Found require_object(Session& session, const Scope& scope, const Parts& parts,
   fail(kNotFound, "there is no {} {}{}", noun, excerpt(wanted.to_string()), hint);
 }
 
+void refuse_temporary(const Session& session, const Parts& parts) {
+  if (parts.size() == 1 && session.temporary_views.contains(to_lower(parts[0]))) {
+    fail(kInvalidArgument, "{} is a temporary view, not a table", excerpt(parts[0]));
+  }
+}
+
 Found require_table(Session& session, const Parts& parts) {
+  refuse_temporary(session, parts);
   Found found = require_object(session, session.scope, parts);
   if (found.view) fail(kInvalidArgument, "{} is a view, not a table", found.name.to_string());
   if (!found.suffix.empty()) {
@@ -126,6 +136,18 @@ Scope require_scope(const Session& session, const Parts& parts) {
     scope.catalog.namespace_properties(format_name(scope.space));
   }
   return scope;
+}
+
+void refuse_names_alike(const Fields& fields) {
+  std::set<std::string> seen;
+  for (const Field& field : fields) {
+    if (!seen.insert(to_lower(field.name)).second) {
+      fail(kUnsupported,
+           "SQL ignores letter case, so it cannot tell {} from another column; rename one",
+           excerpt(field.name));
+    }
+    refuse_names_alike(field.type.fields);
+  }
 }
 
 std::string spell_name(const Parts& parts) {

@@ -23,6 +23,8 @@ std::optional<Found> find_object(Session& session, const Scope& scope, const Par
 // Throws kNotFound, suggesting the nearest name.
 Found require_object(Session& session, const Scope& scope, const Parts& parts,
                      std::string_view noun = "table");
+// Throws if a temporary view has the name: it hides any table from queries, so from changes too.
+void refuse_temporary(const Session& session, const Parts& parts);
 // Also throws for a view, and for a name with a suffix.
 Found require_table(Session& session, const Parts& parts);
 
@@ -32,6 +34,9 @@ FullName name_for_new(const Session& session, const Scope& scope, const Parts& p
 Scope scope_named(const Session& session, const Parts& parts);
 // As scope_named, but it exists or is "default".
 Scope require_scope(const Session& session, const Parts& parts);
+
+// DuckDB would take one column for the other.
+void refuse_names_alike(const Fields& fields);
 
 // With quotes where the parser needs them.
 std::string spell_name(const Parts& parts);

@@ -47,6 +47,7 @@ SqlResult run_explain(Statement& statement) {
     statement.end();
     return plan_result(statement.binder.explain(query, true));
   }
+  parser.accept_any({"extended", "formatted"});
   statement.only_explain = true;
   if (auto plan = run_on_rows(statement)) return std::move(*plan);
   parser.fail_expected("a query, INSERT, UPDATE, DELETE or MERGE");

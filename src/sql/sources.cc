@@ -49,8 +49,10 @@ ScanOptions Binder::version_of(const Table& table, const std::optional<TimeTrave
   if (!when->by_time) return version_named(table, given.text);
   if (given.kind == Literal::Kind::kNull) fail(kInvalidArgument, "a time cannot be NULL");
   if (given.type.id == TypeId::kInt || given.type.id == TypeId::kLong) {
-    return {.as_of_ms =
-                std::clamp(given.value.integer(), INT64_MIN / 1000, INT64_MAX / 1000) * 1000};
+    const int64_t seconds = given.value.integer();
+    if (seconds < 0 || seconds > 99'999'999'999)
+      fail(kInvalidArgument, "{} is not a time in seconds since 1970", seconds);
+    return {.as_of_ms = seconds * 1000};
   }
   const Field time{.name = "AS OF", .type = TypeId::kTimestampTz};
   return {.as_of_ms = to_ms(evaluate_as(constant(given.type, given.value), time).integer())};
@@ -87,6 +89,13 @@ Tokens Binder::source_named(const Name& name, const std::optional<TimeTravel>& w
   note_written(parts);
   if (const auto known = known_sources_.find(key); known != known_sources_.end() && !when) {
     return known->second;
+  }
+  const std::string format = to_lower(parts[0]);  // As in Spark's parquet.`folder/file`.
+  const bool names_format =
+      parts.size() == 2 && (format == "parquet" || format == "csv" || format == "json");
+  if (names_format && parts[1].find_first_of("./") != std::string::npos &&
+      !find_object(session_, *scope_, parts)) {
+    return sql("read_" + format) + in_parentheses(string_token(parts[1]));
   }
   if (!is_temporary && looks_like_file(parts) && !find_object(session_, *scope_, parts)) {
     return string_token(join(parts, "."));

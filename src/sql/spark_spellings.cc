@@ -69,17 +69,41 @@ Tokens named_struct(const std::vector<TokenSpan>& arguments) {
   return struct_of(fields);
 }
 
-// Without any AS its fields have no names, and are stored by position.
+// Columns keep their names. With none, and no AS, the fields are unnamed and stored by position.
 Tokens plain_struct(TokenSpan inner) {
   std::vector<std::pair<std::string, TokenSpan>> fields;
   bool has_names = false;
   for (const TokenSpan value : split_at_commas(inner)) {
-    const bool is_named = value.size() > 2 && value[value.size() - 2].is("as");
+    size_t path_end = 0;
+    if (token_at(value, 0).is_name() && !is_any(value[0], {"null", "true", "false"}))
+      read_path(value, path_end);
+    const bool has_alias = value.size() > 2 && value[value.size() - 2].is("as");
+    const bool is_named = has_alias || (path_end > 0 && path_end == value.size());
     has_names |= is_named;
     fields.emplace_back(is_named ? value.back().text : str("col{}", fields.size() + 1),
-                        value.first(value.size() - (is_named ? 2 : 0)));
+                        value.first(value.size() - (has_alias ? 2 : 0)));
   }
   return has_names ? struct_of(fields) : sql("row") + in_parentheses(inner);
+}
+
+// DuckDB would read 1L as 1 AS L.
+const char* type_of_suffix(const Token& word) {
+  for (const auto& [suffix, type] : {std::pair("l", "BIGINT"),
+                                     {"s", "SMALLINT"},
+                                     {"y", "TINYINT"},
+                                     {"d", "DOUBLE"},
+                                     {"f", "FLOAT"},
+                                     {"bd", ""}}) {
+    if (word.is(suffix)) return type;
+  }
+  return nullptr;
+}
+
+// DuckDB would drop the zone of such a TIMESTAMP. To Spark and Trino it makes an instant.
+bool names_a_zone(std::string_view timestamp) {
+  const size_t time = timestamp.find(':');
+  return time != timestamp.npos &&
+         trim(timestamp.substr(time)).find_first_not_of("0123456789:.") != timestamp.npos;
 }
 
 Tokens map_of(TokenSpan inner) {
@@ -100,6 +124,7 @@ Tokens map_of(TokenSpan inner) {
 Tokens rewrite_call(const Token& name, TokenSpan written) {
   const Tokens inner = rewrite(written, is_any(name, {"cast", "try_cast"}));
   if (name.is("named_struct")) return placed_at(name, named_struct(split_at_commas(inner)));
+  if (name.is("nvl")) return placed_at(name, sql("ifnull") + in_parentheses(inner));
   if (name.is("struct")) return placed_at(name, plain_struct(inner));
   if (name.is("map")) return placed_at(name, map_of(inner));
   const bool is_list = name.is("array") && !starts_query(token_at(inner, 0));
@@ -119,13 +144,26 @@ Tokens rewrite(TokenSpan in, bool is_cast) {
       out.push_back(token);
       at = take_type(in, at + 1, out);
     } else if (is_word && next.is("(") &&
-               is_any(token, {"cast", "try_cast", "named_struct", "struct", "map", "array"})) {
+               is_any(token,
+                      {"cast", "try_cast", "named_struct", "struct", "map", "array", "nvl"})) {
       const size_t end = group_end(in, at + 1);
       out += rewrite_call(token, in.subspan(at + 2, end - at - 2));
       at = end + 1;
     } else if (is_prefix && token.is("x") && touches(token, next)) {
       out += placed_at(token, sql("from_hex") + in_parentheses(string_token(next.text)));
       at += 2;
+    } else if (is_prefix && token.is("timestamp") && names_a_zone(next.text)) {
+      out += placed_at(token, sql("TIMESTAMPTZ"));
+      ++at;
+    } else if (const char* type = token.kind == Kind::kNumber && touches(token, next)
+                                      ? type_of_suffix(next)
+                                      : nullptr) {
+      out += *type == '\0' ? Tokens{token} : sql("CAST(") + Tokens{token} + "AS" + type + ")";
+      at += 2;
+    } else if (is_word && is_any(token, {"current_timestamp", "current_date"}) && next.is("(") &&
+               token_at(in, at + 2).is(")")) {
+      out.push_back(token);
+      at += 3;
     } else if (is_prefix && plain_type_for(token) != nullptr) {
       at = take_type(in, at, out);
     } else if (token.is("<=") && next.is(">") && touches(token, next)) {

@@ -13,6 +13,7 @@ constexpr std::string_view kBranchPrefix = "branch_";
 
 Found writable(Statement& statement, const Name& name) {
   return statement.binder.at(name.offset, [&] {
+    refuse_temporary(statement.session, name.parts);
     Found found = require_object(statement.session, statement.session.scope, name.parts);
     if (found.view || !(found.suffix.empty() || found.suffix.starts_with(kBranchPrefix))) {
       fail(kInvalidArgument, "{} cannot be changed: only a table or a branch can",

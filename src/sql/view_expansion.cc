@@ -9,14 +9,42 @@
 namespace nunatak::sql {
 namespace {
 
-// Tables change under a `SELECT *`, so columns are found by name. Each engine has its own names for
-// expressions, and those go by position.
-size_t position_of(const std::string& name, size_t index, size_t count, const Fields& given) {
-  const auto same = [&](const Field& field) { return equals_ignoring_case(field.name, name); };
-  const auto matches = std::ranges::count_if(given, same);
-  if (matches == 1) return std::ranges::find_if(given, same) - given.begin();
-  if (count == given.size() && (matches > 1 || quote_name(name) != name)) return index;
-  fail(kInvalidArgument, "its query no longer gives the column {}", excerpt(name));
+// Whether the query may take its columns from a table's, which can change under it.
+bool has_star(const Tokens& query) {
+  for (size_t at = 0; at < query.size(); ++at) {
+    const Token& previous = token_at(query, at - 1);
+    const bool is_star =
+        query[at].is("*") &&
+        (is_any(previous, {"select", "distinct", "all", ",", "."}) ||
+         is_any(token_at(query, at + 1), {"from", ",", "exclude", "replace", "rename"}));
+    if (is_star || is_any(query[at], {"columns", "table", "pivot", "unpivot"})) return true;
+  }
+  // A FROM that no SELECT goes with has every column.
+  const auto count = [&](const char* word) {
+    return std::ranges::count_if(query, [&](const Token& token) { return token.is(word); });
+  };
+  return query[0].is("from") || count("from") > count("select");
+}
+
+// By name if columns may have moved. Otherwise by position, since each engine, and each version of
+// one, has its own names for expressions.
+std::vector<size_t> positions_of(const std::vector<std::string>& names, const Fields& given,
+                                 bool may_have_moved) {
+  std::vector<size_t> positions;
+  std::vector<std::string> unclaimed = recorded_names(given);
+  for (const std::string& name : names) {
+    const auto same = [&](const std::string& other) { return equals_ignoring_case(other, name); };
+    const auto found = std::ranges::find_if(unclaimed, same);
+    if (!may_have_moved && names.size() == given.size()) {
+      positions.push_back(positions.size());
+    } else if (found != unclaimed.end()) {
+      positions.push_back(found - unclaimed.begin());
+      found->clear();
+    } else {
+      fail(kInvalidArgument, "its query no longer gives the column {}", excerpt(name));
+    }
+  }
+  return positions;
 }
 
 Tokens column_numbers(size_t count) {
@@ -69,19 +97,20 @@ std::string Binder::expand_view(const Found& found) {
   // Another engine has its own name for the catalog that holds the view.
   Scope scope{found.name.catalog.name(), found.name.catalog, version.default_namespace};
   const auto named = session_.catalogs.find(version.default_catalog.value_or(""));
-  if (named != session_.catalogs.end()) scope = {named->first, named->second, scope.space};
+  if (named != session_.catalogs.end() && named->first != scope.catalog_name)
+    scope = {named->first, named->second, scope.space};
 
   const Fields& columns = view.schema().fields;
   std::vector<std::string> names =
       split(text_property(view.properties, kQueryColumnsProperty), ',');
-  if (names.size() != columns.size() || names[0].empty()) names = names_of(columns);
+  if (names.size() != columns.size() || names[0].empty()) names = recorded_names(columns);
   const auto select_columns = [&](const Tokens& query) {
     const Fields given = describe(query);
+    const std::vector<size_t> positions = positions_of(names, given, has_star(query));
     std::vector<Tokens> list;
     for (size_t i = 0; i < columns.size(); ++i) {
-      const Tokens column =
-          name_token(std::to_string(position_of(names[i], i, names.size(), given)));
-      list.push_back(stored(column, columns[i]) + "AS" + name_token(columns[i].name));
+      const Tokens column = name_token(std::to_string(positions[i]));
+      list.push_back(stored(column, columns[i], true) + "AS" + name_token(columns[i].name));
     }
     return sql("SELECT") + joined(list) + "FROM" + in_parentheses(query) + "AS v" +
            column_numbers(given.size());

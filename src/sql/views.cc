@@ -34,10 +34,7 @@ struct ViewDefinition {
 
 Fields columns_for(Statement& statement, ViewDefinition& given) {
   Fields fields = statement.binder.describe(given.query);
-  // Only an expression's name has a comma, and those are not found by name.
-  std::vector<std::string> names = names_of(fields);
-  for (std::string& name : names) std::ranges::replace(name, ',', ' ');
-  given.properties[kQueryColumnsProperty] = join(names, ",");
+  given.properties[kQueryColumnsProperty] = join(recorded_names(fields), ",");
   if (!given.columns.empty() && given.columns.size() != fields.size()) {
     fail(kInvalidArgument, "the view names {} columns, but its query gives {}",
          given.columns.size(), fields.size());
@@ -50,6 +47,23 @@ Fields columns_for(Statement& statement, ViewDefinition& given) {
   return fields;
 }
 
+// Whoever reads the view has other names for catalogs than this session has.
+void refuse_unclear_catalogs(const Session& session, const FullName& view, const Tokens& query) {
+  const auto is_own = [&](const Catalog& catalog) {
+    return catalog.impl().backend.get() == &view.backend();
+  };
+  if (!is_own(session.scope.catalog)) {
+    fail(kInvalidArgument, "a view can only be made in the current catalog; USE its catalog first");
+  }
+  const auto namesake = session.catalogs.find(view.catalog.name());
+  if (namesake == session.catalogs.end() || is_own(namesake->second)) return;
+  for (size_t at = 0; at < query.size(); ++at) {
+    if (query[at].text != namesake->first || !token_at(query, at + 3).is(".")) continue;
+    fail(kInvalidArgument, "in this view {} would mean the view's own catalog",
+         excerpt(namesake->first));
+  }
+}
+
 SqlResult store_view(Statement& statement, ViewDefinition given, Existing existing,
                      bool if_absent) {
   Session& session = statement.session;
@@ -59,16 +73,15 @@ SqlResult store_view(Statement& statement, ViewDefinition given, Existing existi
   });
   const bool exists = name.backend().names().has_table(name.name);
   if (exists && if_absent) return said(name.to_string() + " exists already");
+  refuse_unclear_catalogs(session, name, given.query);
   statement.binder.begin_stored_view(name);
   const Fields columns = columns_for(statement, given);
   const auto location = given.properties.extract("location");
 
-  const bool is_own_catalog = &name.backend() == session.scope.catalog.impl().backend.get();
   const ViewVersion version{
       .timestamp_ms = session.runtime->now_ms(),
       .summary = {{"engine-name", "nunatak"}, {"engine-version", NUNATAK_VERSION}},
       .texts = {{kOwnDialect, text_of(given.query)}},
-      .default_catalog = is_own_catalog ? std::nullopt : std::optional(session.scope.catalog_name),
       .default_namespace = session.scope.space};
   commit_view(name, [&](ViewMetadata view) {
     const bool is_new = view.versions.empty();

@@ -29,7 +29,7 @@ void Workspace::check_one_catalog(const FullName& name) const {
   for (const auto& [key, entry] : entries_) {
     if (key.first == &name.backend() || !has_changes(entry.changes)) continue;
     fail(kUnsupported,
-         "{} and {} are in different catalogs, so one transaction cannot change both atomically",
+         "{} is in one catalog and {} in another, so one transaction cannot change both",
          key.second.to_string(), name.to_string());
   }
 }

@@ -144,6 +144,13 @@ Table Catalog::register_table(std::string_view name, const std::string& metadata
   const TableName parsed = TableName::parse(name);
   const TableState state =
       impl_->backend->register_table(parsed, absolute_location(metadata_location));
+  const std::string& home = state.metadata->location;
+  if (!NormalPath(state.location).is_at_or_below(NormalPath(metadata_folder(*state.metadata)))) {
+    impl_->context.runtime->warn(
+        str("the files of {} are those in {}, not those beside {}. For a table of its own, copy it "
+            "with --moved",
+            parsed.to_string(), home, state.location));
+  }
   return Table(std::make_shared<Table::Impl>(table_in(*impl_, parsed, state)));
 }
 

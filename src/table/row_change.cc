@@ -26,6 +26,12 @@ FileChange blank_change(const Transaction::Impl& transaction, const WriteOptions
     if (change.branch != kMainBranch) {
       fail(kInvalidArgument, "a write goes to a branch or is staged under a WAP id, not both");
     }
+    for (const auto& snapshot : change.read->snapshots) {
+      if (text_property(snapshot->summary, "wap.id") != options.wap_id ||
+          transaction.pending.base().find_snapshot(snapshot->id))
+        continue;
+      fail(kInvalidArgument, "a WAP id stages one write; to stage several, use a branch");
+    }
     change.summary["wap.id"] = options.wap_id;
   }
   return change;

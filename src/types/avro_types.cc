@@ -1,5 +1,7 @@
 #include "types/avro_types.h"
 
+#include <map>
+
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -88,12 +90,10 @@ class SchemaWriter {
     }
   }
 
-  // Avro allows one definition of a name, and references after that.
-  void write_fixed(const Type& type, const std::string& name) {
-    if (!defined_.insert(name).second) {
-      out_.value(name);
-      return;
-    }
+  // Avro allows one definition of a name. Java refers to it after that, which PyIceberg cannot
+  // read.
+  void write_fixed(const Type& type, std::string name) {
+    if (const int repeats = definitions_[name]++; repeats > 0) name += str("_n{}", repeats);
     out_.begin_object().member("type", "fixed").member("name", name);
     out_.member("size", type.id == kDecimal ? decimal_bytes(type.precision) : type.length);
     if (type.id == kUuid) out_.member("logicalType", "uuid");
@@ -105,7 +105,7 @@ class SchemaWriter {
   }
 
   JsonWriter out_;
-  std::set<std::string> defined_;
+  std::map<std::string, int> definitions_;
 };
 
 void encode_nested(std::string& out, const Type& type, const Value::List& items) {

@@ -50,10 +50,10 @@ const MappedField* find_mapped(const NameMapping& mapping, std::string_view name
 
 void extend_mapping(NameMapping& mapping, const Fields& fields) {
   for (const Field& field : fields) {
-    for (MappedField& other : mapping) std::erase(other.names, field.name);
+    const bool is_taken = find_mapped(mapping, field.name) != nullptr;
     auto mapped = std::ranges::find(mapping, field.id, &MappedField::id);
     if (mapped == mapping.end()) mapped = mapping.insert(mapped, {.id = field.id});
-    mapped->names.push_back(field.name);
+    if (!is_taken) mapped->names.push_back(field.name);
     extend_mapping(mapped->fields, field.type.fields);
   }
 }

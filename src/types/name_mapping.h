@@ -21,7 +21,8 @@ using NameMapping = std::vector<MappedField>;
 NameMapping parse_name_mapping(std::string_view json);
 std::string to_json(const NameMapping& mapping);
 const MappedField* find_mapped(const NameMapping& mapping, std::string_view name);
-// Adds the schema's fields and present names. A name that changes hands leaves its old field.
+// Adds the schema's fields and present names. A name stays with the first field that had it: in
+// Java it moves, and takes the imported files' values to the new column.
 void extend_mapping(NameMapping& mapping, const Fields& fields);
 
 }  // namespace nunatak

@@ -7,6 +7,7 @@
 #include "io/path.h"
 #include "maintain/commits.h"
 #include "maintain/inventory.h"
+#include "maintain/neighbours.h"
 #include "types/value_text.h"
 #include "types/values.h"
 #include "upkeep/file_survey.h"
@@ -111,6 +112,21 @@ void check_types(const SourceColumns& columns, const Fields& stored, const Field
   }
 }
 
+void check_names(const SourceColumns& columns, const Fields& fields) {
+  for (const SourceColumn& column : columns) {
+    const Field* named = find_child(fields, column.name);
+    if (named == nullptr) continue;
+    if (named->id != column.id) {
+      fail(kInvalidArgument, "its column {} would not be read as {}: {}", excerpt(column.name),
+           excerpt(named->name),
+           column.name == named->name
+               ? "the table's name mapping gives that name to an earlier column"
+               : "letter case matters");
+    }
+    check_names(column.children, named->type.fields);
+  }
+}
+
 void check_columns(const StoredFile& file, const Fields& fields, FileFormat format) {
   // Ids in the file outrank the name mapping, so they must be this table's.
   for (const SourceColumn& column : file.reader().columns()) {
@@ -121,12 +137,7 @@ void check_columns(const StoredFile& file, const Fields& fields, FileFormat form
          "its column {} has the field id {}, which is not that column's in the table",
          excerpt(column.name), column.id);
   }
-  for (const SourceColumn& column : file.columns()) {
-    const Field* named = find_child(fields, column.name);
-    if (named == nullptr || named->id == column.id) continue;
-    fail(kInvalidArgument, "its column {} would not be read as {}: letter case matters",
-         excerpt(column.name), excerpt(named->name));
-  }
+  check_names(file.columns(), fields);
   const ReadRequest request{.columns = select_columns(file.columns(), fields), .wanted = fields};
   if (request.columns.empty()) fail(kInvalidArgument, "it has none of the table's columns");
   struct Enough {};
@@ -204,6 +215,19 @@ DataFile describe_file(const Context& context, const TableMetadata& table, const
   return file;
 }
 
+// Either table's upkeep would delete files that the other needs.
+void refuse_others_files(const LoadedTable& table, const std::string& location) {
+  for (const Neighbour& other : neighbours_of(table, true)) {
+    const auto overlaps = [&](const std::string& folder) {
+      return lies_in(location, folder) || lies_in(folder, location);
+    };
+    if (std::ranges::any_of(other.folders, overlaps)) {
+      fail(kDenied, "{} holds files of {}; insert its rows, or copy the table", location,
+           other.name);
+    }
+  }
+}
+
 void refuse_duplicates(const LoadedTable& table, const std::vector<ListedFile>& files) {
   std::unordered_set<std::string> paths;
   for (const ListedFile& file : files) paths.insert(NormalPath(file.path).path);
@@ -226,6 +250,7 @@ AddFilesResult add_files(const Table& given, const std::string& path,
       choice_property({{"format", options.format}}, "format", {"parquet", "orc", "avro"}));
   const std::vector<ListedFile> listed =
       files_below(*context.io, absolute_location(path), options.partition_filter);
+  refuse_others_files(table, absolute_location(path));
   if (options.check_duplicate_files) refuse_duplicates(table, listed);
 
   Updates updates;

@@ -235,7 +235,7 @@ class Maintenance {
                           .dry_run = options_.dry_run,
                           .allow_short_retention = true};
     // Finding them is nearly all the work, so it is not done twice.
-    const int64_t count = std::ssize(remove_orphans(table_.impl(), options));
+    const int64_t count = std::ssize(remove_orphans(table_.impl(), options, true));
     if (count == 0) return {};
     return {counted(count, "old file") + " that no snapshot needs",
             [count] { return "deleted " + counted(count, "file"); }};

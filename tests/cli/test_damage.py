@@ -53,13 +53,14 @@ def test_a_damaged_or_missing_file_is_named(tables, victim):
     assert str(path) in tables.error("scan", table)
 
 
-@pytest.mark.parametrize("kind", ["parquet data"])
-def test_checksums_catch_a_flipped_bit_in_a_page(tables, victim):
+@pytest.mark.parametrize("kind", ["parquet data", "avro data", "manifest", "manifest list"])
+def test_checksums_catch_a_flipped_bit(tables, victim, kind):
     table, path = victim
     whole = path.read_bytes()
     rows = tables.text("scan", table)
     caught = 0
-    for place in random.Random(2).sample(range(len(whole) // 2), 10):
+    places = range(len(whole) // 2) if kind == "parquet data" else range(len(whole))[-90:]
+    for place in random.Random(2).sample(places, 10):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :])
         done = tables.attempt("scan", table)
         if done.returncode == 0:

@@ -150,6 +150,12 @@ def test_parquet_files_are_united_by_name(nunatak):
     assert nunatak.json("scan", "db.t") == [{"id": 1, "name": None}, {"id": 2**40, "name": "x"}]
 
 
+def test_unsigned_longs_keep_their_digits(nunatak):
+    ids = pa.array([1, 2**63 + 5], pa.uint64())
+    nunatak.run("load", "db.t", nunatak.file("a.parquet", _parquet({"id": ids})))
+    assert nunatak.ids("db.t") == [1, 2**63 + 5]
+
+
 def _parquet(columns):
     sink = pa.BufferOutputStream()
     pq.write_table(pa.table(columns), sink)

@@ -152,3 +152,23 @@ def test_ctrl_c_cancels_only_the_statement(open_shell):
     shell.run("SELECT 'unfinished")
     shell.type("\x03", "nunatak> ")
     assert "42" in shell.run("SELECT 6 * 7;")
+
+
+def test_a_merge_with_every_kind_of_clause_spills(nunatak):
+    script = """
+        CREATE TABLE big AS SELECT i AS id, repeat(md5(i::string), 15) AS p FROM range(300000) r(i);
+        MERGE INTO big t USING (SELECT id + 100000 AS id, upper(p) AS p FROM big) s ON t.id = s.id
+          WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *
+          WHEN NOT MATCHED BY SOURCE AND id % 2 = 0 THEN DELETE"""
+    nunatak.run("--memory", "32MB", "sql", script)
+    assert nunatak.ids("default.big") == [*range(1, 100000, 2), *range(100000, 400000)]
+
+
+def test_a_view_reads_its_own_catalog_whatever_the_reader_calls_it(nunatak):
+    create = "CREATE NAMESPACE db; CREATE TABLE db.t AS SELECT {} AS id;"
+    view = "CREATE VIEW db.v AS FROM default.db.t"
+    nunatak.run("--warehouse", "far", "sql", create.format(1) + view)
+    nunatak.run("sql", create.format(2))
+    assert nunatak.json("sql", "ATTACH 'far' AS far; FROM far.db.v") == [{"id": 1}]
+    elsewhere = "ATTACH 'far' AS far; CREATE VIEW far.db.w AS FROM db.t"
+    assert "current catalog" in nunatak.error("sql", elsewhere)

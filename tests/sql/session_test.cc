@@ -204,6 +204,8 @@ class ForeignView : public testing::Test {
 
 TEST_F(ForeignView, RunsWhereItMeansTheSame) {
   EXPECT_TRUE(same_rows(read_view("spark", "SELECT max(`n`) + 1 AS n FROM t"), {{8}}));
+  EXPECT_TRUE(same_rows(
+      read_view("spark", "SELECT n % 4 AS n FROM t ORDER BY abs(n) NULLS LAST LIMIT 1"), {{3}}));
   EXPECT_TRUE(same_rows(read_view("trino", "SELECT \"n\" FROM db.t WHERE n IN (7)"), {{7}}));
 }
 
@@ -213,6 +215,11 @@ TEST_F(ForeignView, IsRefusedWhereItMayNot) {
   EXPECT_ERROR(kUnsupported, "'[' may mean", read_view("spark", "SELECT array(1, 2)[1] AS n"));
   EXPECT_ERROR(kUnsupported, "'dayofweek' may mean",
                read_view("spark", "SELECT dayofweek('2024-01-01') AS n"));
+  for (const std::string value : {"n / 0", "cast(n AS decimal)", "ltrim('x', 'y')",
+                                  "rank() OVER (ORDER BY n, n NULLS LAST)"}) {
+    EXPECT_ERROR(kUnsupported, "cannot be run",
+                 read_view("spark", "SELECT " + value + " AS n FROM t"));
+  }
   EXPECT_ERROR(kUnsupported, "dialect is unknown", read_view("hive", "SELECT 1 AS n"));
   EXPECT_ERROR(kInvalidArgument, "in the dialect 'spark'",
                read_view("spark", "SELECT n FROM t DISTRIBUTE BY n"));

@@ -86,5 +86,5 @@ CREATE NAMESPACE second.db;
 BEGIN;
 INSERT INTO a VALUES (3, 3);
 CREATE TABLE second.db.t AS FROM a;
---! different catalogs
+--! in another
 ROLLBACK;

@@ -103,16 +103,16 @@ TEST(AvroTypes, AreNamedAsInJava) {
   EXPECT_EQ(to_avro_schema(numbered("\"1 a\" uuid not null, b uuid").fields, "row"),
             Json::parse(R"({"type":"record","name":"row","fields":[
       {"name":"_1_x20a","type":{"type":"fixed","name":"uuid_fixed","size":16,"logicalType":"uuid"},"iceberg-field-name":"1 a","field-id":1},
-      {"name":"b","type":["null","uuid_fixed"],"default":null,"field-id":2}]})")
+      {"name":"b","type":["null",{"type":"fixed","name":"uuid_fixed_n1","size":16,"logicalType":"uuid"}],"default":null,"field-id":2}]})")
                 .dump());
 }
 
-TEST(NameMapping, KeepsOldNamesUntilTheyChangeHands) {
+TEST(NameMapping, LeavesANameWithItsFirstField) {
   NameMapping mapping = parse_name_mapping(R"([{"field-id":1,"names":["a","b"]}])");
   extend_mapping(mapping, numbered("c int, b struct<x: int>").fields);
   EXPECT_EQ(
       to_json(mapping),
-      R"([{"field-id":1,"names":["a","c"]},{"field-id":2,"names":["b"],"fields":[{"field-id":3,"names":["x"]}]}])");
+      R"([{"field-id":1,"names":["a","b","c"]},{"field-id":2,"names":[],"fields":[{"field-id":3,"names":["x"]}]}])");
 }
 
 }  // namespace
