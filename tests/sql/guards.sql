@@ -49,7 +49,7 @@ SET spark.wap.id = 'w';
 BEGIN;
 INSERT INTO t VALUES (10, 'a');
 INSERT INTO t VALUES (11, 'a');
---! 'w'
+--! stages one write
 ROLLBACK;
 RESET spark.wap.id;
 

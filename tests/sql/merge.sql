@@ -80,7 +80,7 @@ MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN UPDATE SET n = n;
 MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN DELETE WHEN MATCHED AND s.n = 1 THEN DELETE;
 --! never reached
 MERGE INTO t USING (SELECT 1 AS id) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET *;
---! "part"
+--! one column 'part'
 
 -- An empty source, and a branch.
 ALTER TABLE t CREATE BRANCH audit;
