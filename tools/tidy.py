@@ -42,6 +42,8 @@ def _project_inputs(source: Path, command: list[str]) -> list[Path]:
 def _receipt(source: Path, command: list[str], settings: str) -> Path:
     """The file that exists once this exact input has passed, in any checkout."""
     parts = [settings, str(source), *command]
+    if source.is_relative_to(ROOT / "tests"):
+        parts.append((ROOT / "tests" / ".clang-tidy").read_text())
     parts += [file.read_text() for file in _project_inputs(source, command)]
     return _PASSED / digest(*(part.replace(str(ROOT), "") for part in parts))
 

@@ -1,6 +1,7 @@
 #include "engine/row_filter.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/cells.h"
 #include "engine/visit_column.h"
@@ -14,7 +15,7 @@ using Op = Expression::Op;
 template <typename T>
 bool less(T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
-    return a == a && !(a >= b);
+    return !std::isnan(a) && !(a >= b);
   } else {
     return a < b;
   }
@@ -23,7 +24,7 @@ bool less(T a, T b) {
 template <typename T>
 bool equal(T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
-    return a == b || (a != a && b != b);
+    return a == b || (std::isnan(a) && std::isnan(b));
   } else {
     return a == b;
   }

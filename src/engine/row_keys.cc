@@ -1,6 +1,7 @@
 #include "engine/row_keys.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "engine/cells.h"
@@ -37,7 +38,7 @@ char* encode(T number, char* out) {
   if constexpr (std::is_floating_point_v<T>) {
     using Bits = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
     constexpr Bits kHighest = std::numeric_limits<Bits>::max();
-    const Bits bits = number != number ? kHighest : std::bit_cast<Bits>(number);
+    const Bits bits = std::isnan(number) ? kHighest : std::bit_cast<Bits>(number);
     return encode(bits < 0 ? bits ^ kHighest : bits, out);
   } else {
     auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(number);

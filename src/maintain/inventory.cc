@@ -46,6 +46,7 @@ std::vector<EntryPtr> Inventory::dangling_without(
     for (const EntryPtr& entry : task->deletes) applied.insert(entry.get());
   }
   std::unordered_set<std::string> needed;
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): it only fills a set.
   for (const ManifestEntry* entry : applied) needed.insert(entry->file.identity());
   std::vector<EntryPtr> dangling;
   std::ranges::copy_if(deletes, std::back_inserter(dangling), [&](const EntryPtr& entry) {

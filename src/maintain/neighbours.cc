@@ -13,7 +13,7 @@ namespace {
 
 // Through any links, if it is local.
 NormalPath real_folder(const std::string& folder) {
-  const NormalPath plain(folder);
+  NormalPath plain(folder);
   if (!plain.scheme.empty() && plain.scheme != "file") return plain;
   std::error_code error;
   const auto real = std::filesystem::weakly_canonical(plain.path, error);

@@ -26,10 +26,12 @@ Fields stored_part(const Fields& fields, const SourceColumns& columns, Warnings&
       const TypeId id = path.back()->type.id;
       is_readable &= id <= TypeId::kUnknown || id >= TypeId::kStruct;
     });
-    if (is_readable) kept.push_back(std::move(field));
-    if (!is_readable)
+    if (is_readable) {
+      kept.push_back(std::move(field));
+    } else {
       warnings.push_back(
           str("its column {} has a type that cannot be checked", excerpt(field.name)));
+    }
   }
   return kept;
 }

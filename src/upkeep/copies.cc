@@ -107,7 +107,7 @@ Table copy_table(const Table& table, const Catalog& catalog, std::string_view na
   const std::string target = location.empty() ? catalog.impl().backend->default_location(parsed)
                                               : absolute_location(location);
   const NormalPath prefix(table.location());
-  const std::string newest = table.metadata_location();
+  const std::string& newest = table.metadata_location();
   const bool is_moved = !table.impl().backend && !NormalPath(newest).is_at_or_below(prefix) &&
                         file_name_of(parent_of(newest)) == "metadata";
   const NormalPath folder =

@@ -114,7 +114,7 @@ TEST(IncomingRows, AreMatchedByNameAndTakeWriteDefaults) {
 
 // As when another library masks rows of an array that it already has.
 TEST(IncomingRows, MayHoldAnythingUnderANull) {
-  const ArrowType int32 = arrow::int32();
+  const ArrowType& int32 = arrow::int32();
   const auto inner = arrow::struct_({arrow::field("l", arrow::list(int32))});
   const std::vector<Case> cases{
       {"list<int not null>", arrow::list(int32), "[[1], [null, 9], [2]]", "[1] [2] null"},

@@ -196,7 +196,7 @@ TEST(ZOrder, PrunesOnBothColumnsWhereASortPrunesOnOne) {
   const Lake lake("id long, x long, y double");
   lake.append(numbered(1 << 16, [](int64_t id) {
     const int64_t cell = id * 40503 % 65536;
-    return Row{cell % 256 * 1000, static_cast<double>(cell / 256 - 128)};
+    return Row{cell % 256 * 1000, static_cast<double>((cell >> 8) - 128)};
   }));
   const auto share_read = [&](std::string_view filter) {
     double rows = 0;
