@@ -91,8 +91,20 @@ class Loader {
     // An upsert still checks that no key comes twice.
     const LoadMode mode = options_.mode == LoadMode::kUpsert ? options_.mode : LoadMode::kAppend;
     const WriteResult rows = write(transaction, mode, is_guess);
+    warn_of_folder_columns(schema);
     ensure_namespace_of(catalog_, name_);
     return {transaction.commit(), true, rows};
+  }
+
+  // Hive keeps a partition's value in the folder's name alone.
+  void warn_of_folder_columns(const Schema& schema) const {
+    const std::vector<std::string> parts = split(sources_[0].name, '/');
+    for (size_t i = 0; i + 1 < parts.size(); ++i) {
+      const std::string column = parts[i].substr(0, parts[i].find('='));
+      if (column == parts[i] || find_child(schema.fields, column) != nullptr) continue;
+      runtime_.warn(str("the folder {} gives the table no column; add_files reads such folders",
+                        excerpt(parts[i])));
+    }
   }
 
   WriteResult write(Transaction& transaction, LoadMode mode, bool is_guess) {

@@ -68,8 +68,11 @@ Change take_dropped_columns(Parser& parser) {
   std::vector<ColumnChange> all;
   take_items(parser, [&] {
     all.emplace_back([=, path = parser.take_path()](const Fields& fields, auto& changes) {
-      if (!if_exists || !find_path(fields, path).empty())
-        changes.push_back(DropColumn{dotted(path)});
+      // The quoted name "s.a" is not the field a of s.
+      const bool is_inner = find_path(fields, {dotted(path)}).size() > path.size();
+      if (is_inner && !if_exists) fail(kNotFound, "there is no column {}", excerpt(dotted(path)));
+      if (is_inner || (if_exists && find_path(fields, path).empty())) return;
+      changes.push_back(DropColumn{dotted(path)});
     });
   });
   return changing_columns(std::move(all));

@@ -150,6 +150,11 @@ def test_parquet_files_are_united_by_name(nunatak):
     assert nunatak.json("scan", "db.t") == [{"id": 1, "name": None}, {"id": 2**40, "name": "x"}]
 
 
+def test_a_value_that_only_a_folder_holds_is_warned_of(nunatak):
+    (nunatak.folder / "day=1").mkdir()
+    assert "'day=1'" in nunatak.run("load", "db.t", nunatak.file("day=1/a.csv", "id\n1\n")).stderr
+
+
 def test_unsigned_longs_keep_their_digits(nunatak):
     ids = pa.array([1, 2**63 + 5], pa.uint64())
     nunatak.run("load", "db.t", nunatak.file("a.parquet", _parquet({"id": ids})))

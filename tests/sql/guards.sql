@@ -67,6 +67,8 @@ FROM odd_view;
 CREATE TABLE nested AS SELECT {'a': 1} AS s;
 CREATE VIEW nested_view AS SELECT * FROM nested;
 ALTER TABLE nested ADD COLUMN s.c INT;
+ALTER TABLE nested DROP COLUMN "s.a";
+--! no column 's.a'
 SELECT s.a FROM nested_view;
 --> 1
 
