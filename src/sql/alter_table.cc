@@ -19,8 +19,10 @@ Change changing_columns(std::vector<ColumnChange> all) {
   return [all = std::move(all)](Transaction& transaction, const TableMetadata& table) {
     std::vector<SchemaChange> changes;
     for (const ColumnChange& add : all) add(table.schema().fields, changes);
-    transaction.update_schema(changes);
-    refuse_names_alike(transaction.table().schema().fields);
+    // Checked first, since an open transaction would keep the change.
+    Updates updates = evolve_schema(table, changes, false);
+    refuse_names_alike(apply_updates(table, "", updates, 0).schema().fields);
+    transaction.impl().pending.add(std::move(updates));
   };
 }
 

@@ -109,3 +109,9 @@ CREATE TABLE db.alike (a INT, "A" INT);
 --! cannot tell 'A' from another column
 ALTER TABLE db.s ADD COLUMN Z INT;
 --! cannot tell 'Z' from another column
+BEGIN;
+ALTER TABLE db.s ADD COLUMN Z INT;
+--! cannot tell 'Z' from another column
+COMMIT;
+FROM db.s;
+--> 1
