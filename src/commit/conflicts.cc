@@ -19,6 +19,19 @@ using enum ConflictRule;
   fail(kConflict, "conflict with a concurrent commit: {}. Nothing was committed", what);
 }
 
+// Rows may lose a dropped column, but have no place in a table that was replaced.
+bool has_lost_its_columns(const FileChange& change, const TableMetadata& table) {
+  const Fields& written = change.read->schema().fields;
+  const auto gone = std::ranges::count_if(written, [&](const Field& field) {
+    return find_field(table.schema().fields, field.id) == nullptr;
+  });
+  if (gone == 0) return false;
+  const Snapshot* base = parent_for(*change.read, change.branch);
+  const Snapshot* head = parent_for(table, change.branch);
+  if (base == nullptr) return head != nullptr || gone == std::ssize(written);
+  return std::ranges::count(table.ancestry(head), base->id, &Snapshot::id) == 0;
+}
+
 void check_definition(const FileChange& change, const TableMetadata& table) {
   const TableMetadata& read = *change.read;
   if (change.branch != kMainBranch && read.refs.contains(change.branch) &&
@@ -31,16 +44,7 @@ void check_definition(const FileChange& change, const TableMetadata& table) {
   if (!change.added.empty() && table.current_schema_id != read.current_schema_id) {
     const std::string problem = incompatibility(read.schema().fields, table.schema().fields);
     if (!problem.empty()) fail_conflict(problem);
-    // Rows may lose a dropped column, but have no place in a table that was replaced.
-    const auto is_gone = [&](const Field& field) {
-      return find_field(table.schema().fields, field.id) == nullptr;
-    };
-    const Snapshot* base = parent_for(read, change.branch);
-    const auto line = table.ancestry(parent_for(table, change.branch));
-    const bool has_same_history =
-        base == nullptr ? !std::ranges::all_of(read.schema().fields, is_gone) && line.empty()
-                        : std::ranges::count(line, base->id, &Snapshot::id) > 0;
-    if (!has_same_history && std::ranges::any_of(read.schema().fields, is_gone)) {
+    if (has_lost_its_columns(change, table)) {
       fail_conflict("the table no longer has the columns that were written");
     }
   }

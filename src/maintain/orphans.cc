@@ -117,7 +117,7 @@ class OrphanSearch {
       if (lies_in(other.location, folder_) || std::ranges::any_of(other.folders, overlaps))
         refuse(other.name);
     }
-    if (lies_in(table_.backend->default_location({{"any namespace"}, "any table"}), folder_))
+    if (lies_in(table_.backend->usual_location({{"any namespace"}, "any table"}), folder_))
       refuse("the catalog's warehouse");
     const auto refuse_if_foreign = [&](const std::string& path) {
       const bool is_metadata =
