@@ -42,9 +42,21 @@ def nunatak_json(warehouse: Path, *arguments: str) -> list[dict[str, Any]]:
     return [json.loads(line) for line in lines]
 
 
+def nunatak_scan(warehouse: Path, *flags: str) -> Command:
+    return nunatak(warehouse, "scan", TABLE, *flags, "--format", "arrow")
+
+
+@contextmanager
+def nunatak_batches(warehouse: Path, *flags: str) -> Iterator[pa.RecordBatchReader]:
+    with subprocess.Popen(nunatak_scan(warehouse, *flags), stdout=subprocess.PIPE) as scan:
+        yield pa.ipc.open_stream(scan.stdout)
+    if scan.returncode != 0:
+        raise subprocess.CalledProcessError(scan.returncode, scan.args)
+
+
 def nunatak_rows(warehouse: Path, *flags: str) -> pa.Table:
-    stream = subprocess.check_output(nunatak(warehouse, "scan", TABLE, *flags, "--format", "arrow"))
-    return pa.ipc.open_stream(stream).read_all()
+    with nunatak_batches(warehouse, *flags) as batches:
+        return batches.read_all()
 
 
 def nunatak_script(warehouse: Path, statements: list[str]) -> Command:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from bench.checks import check_rows
-from bench.engines import nunatak_load, pyiceberg_create
+from bench.engines import nunatak_batches, nunatak_load, pyiceberg_create
 from bench.measure import Settings
 from tools.cache import cached_folder
 from tools.process import output
@@ -85,15 +85,25 @@ def pyiceberg_events(settings: Settings) -> Path:
     return cached_folder("bench-events-table", str(csv), write)
 
 
-def nunatak_events(settings: Settings, folder: Path) -> Path:
+def nunatak_events(settings: Settings, folder: Path, merge_mode: str = "copy-on-write") -> Path:
     """A new warehouse in the folder, in which Nunatak has written the events."""
-    output(nunatak_load(folder, events_csv(settings), "--schema", SCHEMA_TEXT))
+    properties = [f"write.merge.mode={merge_mode}", "write.parquet.compression-level=1"]
+    definition = ["--schema", SCHEMA_TEXT, *(f"--property={each}" for each in properties)]
+    output(nunatak_load(folder, events_csv(settings), *definition))
     return folder
 
 
 def check_events(
-    rows: pa.Table, settings: Settings, *, where: str = "true", revisions: Path | None = None
+    rows: pa.Table | pa.RecordBatchReader | Path,
+    settings: Settings,
+    *,
+    where: str = "true",
+    revisions: Path | None = None,
 ) -> None:
+    """A path is a warehouse, whose table Nunatak streams."""
+    if isinstance(rows, Path):
+        with nunatak_batches(rows) as batches:
+            return check_events(batches, settings, where=where, revisions=revisions)
     expected = f"SELECT * FROM '{events_csv(settings)}' WHERE {where}"
     if revisions:
         expected += f" AND id NOT IN (SELECT id FROM '{revisions}') UNION ALL FROM '{revisions}'"

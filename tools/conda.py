@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tools.cache import CACHE, cached_folder
 from tools.checkout import ROOT
-from tools.process import run_aside
+from tools.process import Variables, run_aside
 from tools.venvs import venv_bin
 
 
@@ -44,11 +44,11 @@ def path_with(*folders: Path) -> str:
     return os.pathsep.join([*map(str, folders), os.environ["PATH"]])
 
 
-def toolchain_variables() -> dict[str, str]:
-    """The caller's variables, with the toolchain first on the path."""
+def toolchain_variables(variables: Variables = os.environ) -> dict[str, str]:
+    """These variables, with the toolchain first on the path."""
     prefix = toolchain()
     return {
-        **os.environ,
+        **variables,
         "PATH": path_with(prefix / "bin"),
         "CMAKE_PREFIX_PATH": str(prefix),
         "CC": "clang",

@@ -53,9 +53,7 @@ def example() -> None:
 def test(preset: str, ctest_arguments: Sequence[str]) -> None:
     ctest = ["ctest", "--output-on-failure", "--no-tests=error", "-j", str(CORES), *ctest_arguments]
     with _testing(build(preset) / "nunatak", preset) as variables:
-        run(
-            ctest, cwd=build_folder(preset), env={**variables, **toolchain_variables(), **_NO_CLOUD}
-        )
+        run(ctest, cwd=build_folder(preset), env=toolchain_variables(variables))
         run([venv_bin("cli") / "pytest", "tests/cli"], cwd=ROOT, env=variables)
 
 

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 
 from bench import floors
 from bench.checks import check
-from bench.engines import TABLE, copy_table, data_files, nunatak, nunatak_rows, pyiceberg_create
+from bench.engines import TABLE, copy_table, data_files, nunatak, pyiceberg_create
 from bench.events import SCHEMA, check_events, event_count, events_csv, nunatak_events, read_events
 from bench.measure import Meter, Settings, Workload
 from bench.spark import time_statement
@@ -52,7 +52,7 @@ def _check_compacted(warehouse: Path, settings: Settings) -> None:
     files = data_files(warehouse)
     check("the files are few", len(files) <= 1 + _file_count(settings) // 1000, True)
     check("the codec", pq.read_metadata(files[0]).row_group(0).column(0).compression, "ZSTD")
-    check_events(nunatak_rows(warehouse), settings)
+    check_events(warehouse, settings)
 
 
 def _nunatak(meter: Meter) -> None:
@@ -75,7 +75,7 @@ def _nunatak_sort(meter: Meter) -> None:
     for warehouse in meter.runs():
         nunatak_events(meter.settings, warehouse)
         meter.command(nunatak(warehouse, "--memory", _MEMORY, "sql", "--quiet", _SORT))
-        check_events(nunatak_rows(warehouse), meter.settings)
+        check_events(warehouse, meter.settings)
         for file in data_files(warehouse):
             keys = pq.read_table(file, columns=["account", "id"])
             in_order = keys.sort_by([("account", "ascending"), ("id", "ascending")])

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 import nunatak as package
 from bench.checks import check, expected_answer
-from bench.engines import TABLE, nunatak, nunatak_json, nunatak_rows
+from bench.engines import TABLE, nunatak_json, nunatak_scan
 from bench.events import check_events, event_count, events_csv, nunatak_events
 from bench.measure import Meter, Settings, Workload, child_processes
 from bench.readers import PEERS, Reader, with_nunatak
@@ -37,8 +37,8 @@ def _warehouse(meter: Meter) -> Path:
 def _nunatak(meter: Meter, *, clean: bool) -> None:
     warehouse = nunatak_events(meter.settings, meter.folder) if clean else _warehouse(meter)
     for _ in meter.runs():
-        meter.command(nunatak(warehouse, "scan", TABLE, "--format", "arrow"))
-    check_events(nunatak_rows(warehouse), meter.settings, where="true" if clean else _KEPT)
+        meter.command(nunatak_scan(warehouse))
+    check_events(warehouse, meter.settings, where="true" if clean else _KEPT)
 
 
 def _check_summary(rows: list[tuple[object, ...]], settings: Settings) -> None:

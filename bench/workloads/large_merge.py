@@ -3,8 +3,8 @@
 from functools import partial
 
 from bench.checks import check
-from bench.engines import TABLE, nunatak, nunatak_json, nunatak_load
-from bench.events import SCHEMA_TEXT, event_count, events_csv
+from bench.engines import TABLE, nunatak, nunatak_json
+from bench.events import event_count, nunatak_events
 from bench.measure import Meter, Workload
 from bench.workloads.merge import MERGE
 from tools.process import output
@@ -16,10 +16,9 @@ _EXPECTED = f"""
 
 
 def _nunatak(mode: str, meter: Meter) -> None:
-    events, shift = events_csv(meter.settings), event_count(meter.settings) // 2
-    definition = ["--schema", SCHEMA_TEXT, "--property", f"write.merge.mode={mode}"]
+    shift = event_count(meter.settings) // 2
     for warehouse in meter.runs():
-        output(nunatak_load(warehouse, events, *definition))
+        nunatak_events(meter.settings, warehouse, mode)
         source = f"CREATE TABLE bench.source AS SELECT * REPLACE (id + {shift} AS id) FROM {TABLE}"
         output(
             nunatak(warehouse, "sql", "--quiet", f"{source}; ALTER TABLE {TABLE} CREATE TAG before")

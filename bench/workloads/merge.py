@@ -3,8 +3,8 @@
 from functools import partial
 from pathlib import Path
 
-from bench.engines import TABLE, nunatak, nunatak_load, nunatak_rows
-from bench.events import SCHEMA_TEXT, check_events, event_count, events_csv, revisions_csv
+from bench.engines import TABLE, nunatak
+from bench.events import SCHEMA_TEXT, check_events, event_count, nunatak_events, revisions_csv
 from bench.measure import Meter, Settings, Workload
 from bench.spark import time_statement
 from tools.process import output
@@ -19,14 +19,13 @@ def _source(settings: Settings) -> Path:
 
 
 def _prepare(mode: str, settings: Settings, warehouse: Path) -> None:
-    properties = [f"write.merge.mode={mode}", "write.parquet.compression-level=1"]
-    definition = ["--schema", SCHEMA_TEXT, *(f"--property={each}" for each in properties)]
-    output(nunatak_load(warehouse, events_csv(settings), *definition))
-    output(nunatak(warehouse, "load", "bench.source", _source(settings), "--quiet", *definition))
+    nunatak_events(settings, warehouse, mode)
+    source: list[str | Path] = ["bench.source", _source(settings), "--schema", SCHEMA_TEXT]
+    output(nunatak(warehouse, "load", "--quiet", *source))
 
 
 def _check(settings: Settings, warehouse: Path) -> None:
-    check_events(nunatak_rows(warehouse), settings, revisions=_source(settings))
+    check_events(warehouse, settings, revisions=_source(settings))
 
 
 def _nunatak(mode: str, meter: Meter) -> None:

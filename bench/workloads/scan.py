@@ -3,7 +3,7 @@
 from functools import partial
 
 from bench import floors
-from bench.engines import TABLE, data_files, nunatak, nunatak_rows
+from bench.engines import data_files, nunatak_scan
 from bench.events import check_events, event_count, pyiceberg_events
 from bench.measure import Meter, Workload
 from bench.readers import PEERS, Reader, with_nunatak
@@ -12,9 +12,9 @@ from bench.readers import PEERS, Reader, with_nunatak
 def _command(meter: Meter) -> None:
     warehouse = pyiceberg_events(meter.settings)
     for _ in meter.runs():
-        meter.command(nunatak(warehouse, "scan", TABLE, "--format", "arrow"))
+        meter.command(nunatak_scan(warehouse))
     # The timed runs discard their output, so that no pipe or disk is timed with them.
-    check_events(nunatak_rows(warehouse), meter.settings)
+    check_events(warehouse, meter.settings)
 
 
 def _in_process(reader: Reader, meter: Meter) -> None:

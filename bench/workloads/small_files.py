@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from bench.checks import check
-from bench.engines import TABLE, nunatak_json, nunatak_load, nunatak_rows
+from bench.engines import TABLE, nunatak_json, nunatak_load
 from bench.events import COLUMN_TYPES, SCHEMA_TEXT, check_events, event_count, events_csv
 from bench.measure import Meter, Settings, Workload
 from bench.spark import spark_and_pid
@@ -45,7 +45,7 @@ def _nunatak(meter: Meter) -> None:
     files = _files(meter.settings)
     for warehouse in meter.runs():
         meter.command(nunatak_load(warehouse, files, "--once", "--schema", SCHEMA_TEXT))
-        check_events(nunatak_rows(warehouse), meter.settings)
+        check_events(warehouse, meter.settings)
 
 
 def _nunatak_again(meter: Meter) -> None:
@@ -75,7 +75,7 @@ def _spark(meter: Meter) -> None:
                 load(folder / "warm-up", files / "0000")
             with meter.block(pid=pid):
                 load(folder / "timed", files)
-            check_events(nunatak_rows(folder / "timed"), meter.settings)
+            check_events(folder / "timed", meter.settings)
 
 
 def _duckdb(meter: Meter) -> None:
@@ -96,7 +96,7 @@ def _growing(meter: Meter, *, share: float) -> None:
     batch = f"--batch-files={-(-_file_count(meter.settings) // _BATCHES)}"
     for warehouse in meter.runs():
         meter.command(nunatak_load(warehouse, files, "--once", batch, "--schema", SCHEMA_TEXT))
-        check_events(nunatak_rows(warehouse), settings)
+        check_events(warehouse, settings)
 
 
 def _describe(settings: Settings) -> str:

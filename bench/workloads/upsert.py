@@ -3,18 +3,17 @@
 from functools import partial
 from pathlib import Path
 
-from bench.engines import nunatak_load, nunatak_rows, pyiceberg_create
+from bench.engines import nunatak_load, pyiceberg_create
 from bench.events import (
     SCHEMA,
-    SCHEMA_TEXT,
     check_events,
     event_count,
     events_csv,
+    nunatak_events,
     read_events,
     revisions_csv,
 )
 from bench.measure import Meter, Settings, Workload
-from tools.process import output
 
 
 def _corrections(settings: Settings) -> Path:
@@ -22,12 +21,11 @@ def _corrections(settings: Settings) -> Path:
 
 
 def _nunatak(mode: str, meter: Meter) -> None:
-    events, corrections = events_csv(meter.settings), _corrections(meter.settings)
-    definition = ["--schema", SCHEMA_TEXT, "--property", f"write.merge.mode={mode}"]
+    corrections = _corrections(meter.settings)
     for warehouse in meter.runs():
-        output(nunatak_load(warehouse, events, *definition))
+        nunatak_events(meter.settings, warehouse, mode)
         meter.command(nunatak_load(warehouse, corrections, "--mode", "upsert", "--key", "id"))
-        check_events(nunatak_rows(warehouse), meter.settings, revisions=corrections)
+        check_events(warehouse, meter.settings, revisions=corrections)
 
 
 def _pyiceberg(meter: Meter) -> None:

@@ -73,14 +73,12 @@ class Decoder {
 
  private:
   [[gnu::noinline]] int64_t read_several_bytes() {
-    uint64_t bits = 0;
-    for (int shift = 0; shift < 70; shift += 7) {
+    const std::optional<uint64_t> bits = read_varint([&] {
       if (at_ == end_) fail_damaged("it ends inside a number");
-      const auto byte = static_cast<uint8_t>(*at_++);
-      bits |= static_cast<uint64_t>(byte & 0x7F) << shift;
-      if (byte < 0x80) return static_cast<int64_t>(bits >> 1) ^ -static_cast<int64_t>(bits & 1);
-    }
-    fail_damaged("a number has over 64 bits");
+      return *at_++;
+    });
+    if (!bits) fail_damaged("a number has over 64 bits");
+    return static_cast<int64_t>(*bits >> 1 ^ -(*bits & 1));
   }
 
   const char* at_ = nullptr;

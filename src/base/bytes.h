@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -28,6 +29,30 @@ void append_little_endian(std::string& out, T value) {
 inline void append_varint(std::string& out, uint64_t number) {
   for (; number >= 0x80; number >>= 7) out += static_cast<char>(number | 0x80);
   out += static_cast<char>(number);
+}
+
+// The reverse, from the bytes that `next_byte` gives. Empty if the number has over 64 bits.
+template <typename NextByte>
+std::optional<uint64_t> read_varint(NextByte next_byte) {
+  uint64_t number = 0;
+  for (int shift = 0; shift < 64; shift += 7) {
+    const auto byte = static_cast<uint8_t>(next_byte());
+    number |= uint64_t{byte & 0x7FU} << shift;
+    if (byte < 0x80) return number;
+  }
+  return std::nullopt;
+}
+
+inline constexpr int64_t kCopySlack = 32;
+
+// Copying a fixed number of bytes takes no call, and no branch that lengths could mislead.
+// `out` must have room for kCopySlack bytes, and `has_slack` says whether that many can be read.
+inline void copy_string(std::string_view value, bool has_slack, char* out) {
+  if (has_slack && value.size() <= kCopySlack) {
+    std::memcpy(out, value.data(), kCopySlack);
+  } else {
+    value.copy(out, value.size());
+  }
 }
 
 // Two's complement, in `width` bytes, or in the fewest that hold the value if `width` is 0.

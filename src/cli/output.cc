@@ -4,8 +4,8 @@
 #include <arrow/ipc/writer.h>
 
 #include "cli/terminal.h"
+#include "data/arrow_output.h"
 #include "data/file_format.h"
-#include "data/parquet_output.h"
 #include "engine/arrow_types.h"
 #include "engine/cells.h"
 #include "table/impl.h"
@@ -20,8 +20,7 @@ class StandardOutput : public OutputFile {
 };
 
 void print_arrow(const Rows& rows) {
-  // The stream that serves Parquet suits any of Arrow's writers.
-  const auto output = std::make_shared<ParquetOutput>(std::make_unique<StandardOutput>());
+  const auto output = std::make_shared<ArrowOutput>(std::make_unique<StandardOutput>());
   const auto stream = unwrap(
       arrow::io::BufferedOutputStream::Create(64 << 10, arrow::default_memory_pool(), output));
   const auto writer = unwrap(arrow::ipc::MakeStreamWriter(stream, rows.schema));

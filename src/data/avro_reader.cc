@@ -12,7 +12,6 @@ using avro::Node;
 using ArrowType = std::shared_ptr<arrow::DataType>;
 
 constexpr int64_t kSegmentBytes = 4 << 20;
-constexpr size_t kBatchBytes = 16 << 20;
 
 // The type of a node's values that are not null.
 const Node& value_node(const Node& node) {

@@ -1,5 +1,7 @@
 #include "data/delete_cache.h"
 
+#include <ranges>
+
 #include "base/bytes.h"
 #include "data/delete_files.h"
 #include "data/stored_file.h"
@@ -132,19 +134,18 @@ DeleteCache::Deletes DeleteCache::load(const ManifestEntry& data,
         [&](SharedFile&) { add_keys(entry, group); }, waits);
     return group;
   };
+  auto by_key = deletes | std::views::filter([](const EntryPtr& entry) {
+                  return entry->file.content == Content::kEqualityDeletes;
+                });
   int64_t keys = 0;
-  for (const EntryPtr& entry : deletes) {
-    if (entry->file.content != Content::kEqualityDeletes) continue;
+  for (const EntryPtr& entry : by_key) {
     keys += std::clamp<int64_t>(entry->file.record_count, 0, INT32_MAX);
   }
   if (keys > 0) keys_.expect(keys);
   // Many data files need the same delete files. Each thread first takes those that no other is
   // reading, so that they do not all wait for one after another.
-  for (const EntryPtr& entry : deletes) {
-    if (entry->file.content == Content::kEqualityDeletes) load_keys(entry, false);
-  }
-  for (const EntryPtr& entry : deletes) {
-    if (entry->file.content != Content::kEqualityDeletes) continue;
+  for (const EntryPtr& entry : by_key) load_keys(entry, false);
+  for (const EntryPtr& entry : by_key) {
     Deletes::KeyGroup group = load_keys(entry, true);
     if (std::ranges::count(loaded.key_groups, group.prefix, &Deletes::KeyGroup::prefix) == 0) {
       loaded.key_groups.push_back(std::move(group));

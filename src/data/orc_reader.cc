@@ -12,8 +12,6 @@
 namespace nunatak {
 namespace {
 
-constexpr uint64_t kBatchBytes = 16 << 20;
-
 class Input : public orc::InputStream {
  public:
   explicit Input(std::shared_ptr<InputFile> file) : file_(std::move(file)) {}

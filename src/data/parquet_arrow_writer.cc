@@ -52,7 +52,7 @@ std::shared_ptr<arrow::internal::ThreadPool> shared_pool(int threads) {
 
 class ArrowWriter : public FileWriter {
  public:
-  ArrowWriter(std::shared_ptr<ParquetOutput> output, const WriteRequest& request,
+  ArrowWriter(std::shared_ptr<ArrowOutput> output, const WriteRequest& request,
               const ParquetSettings& settings)
       : output_(std::move(output)), row_group_bytes_(settings.row_group_bytes) {
     auto file = std::make_unique<parquet::ParquetFileWriter>();
@@ -86,7 +86,7 @@ class ArrowWriter : public FileWriter {
 
   WrittenFile close() override {
     check(writer_->Close(), kIo);
-    return output_->commit(*writer_->metadata());
+    return commit_parquet(*output_, *writer_->metadata());
   }
 
  private:
@@ -97,7 +97,7 @@ class ArrowWriter : public FileWriter {
            open.def_level_bytes + open.rep_level_bytes + open.value_bytes + open.dict_bytes;
   }
 
-  std::shared_ptr<ParquetOutput> output_;
+  std::shared_ptr<ArrowOutput> output_;
   int64_t row_group_bytes_;
   parquet::RowGroupWriter* row_group_ = nullptr;  // The open one, if any.
   std::shared_ptr<arrow::internal::ThreadPool> threads_;
@@ -106,7 +106,7 @@ class ArrowWriter : public FileWriter {
 
 }  // namespace
 
-std::unique_ptr<FileWriter> write_with_arrow(const std::shared_ptr<ParquetOutput>& output,
+std::unique_ptr<FileWriter> write_with_arrow(const std::shared_ptr<ArrowOutput>& output,
                                              const WriteRequest& request,
                                              const ParquetSettings& settings) {
   return std::make_unique<ArrowWriter>(output, request, settings);

@@ -1,7 +1,5 @@
 #include "data/parquet_chunk_pages.h"
 
-#include "base/bytes.h"
-
 namespace nunatak {
 
 using parquet::PageType;

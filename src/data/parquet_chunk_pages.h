@@ -1,6 +1,7 @@
 // Steps through the pages of one column chunk. A page that is not loaded costs only its header.
 #pragma once
 
+#include "base/bytes.h"
 #include "data/parquet_file.h"
 #include "data/parquet_page.h"
 
@@ -9,7 +10,7 @@ namespace nunatak {
 // Memory that is reused from page to page. Decoders may read a little past what they were given.
 class PageBuffer {
  public:
-  static constexpr size_t kSlack = 32;
+  static constexpr size_t kSlack = kCopySlack;
 
   std::span<char> take(size_t size);
 

@@ -17,7 +17,6 @@ using Physical = parquet::Type;
 // Left free before a page's values, so that the levels of one with no nulls need not move them.
 constexpr size_t kRoomForLevels = 16;
 constexpr int64_t kMostPageBytes = 1 << 30;
-constexpr size_t kShort = 32;  // Strings up to this long are copied without a call.
 
 std::string_view text_of(const arrow::BufferBuilder& bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), static_cast<size_t>(bytes.length())};
@@ -141,7 +140,7 @@ void ChunkWriter::add_to_page(const arrow::Array& column) {
     } else if (column_.physical_type() == Physical::INT64) {
       encode(column, [&](int64_t row) { return static_cast<int64_t>(get(row)); });
     } else {
-      std::array<char, sizeof(Int128) + kShort> space{};
+      std::array<char, sizeof(Int128) + kCopySlack> space{};
       encode(column, [&, width = static_cast<size_t>(column_.type_length())](int64_t row) {
         std::ranges::reverse_copy(std::bit_cast<std::array<char, 16>>(get(row)), space.begin());
         return std::string_view(&space[sizeof(Int128) - width], width);
@@ -158,7 +157,7 @@ void ChunkWriter::encode(const arrow::Array& column, Get get) {
   const auto readable_end = reinterpret_cast<uintptr_t>(end_of_bytes(column));
   const auto has_slack = [&,
                           is_decimal = field_.type.id == TypeId::kDecimal](std::string_view text) {
-    return is_decimal || reinterpret_cast<uintptr_t>(text.data()) + kShort <= readable_end;
+    return is_decimal || reinterpret_cast<uintptr_t>(text.data()) + kCopySlack <= readable_end;
   };
   if (dictionary_ || std::is_same_v<T, bool>) {
     const size_t before = numbers_.size();
@@ -171,28 +170,24 @@ void ChunkWriter::encode(const arrow::Array& column, Get get) {
       } else if (const std::string_view text = get(row); has_slack(text)) [[likely]] {
         *out++ = dictionary_->index_of(text, has_length);
       } else {
-        const std::string padded = std::string(text).append(kShort, '\0');
+        const std::string padded = std::string(text).append(kCopySlack, '\0');
         *out++ = dictionary_->index_of({padded.data(), text.size()}, has_length);
       }
     });
     return;
   }
   arrow::BufferBuilder& bytes = page_.bytes;
-  check(bytes.Reserve(kRoomForLevels + plain_bytes_of(column, column.length()) + kShort), kIo);
+  check(bytes.Reserve(kRoomForLevels + plain_bytes_of(column, column.length()) + kCopySlack), kIo);
   if (bytes.length() == 0) bytes.UnsafeAdvance(page_.body_start = kRoomForLevels);
-  uint8_t* const start = bytes.mutable_data() + bytes.length();
-  uint8_t* out = start;
+  char* const start = bytes.mutable_data_as<char>() + bytes.length();
+  char* out = start;
   for_each_value(column, [&](int64_t row) {
     const T value = get(row);
     if constexpr (kIsText) {
       const auto size = static_cast<uint32_t>(value.size());
       std::memcpy(out, &size, 4);
       out += has_length ? 4 : 0;
-      if (size <= kShort && has_slack(value)) {
-        std::memcpy(out, value.data(), kShort);
-      } else {
-        std::copy_n(value.data(), size, reinterpret_cast<char*>(out));
-      }
+      copy_string(value, has_slack(value), out);
       out += size;
     } else {
       std::memcpy(out, &value, sizeof value);
@@ -290,7 +285,7 @@ parquet::EncodedStatistics ChunkWriter::statistics(const ColumnTally& tally) con
   return encoded;
 }
 
-int64_t ChunkWriter::write_to(ParquetOutput& output, parquet::ColumnChunkMetaDataBuilder& metadata,
+int64_t ChunkWriter::write_to(ArrowOutput& output, parquet::ColumnChunkMetaDataBuilder& metadata,
                               parquet::ColumnIndexBuilder& bounds,
                               parquet::OffsetIndexBuilder& offsets) const {
   const bool has_statistics = properties_.statistics_enabled(column_.path());

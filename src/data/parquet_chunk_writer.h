@@ -39,7 +39,7 @@ class ChunkWriter {
   int64_t held_bytes() const;
   const ColumnTally& tally() const { return tally_; }
   // Returns the chunk's size before compression.
-  int64_t write_to(ParquetOutput& output, parquet::ColumnChunkMetaDataBuilder& metadata,
+  int64_t write_to(ArrowOutput& output, parquet::ColumnChunkMetaDataBuilder& metadata,
                    parquet::ColumnIndexBuilder& bounds, parquet::OffsetIndexBuilder& offsets) const;
 
  private:

@@ -87,7 +87,8 @@ class ColumnSource {
   virtual int64_t skip(int64_t /*most_rows*/) { return 0; }
 };
 
-// Null unless the leaf is a top-level column of numbers, times, strings or bytes, in clear.
+// Whether the leaf is a top-level column of numbers, times, strings or bytes, in clear.
+bool is_flat(const ParquetFile& file, const parquet::ColumnChunkMetaData& chunk, int leaf);
 std::unique_ptr<ColumnSource> read_flat_column(const ParquetFile& file,
                                                const parquet::ColumnChunkMetaData& chunk, int leaf,
                                                WantedPages pages);

@@ -156,23 +156,30 @@ bool has_faulty_writer(const parquet::FileMetaData& metadata) {
          metadata.writer_version().VersionLt(Version::PARQUET_CPP_10353_FIXED_VERSION());
 }
 
+const parquet::arrow::SchemaField& field_of(const ParquetFile& file, int leaf) {
+  const parquet::arrow::SchemaField* field = nullptr;
+  check(file.manifest.GetColumnField(leaf, &field));
+  return *field;
+}
+
 }  // namespace
+
+bool is_flat(const ParquetFile& file, const parquet::ColumnChunkMetaData& chunk, int leaf) {
+  const parquet::arrow::SchemaField& field = field_of(file, leaf);
+  const parquet::ColumnDescriptor& column = *file.metadata->schema()->Column(leaf);
+  return file.manifest.GetParent(&field) == nullptr && column.max_repetition_level() == 0 &&
+         !file.key && !chunk.crypto_metadata() && !has_faulty_writer(*file.metadata) &&
+         FlatValues::can_decode(column, *field.field->type());
+}
 
 std::unique_ptr<ColumnSource> read_flat_column(const ParquetFile& file,
                                                const parquet::ColumnChunkMetaData& chunk, int leaf,
                                                WantedPages pages) {
-  const parquet::arrow::SchemaField* field = nullptr;
-  check(file.manifest.GetColumnField(leaf, &field));
+  const std::shared_ptr<arrow::DataType>& type = field_of(file, leaf).field->type();
   const parquet::ColumnDescriptor& column = *file.metadata->schema()->Column(leaf);
-  if (file.manifest.GetParent(field) != nullptr || column.max_repetition_level() > 0 || file.key ||
-      chunk.crypto_metadata() || has_faulty_writer(*file.metadata)) {
-    return nullptr;
-  }
-  auto values = FlatValues::make(column, *field->field->type());
-  if (!values) return nullptr;
-  return std::make_unique<FlatColumn>(field->field->type(), column.max_definition_level() > 0,
+  return std::make_unique<FlatColumn>(type, column.max_definition_level() > 0,
                                       ChunkPages(file.input, std::move(pages), chunk.compression()),
-                                      std::move(values));
+                                      FlatValues::make(column, *type));
 }
 
 }  // namespace nunatak

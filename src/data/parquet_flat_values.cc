@@ -157,7 +157,7 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
     last_offset_ = offsets_->mutable_data_as<int32_t>();
     *last_offset_ = 0;
     const auto guess = static_cast<int64_t>(1.03 * bytes_per_row_ * static_cast<double>(most_rows));
-    bytes_ = unwrap(arrow::AllocateResizableBuffer(std::min(guess, kMostBytes) + kShort));
+    bytes_ = unwrap(arrow::AllocateResizableBuffer(std::min(guess, kMostBytes) + kCopySlack));
   }
 
   int room() const override {
@@ -204,29 +204,23 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
  private:
   // A dictionary lets a small chunk stand for far more than a batch may hold.
   static constexpr int64_t kMostBytes = 2 * kBatchBytes;
-  static constexpr int64_t kShort = PageBuffer::kSlack;
 
-  // Copying a fixed number of bytes takes no call, and no branch that lengths could mislead.
   template <bool kHasSlack, typename Next>
   void append_each(int count, Next next) {
     int32_t* const ends = last_offset_ + 1;
     int64_t end = *last_offset_;
     char* out = bytes_->mutable_data_as<char>();
-    int64_t most = bytes_->size() - kShort;
+    int64_t most = bytes_->size() - kCopySlack;
     for (int i = 0; i < count; ++i) {
       const std::string_view value = next();
       const int64_t start = std::exchange(end, end + std::ssize(value));
       if (end > most) [[unlikely]] {
         if (end > INT32_MAX) fail(kUnsupported, "a value is past the limit of 2 GiB");
         most = std::min<int64_t>(2 * end + 4096, INT32_MAX);
-        check(bytes_->Resize(most + kShort));
+        check(bytes_->Resize(most + kCopySlack));
         out = bytes_->mutable_data_as<char>();
       }
-      if (kHasSlack && value.size() <= kShort) {
-        std::memcpy(out + start, value.data(), kShort);
-      } else {
-        std::ranges::copy(value, out + start);
-      }
+      copy_string(value, kHasSlack, out + start);
       ends[i] = static_cast<int32_t>(end);
     }
     last_offset_ += count;
@@ -250,17 +244,28 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
 template <typename Physical>
 std::unique_ptr<FlatValues> numbers(const parquet::ColumnDescriptor& column,
                                     const arrow::DataType& type) {
-  using Stored = typename Physical::c_type;
-  if constexpr (std::is_integral_v<Stored>) {
+  if constexpr (std::is_integral_v<typename Physical::c_type>) {
     if (type.id() == arrow::Type::DECIMAL128) {
       return std::make_unique<Numbers<Physical, Int128>>(column);
     }
   }
-  const bool is_as_stored = arrow::is_primitive(type.id()) && type.byte_width() == sizeof(Stored);
-  return is_as_stored ? std::make_unique<Numbers<Physical>>(column) : nullptr;
+  return std::make_unique<Numbers<Physical>>(column);
 }
 
 }  // namespace
+
+bool FlatValues::can_decode(const parquet::ColumnDescriptor& column, const arrow::DataType& type) {
+  const bool is_as_stored = arrow::is_primitive(type.id()) &&
+                            type.byte_width() == parquet::GetTypeByteSize(column.physical_type());
+  switch (column.physical_type()) {
+    case parquet::Type::INT32:
+    case parquet::Type::INT64: return is_as_stored || type.id() == arrow::Type::DECIMAL128;
+    case parquet::Type::FLOAT:
+    case parquet::Type::DOUBLE: return is_as_stored;
+    case parquet::Type::BYTE_ARRAY: return arrow::is_binary_like(type.id());
+    default: return false;
+  }
+}
 
 std::unique_ptr<FlatValues> FlatValues::make(const parquet::ColumnDescriptor& column,
                                              const arrow::DataType& type) {
@@ -269,9 +274,7 @@ std::unique_ptr<FlatValues> FlatValues::make(const parquet::ColumnDescriptor& co
     case parquet::Type::INT64: return numbers<parquet::Int64Type>(column, type);
     case parquet::Type::FLOAT: return numbers<parquet::FloatType>(column, type);
     case parquet::Type::DOUBLE: return numbers<parquet::DoubleType>(column, type);
-    case parquet::Type::BYTE_ARRAY:
-      return arrow::is_binary_like(type.id()) ? std::make_unique<Strings>(column) : nullptr;
-    default: return nullptr;
+    default: return std::make_unique<Strings>(column);
   }
 }
 

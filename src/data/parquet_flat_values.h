@@ -9,7 +9,8 @@ class FlatValues {
  public:
   static constexpr int kMostAtOnce = 2048;
 
-  // Null for other than numbers, times, strings and bytes. `type` is what Arrow's reader gives.
+  // Numbers, times, strings and bytes. `type` is what Arrow's reader gives.
+  static bool can_decode(const parquet::ColumnDescriptor& column, const arrow::DataType& type);
   static std::unique_ptr<FlatValues> make(const parquet::ColumnDescriptor& column,
                                           const arrow::DataType& type);
   virtual ~FlatValues() = default;

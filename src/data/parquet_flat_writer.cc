@@ -13,7 +13,7 @@ namespace {
 
 class FlatWriter : public FileWriter {
  public:
-  FlatWriter(std::shared_ptr<ParquetOutput> output, const WriteRequest& request,
+  FlatWriter(std::shared_ptr<ArrowOutput> output, const WriteRequest& request,
              const ParquetSettings& settings)
       : output_(std::move(output)),
         request_(request),
@@ -75,7 +75,7 @@ class FlatWriter : public FileWriter {
     footer_->SetIndexLocations(parquet::IndexKind::kOffsetIndex, places.offset_index_locations);
     const auto footer = footer_->Finish();
     parquet::WriteFileMetaData(*footer, output_.get());
-    WrittenFile written = output_->commit(*footer);
+    WrittenFile written = commit_parquet(*output_, *footer);
     written.tallies = std::move(tallies_);
     return written;
   }
@@ -123,7 +123,7 @@ class FlatWriter : public FileWriter {
     for (const ChunkWriter& chunk : chunks_) held_bytes_ += chunk.held_bytes();
   }
 
-  std::shared_ptr<ParquetOutput> output_;
+  std::shared_ptr<ArrowOutput> output_;
   const WriteRequest& request_;
   const ParquetSettings& settings_;
   std::unique_ptr<parquet::FileMetaDataBuilder> footer_;
@@ -142,13 +142,13 @@ class FlatWriter : public FileWriter {
 
 }  // namespace
 
-std::unique_ptr<FileWriter> write_flat(const std::shared_ptr<ParquetOutput>& output,
+std::unique_ptr<FileWriter> write_flat(const std::shared_ptr<ArrowOutput>& output,
                                        const WriteRequest& request,
                                        const ParquetSettings& settings) {
-  const bool is_flat = std::ranges::none_of(request.fields, [](const Field& field) {
+  const bool has_only_primitives = std::ranges::none_of(request.fields, [](const Field& field) {
     return field.type.is_nested() || is_encoded(field.type);
   });
-  if (!is_flat || request.fields.empty() || request.key ||
+  if (!has_only_primitives || request.fields.empty() || request.key ||
       settings.properties->bloom_filter_enabled()) {
     return nullptr;
   }

@@ -59,12 +59,7 @@ class ThriftReader {
   uint8_t byte() { return take(1)[0]; }
 
   uint64_t varint() {
-    uint64_t bits = 0;
-    for (int shift = 0; shift < 64; shift += 7) {
-      const uint8_t part = byte();
-      bits |= uint64_t{part & 0x7FU} << shift;
-      if (part < 0x80) return bits;
-    }
+    if (const auto bits = read_varint([&] { return byte(); })) return *bits;
     fail(kCorrupt, "a page header has a number of over 64 bits");
   }
 

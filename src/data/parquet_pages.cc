@@ -286,9 +286,9 @@ void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges
   const auto source_of = [&](const std::vector<int>& leaves) -> std::unique_ptr<ColumnSource> {
     if (leaves.size() == 1) {
       const auto chunk = metadata->ColumnChunk(leaves[0]);
-      auto flat =
-          read_flat_column(file, *chunk, leaves[0], pages_to_read(*chunk, leaves[0], chosen));
-      if (flat) return flat;
+      if (is_flat(file, *chunk, leaves[0])) {
+        return read_flat_column(file, *chunk, leaves[0], pages_to_read(*chunk, leaves[0], chosen));
+      }
     }
     if (!reader) {
       auto pages =

@@ -1,5 +1,7 @@
 #include "data/parquet_runs.h"
 
+#include <utility>
+
 #include "base/bytes.h"
 #include "base/error.h"
 
@@ -38,14 +40,13 @@ RunDecoder::RunDecoder(std::string_view bytes, int bit_width) : rest_(bytes), wi
 }
 
 void RunDecoder::start_run() {
-  uint64_t header = 0;
-  for (int shift = 0, byte = 0x80; byte >= 0x80; shift += 7, rest_.remove_prefix(1)) {
-    if (rest_.empty() || shift > 28) fail_cut_short();
-    byte = static_cast<uint8_t>(rest_[0]);
-    header |= static_cast<uint64_t>(byte & 0x7F) << shift;
-  }
-  left_ = header >> 1;
-  packed_ = (header & 1) != 0 ? rest_.data() : nullptr;
+  const std::optional<uint64_t> header = read_varint([&] {
+    if (rest_.empty()) fail_cut_short();
+    return std::exchange(rest_, rest_.substr(1))[0];
+  });
+  if (!header || *header > UINT32_MAX) fail(kCorrupt, "a page has a run that is too long");
+  left_ = *header >> 1;
+  packed_ = (*header & 1) != 0 ? rest_.data() : nullptr;
   if (packed_ != nullptr) {
     // Some writers leave out what pads the last run.
     const size_t size = std::min<uint64_t>(left_ * width_, rest_.size());

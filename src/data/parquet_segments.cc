@@ -37,7 +37,7 @@ bool is_cheap_in_parts(const ParquetFile& file, int row_group, const SourceColum
   for (const int leaf : leaves_of(columns)) {
     const auto chunk = metadata->ColumnChunk(leaf);
     // Arrow decodes each of its columns from the start.
-    const int64_t pages = read_flat_column(file, *chunk, leaf, {}) ? data_pages_in(*chunk) : 1;
+    const int64_t pages = is_flat(file, *chunk, leaf) ? data_pages_in(*chunk) : 1;
     read_again += static_cast<double>(chunk->total_compressed_size()) /
                   static_cast<double>(std::max<int64_t>(1, pages));
     read_again +=

@@ -10,7 +10,7 @@ namespace {
 class ParquetWriter : public FileWriter {
  public:
   ParquetWriter(std::unique_ptr<OutputFile> file, WriteRequest request)
-      : request_(std::move(request)), output_(std::make_shared<ParquetOutput>(std::move(file))) {}
+      : request_(std::move(request)), output_(std::make_shared<ArrowOutput>(std::move(file))) {}
   ~ParquetWriter() override { output_->abandon(); }
 
   void write(const Batch& batch) override { started(batch).write(batch); }
@@ -33,32 +33,16 @@ class ParquetWriter : public FileWriter {
   }
 
   WriteRequest request_;
-  std::shared_ptr<ParquetOutput> output_;
+  std::shared_ptr<ArrowOutput> output_;
   std::optional<ParquetSettings> settings_;
   std::unique_ptr<FileWriter> writer_;
 };
 
 }  // namespace
 
-arrow::Status ParquetOutput::Write(const void* data, int64_t size) {
-  try {
-    if (file_) file_->write({static_cast<const char*>(data), static_cast<size_t>(size)});
-  } catch (...) {
-    failure_ = std::current_exception();
-    abandon();
-  }
-  size_ += size;
-  return arrow::Status::OK();
-}
-
-void ParquetOutput::throw_any_failure() const {
-  if (failure_) std::rethrow_exception(failure_);
-}
-
-WrittenFile ParquetOutput::commit(const parquet::FileMetaData& footer) {
-  throw_any_failure();
-  file_->close();
-  WrittenFile written{.size_bytes = size_, .column_sizes = column_sizes_of(footer)};
+WrittenFile commit_parquet(ArrowOutput& output, const parquet::FileMetaData& footer) {
+  output.commit();
+  WrittenFile written{.size_bytes = output.size(), .column_sizes = column_sizes_of(footer)};
   for (int i = 0; i < footer.num_row_groups(); ++i) {
     written.split_offsets.push_back(footer.RowGroup(i)->file_offset());
   }

@@ -2,8 +2,8 @@
 
 #include <arrow/compute/api_vector.h>
 
+#include "base/bytes.h"
 #include "engine/batch.h"
-#include "nunatak/value.h"
 
 namespace nunatak {
 namespace {
@@ -21,24 +21,19 @@ arrow::BufferVector gather_numbers(const arrow::ArrayData& column, Indices rows)
 }
 
 arrow::BufferVector gather_strings(const arrow::ArrayData& column, Indices rows) {
-  constexpr int64_t kShort = 32;  // Copying this much takes no call.
   const auto* const offsets = column.GetValues<int32_t>(1);
   std::shared_ptr<arrow::Buffer> ends = unwrap(arrow::AllocateBuffer((std::ssize(rows) + 1) * 4));
   auto* end = ends->mutable_data_as<int32_t>();
   int32_t size = *end = 0;
   for (const int32_t row : rows) *++end = size += offsets[row + 1] - offsets[row];
 
-  std::shared_ptr<arrow::Buffer> bytes = unwrap(arrow::AllocateBuffer(size + kShort));
+  std::shared_ptr<arrow::Buffer> bytes = unwrap(arrow::AllocateBuffer(size + kCopySlack));
   const auto* const values = column.GetValues<char>(2, 0);
-  const int64_t last_short_start = offsets[column.length] - kShort;
+  const int64_t last_short_start = offsets[column.length] - kCopySlack;
   for (char* out = bytes->mutable_data_as<char>(); const int32_t row : rows) {
     const int32_t start = offsets[row];
     const int32_t length = offsets[row + 1] - start;
-    if (length <= kShort && start <= last_short_start) {
-      std::memcpy(out, values + start, kShort);
-    } else {
-      std::copy_n(values + start, length, out);
-    }
+    copy_string({values + start, values + start + length}, start <= last_short_start, out);
     out += length;
   }
   return {nullptr, std::move(ends), arrow::SliceBuffer(std::move(bytes), 0, size)};

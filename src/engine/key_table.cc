@@ -8,8 +8,8 @@
 namespace nunatak {
 namespace {
 
-std::vector<uint64_t> hash_all(const RowKeys& keys) {
-  std::vector<uint64_t> hashes(keys.size());
+Pooled<uint64_t> hash_all(const RowKeys& keys) {
+  Pooled<uint64_t> hashes(keys.size());
   for (int64_t row = 0; row < keys.size(); ++row) {
     hashes[row] = XXH3_64bits(keys[row].data(), keys[row].size());
   }
@@ -43,7 +43,7 @@ void KeyTable::fill(Slot& slot, uint64_t hash, size_t record) {
 }
 
 void KeyTable::add(const RowKeys& keys, const std::function<int64_t(int64_t)>& value_of) {
-  const std::vector<uint64_t> hashes = hash_all(keys);
+  const Pooled<uint64_t> hashes = hash_all(keys);
   const std::unique_lock lock(mutex_);
   for (int64_t row = 0; row < keys.size(); ++row) {
     const KeyRecord record{hashes[row], value_of(row), keys[row]};
@@ -62,10 +62,10 @@ void KeyTable::add(const RowKeys& keys, const std::function<int64_t(int64_t)>& v
 }
 
 std::vector<int64_t> KeyTable::find(const RowKeys& keys) const {
-  const std::vector<uint64_t> hashes = hash_all(keys);
+  const Pooled<uint64_t> hashes = hash_all(keys);
   std::vector<int64_t> values(keys.size(), kAbsent);
   const std::shared_lock lock(mutex_);
-  std::vector<size_t> likely(hashes.size());
+  Pooled<size_t> likely(hashes.size());
   size_t count = 0;
   for (size_t row = 0; const uint64_t hash : hashes) {
     likely[count] = row++;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <arrow/stl_allocator.h>
-
 #include <memory>
 #include <shared_mutex>
 #include <string>
@@ -26,10 +24,6 @@ class KeyTable {
   std::vector<int64_t> find(const RowKeys& keys) const;
 
  private:
-  // Arrow's pool has huge pages, which halve the cost of a lookup in a large table.
-  template <typename T>
-  using Pooled = std::vector<T, arrow::stl::allocator<T>>;
-
   struct Slot {
     uint32_t tag = 0;     // Part of the hash; 0 for an empty slot.
     uint32_t record = 0;  // An offset in records_.

@@ -122,7 +122,7 @@ void RowKeys::encode_unevenly(const std::vector<KeyColumn>& columns, std::string
   std::partial_sum(offsets_.begin(), offsets_.end(), offsets_.begin());
   bytes_.resize(offsets_.back());
 
-  std::vector<char*> ends(rows);
+  Pooled<char*> ends(rows);
   for (int64_t row = 0; row < rows; ++row) {
     ends[row] = std::ranges::copy(prefix, bytes_.data() + offsets_[row]).out;
   }

@@ -1,6 +1,8 @@
 // Rows as byte strings, so that sorting, grouping and joining each need only one comparison.
 #pragma once
 
+#include <arrow/stl_allocator.h>
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +11,11 @@
 #include "types/fields.h"
 
 namespace nunatak {
+
+// Arrow's pool has huge pages, which halve the cost of a lookup in a large table. It also keeps
+// what one batch frees for the next, where malloc would return it to the system.
+template <typename T>
+using Pooled = std::vector<T, arrow::stl::allocator<T>>;
 
 struct KeyColumn {
   ArrayPtr values;
@@ -36,8 +43,8 @@ class RowKeys {
   void encode_unevenly(const std::vector<KeyColumn>& columns, std::string_view prefix);
 
   int64_t rows_;
-  std::vector<char> bytes_;
-  std::vector<size_t> offsets_;  // Empty if all keys have the same width.
+  Pooled<char> bytes_;
+  Pooled<size_t> offsets_;  // Empty if all keys have the same width.
   size_t width_ = 0;
 };
 

@@ -308,6 +308,20 @@ TEST(FlatParquet, ALargeRowGroupIsReadInPartsAndSoughtValuesSpareOtherRows) {
   }
 }
 
+TEST(FlatParquet, ALongValueInADictionaryComesInShortBatches) {
+  constexpr int64_t kRows = 200;
+  const Fields fields = fields_of("text string");
+  const Batch batch = arrow::RecordBatch::Make(
+      to_arrow(fields), kRows,
+      {constant_array(fields[0].type, Value(std::string(256 << 10, 'x')), kRows)});
+  Builder settings;
+  const std::string bytes = written_by_arrow(batch, settings);
+  ASSERT_LT(bytes.size(), 1 << 20);
+  const auto batches = read_by_us(*opened_by_us(bytes));
+  EXPECT_EQ(expect_slices_of(batch, batches), kRows);
+  for (const auto& [first_row, part] : batches) EXPECT_LT(bytes_of(part), 3 * kBatchBytes);
+}
+
 TEST(FlatParquet, RunsOfEveryWidthComeBack) {
   Chance chance(1);
   for (int width = 0; width <= 32; ++width) {
