@@ -7,12 +7,15 @@ namespace {
 
 constexpr int64_t kBlockBytes = 4 << 10;
 constexpr size_t kWriteBytes = 256 << 10;
+constexpr size_t kSpareWords = 256;
 
-size_t filter_word(uint64_t hash, size_t words) {
-  return static_cast<size_t>((__uint128_t{hash} * words) >> 64);
+// Neighbours in rank have neighbouring words, which spares cache misses.
+size_t filter_word(uint64_t rank, size_t words) {
+  return static_cast<size_t>((__uint128_t{rank >> 8} * (words - kSpareWords)) >> 56) + rank % 256;
 }
 
-uint64_t filter_bits(uint64_t hash) {
+uint64_t filter_bits(uint64_t rank) {
+  const uint64_t hash = hash_of(rank);
   uint64_t bits = 0;
   for (int i = 0; i < 4; ++i) bits |= uint64_t{1} << ((hash >> (6 * i)) & 63);
   return bits;
@@ -20,21 +23,22 @@ uint64_t filter_bits(uint64_t hash) {
 
 }  // namespace
 
-KeyRun::KeyRun(const Records& sorted, size_t filter_bytes) : filter_(filter_bytes / 8 + 1) {
+KeyRun::KeyRun(const Records& sorted, size_t filter_bytes)
+    : filter_(filter_bytes / 8 + kSpareWords) {
   std::string unwritten;
   int64_t size = 0;
   const auto flush = [&] {
     file_.write_at(size - std::ssize(unwritten), unwritten);
     unwritten.clear();
   };
-  uint64_t last_hash = 0;
+  uint64_t last_rank = 0;
   while (const auto record = sorted()) {
-    if (offsets_.empty() || (size - offsets_.back() >= kBlockBytes && record->hash != last_hash)) {
-      first_hashes_.push_back(record->hash);
+    if (offsets_.empty() || (size - offsets_.back() >= kBlockBytes && record->rank != last_rank)) {
+      first_ranks_.push_back(record->rank);
       offsets_.push_back(size);
     }
-    last_hash = record->hash;
-    filter_[filter_word(last_hash, filter_.size())] |= filter_bits(last_hash);
+    last_rank = record->rank;
+    filter_[filter_word(last_rank, filter_.size())] |= filter_bits(last_rank);
     unwritten.resize(unwritten.size() + record->size());
     record->write_at(&unwritten[unwritten.size() - record->size()]);
     size += static_cast<int64_t>(record->size());
@@ -51,7 +55,7 @@ std::unique_ptr<KeyRun> KeyRun::merge(const KeyRun& a, const KeyRun& b, size_t f
   bool taken = false;
   const auto next = [&] {
     heads[taken] = sides[taken]();
-    taken = !heads[0] || (heads[1] && heads[1]->hash < heads[0]->hash);
+    taken = !heads[0] || (heads[1] && heads[1]->rank < heads[0]->rank);
     return heads[taken];
   };
   return std::make_unique<KeyRun>(next, filter_bytes);
@@ -61,7 +65,7 @@ KeyRun::Records KeyRun::records() const {
   return [this, block = std::string(), next_block = size_t{0},
           at = size_t{0}]() mutable -> std::optional<KeyRecord> {
     if (at == block.size()) {
-      if (next_block == first_hashes_.size()) return std::nullopt;
+      if (next_block == first_ranks_.size()) return std::nullopt;
       read_block(next_block++, block);
       at = 0;
     }
@@ -76,20 +80,38 @@ void KeyRun::read_block(size_t index, std::string& out) const {
   file_.read_at(offsets_[index], std::ssize(out), out.data());
 }
 
-int64_t KeyRun::raise(uint64_t hash, std::string_view key, int64_t value) const {
-  const uint64_t bits = filter_bits(hash);
-  if ((filter_[filter_word(hash, filter_.size())] & bits) != bits) return value;
-  const auto after = std::ranges::upper_bound(first_hashes_, hash);
-  if (after == first_hashes_.begin()) return value;
-  thread_local std::string block;
-  read_block(after - first_hashes_.begin() - 1, block);
-  for (size_t at = 0; at < block.size();) {
-    const KeyRecord record = KeyRecord::at(&block[at]);
-    if (record.hash > hash) break;
-    if (record.hash == hash && record.key == key) value = std::max(value, record.value);
-    at += record.size();
+void KeyRun::raise(const RowKeys& keys, std::span<const uint64_t> ranks,
+                   std::span<int64_t> values) const {
+  constexpr int64_t kAhead = 16;
+  std::string block;
+  uint64_t next_block_rank = 0;
+  size_t at = 0;  // Each record before this has a rank below `reached`.
+  uint64_t reached = 0;
+  for (int64_t row = 0; row < keys.size(); ++row) {
+    if (row + kAhead < keys.size()) {
+      __builtin_prefetch(&filter_[filter_word(ranks[row + kAhead], filter_.size())]);
+    }
+    const uint64_t rank = ranks[row];
+    if ((~filter_[filter_word(rank, filter_.size())] & filter_bits(rank)) != 0) continue;
+    if (rank >= next_block_rank || rank < KeyRecord::at(block.data()).rank) {
+      const auto after = std::ranges::upper_bound(first_ranks_, rank);
+      if (after == first_ranks_.begin()) continue;
+      read_block(after - first_ranks_.begin() - 1, block);
+      next_block_rank = after == first_ranks_.end() ? UINT64_MAX : *after;
+      at = 0;
+    }
+    if (rank < std::exchange(reached, rank)) at = 0;
+    for (size_t next = at; next < block.size();) {
+      const KeyRecord record = KeyRecord::at(&block[next]);
+      if (record.rank > rank) break;
+      next += record.size();
+      if (record.rank < rank) {
+        at = next;
+      } else if (record.key == keys[row]) {
+        values[row] = std::max(values[row], record.value);
+      }
+    }
   }
-  return value;
 }
 
 }  // namespace nunatak

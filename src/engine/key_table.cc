@@ -8,12 +8,15 @@
 namespace nunatak {
 namespace {
 
-Pooled<uint64_t> hash_all(const RowKeys& keys) {
-  Pooled<uint64_t> hashes(keys.size());
-  for (int64_t row = 0; row < keys.size(); ++row) {
-    hashes[row] = XXH3_64bits(keys[row].data(), keys[row].size());
-  }
-  return hashes;
+uint64_t rank_of(std::string_view key) {
+  if (key.empty()) return 0;
+  return XXH3_64bits(key.data(), key.size() - 1) << 8 | static_cast<uint8_t>(key.back());
+}
+
+Pooled<uint64_t> rank_all(const RowKeys& keys) {
+  Pooled<uint64_t> ranks(keys.size());
+  for (int64_t row = 0; row < keys.size(); ++row) ranks[row] = rank_of(keys[row]);
+  return ranks;
 }
 
 constexpr size_t kAhead = 16;  // How many keys before its use memory is asked for.
@@ -28,7 +31,8 @@ uint32_t tag_of(uint64_t hash) { return static_cast<uint32_t>(hash >> 32) | 1; }
 
 }  // namespace
 
-size_t KeyTable::slot_for(uint64_t hash, std::string_view key) const {
+size_t KeyTable::slot_for(uint64_t rank, std::string_view key) const {
+  const uint64_t hash = hash_of(rank);
   for (size_t i = hash;; ++i) {
     i &= slots_.size() - 1;
     const Slot slot = slots_[i];
@@ -37,54 +41,52 @@ size_t KeyTable::slot_for(uint64_t hash, std::string_view key) const {
   }
 }
 
-void KeyTable::fill(Slot& slot, uint64_t hash, size_t record) {
+void KeyTable::fill(Slot& slot, uint64_t rank, size_t record) {
+  const uint64_t hash = hash_of(rank);
   slot = {tag_of(hash), static_cast<uint32_t>(record)};
   filter_[filter_word(hash, filter_.size())] |= filter_bits(hash);
 }
 
 void KeyTable::add(const RowKeys& keys, const std::function<int64_t(int64_t)>& value_of) {
-  const Pooled<uint64_t> hashes = hash_all(keys);
+  const Pooled<uint64_t> ranks = rank_all(keys);
   const std::unique_lock lock(mutex_);
   for (int64_t row = 0; row < keys.size(); ++row) {
-    const KeyRecord record{hashes[row], value_of(row), keys[row]};
+    const KeyRecord record{ranks[row], value_of(row), keys[row]};
     make_room(record.size());
-    if (row + kAhead < hashes.size()) __builtin_prefetch(&home_of(hashes[row + kAhead]));
-    Slot& slot = slots_[slot_for(record.hash, record.key)];
+    if (row + kAhead < ranks.size()) __builtin_prefetch(&home_of(ranks[row + kAhead]));
+    Slot& slot = slots_[slot_for(record.rank, record.key)];
     if (slot.tag == 0) {
-      fill(slot, record.hash, used_);
+      fill(slot, record.rank, used_);
       record.write_at(&records_[used_]);
       used_ += record.size();
       ++count_;
     } else if (KeyRecord::at(&records_[slot.record]).value < record.value) {
-      std::memcpy(&records_[slot.record + sizeof record.hash], &record.value, sizeof record.value);
+      std::memcpy(&records_[slot.record + sizeof record.rank], &record.value, sizeof record.value);
     }
   }
 }
 
 std::vector<int64_t> KeyTable::find(const RowKeys& keys) const {
-  const Pooled<uint64_t> hashes = hash_all(keys);
+  const Pooled<uint64_t> ranks = rank_all(keys);
   std::vector<int64_t> values(keys.size(), kAbsent);
   const std::shared_lock lock(mutex_);
-  Pooled<size_t> likely(hashes.size());
+  Pooled<size_t> likely(ranks.size());
   size_t count = 0;
-  for (size_t row = 0; const uint64_t hash : hashes) {
+  for (size_t row = 0; const uint64_t rank : ranks) {
+    const uint64_t hash = hash_of(rank);
     likely[count] = row++;
     count += (~filter_[filter_word(hash, filter_.size())] & filter_bits(hash)) == 0;
   }
   for (size_t i = 0; i < count; ++i) {
     if (i + 2 * kAhead < count) {
-      __builtin_prefetch(&home_of(hashes[likely[i + 2 * kAhead]]));
-      __builtin_prefetch(records_.data() + home_of(hashes[likely[i + kAhead]]).record);
+      __builtin_prefetch(&home_of(ranks[likely[i + 2 * kAhead]]));
+      __builtin_prefetch(records_.data() + home_of(ranks[likely[i + kAhead]]).record);
     }
     const auto row = static_cast<int64_t>(likely[i]);
-    const Slot slot = slots_[slot_for(hashes[row], keys[row])];
+    const Slot slot = slots_[slot_for(ranks[row], keys[row])];
     if (slot.tag != 0) values[row] = KeyRecord::at(&records_[slot.record]).value;
   }
-  for (const auto& run : runs_) {
-    for (int64_t row = 0; row < keys.size(); ++row) {
-      values[row] = run->raise(hashes[row], keys[row], values[row]);
-    }
-  }
+  for (const auto& run : runs_) run->raise(keys, ranks, values);
   return values;
 }
 
@@ -115,11 +117,11 @@ void KeyTable::rehash(size_t slots) {
   for (size_t at = 0, ahead = 0, waiting = 0; at < used_; --waiting) {
     for (; waiting < kAhead && ahead < used_; ++waiting) {
       const KeyRecord coming = KeyRecord::at(&records_[ahead]);
-      __builtin_prefetch(&home_of(coming.hash));
+      __builtin_prefetch(&home_of(coming.rank));
       ahead += coming.size();
     }
     const KeyRecord record = KeyRecord::at(&records_[at]);
-    fill(slots_[slot_for(record.hash, record.key)], record.hash, at);
+    fill(slots_[slot_for(record.rank, record.key)], record.rank, at);
     at += record.size();
   }
 }
@@ -129,7 +131,7 @@ void KeyTable::spill() {
   std::vector<std::pair<uint64_t, uint32_t>> order;
   order.reserve(count_);
   for (const Slot slot : slots_) {
-    if (slot.tag != 0) order.emplace_back(KeyRecord::at(&records_[slot.record]).hash, slot.record);
+    if (slot.tag != 0) order.emplace_back(KeyRecord::at(&records_[slot.record]).rank, slot.record);
   }
   std::ranges::sort(order);
   const auto next = [&, i = size_t{0}]() mutable -> std::optional<KeyRecord> {

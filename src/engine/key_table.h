@@ -29,9 +29,9 @@ class KeyTable {
     uint32_t record = 0;  // An offset in records_.
   };
 
-  size_t slot_for(uint64_t hash, std::string_view key) const;
-  void fill(Slot& slot, uint64_t hash, size_t record);
-  const Slot& home_of(uint64_t hash) const { return slots_[hash & (slots_.size() - 1)]; }
+  size_t slot_for(uint64_t rank, std::string_view key) const;
+  void fill(Slot& slot, uint64_t rank, size_t record);
+  const Slot& home_of(uint64_t rank) const { return slots_[hash_of(rank) & (slots_.size() - 1)]; }
   void make_room(size_t record_bytes);
   void rehash(size_t slots);
   void spill();
