@@ -18,7 +18,9 @@ std::optional<Table> Workspace::find(const FullName& name) {
     const Entry& entry = found->second;
     return entry.changes ? entry.changes->table() : entry.first_seen;
   }
-  const auto state = name.backend().load(name.name);
+  const auto known = committed_.find(key);
+  const auto state =
+      name.backend().load(name.name, known != committed_.end() ? known->second : TableState());
   if (!state) return std::nullopt;
   const Catalog::Impl& catalog = name.catalog.impl();
   return entries_[key].first_seen = Table(
@@ -67,11 +69,17 @@ std::vector<std::string> Workspace::new_tables(const Catalog& catalog,
 
 void Workspace::commit() {
   const auto entries = std::exchange(entries_, {});
+  std::vector<Key> keys;
   std::vector<PendingCommit*> all;
   for (const auto& [key, entry] : entries) {
-    if (entry.changes) all.push_back(&entry.changes->impl().pending);
+    if (!has_changes(entry.changes)) continue;
+    keys.push_back(key);
+    all.push_back(&entry.changes->impl().pending);
   }
-  PendingCommit::commit_together(all);
+  if (all.empty()) return;
+  committed_.clear();
+  const std::vector<TableState> states = PendingCommit::commit_together(all);
+  for (size_t i = 0; i < keys.size(); ++i) committed_[keys[i]] = states[i];
 }
 
 }  // namespace nunatak::sql

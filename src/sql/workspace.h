@@ -42,6 +42,8 @@ class Workspace {
   void check_one_catalog(const FullName& name) const;
 
   std::map<Key, Entry> entries_;
+  // What the last commit wrote, so that the next statement need not parse it.
+  std::map<Key, TableState> committed_;
 };
 
 }  // namespace nunatak::sql
