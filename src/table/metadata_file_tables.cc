@@ -76,30 +76,9 @@ MetadataTable table_with_metrics(const Inspection& inspection, const Fields& fie
                           });
 }
 
-struct PartitionTotals {
-  void count(const DataFile& file, const Snapshot* added_by) {
-    ManifestFile::Counts& counts = by_content.at(static_cast<size_t>(file.content));
-    ++counts.files;
-    counts.rows += file.record_count;
-    if (file.content == Content::kData) data_bytes += file.size_bytes;
-    if (added_by != nullptr &&
-        (newest == nullptr || added_by->timestamp_ms > newest->timestamp_ms)) {
-      newest = added_by;
-      spec_id = file.spec_id;
-    }
-  }
-
-  Value::List partition;
-  int spec_id = 0;
-  std::array<ManifestFile::Counts, 3> by_content{};
-  int64_t data_bytes = 0;
-  const Snapshot* newest = nullptr;
-};
-
 void add_partitions(const Inspection& inspection, const AddRow& add) {
   const TableMetadata& table = inspection.table();
-  std::unordered_map<int64_t, const Snapshot*> snapshots;
-  for (const auto& snapshot : table.snapshots) snapshots[snapshot->id] = snapshot.get();
+  auto snapshots = snapshots_by_id(table);
   std::vector<PartitionTotals> partitions;
   std::unordered_map<std::string, size_t> places;
   const std::vector<ManifestFile> manifests = manifests_of(inspection, Listing::kBoth);

@@ -77,6 +77,24 @@ Value::List PartitionLayout::widen(const std::vector<Value>& partition) const {
   return values;
 }
 
+void PartitionTotals::count(const DataFile& file, const Snapshot* added_by) {
+  ManifestFile::Counts& counts = by_content.at(static_cast<size_t>(file.content));
+  ++counts.files;
+  counts.rows += file.record_count;
+  if (file.is_deletion_vector()) ++vectors;
+  if (file.content == Content::kData) data_bytes += file.size_bytes;
+  if (added_by != nullptr && (newest == nullptr || added_by->timestamp_ms > newest->timestamp_ms)) {
+    newest = added_by;
+    spec_id = file.spec_id;
+  }
+}
+
+std::unordered_map<int64_t, const Snapshot*> snapshots_by_id(const TableMetadata& table) {
+  std::unordered_map<int64_t, const Snapshot*> by_id;
+  for (const auto& snapshot : table.snapshots) by_id[snapshot->id] = snapshot.get();
+  return by_id;
+}
+
 std::vector<ManifestFile> manifests_of(const Inspection& inspection, Listing listing) {
   std::vector<ManifestFile> manifests;
   std::unordered_set<std::string> paths;

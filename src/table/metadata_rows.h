@@ -1,6 +1,9 @@
 // What the metadata tables are made from.
 #pragma once
 
+#include <array>
+#include <unordered_map>
+
 #include "manifest/manifest_reader.h"
 #include "table/metadata_tables.h"
 
@@ -39,6 +42,21 @@ class PartitionLayout {
   std::vector<size_t> places_;
   int shared_fields_ = 0;
 };
+
+// What the live files of one partition add up to.
+struct PartitionTotals {
+  // `added_by` is null once it has expired.
+  void count(const DataFile& file, const Snapshot* added_by);
+
+  Value::List partition;
+  int spec_id = 0;  // Of the newest file.
+  std::array<ManifestFile::Counts, 3> by_content{};
+  int64_t vectors = 0;  // They are among the position delete files too.
+  int64_t data_bytes = 0;
+  const Snapshot* newest = nullptr;
+};
+
+std::unordered_map<int64_t, const Snapshot*> snapshots_by_id(const TableMetadata& table);
 
 enum class Listing { kData, kDeletes, kBoth };
 // Each once, however many snapshots share it.

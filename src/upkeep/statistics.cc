@@ -69,23 +69,6 @@ std::string record(const LoadedTable& table, StatisticsFile file, const FileKey&
   return file.path;
 }
 
-struct PartitionTally {
-  void add(const ManifestEntry& entry, const TableMetadata& table) {
-    const DataFile& file = entry.file;
-    if (file.content == Content::kData) bytes += file.size_bytes;
-    rows[static_cast<int>(file.content)] += file.record_count;
-    (file.is_deletion_vector() ? vectors : files[static_cast<int>(file.content)]) += 1;
-    const Snapshot* added_by = table.find_snapshot(entry.snapshot_id);
-    if (added_by && (!newest || added_by->timestamp_ms > newest->timestamp_ms)) newest = added_by;
-  }
-
-  int64_t bytes = 0;
-  int64_t rows[3] = {};  // By Content.
-  int files[3] = {};
-  int vectors = 0;
-  const Snapshot* newest = nullptr;
-};
-
 Fields partition_statistics_fields(const TableMetadata& table) {
   using enum TypeId;
   const bool is_v3 = table.format_version > 2;
@@ -107,13 +90,15 @@ Fields partition_statistics_fields(const TableMetadata& table) {
 
 std::vector<Value::List> partition_statistics_rows(const Inventory& inventory, size_t columns) {
   const TableMetadata& table = *inventory.table;
+  auto snapshots = snapshots_by_id(table);
   std::map<int, PartitionLayout> layouts;
-  std::map<Value::List, std::map<int, PartitionTally>, decltype(&partition_less)> tallies(
+  std::map<Value::List, std::map<int, PartitionTotals>, decltype(&partition_less)> tallies(
       partition_less);
   const auto add = [&](const ManifestEntry& entry) {
     const int spec_id = entry.file.spec_id;
     const PartitionLayout& layout = layouts.try_emplace(spec_id, table, spec_id).first->second;
-    tallies[layout.widen(entry.file.partition)][spec_id].add(entry, table);
+    tallies[layout.widen(entry.file.partition)][spec_id].count(entry.file,
+                                                               snapshots[entry.snapshot_id]);
   };
   for (const TaskPtr& task : inventory.data) add(task->entry);
   for (const EntryPtr& entry : inventory.deletes) add(*entry);
@@ -125,9 +110,10 @@ std::vector<Value::List> partition_statistics_rows(const Inventory& inventory, s
   std::vector<Value::List> rows;
   for (const auto& [partition, by_spec] : tallies) {
     for (const auto& [spec_id, sum] : by_spec) {
-      rows.push_back({Value(partition), spec_id, sum.rows[0], sum.files[0], sum.bytes, sum.rows[1],
-                      sum.files[1], sum.rows[2], sum.files[2],
-                      is_exact ? Value(sum.rows[0] - sum.rows[1]) : Value(),
+      const auto& [data, positions, keys] = sum.by_content;
+      rows.push_back({Value(partition), spec_id, data.rows, data.files, sum.data_bytes,
+                      positions.rows, positions.files - sum.vectors, keys.rows, keys.files,
+                      is_exact ? Value(data.rows - positions.rows) : Value(),
                       sum.newest ? Value(sum.newest->timestamp_ms) : Value(),
                       sum.newest ? Value(sum.newest->id) : Value(), sum.vectors});
       rows.back().resize(columns);
