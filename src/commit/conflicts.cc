@@ -28,6 +28,18 @@ bool has_lost_its_columns(const FileChange& change, const TableMetadata& table) 
   return std::ranges::count(table.ancestry(head), base->id, &Snapshot::id) == 0;
 }
 
+// A date is the one type whose bounds change their unit when it is promoted.
+void check_filter_fits(const FileChange& change, const TableMetadata& table) {
+  for (const int id : change.guard.filter.field_ids()) {
+    const Field* read = find_field(change.read->schema().fields, id);
+    if (read == nullptr || read->type.id != TypeId::kDate) continue;
+    const FieldPath now = table.find_in_any_schema(id);
+    if (now.empty() || now.back()->type == read->type) continue;
+    fail_conflict(
+        str("column {} now has type {}", excerpt(dotted_name(now)), now.back()->type.to_string()));
+  }
+}
+
 void check_definition(const FileChange& change, const TableMetadata& table) {
   const TableMetadata& read = *change.read;
   if (change.branch != kMainBranch && read.refs.contains(change.branch) &&
@@ -44,6 +56,7 @@ void check_definition(const FileChange& change, const TableMetadata& table) {
       fail_conflict("the table no longer has the columns that were written");
     }
   }
+  if (change.guard.rules.contains(kNewRows)) check_filter_fits(change, table);
   for (const DataFile& file : change.added) {
     const PartitionSpec& spec = read.spec(file.spec_id);
     // Equality deletes scoped to a partition would miss the files of a newer spec.

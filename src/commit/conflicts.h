@@ -8,7 +8,7 @@
 namespace nunatak {
 
 // Throws kConflict, naming the snapshot and file at fault, unless:
-//  1. The change's files still fit the table's schema, spec and format version.
+//  1. The change's files and filter still fit the table's schema, spec and format version.
 //  2. The snapshot that it read is still an ancestor of its branch, if it has any rule.
 //  3. No snapshot since then breaks one of its rules.
 // `own_snapshots` are the earlier changes of the same transaction. `cleared` remembers the

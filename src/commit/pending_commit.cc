@@ -3,47 +3,14 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "commit/backoff.h"
 #include "commit/conflicts.h"
 #include "commit/rebase.h"
-#include "metadata/properties.h"
 
 namespace nunatak {
 namespace {
 
 using Outcome = CommitResult::Outcome;
-
-// Java's four tries are why its concurrent appends fail, so by default only time is limited.
-class Backoff {
- public:
-  Backoff(Runtime& runtime, const Properties& properties)
-      : runtime_(runtime),
-        started_ms_(runtime.now_ms()),
-        retries_left_(setting(properties, "num-retries", INT64_MAX)),
-        timeout_ms_(setting(properties, "total-timeout-ms", 1'800'000)),
-        longest_ms_(setting(properties, "max-wait-ms", 1000)),
-        window_ms_(std::min(setting(properties, "min-wait-ms", 4), longest_ms_)) {}
-
-  // Sleeps with full jitter; false if it is time to give up.
-  bool wait() {
-    if (retries_left_-- <= 0 || runtime_.now_ms() - started_ms_ >= timeout_ms_) return false;
-    runtime_.sleep_ms(static_cast<int64_t>(runtime_.random() % (uint64_t(window_ms_) + 1)));
-    window_ms_ = window_ms_ < longest_ms_ / 2 ? 2 * window_ms_ + 1 : longest_ms_;
-    return true;
-  }
-
- private:
-  static int64_t setting(const Properties& properties, const std::string& name, int64_t fallback) {
-    return std::max<int64_t>(
-        0, number_property(properties, "commit.retry." + name).value_or(fallback));
-  }
-
-  Runtime& runtime_;
-  int64_t started_ms_;
-  int64_t retries_left_;
-  int64_t timeout_ms_;
-  int64_t longest_ms_;
-  int64_t window_ms_;
-};
 
 // Whether the change's files may store row ids that an earlier step of its transaction handed out.
 bool copies_new_row_ids(const FileChange& change, const TableMetadata& base) {
@@ -84,11 +51,23 @@ PendingCommit::~PendingCommit() {
   }
 }
 
-void PendingCommit::check_open() const {
+void PendingCommit::check_not_over() const {
   if (over_) fail(kInvalidArgument, "the transaction on {} is over", name_.to_string());
 }
 
-void PendingCommit::add(Updates updates, std::optional<FileChange> change) {
+void PendingCommit::check_open() const {
+  check_not_over();
+  check_current();
+}
+
+void PendingCommit::check_current() const {
+  if (!has_put_off_) return;
+  fail_conflict(
+      "the snapshot on which the transaction builds has expired, so only its commit can follow the "
+      "append");
+}
+
+void PendingCommit::add(Updates updates, std::optional<FileChange> change, IfExpired if_expired) {
   Step step{.requirements = requirements_for(*current_, updates),
             .fast_forwards = fast_forwards(*current_, updates)};
   step.updates = std::move(updates);
@@ -103,7 +82,7 @@ void PendingCommit::add(Updates updates, std::optional<FileChange> change) {
   try {
     check_open();
     steps_.reserve(steps_.size() + 1);
-    run(step);
+    if_expired == IfExpired::kPutOff&& step.is_blind() ? run_or_put_off(step) : run(step);
   } catch (...) {
     if (step.staged) step.staged->abandon();
     throw;
@@ -119,16 +98,16 @@ void PendingCommit::add_guard(FileChange empty_change) {
 
 void PendingCommit::add_recipe(Recipe recipe) {
   check_open();
-  Step step{.recipe = std::move(recipe)};
+  Step step{.requirements = requirements_for(*current_, {}), .recipe = std::move(recipe)};
   run(step);
   steps_.push_back(std::move(step));
 }
 
 void PendingCommit::run(Step& step) {
-  if (step.recipe) step.updates = step.recipe(current_);
   if (const std::string unmet = unmet_requirement(*current_, step.requirements); !unmet.empty()) {
     fail_conflict(unmet);
   }
+  if (step.recipe) step.updates = step.recipe(current_);
   // On a retry our own snapshots have other parents.
   if (!std::ranges::includes(fast_forwards(*current_, step.updates), step.fast_forwards)) {
     fail_conflict("a fast-forward would now drop snapshots");
@@ -152,6 +131,44 @@ void PendingCommit::run(Step& step) {
   current_ = std::move(state);
 }
 
+bool PendingCommit::Step::is_blind() const {
+  if (empty_change) return empty_change->guard.rules.empty();
+  return !staged || (!summarize && staged->change().guard.rules.empty());
+}
+
+// The transaction stays on its version, so that nothing in it reads what it will not check.
+void PendingCommit::run_or_put_off(Step& step) {
+  try {
+    run(step);
+  } catch (const Error& error) {
+    if (!version_after_expiry(error)) throw;
+    has_put_off_ = true;
+  }
+}
+
+std::optional<TableState> PendingCommit::version_after_expiry(const Error& error) const {
+  if (error.code() != kNotFound || base_.location.empty()) return std::nullopt;
+  auto newest = catalog_->load(name_, base_);
+  const auto has_expired = [&](const auto& snapshot) {
+    return newest->metadata->find_snapshot(snapshot->id) == nullptr;
+  };
+  return newest && std::ranges::any_of(base().snapshots, has_expired) ? newest : std::nullopt;
+}
+
+void PendingCommit::catch_up() {
+  auto newer = catalog_->load(name_, base_);
+  if (!newer) fail(kNotFound, "the table {} no longer exists", name_.to_string());
+  if (newer->location == base_.location && !has_put_off_) return;
+  while (true) {
+    try {
+      return rebase(std::move(*newer));
+    } catch (const Error& error) {
+      newer = version_after_expiry(error);
+      if (!newer) throw;
+    }
+  }
+}
+
 void PendingCommit::rebase(TableState newer) {
   if (std::ranges::any_of(steps_, &Step::copies_new_row_ids)) {
     fail_conflict(
@@ -171,12 +188,13 @@ void PendingCommit::rebase(TableState newer) {
       fail_conflict(error.what());
     }
   }
+  has_put_off_ = false;
 }
 
 std::vector<TableState> PendingCommit::commit_together(const std::vector<PendingCommit*>& all) {
   std::vector<PendingCommit*> changed;
   for (PendingCommit* one : all) {
-    one->check_open();
+    one->check_not_over();
     one->over_ = true;
     one->landed_ = one->base_;
     if (!one->is_empty()) changed.push_back(one);
@@ -202,17 +220,9 @@ std::vector<TableState> PendingCommit::commit_together(const std::vector<Pending
 }
 
 TableCommit PendingCommit::prepare() {
-  if (!base_.location.empty()) {
-    auto newest = catalog_->load(name_, base_);
-    if (!newest) fail(kNotFound, "the table {} no longer exists", name_.to_string());
-    if (newest->location != base_.location) rebase(std::move(*newest));
-  }
+  if (!base_.location.empty()) catch_up();
   // A step that found nothing to do counts too: the others may rely on what it read.
-  const bool is_guarded = std::ranges::any_of(steps_, [](const Step& step) {
-    return step.empty_change ? !step.empty_change->guard.rules.empty()
-           : step.staged     ? step.summarize || !step.staged->change().guard.rules.empty()
-                             : false;
-  });
+  const bool is_guarded = !std::ranges::all_of(steps_, &Step::is_blind);
   Updates updates = is_guarded ? refusing_rebase(updates_) : updates_;
   return {name_, base_, {requirements_for(base(), updates_), std::move(updates)}};
 }

@@ -10,6 +10,7 @@
 
 #include "catalog/catalog_backend.h"
 #include "commit/stage.h"
+#include "nunatak/error.h"
 
 namespace nunatak {
 
@@ -26,12 +27,19 @@ class PendingCommit {
   // The table with all changes so far.
   const MetadataPtr& current() const { return current_; }
 
-  // Throws once commit() has been called.
+  // Throws kConflict if current() lacks a change that was put off.
+  void check_current() const;
+  // Throws unless another change can be added.
   void check_open() const;
+
+  // For a change that read no rows, and finds that expiry has deleted the manifests of its parent.
+  // One that is put off is built by commit(), on the newest version, and no other can follow it.
+  enum class IfExpired { kFail, kPutOff };
 
   // Adds `updates`, then `change`: both or, if this throws, neither. On a retry the updates are
   // repeated as they are, and conflict if what they replace has changed.
-  void add(Updates updates, std::optional<FileChange> change = {});
+  void add(Updates updates, std::optional<FileChange> change = {},
+           IfExpired if_expired = IfExpired::kFail);
   // For a change that found nothing to do. It adds no snapshot, but the rest of the transaction
   // may rely on what it read, so its guard is still checked.
   void add_guard(FileChange empty_change);
@@ -48,11 +56,13 @@ class PendingCommit {
   // Commits to several tables of one catalog, all or none.
   static std::vector<TableState> commit_together(const std::vector<PendingCommit*>& all);
 
-  bool is_empty() const { return updates_.empty(); }
+  bool is_empty() const { return updates_.empty() && !has_put_off_; }
   bool may_have_landed() const { return may_have_landed_; }
 
  private:
   struct Step {
+    bool is_blind() const;  // It relies on nothing that it read in the table.
+
     Updates updates;
     std::vector<Requirement> requirements;
     std::set<std::string> fast_forwards;
@@ -64,7 +74,12 @@ class PendingCommit {
     std::set<int64_t> cleared;  // Other writers' snapshots that are known not to conflict.
   };
 
+  void check_not_over() const;
   void run(Step& step);
+  void run_or_put_off(Step& step);
+  // The newest version, if the error is a missing file and a snapshot of base() has expired.
+  std::optional<TableState> version_after_expiry(const Error& error) const;
+  void catch_up();
   void rebase(TableState newer);
   static void commit_with_retries(const std::vector<PendingCommit*>& all);
   TableCommit prepare();
@@ -82,6 +97,7 @@ class PendingCommit {
   MetadataPtr current_;
   Updates updates_;  // From base_ to current_.
   TableState landed_;
+  bool has_put_off_ = false;
   bool over_ = false;
   bool may_have_landed_ = false;
 };

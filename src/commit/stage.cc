@@ -226,8 +226,8 @@ void StagedChange::regroup_manifests(const TableMetadata& base,
       ManifestWriter writer(context_, base, *change_.regrouped_spec, has_deletes, snapshot_id_,
                             [&] { return next_path(base, rewritten_paths_); });
       write_in_partition_order(context_, base, sources, writer);
-      append(regrouped_.sources, sources);
       append(regrouped_.results, writer.finish());
+      append(regrouped_.sources, sources);
     }
   }
   std::unordered_set<std::string> replaced;

@@ -288,7 +288,8 @@ WriteResult RowChange::finish(const Fields& fields, BatchSource rows) try {
     transaction_.pending.add_guard(std::move(change_));
     return result_;
   }
-  transaction_.pending.add(std::move(first_), std::move(change_));
+  transaction_.pending.add(std::move(first_), std::move(change_),
+                           PendingCommit::IfExpired::kPutOff);
   files_.keep();
   return result_;
 } catch (const Error& error) {

@@ -83,6 +83,7 @@ void Transaction::publish(const std::string& wap_id) {
 }
 
 Table Transaction::table() const {
+  impl_->pending.check_current();
   // Without its catalog, so that no other transaction can build on what may never be committed.
   const Table::Impl& start = impl_->table;
   return Table(std::make_shared<Table::Impl>(Table::Impl{

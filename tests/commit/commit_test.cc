@@ -147,6 +147,19 @@ TEST(Conflict, ARollbackOrANewDefinitionCanUndoWhatWasRead) {
   }
 }
 
+// Bounds in microseconds would be compared with a filter in days.
+TEST(Conflict, AFilterOnADateCannotJudgeTheTimestampsThatItBecame) {
+  const MemoryTable table("day date", "", {{"format-version", "3"}});
+  table.append("old", {{5}});
+  const FileChange ours{
+      .read = table.metadata(),
+      .removed = {table.entry("old")},
+      .guard = {rules_for(true, true), table.request("day = '1970-01-06'").filter}};
+  table.evolve({WidenColumn{"day", TypeId::kTimestamp}});
+  table.append("new", {{5 * 86'400'000'000}});
+  EXPECT_ERROR(kConflict, "column 'day' now has type timestamp", table.commit(ours));
+}
+
 TEST(Stage, CountsWhatItChangedAndTakesTiedDeletesAlong) {
   const MemoryTable table("id long");
   table.append("stays", {{1}});

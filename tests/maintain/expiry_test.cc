@@ -1,6 +1,7 @@
 #include "commit/refs.h"
 #include "io/path.h"
 #include "maintain/stored_table.h"
+#include "metadata/evolution.h"
 
 namespace nunatak::test {
 namespace {
@@ -166,6 +167,60 @@ TEST_F(Expiry, MakesALateCherryPickOrRollbackConflict) {
   EXPECT_ERROR(kConflict, "no snapshot", rollback->commit());
   EXPECT_EQ(stored(), "a c");
   EXPECT_EQ(tasks().size(), 2);
+}
+
+TEST_F(Expiry, OfItsParentPutsOffOnlyAChangeThatReadNothing) {
+  const int64_t first = put("a");
+  const auto blind = begin();
+  const auto guarded = begin();
+  put("b");
+  run({.snapshot_ids = {first}});
+  const auto add = [&](PendingCommit& pending, std::string_view file, Guard guard) {
+    pending.add(
+        {},
+        FileChange{.read = pending.current(), .added = {store(file)}, .guard = std::move(guard)},
+        PendingCommit::IfExpired::kPutOff);
+  };
+  EXPECT_ERROR(kNotFound, "snap-", add(*guarded, "guarded", {rules_for(true, true)}));
+  add(*blind, "c", {});
+  EXPECT_ERROR(kConflict, "only its commit can follow", add(*blind, "later", {}));
+  blind->commit();
+  EXPECT_EQ(stored(), "a b c");
+  EXPECT_EQ(tasks().size(), 3);
+}
+
+TEST_F(Expiry, DuringARetryCostsAnAppendOnlyAnotherTry) {
+  put("a");
+  const auto ours = begin();
+  ours->add({}, FileChange{.read = ours->current(), .added = {store("ours")}});
+  const int64_t winner = put("b");
+  faults->hook = [&, list = metadata()->head()->manifest_list](const Call& call) mutable {
+    if (call.subject != list) return Fault::kNone;
+    list = "no more";
+    put("c");
+    run({.snapshot_ids = {winner}});
+    return Fault::kNone;
+  };
+  ours->commit();
+  EXPECT_FALSE(kept().contains(winner));
+  EXPECT_EQ(tasks().size(), 4);
+}
+
+TEST_F(Expiry, NeverReachesAnotherTableThatTakesTheName) {
+  put("a");
+  put("b");
+  wait_days(6);
+  before_next(*faults, "swap", [&] {
+    bare_store->drop_table(name);
+    PendingCommit again(context, catalog, name, {std::make_shared<TableMetadata>()});
+    again.add(define_table(
+        {}, {.schema = Schema::parse("id int, tag string"), .location = "/other"}, "new"));
+    again.commit();
+    put("c");
+    drop("c");
+  });
+  EXPECT_ERROR(kConflict, "another took its name", run({.older_than_ms = INT64_MAX}));
+  EXPECT_EQ(stored(), "c");
 }
 
 TEST_F(Expiry, DoesNotLetASnapshotBePublishedTwice) {

@@ -8,14 +8,13 @@ namespace {
 using Change = std::function<void(Transaction&)>;
 
 std::vector<Change> changes_to(const Lake& lake) {
-  return {[&](Transaction& tx) { tx.append(lake.stream({{9}})); },
-          [&](Transaction& tx) { tx.delete_where(col("id") == 1); },
+  return {[&](Transaction& tx) { tx.delete_where(col("id") == 1); },
           [&](Transaction& tx) { tx.update(col("id") == 1, {{"id", 9}}); },
           [&](Transaction& tx) { tx.upsert(lake.stream({{1}}), {"id"}); },
           [&](Transaction& tx) { tx.overwrite_partitions(lake.stream({{9}})); }};
 }
 
-TEST(ExpiredBase, IsAConflict) {
+TEST(ExpiredBase, IsAConflictForAllButAnAppend) {
   const Lake lake("id long");
   lake.append({{1}, {2}});
   const Table stale = lake.observer().table("db.t");
@@ -27,7 +26,12 @@ TEST(ExpiredBase, IsAConflict) {
     EXPECT_ERROR(kConflict, str("snapshot {}, on which this change builds, has expired", id),
                  change(tx));
   }
-  EXPECT_EQ(lake.rows(), "3");
+  Transaction tx = stale.begin();
+  tx.append(lake.stream({{9}}));
+  EXPECT_ERROR(kConflict, "has expired", tx.table());
+  EXPECT_ERROR(kConflict, "has expired", tx.truncate());
+  tx.commit();
+  EXPECT_EQ(lake.rows(), "3 9");
 }
 
 TEST(ExpiredBase, IsNotBlamedForDamage) {
@@ -38,6 +42,7 @@ TEST(ExpiredBase, IsNotBlamedForDamage) {
     Transaction tx = lake.observer().table("db.t").begin();
     EXPECT_ERROR(kNotFound, list, change(tx));
   }
+  EXPECT_ERROR(kNotFound, list, lake.append({{9}}));
 }
 
 }  // namespace
