@@ -159,6 +159,13 @@ void PendingCommit::catch_up() {
   auto newer = catalog_->load(name_, base_);
   if (!newer) fail(kNotFound, "the table {} no longer exists", name_.to_string());
   if (newer->location == base_.location && !has_put_off_) return;
+  // A catalog that got the commit twice may have refused only the second.
+  may_have_landed_ = std::ranges::any_of(
+      own_snapshots_, [&](int64_t id) { return newer->metadata->find_snapshot(id); });
+  if (may_have_landed_) {
+    fail(kCommitUnknown, "the catalog refused the commit to {}, but has it. Its files were kept",
+         name_.to_string());
+  }
   while (true) {
     try {
       return rebase(std::move(*newer));
@@ -202,9 +209,11 @@ std::vector<TableState> PendingCommit::commit_together(const std::vector<Pending
   try {
     if (!changed.empty()) commit_with_retries(changed);
   } catch (...) {
+    const bool is_in_doubt = std::ranges::any_of(changed, &PendingCommit::may_have_landed_);
     for (PendingCommit* one : changed) {
+      one->may_have_landed_ = is_in_doubt;
       for (const Step& step : std::exchange(one->steps_, {})) {
-        if (step.staged && !one->may_have_landed_) step.staged->abandon();
+        if (step.staged && !is_in_doubt) step.staged->abandon();
       }
     }
     throw;

@@ -3,6 +3,7 @@
 #include "manifest/manifest_list.h"
 #include "manifest/manifest_reader.h"
 #include "metadata/evolution.h"
+#include "metadata/metadata_json.h"
 #include "support/expectations.h"
 #include "support/memory_table.h"
 
@@ -81,6 +82,21 @@ TEST(UnknownOutcome, KeepsEveryFileForASwapThatArrivesLate) {
   ASSERT_TRUE(table.bare_store->swap(late));
   EXPECT_EQ(table.plan(), "/data/ours");
   EXPECT_EQ(table.bare_io->list("/data").size(), 1);
+}
+
+TEST(UnknownOutcome, KeepsEveryFileOfACommitThatLandedButWasRefused) {
+  MemoryTable table("id long");
+  const auto land_and_refuse = [&](std::vector<PointerSwap> swaps) {
+    const std::string copy = swaps[0].next + ".copy";
+    table.bare_io->write_file(copy, read_metadata_text(*table.bare_io, swaps[0].next));
+    swaps[0].next = copy;
+    return !table.bare_store->swap(swaps);
+  };
+  table.catalog = make_pointer_catalog(with_faults(table.bare_store, table.faults, land_and_refuse),
+                                       table.context.io, table.runtime, "/lake");
+  EXPECT_ERROR(kCommitUnknown, "refused", appending(table, "/data/ours")->commit());
+  EXPECT_EQ(table.bare_io->list("/data").size(), 1);
+  EXPECT_EQ(table.plan(), "/data/ours");
 }
 
 TEST(Conflict, EachRuleNamesTheSnapshotAndTheFile) {
