@@ -3,6 +3,7 @@
 #include "manifest/manifest_list.h"
 #include "manifest/manifest_reader.h"
 #include "metadata/evolution.h"
+#include "metadata/metadata_json.h"
 #include "support/expectations.h"
 #include "support/memory_table.h"
 
@@ -83,6 +84,21 @@ TEST(UnknownOutcome, KeepsEveryFileForASwapThatArrivesLate) {
   EXPECT_EQ(table.bare_io->list("/data").size(), 1);
 }
 
+TEST(UnknownOutcome, KeepsEveryFileOfACommitThatLandedButWasRefused) {
+  MemoryTable table("id long");
+  const auto land_and_refuse = [&](std::vector<PointerSwap> swaps) {
+    const std::string copy = swaps[0].next + ".copy";
+    table.bare_io->write_file(copy, read_metadata_text(*table.bare_io, swaps[0].next));
+    swaps[0].next = copy;
+    return !table.bare_store->swap(swaps);
+  };
+  table.catalog = make_pointer_catalog(with_faults(table.bare_store, table.faults, land_and_refuse),
+                                       table.context.io, table.runtime, "/lake");
+  EXPECT_ERROR(kCommitUnknown, "refused", appending(table, "/data/ours")->commit());
+  EXPECT_EQ(table.bare_io->list("/data").size(), 1);
+  EXPECT_EQ(table.plan(), "/data/ours");
+}
+
 TEST(Conflict, EachRuleNamesTheSnapshotAndTheFile) {
   for (const ConflictRule rule :
        {kFileRemoved, kDeleteLost, kSecondVector, kRowChanged, kNewRows}) {
@@ -145,6 +161,19 @@ TEST(Conflict, ARollbackOrANewDefinitionCanUndoWhatWasRead) {
     table.update(theirs(*read));
     EXPECT_ERROR(kConflict, mention, table.commit(ours));
   }
+}
+
+// Bounds in microseconds would be compared with a filter in days.
+TEST(Conflict, AFilterOnADateCannotJudgeTheTimestampsThatItBecame) {
+  const MemoryTable table("day date", "", {{"format-version", "3"}});
+  table.append("old", {{5}});
+  const FileChange ours{
+      .read = table.metadata(),
+      .removed = {table.entry("old")},
+      .guard = {rules_for(true, true), table.request("day = '1970-01-06'").filter}};
+  table.evolve({WidenColumn{"day", TypeId::kTimestamp}});
+  table.append("new", {{5 * 86'400'000'000}});
+  EXPECT_ERROR(kConflict, "column 'day' now has type timestamp", table.commit(ours));
 }
 
 TEST(Stage, CountsWhatItChangedAndTakesTiedDeletesAlong) {
