@@ -31,9 +31,9 @@ void append_quoted(std::string& out, std::string_view text) {
   out.append(text) += '"';
 }
 
-// Unquoted, the empty string would be a null.
+// Unquoted, the empty string would be a null, and a row of spaces would be blank.
 void append_field(std::string& out, std::string_view text) {
-  bool plain = !text.empty();
+  bool plain = !text.empty() && (text[0] > ' ' || !trim(text).empty());
   for (const char c : text) plain &= c != ',' && c != '"' && c != '\n' && c != '\r';
   if (!plain) return append_quoted(out, text);
   out += text;

@@ -112,6 +112,7 @@ struct Epoch {
   int64_t unit_ms;
 };
 constexpr int64_t kDayMs = 86'400'000;
+constexpr int64_t kDayNanos = kDayMs * 1'000'000;
 constexpr Epoch kEpochs[] = {{"excel", -25'569, kDayMs},
                              {"excel-1904", -24'107, kDayMs},
                              {"epoch-s", 0, 1000},
@@ -123,41 +124,44 @@ const Epoch* epoch_named(std::string_view name) {
 }
 
 // Unset outside the years 1 to 9999.
-std::optional<int64_t> micros_from(const Epoch& epoch, std::string text) {
+std::optional<Int128> nanos_from(const Epoch& epoch, std::string text) {
   constexpr int kScale = 12;
   std::ranges::replace(text, ',', '.');
   const auto count = parse_scaled(text, kScale);
   const Int128 one = power_of_ten(kScale);
   if (!count || std::max(count->floor, -count->floor) > power_of_ten(28)) return std::nullopt;
-  Int128 micros = floor_div<Int128>(count->floor * epoch.unit_ms * 1000, one);
+  Int128 nanos = floor_div<Int128>(count->floor * epoch.unit_ms, one / 1'000'000);
   if (epoch.unit_ms == kDayMs) {
     // Excel has a day too many in February 1900, and its fractions only come near to a time.
     if (epoch.name == "excel" && count->floor < 61 * one) return std::nullopt;
     const size_t decimals = text.size() - std::min(text.find('.'), text.size());
-    const Int128 step = decimals > 8 ? 1000 : 1'000'000;
-    micros = floor_div<Int128>(micros + step / 2, step) * step;
+    const Int128 step = decimals > 8 ? 1'000'000 : 1'000'000'000;
+    nanos = floor_div<Int128>(nanos + step / 2, step) * step;
   }
-  micros += Int128{epoch.start_days} * kDayMs * 1000;
-  const Int128 days = floor_div<Int128>(micros, kDayMs * 1000);
+  nanos += Int128{epoch.start_days} * kDayNanos;
+  const Int128 days = floor_div<Int128>(nanos, kDayNanos);
   if (days < -719'162 || days > 2'932'896) return std::nullopt;
-  return static_cast<int64_t>(micros);
+  return nanos;
 }
 
-bool is_in_living_memory(int64_t micros) {
-  const int64_t years = micros / (365 * kDayMs * 1000);
-  return years >= -15 && years <= 100 && micros / (kDayMs * 1000) != 0;
+bool is_in_living_memory(Int128 nanos) {
+  const Int128 days = nanos / kDayNanos;
+  return days / 365 >= -15 && days / 365 <= 100 && days != 0;
 }
 
 std::optional<std::string> date_from_epoch(const Epoch& epoch, std::string_view text,
                                            std::string_view column, const Type* type) {
   if (type == nullptr && !is_named_like_date(column)) return std::nullopt;
-  const auto micros = micros_from(epoch, std::string(text));
-  if (!micros || (type == nullptr && !is_in_living_memory(*micros))) return std::nullopt;
+  const auto nanos = nanos_from(epoch, std::string(text));
+  if (!nanos || (type == nullptr && !is_in_living_memory(*nanos))) return std::nullopt;
   const bool is_instant = epoch.unit_ms != kDayMs && (type == nullptr || is_zoned(*type));
   std::string date;
-  append_date(date, floor_div(*micros, kDayMs * 1000));
-  const int64_t time = floor_mod(*micros, kDayMs * 1000);
-  if (time != 0 || is_instant) append_time(date += ' ', time, 1'000'000);
+  append_date(date, static_cast<int64_t>(floor_div<Int128>(*nanos, kDayNanos)));
+  // A count is often a double, whose last digits mean nothing, so the column's unit cuts it.
+  const int64_t per_second = type != nullptr ? ticks_per_second(*type) : 1'000'000;
+  const int64_t time =
+      static_cast<int64_t>(floor_mod<Int128>(*nanos, kDayNanos)) / (1'000'000'000 / per_second);
+  if (time != 0 || is_instant) append_time(date += ' ', time, per_second);
   return is_instant ? date + 'Z' : date;
 }
 
@@ -207,7 +211,11 @@ void check_date_format(std::string_view format) {
 std::optional<std::string> date_in_format(std::string_view format, std::string_view text,
                                           std::string_view column, const Type* type) {
   if (const Epoch* epoch = epoch_named(format)) return date_from_epoch(*epoch, text, column, type);
-  return to_iso_date(date_part_of(format), text);
+  auto date = to_iso_date(date_part_of(format), text);
+  // A number such as 12345678 has the form of %Y%m%d, but is no date.
+  const bool is_only_a_number =
+      date && type == nullptr && std::ranges::all_of(text, is_digit) && !parse_timestamp(*date);
+  return is_only_a_number ? std::nullopt : date;
 }
 
 bool is_named_like_date(std::string_view column) {

@@ -44,6 +44,21 @@ bool matches_glob(std::span<const std::string> pattern, std::span<const std::str
          matches_glob(pattern.subspan(1), parts.subspan(1));
 }
 
+// Whether a wildcard stands for "..", or for a hidden name that the pattern does not begin to
+// spell.
+bool passes_hidden(std::string_view pattern, std::string_view path, bool is_folder) {
+  std::vector<std::string> wanted = split(pattern, '/');
+  std::vector<std::string> parts = split(path, '/');
+  std::erase(wanted, "");
+  std::erase(parts, "");
+  for (; !wanted.empty() && !parts.empty(); wanted.pop_back(), parts.pop_back()) {
+    if ((parts.back() == "." || parts.back() == "..") && has_wildcard(wanted.back())) return true;
+    if (std::exchange(is_folder, true)) parts.back() += '/';
+    if (is_hidden(parts.back()) && !is_hidden(wanted.back())) return true;
+  }
+  return false;
+}
+
 class Finder {
  public:
   Finder(const Reading& reading, const OwnFolders& own)
@@ -101,12 +116,9 @@ class Finder {
   // Unset if the path is not that of one file.
   std::optional<Source> look_at(const std::string& path) const {
     if (is_local(path)) {
-      struct stat status{};
-      if (path == "-" || stat(local_path(path).c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
-        return std::nullopt;
-      }
-      return Source{path, key_of(path), status.st_size,
-                    status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1'000'000};
+      std::optional<Source> file = path == "-" ? std::nullopt : local_source(path);
+      if (file) file->key = key_of(path);
+      return file;
     }
     if (path.ends_with('/') || path.find('*') != path.npos) return std::nullopt;
     try {
@@ -146,7 +158,7 @@ class Finder {
     if (is_glob) {
       add_matches(path, out);
     } else {
-      add_folder(path, {}, out);
+      add_folder(path, {}, key_of(path), out);
     }
     unsorted.sort_into(found_);
     if (seen_ > seen_before) return;
@@ -168,10 +180,11 @@ class Finder {
   }
 
   void add_matches(const std::string& pattern, SourceList& out) {
+    const size_t slash = pattern.rfind('/', pattern.find_first_of(kWildcards));
+    const std::string top = slash == pattern.npos ? "." : pattern.substr(0, slash + 1);
+    const std::string top_key = key_of(top);
     if (!is_local(pattern) || pattern.find("**") != pattern.npos) {
-      const size_t slash = pattern.rfind('/', pattern.find_first_of(kWildcards));
-      return add_folder(slash == pattern.npos ? "." : pattern.substr(0, slash + 1),
-                        split(pattern.substr(slash + 1), '/'), out);
+      return add_folder(top, split(pattern.substr(slash + 1), '/'), top_key, out);
     }
     // Unlike a walk, this enters only the folders that match.
     glob_t matches{};
@@ -182,34 +195,35 @@ class Finder {
     };
     const int status = glob(local_path(pattern).c_str(), GLOB_NOSORT, stops, &matches);
     if (status != 0 && status != GLOB_NOMATCH) fail_with_errno("list", pattern);
-    const bool names_hidden = is_hidden(file_name_of(pattern));
     for (const std::string path : std::span(matches.gl_pathv, matches.gl_pathc)) {
       runtime_.check_interrupt();
       std::optional<Source> file = look_at(path);
+      if (passes_hidden(pattern, path, !file)) continue;
       if (!file) {
-        add_folder(path, {}, out);
-      } else if ((names_hidden || !is_hidden(file_name_of(path))) && file->key != rejects_ &&
-                 (!is_unfinished(path) || is_unfinished(pattern))) {
+        add_folder(path, {}, top_key, out);
+      } else if (!is_own(file->key, top_key) && (!is_unfinished(path) || is_unfinished(pattern))) {
         keep(std::move(*file), out);
       }
     }
   }
 
+  // Whether a search from the folder `top` has come upon what loads write.
+  bool is_own(const std::string& key, const std::string& top) const {
+    const auto is_in = [&](const std::string& own) {
+      return lies_below(own, top) && lies_below(key, own);
+    };
+    return key == rejects_ || is_in(warehouse_) || is_in(table_);
+  }
+
   void add_folder(const std::string& path, const std::vector<std::string>& pattern,
-                  SourceList& out) {
+                  const std::string& top_key, SourceList& out) {
     const std::string folder(without_trailing_slash(path));
     const std::string folder_key = key_of(folder);
-    const bool holds_warehouse = lies_below(warehouse_, folder_key);
-    const bool holds_table = lies_below(table_, folder_key);
     io_.walk(folder, [&](ListedFile file) {
       runtime_.check_interrupt();
       const std::string below = file.path.substr(folder.size() + 1);
-      if (below.ends_with('/') || is_hidden(below)) return;
       std::string key = folder_key + "/" + below;
-      if (key == rejects_ || (holds_warehouse && lies_below(key, warehouse_)) ||
-          (holds_table && lies_below(key, table_))) {
-        return;
-      }
+      if (below.ends_with('/') || is_hidden(below) || is_own(key, top_key)) return;
       if (is_unfinished(below) && (pattern.empty() || !is_unfinished(pattern.back()))) return;
       if (pattern.empty() ? !seems_data(file.path) : !matches_glob(pattern, split(below, '/'))) {
         return;

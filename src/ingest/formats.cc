@@ -22,7 +22,6 @@ constexpr std::pair<std::string_view, std::string_view> kLackedFormats[] = {
     {"PK\x03\x04", "a ZIP archive or an Excel workbook"},
     {"\xD0\xCF\x11\xE0", "an Excel workbook"},
     {"PARE\x15", "encrypted Parquet"},
-    {"FEA1", "Feather version 1"},
     {"SQLite format 3", "a SQLite database"},
     {"%PDF-", "PDF"},
     {"<?xml", "XML"},
@@ -44,6 +43,7 @@ std::optional<SourceFormat> format_by_magic(const std::string& name, std::string
   // A CSV header may begin with these letters too.
   if (start.find('\0') == start.npos) return std::nullopt;
   if (start.find("ustar"sv) == 257) refuse("a tar archive");
+  if (start.starts_with("FEA1")) refuse("Feather version 1");
   if (start.starts_with("ORC")) return kOrc;
   return start.starts_with("PAR1") ? std::optional(kParquet) : std::nullopt;
 }

@@ -1,7 +1,5 @@
 #include "ingest/once.h"
 
-#include <sys/stat.h>
-
 #include <filesystem>
 
 #include "base/bytes.h"
@@ -51,10 +49,8 @@ void check_unchanged(const SourceList& sources, int64_t now_ms) {
   constexpr int64_t kSettledMs = 24 * 3'600'000;
   for (const auto next = sources.read(); const auto source = next();) {
     if (!is_local_key(source->key) || now_ms - source->modified_ms > kSettledMs) continue;
-    struct stat status{};
-    if (stat(source->key.c_str(), &status) != 0) continue;
-    const int64_t modified_ms = status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1'000'000;
-    if (status.st_size != source->size || modified_ms != source->modified_ms) {
+    const auto now = local_source(source->key);
+    if (now && (now->size != source->size || now->modified_ms != source->modified_ms)) {
       fail(kIo, "{} changed while it was being loaded", source->name);
     }
   }

@@ -1,5 +1,7 @@
 #include "ingest/source.h"
 
+#include <sys/stat.h>
+
 #include "engine/sort.h"
 #include "io/path.h"
 
@@ -52,6 +54,14 @@ SourceList::Cursor each_source(BatchSource batches) {
 }  // namespace
 
 const std::string& Source::path() const { return scheme_of(key).empty() ? key : name; }
+
+std::optional<Source> local_source(const std::string& path) {
+  struct stat status{};
+  if (stat(local_path(path).c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return Source{.name = path,
+                .size = status.st_size,
+                .modified_ms = status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1'000'000};
+}
 
 SourceList::SourceList(const Context& context)
     : context_(context), spool_(std::make_unique<Spool>(context.memory_share(512))) {}

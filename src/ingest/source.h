@@ -18,6 +18,9 @@ struct Source {
   const std::string& path() const;  // What to open, from any working folder.
 };
 
+// Without its key. Unset unless the path is that of a regular file.
+std::optional<Source> local_source(const std::string& path);
+
 // Any number of sources, in little memory.
 class SourceList {
  public:

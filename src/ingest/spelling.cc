@@ -19,15 +19,10 @@ bool take_suffix(std::string_view& text, std::string_view suffix) {
   return is_there;
 }
 
-std::string_view take_all_digits(std::string_view& text) {
-  const size_t count = std::ranges::find_if_not(text, is_digit) - text.begin();
-  return std::exchange(text, text.substr(count)).substr(0, count);
-}
-
 // An unsigned number whose fraction follows `mark`. Empty if it is none.
 std::string read_grouped(std::string_view text, char mark, bool& is_weak) {
   const std::string_view other_mark = mark == '.' ? "," : ".";
-  std::string number(take_all_digits(text));
+  std::string number(take_digits(text));
   std::string_view separator;
   for (const std::string_view each :
        {other_mark, {" "}, {"'"}, {"\u00A0"}, {"\u202F"}, {"\u2019"}}) {
@@ -36,13 +31,13 @@ std::string read_grouped(std::string_view text, char mark, bool& is_weak) {
   if (!separator.empty() && (number.empty() || number.size() > 3 || number[0] == '0')) return "";
   int groups = 0;
   for (; !separator.empty() && take_prefix(text, separator); ++groups) {
-    const std::string_view group = take_all_digits(text);
+    const std::string_view group = take_digits(text);
     if (group.size() != 3) return "";
     number += group;
   }
   const bool has_fraction = take_prefix(text, {&mark, 1});
   if (has_fraction) {
-    const std::string_view fraction = take_all_digits(text);
+    const std::string_view fraction = take_digits(text);
     if (fraction.empty()) return "";
     (number += '.') += fraction;
   }
@@ -68,6 +63,11 @@ bool has_unit(std::string_view text) {
 }
 
 }  // namespace
+
+std::string_view take_digits(std::string_view& text) {
+  const size_t count = std::ranges::find_if_not(text, is_digit) - text.begin();
+  return std::exchange(text, text.substr(count)).substr(0, count);
+}
 
 Spelled spell_number(std::string_view text) {
   Spelled spelled;

@@ -24,6 +24,9 @@ struct Spelled {
   bool is_weak = false;  // Codes look like this too, as in "555 010 200" and "(12)".
 };
 
+// Removes the digits that `text` begins with, and gives them.
+std::string_view take_digits(std::string_view& text);
+
 Spelled spell_number(std::string_view text);
 Spelled spell_date(std::string_view text);  // Also timestamps, and times with AM or PM.
 std::optional<bool> spell_boolean(std::string_view text);

@@ -30,7 +30,11 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
     TextTop top;
     format_ = format == SourceFormat::kCsv ? make_csv(reading_, head, memo, top)
                                            : make_json(reading_, head, top);
-    if (!format_) return false;
+    if (!format_) {
+      if (reader_.is_all_in_head()) return false;
+      fail(kInvalidArgument, "{} has no row in its first {}; --skip N skips lines", origin_.name,
+           counted(count_line_ends(head.text), "line"));
+    }
     if (!is_utf8(head.text.substr(0, top.bytes))) note_western();
     reader_.skip(top.bytes);
     body_offset_ = reader_.offset();

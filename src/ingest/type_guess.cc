@@ -13,7 +13,6 @@ namespace nunatak {
 namespace {
 
 using enum TypeId;
-
 using namespace guess_bits;
 
 struct Traits {
@@ -54,18 +53,13 @@ Traits read_number(std::string_view text) {
   for (const std::string_view word : {"nan", "inf", "infinity"}) {
     if (equals_ignoring_case(rest, word)) return {bit(kDouble)};
   }
-  const auto take_digits = [&] {
-    const auto count = std::ranges::find_if_not(rest, is_digit) - rest.begin();
-    rest.remove_prefix(count);
-    return static_cast<int>(count);
-  };
   const bool starts_with_zero = rest.starts_with('0');
-  Traits number{.whole_digits = take_digits()};
+  Traits number{.whole_digits = static_cast<int>(take_digits(rest).size())};
   if (starts_with_zero && number.whole_digits > 1) return {};
   const bool has_point = rest.starts_with('.');
   if (has_point) {
     rest.remove_prefix(1);
-    number.scale = take_digits();
+    number.scale = static_cast<int>(take_digits(rest).size());
     if (number.scale == 0) return {};
   }
   const int digits = number.whole_digits + number.scale;

@@ -58,7 +58,13 @@ Rows read_arrow(std::shared_ptr<InputFile> file) {
   options.use_threads = false;
   if (is_stream) {
     const auto reader = unwrap(arrow::ipc::RecordBatchStreamReader::Open(input, options));
-    return {reader->schema(), [reader] { return validated(unwrap(reader->Next())); }};
+    return {reader->schema(), [reader, input] {
+              const Batch batch = unwrap(reader->Next());
+              if (!batch && unwrap(input->Tell()) < unwrap(input->GetSize())) {
+                fail(kUnsupported, "more follows its Arrow stream; give each stream its own file");
+              }
+              return validated(batch);
+            }};
   }
   const auto reader = unwrap(arrow::ipc::RecordBatchFileReader::Open(input, options));
   return {reader->schema(), [reader, next = 0]() mutable -> Batch {

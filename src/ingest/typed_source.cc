@@ -1,14 +1,14 @@
 // Rows that have types of their own become the target's.
 
-#include <arrow/compute/cast.h>
-
 #include "base/text.h"
 #include "engine/arrow_types.h"
+#include "engine/cells.h"
 #include "engine/convert.h"
 #include "engine/projection.h"
 #include "ingest/columns.h"
 #include "ingest/fills.h"
 #include "ingest/formats.h"
+#include "types/value_text.h"
 
 namespace nunatak {
 namespace {
@@ -22,6 +22,17 @@ std::string text_of_row(const Batch& row) {
     cell->IsNull(0) ? out.raw("null") : out.value(unwrap(cell->GetScalar(0))->ToString());
   }
   return out.end_object().take();
+}
+
+// As `scan` prints the values.
+ArrayPtr as_text(const ArrayPtr& column, const Type& type) {
+  const ArrayPtr values = convert(plain_array(column), type, true, kInvalidArgument);
+  arrow::StringBuilder texts;
+  for (int64_t row = 0; row < values->length(); ++row) {
+    const Value value = value_at(*values, row);
+    check(value.is_null() ? texts.AppendNull() : texts.Append(format_value(type, value)));
+  }
+  return unwrap(texts.Finish());
 }
 
 class TypedSource : public OpenSource, public std::enable_shared_from_this<TypedSource> {
@@ -68,8 +79,9 @@ class TypedSource : public OpenSource, public std::enable_shared_from_this<Typed
       if (field == nullptr)
         fail(kInvalidArgument, "{}", no_such_column(target.fields, column->name()));
       // A type that has drifted from a number to text, say.
-      if (field->type.id == TypeId::kString && from_arrow(*column).type.id < TypeId::kString) {
-        to_text_.push_back(static_cast<int>(renamed.size()));
+      if (field->type.id == TypeId::kString) {
+        Field own = from_arrow(*column);
+        if (own.type.id < TypeId::kString) to_text_.emplace(renamed.size(), std::move(own));
       }
       renamed.push_back(column->WithName(field->name));
     }
@@ -88,9 +100,9 @@ class TypedSource : public OpenSource, public std::enable_shared_from_this<Typed
   }
 
   Batch converted(Batch batch) const {
-    for (const int i : to_text_) {
-      const ArrayPtr text =
-          unwrap(arrow::compute::Cast(*plain_array(batch->column(i)), arrow::utf8()));
+    for (const auto& [i, own] : to_text_) {
+      const ArrayPtr text = at_place("column " + excerpt(own.name),
+                                     [&] { return as_text(batch->column(i), own.type); });
       batch = unwrap(batch->SetColumn(i, arrow::field("", arrow::utf8()), text));
     }
     return projection_->apply(batch);
@@ -120,7 +132,7 @@ class TypedSource : public OpenSource, public std::enable_shared_from_this<Typed
   std::shared_ptr<arrow::Schema> schema_;
   BatchSource batches_;
   Fills fills_;
-  std::vector<int> to_text_;
+  std::map<int, Field> to_text_;  // By position.
   std::optional<Projection> projection_;
   bool has_begun_ = false;
   int64_t rows_ = 0;

@@ -153,6 +153,25 @@ def test_dates_as_counts(nunatak, form, count, moment):
     assert nunatak.json("scan", "db.t") == [{"id": 45000, "date": moment}]
 
 
+def test_a_count_keeps_its_nanoseconds(nunatak):
+    rows = nunatak.file("a.csv", "t\n1700000000.123456789\n")
+    flags = ["--schema=t timestamp_ns", "--property=format-version=3", "--date-format=epoch-s"]
+    nunatak.run("load", "db.t", rows, *flags)
+    assert nunatak.json("scan", "db.t") == [{"t": "2023-11-14T22:13:20.123456789"}]
+
+
+def test_what_only_looks_like_a_format_is_not_taken_for_it(nunatak):
+    rows = nunatak.file("a.csv", "FEA1,day\n12345678,20240331\n")
+    nunatak.run("load", "db.t", rows, "--date-format=%Y%m%d")
+    assert nunatak.json("scan", "db.t") == [{"FEA1": 12345678, "day": "2024-03-31"}]
+
+
+def test_a_row_of_spaces_is_read_back(nunatak):
+    rows = nunatak.run("sql", "SELECT ' ' AS a, ' ' AS b", "--format=csv").stdout
+    nunatak.run("load", "db.t", "-", stdin=rows)
+    assert nunatak.json("scan", "db.t") == [{"a": " ", "b": " "}]
+
+
 def test_a_late_value_settles_the_conventions(nunatak):
     rows = "day;n\n" + "01/02/2024;1.234\n" * 40_000 + "01/13/2024;2,5\n"
     nunatak.run("load", "db.t", nunatak.file("a.csv", rows), "--memory=16MB")
@@ -224,6 +243,13 @@ def _parquet(columns):
     return sink.getvalue().to_pybytes()
 
 
+def _arrow_stream(columns):
+    sink, table = pa.BufferOutputStream(), pa.table(columns)
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write(table)
+    return sink.getvalue().to_pybytes()
+
+
 BAD_FILES = {
     "not a number": ("id,s\n1,a\nx,b\n", "bad, line 3, column 1 'id': 'x' does not fit"),
     "overflow": ("id\n2147483648\n", "bad, line 2, column 1 'id': '2147483648' does not fit"),
@@ -248,6 +274,8 @@ BAD_FILES = {
     "cut gzip": (gzip.compress(b"id\n" + b"1\n" * 1000)[:-12], "bad: "),
     "parquet value": (_parquet({"id": [1, 2, 2**40]}), "bad, row 3, column 'id'"),
     "cut parquet": (_parquet({"id": [1]})[:-9], "bad: "),
+    "two streams": (_arrow_stream({"id": [1]}) * 2, "bad: more follows its Arrow stream"),
+    "late header": ("\n" * 300_000 + "id\n1\n", "bad has no row in its first"),
     "workbook": (b"PK\x03\x04", "bad is a ZIP archive or an Excel workbook"),
 }
 

@@ -34,18 +34,30 @@ def rejects(nunatak):
         (["in/*.csv"], [1]),
         (["in/**/*.csv*"], [1, 2]),
         (["in/d*"], [2, 3]),
+        (["in/*/*.csv*"], [2]),
+        (["in/_*/*.csv"], [4]),
+        (["in/.*"], [5]),
         (["--list", "paths", "in/a.csv"], [1, 3]),
     ],
 )
 def test_folders_globs_and_lists(nunatak, paths, ids):
     tree(nunatak, {
         "in/a.csv": "id\n1\n", "in/deep/b.csv.gz": gzip.compress(b"id\n2\n"),
-        "in/deep/c.json": '[{"ID": 3}]', "in/_SUCCESS": "x", "in/.a.csv": "x", "in/README.md": "x",
-        "in/b.part": "x", "paths": "in/deep/c.json\r\n\r\n",
+        "in/deep/c.json": '[{"ID": 3}]', "in/_SUCCESS": "x", "in/.a.csv": "id\n5\n",
+        "in/README.md": "x", "in/b.part": "x", "in/_done/d.csv": "id\n4\n",
+        "paths": "in/deep/c.json\r\n\r\n",
     })  # fmt: skip
     nunatak.run("load", "db.t", *paths)
     assert nunatak.json("scan", "db.t") == [{"id": i} for i in ids]
     assert len(nunatak.json("plan", "db.t")) == 1
+
+
+def test_a_glob_leaves_out_hidden_folders_and_the_warehouse(nunatak):
+    tree(nunatak, {"in/a.csv": "id\n1\n", "_done/b.csv": "id\n2\n"})
+    nunatak.run("load", "db.t", "*")
+    nunatak.run("load", "db.t", "*")
+    assert nunatak.ids("db.t") == [1, 1]
+    assert "matches no files" in nunatak.error("load", "db.t", "*/*/*/data/*.parquet")
 
 
 def test_a_glob_must_match(nunatak):
@@ -160,6 +172,14 @@ def test_types_that_drift_between_files(nunatak):
         {"code": "98", "size": 98},
         {"code": "x", "size": 0.5},
     ]
+
+
+def test_a_time_becomes_text_as_it_is_printed_or_not_at_all(nunatak):
+    times = pa.table({"s": pa.array([0, None, 10**15], pa.timestamp("s"))})
+    pyarrow.feather.write_feather(times, nunatak.folder / "a.arrow")
+    nunatak.run("load", "db.t", "a.arrow", "--schema=s string", "--rejects=bad.jsonl")
+    assert nunatak.json("scan", "db.t") == [{"s": "1970-01-01T00:00:00"}, {"s": None}]
+    assert [(one["row"], one["reason"][:10]) for one in rejects(nunatak)] == [(3, "column 's'")]
 
 
 def test_rejects_keep_each_bad_row_with_its_place(nunatak):
