@@ -145,16 +145,13 @@ void Command::optional_argument(const std::string& name, const std::string& help
   app_->add_option(name, CLI::callback_t(read), help);
 }
 
-void Command::arguments(const std::string& name, const std::string& help,
-                        std::vector<std::string>& values, bool is_required) const {
+void Command::optional_arguments(const std::string& name, const std::string& help,
+                                 std::vector<std::string>& values) const {
   const auto read = [&values](const CLI::results_t& given) {
     values = given;
     return true;
   };
-  app_->add_option(name, CLI::callback_t(read), help)
-      ->required(is_required)
-      ->expected(1, -1)
-      ->allow_extra_args();
+  app_->add_option(name, CLI::callback_t(read), help)->expected(1, -1)->allow_extra_args();
 }
 
 void Command::flag(const std::string& name, const std::string& help,
@@ -199,6 +196,8 @@ void Command::run(int argc, char** argv) const {
     return write_output(help_of(chosen_command(*app_)));
   } catch (const CLI::CallForVersion& version) {
     return write_output(str("{}\n", version.what()));
+  } catch (const CLI::ValidationError& error) {
+    fail_usage(*app_, error.what());  // What is left over after `-o token` may be the token.
   } catch (const CLI::ParseError& error) {
     refuse_leftovers(*app_);
     fail_usage(*app_, error.what());

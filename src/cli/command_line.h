@@ -38,8 +38,8 @@ class Command {
   void argument(const std::string& name, const std::string& help, std::string& value) const;
   void optional_argument(const std::string& name, const std::string& help,
                          std::optional<std::string>& value) const;
-  void arguments(const std::string& name, const std::string& help, std::vector<std::string>& values,
-                 bool is_required = true) const;
+  void optional_arguments(const std::string& name, const std::string& help,
+                          std::vector<std::string>& values) const;
   void flag(const std::string& name, const std::string& help, std::function<void()> set) const;
   // `spelling` is such as "--limit N". One that ends in "..." may be repeated.
   void option(const std::string& spelling, const std::string& help, Read read) const;
@@ -52,13 +52,8 @@ class Command {
   void run(int argc, char** argv) const;
 
  private:
-  Command() = default;
-
   CLI::App* app_ = nullptr;
   std::shared_ptr<CLI::App> program_;
 };
-
-// `program` must outlive the run.
-void add_completions(const Command& program);
 
 }  // namespace nunatak::cli

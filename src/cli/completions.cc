@@ -2,8 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/command_line.h"
-#include "cli/requests.h"
+#include "cli/commands.h"
 #include "cli/terminal.h"
 
 namespace nunatak::cli {

@@ -17,6 +17,7 @@ constexpr size_t kMostShownCompletions = 100;
 // Empty if there is nowhere to keep it.
 std::string history_file() {
   const char* state = std::getenv("XDG_STATE_HOME");
+  if (state != nullptr && *state == 0) state = nullptr;
   const char* home = std::getenv("HOME");
   if (state == nullptr && home == nullptr) return {};
   const auto folder =

@@ -4,17 +4,13 @@
 #include "base/error.h"
 #include "base/lexer.h"
 #include "base/text.h"
-#include "cli/command_line.h"
-#include "cli/flag_values.h"
+#include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/requests.h"
 #include "cli/terminal.h"
 #include "nunatak/load.h"
 
 namespace nunatak::cli {
 namespace {
-
-using Text = const std::string&;
 
 struct LoadRequest {
   std::string table;
@@ -191,8 +187,7 @@ void add_load(const Command& program, const ConnectOptions& connection) {
       program.add_command("load", "Load CSV, JSON, Parquet, ORC, Avro or Arrow files");
   LoadOptions& options = request.options;
   load.argument("TABLE", "Such as city.trips; created if it is missing", request.table);
-  load.arguments("PATH", "Files, folders, globs, or - for standard input", request.paths,
-                 /*is_required=*/false);
+  load.optional_arguments("PATH", "Files, folders, globs, or - for standard input", request.paths);
   load.option("--mode MODE", "append (the default), overwrite or upsert", [&](Text value) {
     options.mode = static_cast<LoadMode>(parse_choice(value, {"append", "overwrite", "upsert"}));
   });

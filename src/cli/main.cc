@@ -1,22 +1,15 @@
-// The command line: every command, its flags and its help.
+// The program, and the flags and help of the commands that have no file of their own for them.
 #include <clocale>
 #include <cstdlib>
 
 #include "base/error.h"
 #include "base/runtime.h"
 #include "cli/allocator.h"
-#include "cli/command_line.h"
-#include "cli/flag_values.h"
-#include "cli/format_flag.h"
-#include "cli/register_all_command.h"
-#include "cli/requests.h"
-#include "cli/serve_command.h"
+#include "cli/commands.h"
 #include "cli/terminal.h"
 
 namespace nunatak::cli {
 namespace {
-
-using Text = const std::string&;
 
 // Only one command runs, so they share what their flags fill in.
 struct Arguments {
@@ -31,7 +24,7 @@ struct Arguments {
   void (*instead_of_rows)(const Catalog&, const ScanRequest&) = nullptr;
   std::string name;
   std::string other;
-  std::optional<std::string> space;
+  std::optional<std::string> optional_name;
 };
 
 void add_connection(const Command& program, ConnectOptions& options) {
@@ -143,20 +136,21 @@ void add_sql(const Command& program, Arguments& given) {
 
 void add_describing(const Command& program, Arguments& given) {
   const Command list = program.add_command("list", "List namespaces, tables and views");
-  list.optional_argument("NAMESPACE", "Only what is below this one", given.space);
+  list.optional_argument("NAMESPACE", "Only what is below this one", given.optional_name);
   add_format(list, given.scan.format);
   list.add_examples({"nunatak list city"});
-  list.on_run([&] { run_list(given.catalog(), given.space.value_or(""), given.scan.format); });
+  list.on_run(
+      [&] { run_list(given.catalog(), given.optional_name.value_or(""), given.scan.format); });
 
   const Command describe =
       program.add_command("describe", "Show a table, a view, a namespace or the catalog");
   describe.optional_argument("TARGET", "Its name, or a table's path (default the catalog)",
-                             given.space);
+                             given.optional_name);
   add_moved(describe, given.scan);
   add_format(describe, given.scan.format);
   describe.add_examples({"nunatak describe city.trips", "nunatak describe --catalog prod"});
   describe.on_run([&] {
-    given.scan.target = given.space.value_or("");
+    given.scan.target = given.optional_name.value_or("");
     run_describe(given.catalog(), given.scan);
   });
 
@@ -181,7 +175,11 @@ void add_upkeep(const Command& program, Arguments& given) {
                 [&] { request.options.allow_short_retention = true; });
   add_format(maintain, request.format);
   maintain.add_examples({"nunatak maintain city.trips --dry-run", "nunatak maintain --every 10m"});
-  maintain.on_run([&] { run_maintain(given.catalog(), request); });
+  maintain.on_run([&] {
+    // More likely an unset shell variable than a wish for every table.
+    if (request.table == "") throw UsageError("TABLE is empty");
+    run_maintain(given.catalog(), request);
+  });
 
   const Command check = program.add_command("check", "Look for damage in a table and its history");
   add_target(check, given.scan);
@@ -229,7 +227,8 @@ void run(int argc, char** argv) {
   add_upkeep(program, given);
   add_naming(program, given);
   add_register_all(program, given.connection);
-  add_serving(program, given.connection);
+  add_serve(program, given.connection);
+  add_access(program, given.connection);
   add_completions(program);
   program.add_examples({"nunatak load city.trips trips.csv --partition-by 'month(started_at)'",
                         "nunatak scan city.trips --where 'fare > 20'", "nunatak scan --help"});
@@ -251,8 +250,6 @@ int main(int argc, char** argv) {
   cli::catch_signals();
   try {
     cli::run(argc, argv);
-    return 0;
-  } catch (const cli::OutputClosed&) {
     return 0;
   } catch (const cli::UsageError& error) {
     return cli::report(error, 2);

@@ -69,10 +69,16 @@ void print_rows(Rows rows, Format format, const Catalog& catalog) {
   if ((format == Format::kArrow || format == Format::kParquet) && output_is_terminal()) {
     throw UsageError("this format is binary; send it to a file or a pipe");
   }
+  // Two files end to end would be read as one, with the first's values under the second's footer.
+  static bool has_printed = false;
+  if (std::exchange(has_printed, true) && format == Format::kParquet) {
+    throw UsageError("a Parquet file holds one result, and this is the second");
+  }
   const std::shared_ptr<Runtime>& runtime = catalog.impl().context.runtime;
   Batch first = rows.next();
   const bool is_empty = !first;
-  rows.next = [&first, is_empty, next = std::move(rows.next)] {
+  rows.next = [&first, is_empty, next = std::move(rows.next)]() -> Batch {
+    if (output_is_closed()) return nullptr;
     return first || is_empty ? std::move(first) : next();
   };
   switch (format) {

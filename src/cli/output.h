@@ -13,6 +13,7 @@
 namespace nunatak::cli {
 
 // Works within the catalog's threads and memory. Nothing is printed if the first batch fails.
+// It stops early if the output is closed.
 void print_rows(Rows rows, Format format, const Catalog& catalog);
 
 // For the few rows that a command makes itself. `columns` is as Schema::parse reads it.

@@ -1,13 +1,11 @@
-#include "cli/register_all_command.h"
-
+// `nunatak register-all`.
 #include <algorithm>
 #include <array>
 
 #include "backends/sqlite.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/flag_values.h"
-#include "cli/format_flag.h"
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "connect/configuration.h"
@@ -55,6 +53,7 @@ Catalog connect_source(const Request& request, const Catalog& target, ConnectOpt
 
 void run(const Request& request, const ConnectOptions& connection) {
   if (request.source.empty()) throw UsageError("SOURCE is empty");
+  if (request.space == "") throw UsageError("NAMESPACE is empty");
   const Catalog target = connect(connection);
   const Catalog source = connect_source(request, target, connection);
   const std::vector<Registration> entries =
@@ -89,9 +88,8 @@ void add_register_all(const Command& program, const ConnectOptions& connection) 
   command.optional_argument("NAMESPACE", "Only this one and what is below it", request->space);
   command.option("--source-name NAME", "The name of a SQL catalog there (default 'default')",
                  request->source_name);
-  command.option(
-      "--source-option KEY=VALUE...", "As -o, for the source",
-      [=](const std::string& value) { add_property(request->source_properties, value); });
+  command.option("--source-option KEY=VALUE...", "As -o, for the source",
+                 [=](Text value) { add_property(request->source_properties, value); });
   command.flag("--dry-run", "Say what would be added", [=] { request->dry_run = true; });
   add_format(command, request->format);
   command.add_examples(

@@ -53,9 +53,6 @@ void run_copy(const Catalog& catalog, const TargetRequest& request, const std::s
 
 void run_sql(const Catalog& catalog, const SqlRequest& request);
 
-class Command;
-void add_load(const Command& program, const ConnectOptions& connection);
-
 void run_scan(const Catalog& catalog, const ScanRequest& request);
 void run_count(const Catalog& catalog, const ScanRequest& request);
 void run_plan(const Catalog& catalog, const ScanRequest& request);

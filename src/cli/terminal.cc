@@ -19,6 +19,7 @@ namespace {
 
 std::atomic<int> caught_signal = 0;
 std::atomic<bool> bar_is_drawn = false;
+std::atomic<bool> reader_is_gone = false;
 
 void write_over_bar(const std::string& text, bool is_bar) {
   const std::string erase = bar_is_drawn.exchange(is_bar) ? "\r\x1b[K" : "";
@@ -63,13 +64,13 @@ void exit_if_interrupted() {
 }
 
 void write_output(std::string_view bytes) {
-  while (!bytes.empty()) {
+  while (!bytes.empty() && !reader_is_gone) {
     if (interrupted()) fail(kCancelled, "interrupted");
     const ssize_t count = write(STDOUT_FILENO, bytes.data(), bytes.size());
     if (count >= 0) {
       bytes.remove_prefix(count);
     } else if (errno == EPIPE) {
-      throw OutputClosed();
+      reader_is_gone = true;
     } else if (errno == EAGAIN) {
       pollfd wanted{.fd = STDOUT_FILENO, .events = POLLOUT};
       poll(&wanted, 1, /*timeout=*/100);
@@ -78,6 +79,8 @@ void write_output(std::string_view bytes) {
     }
   }
 }
+
+bool output_is_closed() { return reader_is_gone; }
 
 bool output_is_terminal() { return isatty(STDOUT_FILENO) != 0; }
 

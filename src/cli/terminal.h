@@ -18,10 +18,9 @@ bool resume_after_interrupt();
 // Ends the process by the signal that it caught, if any, so that a shell's loop stops too.
 void exit_if_interrupted();
 
-// Thrown once nobody reads standard output, as after `| head`.
-struct OutputClosed {};
-
+// Once nobody reads it, as after `| head`, the bytes are dropped: the command may have more to do.
 void write_output(std::string_view bytes);
+bool output_is_closed();
 bool output_is_terminal();
 // The width of standard output, if it is a terminal.
 std::optional<size_t> output_columns();

@@ -35,7 +35,7 @@ std::string summary_of(const TableHealth& health) {
 }
 
 void print_report(const std::string& table, const MaintenanceReport& report, bool is_dry_run) {
-  std::string text = table + (report.steps.empty() ? ": nothing to do\n" : "\n");
+  std::string text = printable(table) + (report.steps.empty() ? ": nothing to do\n" : "\n");
   if (!report.steps.empty())
     text += str("  {}  {}\n", is_dry_run ? "Now   " : "Before", summary_of(report.before));
   for (const MaintenanceStep& step : report.steps) {
@@ -94,7 +94,8 @@ void run_maintain(const Catalog& catalog, const MaintainRequest& request) {
       fail(kIo, "maintenance failed for {}", counted(failures, "table"));
     return;
   }
-  for (bool is_first = true; !interrupted(); is_first = false) {
+  const auto is_over = [] { return interrupted() || output_is_closed(); };
+  for (bool is_first = true; !is_over(); is_first = false) {
     const auto next = Clock::now() + std::chrono::milliseconds(*request.every_ms);
     try {
       maintain_once(catalog, request);
@@ -103,7 +104,7 @@ void run_maintain(const Catalog& catalog, const MaintainRequest& request) {
       if (is_first || error.code() == kCancelled) throw;
       note(str("nunatak: {}", error.what()));
     }
-    while (!interrupted() && Clock::now() < next)
+    while (!is_over() && Clock::now() < next)
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
   exit_if_interrupted();

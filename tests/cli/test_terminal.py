@@ -25,6 +25,17 @@ def test_a_closed_pipe_ends_quietly(large, name):
         assert (scan.wait(PATIENCE_SECONDS), scan.stderr.read()) == (0, b"")
 
 
+def test_a_closed_pipe_skips_no_work_and_hides_no_failure(trips):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as closed:
+        trips.run("sql", "FROM range(100000); DELETE FROM city.trips WHERE id > 1", stdout=closed)
+        assert trips.ids("city.trips") == [1]
+        for path in trips.warehouse.rglob("*.parquet"):
+            path.unlink()
+        assert "is damaged" in trips.error("check", "city.trips", stdout=closed)
+
+
 @pytest.mark.parametrize("name", ["csv", "arrow", "parquet"])
 def test_output_that_cannot_be_written_is_an_error(large, tmp_path, name):
     def limit_file_size():

@@ -42,6 +42,7 @@ def test_version(nunatak):
         ("load a.b", "PATH is required"),
         ("load a.b x.csv --key id", "--key needs --mode upsert"),
         ("load a.b x.csv --property secret", "write it as KEY=VALUE"),
+        ("drop a.b -o token secret", "write it as KEY=VALUE"),
         ("--memory 12 list", "'12' is not a size"),
         ("--threads 0 list", "it must be 1 or more"),
     ],
@@ -71,6 +72,18 @@ def test_failure_exits_with_1_and_prints_no_rows(fixed_trips, arguments, message
     done = fixed_trips.attempt(*arguments.split())
     assert (done.returncode, done.stdout) == (1, b"")
     assert message in done.stderr
+
+
+@pytest.mark.parametrize("command", [["maintain"], ["register-all", "other"]])
+def test_an_empty_name_does_not_mean_every_table(nunatak, command):
+    assert "is empty" in nunatak.error(*command, "", code=2)
+
+
+def test_a_parquet_file_holds_one_result(nunatak):
+    done = nunatak.attempt("sql", "SELECT 1; SELECT 2", "--format=parquet")
+    assert done.returncode != 0
+    assert "holds one result" in done.stderr
+    assert done.stdout.count(b"PAR1") == 2
 
 
 def test_a_file_is_not_taken_for_the_table(nunatak):
