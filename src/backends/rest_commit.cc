@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/overloaded.h"
+#include "commit/rebase.h"
 #include "metadata/metadata_json.h"
 
 namespace nunatak::rest {
@@ -146,13 +147,13 @@ Finding find_commit(const TableCommit& commit, const std::optional<TableState>& 
   }
   if (unmet_requirement(table, strict_requirements(commit)).empty()) return Finding::kNotYet;
   // Our snapshot's absence proves nothing, since it may have expired. But if another has its
-  // number and its place, it never landed, and now cannot.
+  // number and its place, it never landed, and now cannot, unless the server would move it.
   const Snapshot& ours = *added->snapshot;
   const bool is_displaced =
       ours.sequence_number > 0 && std::ranges::any_of(table.snapshots, [&](const auto& other) {
         return other->sequence_number == ours.sequence_number && other->parent_id == ours.parent_id;
       });
-  return is_displaced ? Finding::kCannotHappen : Finding::kUnclear;
+  return is_displaced && !may_be_rebased(table, ours) ? Finding::kCannotHappen : Finding::kUnclear;
 }
 
 Finding find_all(const std::vector<Finding>& findings) {

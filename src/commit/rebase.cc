@@ -88,6 +88,15 @@ Updates refusing_rebase(Updates updates) {
   return updates;
 }
 
+bool rebases_appends(const TableMetadata& table) {
+  return flag_property(table.properties, "commit.rebase-appends.enabled", false);
+}
+
+bool may_be_rebased(const TableMetadata& table, const Snapshot& snapshot) {
+  return rebases_appends(table) && snapshot.operation == "append" &&
+         !needs_second_look(table, snapshot);
+}
+
 std::unique_ptr<RebasedAppend> RebasedAppend::of(const Context& context, const MetadataPtr& table,
                                                  const Commit& commit) {
   if (commit.updates.size() != 2 || is_encrypted(table->properties)) return nullptr;

@@ -11,6 +11,10 @@ namespace nunatak {
 // writer that read the table, and must itself look again if another comes first.
 Updates refusing_rebase(Updates updates);
 
+// Whether a server may put the snapshot on top of others that come first.
+bool may_be_rebased(const TableMetadata& table, const Snapshot& snapshot);
+bool rebases_appends(const TableMetadata& table);
+
 class RebasedAppend {
  public:
   // Null unless the commit only appends data files to one branch, by what its manifests hold and
