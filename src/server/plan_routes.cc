@@ -14,7 +14,8 @@ namespace {
 constexpr int64_t kLeastPageTasks = 10'000;
 constexpr int64_t kMostPageTasks = 100'000;
 constexpr size_t kMostPlans = 1000;
-constexpr size_t kLongestRepeatedFilter = 1024;
+// Each task repeats the filter, since PyIceberg takes a task without one to match as a whole.
+constexpr size_t kMostRepeatedBytes = size_t{64} << 20;
 
 struct Page {
   static std::optional<Page> parse(const std::string& token) {
@@ -78,13 +79,12 @@ HttpResponse answer_with(const Call& call, const ServedTable& table, Page page, 
       tasks_of(call.service.placement.confined(call.name, table.state), page, asked);
   TaskPtr next = source();
   for (int64_t i = 0; next && i < page.skipped; ++i) next = source();
-  const int64_t size = std::clamp(page.skipped, kLeastPageTasks, kMostPageTasks);
+  const auto fitting = static_cast<int64_t>(kMostRepeatedBytes / page.request.dump().size());
+  const int64_t size =
+      std::clamp<int64_t>(fitting, 1, std::clamp(page.skipped, kLeastPageTasks, kMostPageTasks));
   std::vector<TaskPtr> tasks;
   for (; next && std::ssize(tasks) < size; next = source()) tasks.push_back(next);
-  // A task with no residual has the whole filter for one.
-  const bool repeats_filter = asked.filter && asked.filter->dump().size() <= kLongestRepeatedFilter;
-  rest::write_scan_tasks(out, table.metadata(), tasks,
-                         repeats_filter ? asked.filter : std::nullopt);
+  rest::write_scan_tasks(out, table.metadata(), tasks, asked.filter);
   page.skipped += size;
   if (next) out.member("plan-tasks", std::vector{page.token()});
   return json_response(out.end_object().take());

@@ -197,6 +197,8 @@ def test_scan_planning(server, space):
     planned = server.pyiceberg(**{"scan-planning-mode": "server"}).load_table(name)
     assert ids_in(planned) == [1, 2, 20]
     assert ids_in(planned, row_filter="id > 1") == [2, 20]
+    # A count trusts each task's residual, however long the filter is.
+    assert planned.scan(f"id IN {tuple(range(2, 500))}").count() == 2
     assert 'route="planTableScan",status="200"' in server.send("GET", "/metrics").text
 
     first, second, _ = [each["snapshot-id"] for each in server.metadata(name)["snapshots"]]
