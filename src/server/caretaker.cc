@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "maintain/expiry.h"
+#include "maintain/neighbours.h"
 #include "metadata/properties.h"
 #include "server/audit.h"
 #include "server/refusal.h"
@@ -90,6 +91,8 @@ bool Caretaker::looks_after(const TableMetadata& table) const {
 
 void Caretaker::make_round() {
   NameStore& names = catalog_.impl().backend->names();
+  // Or each visit would read every other table's metadata again.
+  const auto backend = remembering_neighbours(placement_.fenced_catalog());
   for (const Namespace& space : names.namespaces()) {
     for (const std::string& each : names.tables(space)) {
       if (is_stopping_) return;
@@ -97,7 +100,7 @@ void Caretaker::make_round() {
       try {
         const ServedPtr table = tables_.find(name);
         if (table && looks_after(table->metadata())) {
-          visit(name, "(server)", options_.maintain_every_ms * 9 / 10);
+          visit(name, "(server)", options_.maintain_every_ms * 9 / 10, backend);
         }
       } catch (const std::exception& error) {
         LogLine("error", "maintenance")
@@ -111,14 +114,16 @@ void Caretaker::make_round() {
 
 std::optional<std::string> Caretaker::maintain_now(const TableName& name,
                                                    const std::string& principal) {
-  return visit(name, principal, 0);
+  return visit(name, principal, 0, placement_.fenced_catalog());
 }
 
 std::optional<std::string> Caretaker::visit(const TableName& name, const std::string& principal,
-                                            int64_t rested_ms) {
+                                            int64_t rested_ms,
+                                            std::shared_ptr<CatalogBackend> backend) {
   const Lease lease(*this, name, rested_ms);
   if (!lease.is_held()) return std::nullopt;
   LoadedTable table = placement_.confined(name, tables_.get(name)->state);
+  table.backend = std::move(backend);
   table.context.runtime = std::make_shared<Runtime>(runtime());
   table.context.runtime->interrupted = [&] { return is_stopping_ || !lease.is_held(); };
 

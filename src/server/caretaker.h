@@ -34,7 +34,7 @@ class Caretaker {
   using Deadline = std::shared_ptr<std::atomic<int64_t>>;
 
   std::optional<std::string> visit(const TableName& name, const std::string& principal,
-                                   int64_t rested_ms);
+                                   int64_t rested_ms, std::shared_ptr<CatalogBackend> backend);
   Runtime& runtime() const;
 
   Catalog catalog_;

@@ -3,19 +3,17 @@
 #include <algorithm>
 
 #include "base/overloaded.h"
-#include "base/text.h"
 #include "commit/rebase.h"
 #include "metadata/locations.h"
-#include "metadata/properties.h"
 #include "rest/accept.h"
 #include "rest/update_json.h"
+#include "server/fenced_catalog.h"
 
 namespace nunatak::server {
 namespace {
 
 using Outcome = CommitResult::Outcome;
 
-constexpr std::string_view kRebaseProperty = "commit.rebase-appends.enabled";
 // For which a commit goes on losing races to other replicas before its client is told.
 constexpr int64_t kPatienceMs = 30 * kSecondMs;
 
@@ -69,18 +67,6 @@ void require_files_within(const Fence& fence, const Updates& updates) {
       fence.require(statistics->file.path);
     }
   }
-}
-
-// The catalog may delete the metadata files that fall off the log, and a registered table's log can
-// name any file.
-TableState without_foreign_log(TableState base, const TableMetadata& next, const Fence& fence) {
-  if (!equals_ignoring_case(
-          text_property(next.properties, "write.metadata.delete-after-commit.enabled"), "true")) {
-    return base;
-  }
-  auto metadata = std::make_shared<TableMetadata>(*base.metadata);
-  std::erase_if(metadata->metadata_log, [&](const auto& old) { return !fence.holds(old.file); });
-  return {std::move(metadata), std::move(base.location)};
 }
 
 // Whether the updates only add snapshots and move refs to them, and all of that has been done.
@@ -168,7 +154,7 @@ class Committer {
     folders.insert(folders.end(), next_folders.begin(), next_folders.end());
     const Fence fence = placement.fence_of(folders);
     require_files_within(fence, commit.updates);
-    return {submission.name, without_foreign_log(base, next, fence), commit};
+    return {submission.name, without_foreign_log(base, next.properties, fence), commit};
   }
 
   // Unless the table was staged, it gets a folder and a UUID now: a client's could be another's.
@@ -223,7 +209,7 @@ class Committer {
   }
 
   bool may_rebase(const TableMetadata& table) const {
-    return submissions_.size() == 1 && flag_property(table.properties, kRebaseProperty, false);
+    return submissions_.size() == 1 && rebases_appends(table);
   }
 
   std::vector<ServedPtr> settle(const std::vector<CommitResult>& results) {

@@ -14,7 +14,7 @@ namespace {
 // For a table with files elsewhere, as after add_files or a change of location.
 constexpr std::string_view kMoreFolders = "server.more-folders";
 
-bool is_local(std::string_view plain) { return plain.empty() || plain.starts_with('/'); }
+bool is_on_disk(std::string_view plain) { return plain.empty() || plain.starts_with('/'); }
 
 std::string through_links(const std::string& path) {
   std::error_code error;
@@ -109,7 +109,7 @@ bool is_below(std::string_view inner, std::string_view outer) {
 
 void refuse_file_in_the_way(std::string_view folder) {
   const auto plain = plain_location(folder);
-  if (!plain || !is_local(*plain)) return;
+  if (!plain || !is_on_disk(*plain)) return;
   for (std::string_view at = *plain; at.size() > 1; at = parent_of(at)) {
     std::error_code error;
     const auto status = std::filesystem::status(at, error);
@@ -132,7 +132,7 @@ Grounds::Grounds(const std::vector<std::string>& roots,
   for (const std::string& file : private_files) {
     const std::string real = through_links(local_path(absolute_location(file)));
     for (const std::string& root : roots_) {
-      if (!is_local(root)) continue;
+      if (!is_on_disk(root)) continue;
       const std::string real_root = root.empty() ? root : through_links(root);
       if (is_below(real, real_root)) private_files_.push_back(root + real.substr(real_root.size()));
     }
@@ -145,7 +145,7 @@ bool Grounds::holds(std::string_view location) const {
   const auto root = std::ranges::find_if(roots_, [&](auto& one) { return is_below(*plain, one); });
   if (root == roots_.end()) return false;
   const auto is_it = [&](const std::string& file) { return plain->starts_with(file); };
-  return !is_local(*plain) ||
+  return !is_on_disk(*plain) ||
          (std::ranges::none_of(private_files_, is_it) && !has_link_below(*root, *plain));
 }
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "io/path.h"
 #include "metadata/properties.h"
+#include "server/fenced_catalog.h"
 #include "table/impl.h"
 
 namespace nunatak::server {
@@ -44,7 +45,8 @@ Placement::Placement(const Catalog& catalog, const ServerOptions& options, State
     : catalog_(catalog),
       state_(state),
       gate_(gate),
-      grounds_(grounds_of(catalog, options, state)) {}
+      grounds_(grounds_of(catalog, options, state)),
+      fenced_catalog_(make_fenced_catalog(catalog.impl().backend, grounds_)) {}
 
 Fence Placement::fence_of(const TableMetadata& table) const {
   return fence_of(folders_of(table.location, table.properties));
@@ -56,7 +58,7 @@ Context Placement::context_within(Fence fence) const {
 }
 
 LoadedTable Placement::confined(const TableName& name, const TableState& state) const {
-  return {context_within(fence_of(*state.metadata)), catalog_.impl().backend, name, state};
+  return {context_within(fence_of(*state.metadata)), fenced_catalog_, name, state};
 }
 
 std::string Placement::folder_of(const Namespace& space) const {
@@ -120,11 +122,12 @@ void Placement::allow_change(const Principal& who, const std::vector<std::string
   for (const std::string& folder : after) {
     if (std::ranges::count(before, folder) > 0) continue;
     check_spelling(folder);
-    if (fence_of(before).holds(folder + "/any")) continue;
-    if (!who.is_operator()) {
+    const bool is_inside = fence_of(before).holds(folder + "/any");
+    if (!is_inside && !who.is_operator()) {
       fail(kDenied, "only an admin of the whole catalog may add the folder {}", printable(folder));
     }
-    mark_used(folder);
+    refuse_file_in_the_way(folder);
+    if (!is_inside) mark_used(folder);
   }
 }
 

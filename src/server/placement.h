@@ -23,6 +23,7 @@ class Placement {
   // out what it read for another table.
   Context context_within(Fence fence) const;
   LoadedTable confined(const TableName& name, const TableState& state) const;
+  const std::shared_ptr<CatalogBackend>& fenced_catalog() const { return fenced_catalog_; }
 
   // Where a namespace's new tables go. Empty if the catalog does not say.
   std::string folder_of(const Namespace& space) const;
@@ -52,6 +53,7 @@ class Placement {
   State& state_;
   Gate& gate_;
   std::shared_ptr<const Grounds> grounds_;
+  std::shared_ptr<CatalogBackend> fenced_catalog_;
 };
 
 }  // namespace nunatak::server

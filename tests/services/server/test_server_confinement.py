@@ -106,18 +106,20 @@ def _ways_to_name(folder, table, view):
     yield view, changes(set_properties({"write.metadata.path": folder}))
 
 
-def test_a_metadata_folder_below_a_file_is_a_bad_request(lake, table):
-    properties = {"write.metadata.path": table.metadata_location + "/below"}
+@pytest.mark.parametrize("key", ["write.metadata.path", "write.data.path"])
+def test_a_folder_below_a_file_is_a_bad_request(lake, table, key):
+    properties = {key: table.metadata_location + "/below"}
     new = {"name": "blocked", "schema": SCHEMA, "properties": properties}
 
     for path, body in [
         (_path(table), changes(set_properties(properties))),
         (f"{OURS}/tables", new),
+        (f"{OURS}/tables", new | {"stage-create": True}),
         (f"{OURS}/views", new | {"view-version": VIEW_VERSION}),
     ]:
         answer = lake.operator.send("POST", path, body)
         assert (answer.status_code, "is a file" in answer.text) == (400, True), answer.text
-    assert "write.metadata.path" not in table.refresh().properties
+    assert key not in table.refresh().properties
 
 
 FOR_NOBODY = [
@@ -302,3 +304,22 @@ def test_register_reads_and_deletes_nothing_outside(lake, table):
     assert register("logged", inside) == 200
     lake.tenant.ok("POST", path_of("ours.logged"), changes(set_properties(trims)))
     assert beside.exists()
+
+
+def test_maintenance_trims_no_metadata_file_outside(lake, table):
+    table.append(rows(2))
+    metadata = lake.tenant.metadata(".".join(table.name()))
+    lake.tenant.ok("DELETE", _path(table))
+    metadata["metadata-log"] = [{"timestamp-ms": 1, "metadata-file": lake.theirs.metadata_location}]
+    metadata["properties"] |= {
+        "write.metadata.delete-after-commit.enabled": "true",
+        "write.metadata.previous-versions-max": "1",
+        "maintenance.compaction.min-input-files": "2",
+    }
+    file = _local(table.location()) / "metadata" / "9-a.metadata.json"
+    file.write_text(json.dumps(metadata))
+    body = {"name": table.name()[-1], "metadata-location": str(file)}
+    lake.operator.ok("POST", f"{OURS}/register", body)
+    lake.tenant.ok("POST", _path(table).replace("/v1", "/api") + "/maintenance")
+    assert table.refresh().current_snapshot().summary.operation.value == "replace"
+    assert _local(lake.theirs.metadata_location).exists()
