@@ -1,5 +1,6 @@
 // The routes that are about the server itself.
 
+#include "rest/answers.h"
 #include "server/audit.h"
 #include "server/idempotency.h"
 #include "server/routes.h"

@@ -1,25 +1,41 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "io/path.h"
 #include "maintain/expiry.h"
 #include "metadata/metadata_json.h"
 #include "metadata/properties.h"
 #include "rest/accept.h"
+#include "rest/answers.h"
 #include "rest/create_json.h"
 #include "server/commits.h"
 
 namespace nunatak::server {
 namespace {
 
+// One for all of the table's folders, since Java can refresh no more than one. Its prefix is the
+// location where that covers them: for other paths a client has keys of its own.
 std::vector<rest::StorageCredential> credentials_for(const Call& call, const TableMetadata& table) {
-  return call.service.vending.credentials(call.who.name, call.service.placement.fence_of(table),
-                                          call.who.has(Role::kWrite, call.name.space));
+  const Properties keys =
+      call.service.vending.keys(call.who.name, call.service.placement.fence_of(table),
+                                call.who.has(Role::kWrite, call.name.space));
+  if (keys.empty()) return {};
+  const std::string home(without_trailing_slash(table.location));
+  const bool is_all_at_home =
+      std::ranges::all_of(folders_of(home, table.properties),
+                          [&](const std::string& folder) { return is_below(folder + "/", home); });
+  return {{is_all_at_home ? home : "s3", keys}};
 }
 
 bool wants_credentials(const Call& call) {
   return !call.service.options.vending.role.empty() &&
          text_property(call.request.headers, "x-iceberg-access-delegation")
                  .find("vended-credentials") != std::string::npos;
+}
+
+// Before a table is made, since a refusal afterwards would say that it was not. The keys are kept.
+void require_credentials(const Call& call, const TableMetadata& table) {
+  if (wants_credentials(call)) credentials_for(call, table);
 }
 
 // Left open for more members.
@@ -96,12 +112,13 @@ HttpResponse create_table(Call& call) {
   if (staged->location != request.location || staged->uuid != uuid) {
     service.placement.reserve_as_given(call.name, staged->uuid, staged->location);
   }
+  service.placement.allow_change(call.who, {staged->location},
+                                 folders_of(staged->location, staged->properties));
   if (!request.is_staged) {
+    require_credentials(call, *staged);
     const Commit commit{{{Requirement::Kind::kCreate}}, std::move(updates)};
     return loaded(call, *commit_tables(call, {{call.name, commit}})[0]);
   }
-  service.placement.allow_change(call.who, {staged->location},
-                                 folders_of(staged->location, staged->properties));
   call.changes = {{call.name.to_string(), R"({"staged":true})"}};
   return with_access(call, {staged}, to_json(*staged));
 }
@@ -128,6 +145,7 @@ HttpResponse register_table(Call& call) {
   const MetadataPtr table =
       rest::as_request([&] { return read_metadata(*service.context.io, file); });
   service.placement.allow_change(call.who, {}, folders_of(table->location, table->properties));
+  require_credentials(call, *table);
   return loaded(
       call, *service.tables.remember(call.name, service.backend.register_table(call.name, file)));
 }
@@ -193,9 +211,14 @@ HttpResponse unregister_table(Call& call) {
   const TableName leaving{call.name.space,
                           "unregistered_" + to_lower(to_hex(service.runtime.random_bytes(8)))};
   service.names.rename_table(call.name, leaving);
-  const ServedPtr table = service.tables.get(leaving);
-  service.names.drop_table(leaving);
-  return committed(*table);
+  try {
+    const ServedPtr table = service.tables.get(leaving);
+    service.names.drop_table(leaving);
+    return committed(*table);
+  } catch (const std::exception& error) {
+    throw commit_unknown(
+        str("the table may be left under the name {}: {}", leaving.to_string(), error.what()));
+  }
 }
 
 HttpResponse load_credentials(Call& call) {

@@ -7,10 +7,7 @@
 #include "net/url.h"
 #include "server/refusal.h"
 #include "server/telemetry.h"
-#include "storage/aws.h"
-#include "storage/aws_signing.h"
 #include "storage/settings.h"
-#include "storage/xml.h"
 
 namespace nunatak::server {
 namespace {
@@ -65,23 +62,18 @@ std::string session_name(const std::string& principal) {
 }
 
 // Stores that stand in for S3 answer for STS at their own endpoint.
-std::string sts_url(const Properties& settings) {
-  std::string url = aws_setting(settings, "s3", "sts-endpoint");
-  if (url.empty()) url = text_property(settings, "s3.endpoint");
-  for (const char* variable : {"AWS_ENDPOINT_URL_STS", "AWS_ENDPOINT_URL"}) {
-    if (url.empty() && std::getenv(variable) != nullptr) url = std::getenv(variable);
+Properties with_sts_endpoint(Properties settings) {
+  if (aws_setting(settings, "s3", "sts-endpoint").empty()) {
+    settings["s3.sts-endpoint"] = text_property(settings, "s3.endpoint");
   }
-  const std::string region = aws_region(settings, "s3");
-  return endpoint_url("the STS endpoint",
-                      url.empty() ? str("sts.{}.{}", region, aws_domain(region)) : url) +
-         "/";
+  return settings;
 }
 
 }  // namespace
 
 Vending::Vending(VendingOptions options, const Properties& settings,
                  std::shared_ptr<Runtime> runtime)
-    : options_(std::move(options)), runtime_(std::move(runtime)) {
+    : options_(std::move(options)), settings_(settings), runtime_(std::move(runtime)) {
   const std::string endpoint = text_property(settings, "s3.endpoint");
   const std::string region =
       text_property(settings, "s3.region", text_property(settings, "client.region"));
@@ -95,16 +87,15 @@ Vending::Vending(VendingOptions options, const Properties& settings,
   if (options_.role.empty()) return;
   if (!options_.role.starts_with("arn:"))
     fail(kInvalidArgument, "{} is not a role's ARN", excerpt(options_.role));
-  sts_url_ = sts_url(settings);
-  sts_ = make_sigv4_transport(make_http_transport({}, runtime_), settings, "s3", "sts");
+  sts_.emplace(with_sts_endpoint(settings), "s3", runtime_);
+  identity_.emplace(settings, "s3", runtime_);
 }
 
 Properties Vending::public_settings(const std::string& location) const {
   return location.starts_with("s3") ? public_settings_ : Properties();
 }
 
-std::vector<rest::StorageCredential> Vending::credentials(const std::string& principal,
-                                                          const Fence& fence, bool may_write) {
+Properties Vending::keys(const std::string& principal, const Fence& fence, bool may_write) {
   Strings folders;
   for (const std::string& folder : std::set(fence.folders().begin(), fence.folders().end())) {
     const auto covers = [&](const std::string& other) { return is_below(folder, other); };
@@ -126,32 +117,19 @@ std::vector<rest::StorageCredential> Vending::credentials(const std::string& pri
     if (issued_.size() == kMostKeptKeys) issued_.clear();
     issued_[key] = keys;
   }
-  // One for all folders and spellings: Java can refresh no more than one.
-  return {{"s3", keys.settings}};
+  return keys.settings;
 }
 
-Vending::Keys Vending::assume_role(const std::string& principal, const std::string& policy) const {
-  const int64_t now_ms = runtime_->now_ms();
-  const Properties form{{"Action", "AssumeRole"},
-                        {"Version", "2011-06-15"},
-                        {"RoleArn", options_.role},
+Vending::Keys Vending::assume_role(const std::string& principal, const std::string& policy) {
+  const int64_t renew_at_ms = runtime_->now_ms() + options_.lifetime_ms / 2;
+  const Properties role{{"RoleArn", options_.role},
                         {"RoleSessionName", session_name(principal)},
                         {"DurationSeconds", std::to_string(options_.lifetime_ms / kSecondMs)},
                         {"Policy", policy}};
   try {
-    const HttpResponse answer = sts_->send({"POST",
-                                            sts_url_,
-                                            {{"content-type", "application/x-www-form-urlencoded"}},
-                                            encode_query(form)});
-    const Xml root = Xml::parse(answer.body);
-    const Xml& keys = root["AssumeRoleResult"]["Credentials"];
-    if (keys.children.empty())
-      fail(kIo, "it answered {}: {}", answer.status, root["Error"]["Message"].text);
-    return {{{"s3.access-key-id", keys["AccessKeyId"].text},
-             {"s3.secret-access-key", keys["SecretAccessKey"].text},
-             {"s3.session-token", keys["SessionToken"].text},
-             {"s3.session-token-expires-at-ms", std::to_string(now_ms + options_.lifetime_ms)}},
-            now_ms + options_.lifetime_ms / 2};
+    // A client is waiting, and has retries of its own.
+    return {sts_.value().assume_role(identity_.value().keys(settings_), role, {.most_attempts = 2}),
+            renew_at_ms};
   } catch (const Error& error) {
     LogLine("error", "sts").with("message", error.what());
     throw Refusal(503, "ServiceUnavailableException",

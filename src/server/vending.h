@@ -4,10 +4,9 @@
 #include <map>
 #include <mutex>
 
-#include "net/transport.h"
-#include "rest/answers.h"
 #include "server/fence.h"
 #include "server/options.h"
+#include "storage/sts.h"
 
 namespace nunatak::server {
 
@@ -17,9 +16,8 @@ class Vending {
 
   // The endpoint and the region, if the table is in S3. No secret is among them.
   Properties public_settings(const std::string& location) const;
-  // Short-lived keys to these folders and no others. None unless there is a role to assume.
-  std::vector<rest::StorageCredential> credentials(const std::string& principal, const Fence& fence,
-                                                   bool may_write);
+  // Short-lived keys to these folders and no others, as settings. None unless there is a role.
+  Properties keys(const std::string& principal, const Fence& fence, bool may_write);
 
  private:
   struct Keys {
@@ -27,13 +25,14 @@ class Vending {
     int64_t renew_at_ms = 0;
   };
 
-  Keys assume_role(const std::string& principal, const std::string& policy) const;
+  Keys assume_role(const std::string& principal, const std::string& policy);
 
   const VendingOptions options_;
+  const Properties settings_;
   std::shared_ptr<Runtime> runtime_;
   Properties public_settings_;
-  std::string sts_url_;
-  std::shared_ptr<Transport> sts_;
+  std::optional<Sts> sts_;
+  std::optional<AwsIdentity> identity_;
 
   std::mutex mutex_;
   std::map<std::pair<std::string, std::string>, Keys> issued_;  // By principal and policy.

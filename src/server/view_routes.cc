@@ -1,6 +1,7 @@
 #include "metadata/locations.h"
 #include "metadata/metadata_json.h"
 #include "rest/accept.h"
+#include "rest/answers.h"
 #include "rest/create_json.h"
 #include "server/routes.h"
 

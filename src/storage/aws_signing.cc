@@ -9,8 +9,8 @@
 #include "storage/aws.h"
 #include "storage/digests.h"
 #include "storage/settings.h"
+#include "storage/sts.h"
 #include "storage/times.h"
-#include "storage/xml.h"
 
 namespace nunatak {
 namespace {
@@ -68,42 +68,6 @@ AwsKeys own_keys(const Properties& settings, const std::string& prefix) {
   if (!profile.empty()) fail(kDenied, "the AWS profile {} gives no credentials", excerpt(profile));
   fail(kDenied, "no AWS credentials were found; set {0}.access-key-id and {0}.secret-access-key{1}",
        prefix, prefix == "s3" ? ", or s3.anonymous=true" : "");
-}
-
-Properties assume_role(const Properties& settings, const std::string& prefix, Properties role,
-                       const std::shared_ptr<Runtime>& runtime) {
-  std::string region = find_aws_region(settings, prefix);
-  if (region.empty()) region = "us-east-1";
-  std::string url = aws_setting(settings, prefix, "sts-endpoint");
-  if (url.empty()) url = first_variable({"AWS_ENDPOINT_URL_STS", "AWS_ENDPOINT_URL"});
-  if (url.empty()) url = str("sts.{}.{}", region, aws_domain(region));
-  std::erase_if(role, [](const auto& parameter) { return parameter.second.empty(); });
-  role.insert(
-      {{"Action", "AssumeRole"}, {"Version", "2011-06-15"}, {"RoleSessionName", "nunatak"}});
-  HttpRequest request{"POST",
-                      endpoint_url("the STS endpoint", url) + "/",
-                      {{"content-type", "application/x-www-form-urlencoded"}},
-                      encode_query(role)};
-  const auto transport = make_http_transport({}, runtime);
-  return at_place("cannot assume the role " + excerpt(role["RoleArn"]), [&]() -> Properties {
-    const HttpResponse answer = with_retries(*runtime, Repeat::kHarmless, [&] {
-      sign_v4(request, own_keys(settings, prefix), region, "sts", runtime->now_ms());
-      HttpResponse given = transport->send(request);
-      if (given.status == 400 && given.body.find("<Code>Throttling") != std::string::npos) {
-        fail(kIo, "STS has too many requests");
-      }
-      return given;
-    });
-    if (is_transient(answer.status)) fail(kIo, "STS answered {}", answer.status);
-    const Xml root = Xml::parse(answer.body);
-    const Xml& keys = root["AssumeRoleResult"]["Credentials"];
-    if (keys.children.empty()) fail(kDenied, "{}", printable(root["Error"]["Message"].text));
-    return {{"client.access-key-id", keys["AccessKeyId"].text},
-            {"client.secret-access-key", keys["SecretAccessKey"].text},
-            {"client.session-token", keys["SessionToken"].text},
-            {"client.session-token-expires-at-ms",
-             std::to_string(parse_time_ms(keys["Expiration"].text))}};
-  });
 }
 
 class SigningTransport : public Transport {
@@ -245,11 +209,13 @@ AwsIdentity::AwsIdentity(const Properties& settings, std::string prefix,
             {"ExternalId", aws_profile_value(profile, "external_id")}};
   }
   if (role["RoleArn"].empty()) return;
-  role_.emplace(runtime, [=, this] { return assume_role(source, prefix_, role, runtime); });
+  role_.emplace(runtime, [=, this] {
+    return Sts(source, prefix_, runtime).assume_role(own_keys(source, prefix_), role);
+  });
 }
 
 AwsKeys AwsIdentity::keys(const Properties& settings) {
-  return role_ ? given_keys(*role_->get(), "client") : own_keys(settings, prefix_);
+  return role_ ? given_keys(*role_->get(), prefix_) : own_keys(settings, prefix_);
 }
 
 std::shared_ptr<Transport> make_sigv4_transport(std::shared_ptr<Transport> base,

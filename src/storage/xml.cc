@@ -11,8 +11,8 @@ namespace nunatak {
 namespace {
 
 using Entity = std::pair<char, std::string_view>;
-constexpr Entity kEntities[] = {
-    {'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}, {'\'', "&apos;"}};
+constexpr Entity kEntities[] = {{'&', "&amp;"},   {'<', "&lt;"},   {'>', "&gt;"},  {'"', "&quot;"},
+                                {'\'', "&apos;"}, {'\n', "&#xA;"}, {'\r', "&#xD;"}};
 
 // The SDK gives text with these entities put back. Its own decoder would undo "&amp;#xA;" twice.
 std::string unescape(std::string_view text) {

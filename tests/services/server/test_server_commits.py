@@ -202,6 +202,42 @@ def test_of_our_own_appends_only_blind_ones_are_rebased(server, space, arguments
     assert server.local.ids(name) == ([1, 1] if is_blind else [1])
 
 
+def test_an_append_that_was_overtaken_may_yet_be_rebased(server, space):
+    """A gateway gives up on a commit, which lands after its writer has looked for it."""
+    name = f"{space}.t"
+    server.create(name, properties=REBASES)
+    since = []
+
+    def hold_the_first_commit(request):
+        if since or request.method == "POST":
+            since.append(request)
+        if len(since) == 1:
+            server.local.run("sql", f"INSERT INTO {name} VALUES (1)")
+            return 504
+        if len(since) == 3:
+            held = since[0]
+            key = {"Idempotency-Key": held.headers["idempotency-key"]}
+            server.ok("POST", held.path, data=held.body, headers=key)
+        return None
+
+    with FaultyProxy(server.url) as proxy:
+        proxy.rule(hold_the_first_commit)
+        writer = server.local.attempt(
+            "--catalog-uri", proxy.url, "sql", f"INSERT INTO {name} VALUES (2)"
+        )
+    assert server.local.ids(name) == [1, 2]
+    assert writer.returncode == 0
+
+
+def test_a_table_that_is_left_halfway_unregistered_is_named(server, space, tmp_path):
+    server.create(f"{space}.t")
+    with FaultyProxy(server.url) as proxy, served(tmp_path, "--catalog-uri", proxy.url) as front:
+        proxy.fail(403, "GET", "/unregistered_")
+        said = front.refused(500, "POST", path_of(f"{space}.t") + "/unregister")
+    [left] = server.ok("GET", f"/v1/namespaces/{space}/tables")["identifiers"]
+    assert left["name"] in said
+
+
 def _commit_until_stopped(url, name, acknowledged):
     client = Client(url)
     try:

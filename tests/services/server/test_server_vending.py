@@ -6,7 +6,7 @@ import boto3
 import pytest
 from botocore.exceptions import ClientError
 
-from served import ARROW_SCHEMA, add_account, ids_in, path_of, rows, served
+from served import ARROW_SCHEMA, SCHEMA, add_account, ids_in, path_of, rows, served
 from tools.peers.minio import running_minio
 
 ASKS = {"X-Iceberg-Access-Delegation": "vended-credentials"}
@@ -84,7 +84,9 @@ def test_the_servers_own_keys_are_never_given(lake):
 @pytest.mark.parametrize("folder", ["*", "t?", "${aws:username}"])
 def test_no_keys_for_a_folder_that_reads_as_a_pattern(lake, folder):
     name = f"db.pattern{len(folder)}"
-    lake.writer.create(name, location=f"s3://lake/warehouse/db/{folder}")
+    new = {"name": name[3:], "schema": SCHEMA, "location": f"s3://lake/warehouse/db/{folder}"}
+    lake.writer.refused(403, "POST", "/v1/namespaces/db/tables", new, headers=ASKS)
+    lake.writer.ok("POST", "/v1/namespaces/db/tables", new)  # The refusal made no table.
     lake.writer.refused(403, "GET", path_of(name) + "/credentials")
 
 
@@ -96,3 +98,12 @@ def test_engines_and_the_server_work_in_s3(lake):
     lake.writer.ok("DELETE", path_of("db.ours") + "?purgeRequested=true")
     left = lake.minio.client().list_objects_v2(Bucket="lake", Prefix="warehouse/db/ours/")
     assert left["KeyCount"] == 0
+
+
+def test_a_clients_own_keys_still_serve_for_other_files(lake):
+    lake.minio.client().put_object(Bucket="lake", Key="incoming/a.csv", Body=b"id\n7\n")
+    settings = lake.minio.settings() | {"uri": lake.writer.url, "token": lake.writer.token}
+    flags = [part for pair in settings.items() for part in ("-o", "=".join(pair))]
+    lake.writer.create("db.loaded")
+    lake.writer.local.run(*flags, "load", "db.loaded", "s3://lake/incoming/a.csv")
+    assert lake.writer.local.ids("db.loaded", *flags) == [7]

@@ -89,6 +89,16 @@ def test_an_aws_role_is_assumed_once(minio, s3, named_by):
     assert all("x-amz-security-token" in r.headers for r in s3.proxy.matching(path="lake"))
 
 
+def test_a_refusal_of_sts_does_not_show_the_request_that_it_quotes(s3):
+    s3.tune({"role-arn": ROLE, "session-token": "hunter2"})
+    message = "The signature does not match.\n\nx-amz-security-token:hunter2"
+    body = f"<ErrorResponse><Error><Message>{message}</Message></Error></ErrorResponse>"
+    s3.proxy.fail(Answer(403, body.encode()), "POST", times=None)
+    said = s3.error("load", "db.t", s3.file("in.csv", "id\n1\n"))
+    assert "The signature does not match" in said
+    assert "hunter2" not in said
+
+
 def test_a_bucket_in_another_region_is_followed(s3):
     moved = Answer(301, headers={"x-amz-bucket-region": "ap-south-1"})
     s3.proxy.rule(lambda r: None if "/ap-south-1/" in r.headers["authorization"] else moved)
