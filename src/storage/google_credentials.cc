@@ -172,17 +172,11 @@ Json read_credentials(const std::string& path) {
 Properties fetch_google_token(const std::shared_ptr<Runtime>& runtime) {
   TokenSource source(runtime);
   const std::string path = credentials_file();
-  try {
-    const Token token =
-        path.empty() ? source.from_metadata_server()
-                     : at_place(path, [&] { return source.from_file(read_credentials(path)); });
-    return {{"gcs.oauth2.token", token.text},
-            {"gcs.oauth2.token-expires-at", std::to_string(token.expires_ms)}};
-  } catch (const Error& error) {
-    // These would be taken to mean the object that the token is for.
-    if (error.code() == kNotFound || error.code() == kCorrupt) fail(kDenied, "{}", error.what());
-    throw;
-  }
+  const Token token =
+      path.empty() ? source.from_metadata_server()
+                   : at_place(path, [&] { return source.from_file(read_credentials(path)); });
+  return {{"gcs.oauth2.token", token.text},
+          {"gcs.oauth2.token-expires-at", std::to_string(token.expires_ms)}};
 }
 
 }  // namespace nunatak

@@ -26,6 +26,17 @@ int64_t time_to_renew(int64_t now_ms, int64_t expires_ms) {
          std::max({kLeastPauseMs, (expires_ms - now_ms) / 2, expires_ms - now_ms - kMarginMs});
 }
 
+Properties fetch(const Lease::Renew& renew) {
+  try {
+    return renew();
+  } catch (const Error& error) {
+    // These would be taken to mean the file that the credentials are for.
+    const ErrorCode code = error.code();
+    if (code != kNotFound && code != kAlreadyExists && code != kCorrupt) throw;
+    throw Error(kDenied, error.what());
+  }
+}
+
 }  // namespace
 
 void Lease::hold(Properties settings) {
@@ -47,7 +58,7 @@ void Lease::renew_unless_changed(const Settings& old) {
   if (settings_ != old || !renew_) return;
   const Renew renew = renew_;
   lock.unlock();
-  Properties fresh = renew();
+  Properties fresh = fetch(renew);
   lock.lock();
   hold(std::move(fresh));
 }

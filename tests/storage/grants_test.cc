@@ -81,6 +81,13 @@ TEST_F(Grants, AFailedRenewalMattersOnlyOnceTheyHaveExpired) {
   EXPECT_ERROR(kIo, "the catalog is down", key_for("s3://b/f"));
 }
 
+TEST_F(Grants, AFailedRenewalSaysNothingOfTheFile) {
+  for (const ErrorCode code : {kNotFound, kAlreadyExists, kCorrupt}) {
+    Lease lease(runtime_, [&]() -> Properties { fail(code, "the table was renamed"); });
+    EXPECT_ERROR(kDenied, "the table was renamed", lease.get());
+  }
+}
+
 TEST_F(Grants, ARenewalMayGrantAgain) {
   storage_->grant("s3://b", for_an_hour("old"), [&] {
     storage_->grant("s3://b", for_an_hour("new"), {});
