@@ -57,7 +57,7 @@ class Database : public SqlConnection {
 };
 
 // Takes SQLite's and PostgreSQL's URIs, as SQLAlchemy or JDBC spells them. Of the settings it reads
-// jdbc.user, jdbc.password and clients.
+// jdbc.user, jdbc.password, clients and timeout-ms.
 std::shared_ptr<Database> open_database(std::string_view uri, std::shared_ptr<Runtime> runtime,
                                         const Properties& settings = {});
 

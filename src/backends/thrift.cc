@@ -175,13 +175,9 @@ const Thrift& Thrift::operator[](int field) const {
 }
 
 Thrift& Thrift::set(int field, Thrift value) {
-  erase(field);
+  std::erase_if(items, [&](const Thrift& item) { return item.id == field; });
   items.emplace_back(std::move(value)).id = static_cast<int16_t>(field);
   return *this;
-}
-
-void Thrift::erase(int field) {
-  std::erase_if(items, [&](const Thrift& item) { return item.id == field; });
 }
 
 Properties Thrift::properties() const {

@@ -37,7 +37,6 @@ struct Thrift {
   // An absent field reads as an empty one, of any kind.
   const Thrift& operator[](int field) const;
   Thrift& set(int field, Thrift value);
-  void erase(int field);
   Properties properties() const;
 
   int8_t kind = kStruct;

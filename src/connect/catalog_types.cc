@@ -53,7 +53,6 @@ Backend make_hive(const std::string&, Properties& settings, Context& context) {
                               context.runtime, warehouse);
 }
 
-// Empty for that of the region.
 Backend make_glue(const std::string&, Properties& settings, Context& context) {
   if (given_aws_endpoint(settings, "glue").empty() && settings.contains("uri"))
     fail(kInvalidArgument, "a Glue catalog has no 'uri'; set 'glue.endpoint' or 'glue.region'");

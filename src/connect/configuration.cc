@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "io/descriptor.h"
+#include "storage/settings.h"
 
 namespace nunatak {
 namespace {
@@ -21,18 +22,13 @@ constexpr size_t kMostFileBytes = 1 << 20;
 constexpr int kMostNesting = 8;
 constexpr int kMostValues = 10'000;
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 std::string with_dashes(std::string text) {
   std::ranges::replace(text, '_', '-');
   return text;
 }
 
 std::string home_folder() {
-  if (std::string home = variable("HOME"); !home.empty()) return home;
+  if (std::string home = first_variable({"HOME"}); !home.empty()) return home;
   passwd entry{};
   passwd* found = nullptr;
   std::array<char, 4096> buffer{};
@@ -132,7 +128,8 @@ class FileReader {
 };
 
 void read_pyiceberg_file(Configuration& into) {
-  for (const std::string& folder : {variable("PYICEBERG_HOME"), home_folder(), std::string(".")}) {
+  for (const std::string& folder :
+       {first_variable({"PYICEBERG_HOME"}), home_folder(), std::string(".")}) {
     const std::string path = folder + "/.pyiceberg.yaml";
     std::error_code ignored;
     if (!folder.empty() && std::filesystem::is_regular_file(path, ignored) &&
@@ -173,7 +170,7 @@ void read_variables(const std::string& prefix, Configuration& into) {
 
 Configuration Configuration::read() {
   Configuration configuration;
-  if (const std::string path = variable("NUNATAK_CONFIG"); !path.empty()) {
+  if (const std::string path = first_variable({"NUNATAK_CONFIG"}); !path.empty()) {
     FileReader(path, configuration).read();
   } else {
     read_pyiceberg_file(configuration);

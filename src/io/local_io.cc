@@ -88,6 +88,16 @@ class LocalOutput : public OutputFile {
   bool closed_ = false;
 };
 
+// What is not there, or is no folder, holds nothing.
+void check_listing(const std::error_code& error, const std::string& folder) {
+  if (!error || error == std::errc::no_such_file_or_directory ||
+      error == std::errc::not_a_directory) {
+    return;
+  }
+  errno = error.value();
+  fail_with_errno("list", folder);
+}
+
 class LocalIO : public FileIO {
  public:
   std::shared_ptr<InputFile> open(const std::string& path) override {
@@ -103,11 +113,7 @@ class LocalIO : public FileIO {
   std::vector<std::string> list(const std::string& folder) override {
     std::error_code error;
     const std::filesystem::directory_iterator entries(local_path(folder), error);
-    if (error && error != std::errc::no_such_file_or_directory &&
-        error != std::errc::not_a_directory) {
-      errno = error.value();
-      fail_with_errno("list", folder);
-    }
+    check_listing(error, folder);
     std::vector<std::string> names;
     for (const auto& entry : entries) {
       if (entry.is_regular_file(error)) names.push_back(entry.path().filename());
@@ -132,11 +138,7 @@ class LocalIO : public FileIO {
         visit({std::move(path), status.st_size, modified_ms});
       }
     }
-    if (error && error != std::errc::no_such_file_or_directory &&
-        error != std::errc::not_a_directory) {
-      errno = error.value();
-      fail_with_errno("list", folder);
-    }
+    check_listing(error, folder);
   }
 
   void remove(const std::string& path) override {

@@ -61,7 +61,7 @@ NormalPath::NormalPath(std::string_view location) : scheme(to_lower(scheme_of(lo
   if (const size_t at = authority.find(".blob."); scheme == "abfss" && at != authority.npos) {
     authority.replace(at + 1, 4, "dfs");  // One account answers at both hosts.
   }
-  if (path.find("//") != path.npos || path.find("./") != path.npos) {
+  if (path.find("//") != path.npos || path.find("./") != path.npos || path.ends_with('.')) {
     path = std::filesystem::path(path).lexically_normal();
   }
   while (path.ends_with('/')) path.pop_back();

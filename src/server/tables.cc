@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "io/concurrency.h"
 #include "io/path.h"
 #include "metadata/metadata_json.h"
 #include "server/refusal.h"
@@ -18,9 +19,7 @@ size_t bytes_of(const ServedTable& table) { return 4 * table.json.size(); }
 
 // A cache should not hide that a table's files are gone, where looking costs so little.
 void require_if_local(const std::string& location) {
-  const std::string_view scheme = scheme_of(location);
-  if ((!scheme.empty() && scheme != "file") || access(local_path(location).c_str(), F_OK) == 0)
-    return;
+  if (!is_local(location) || access(local_path(location).c_str(), F_OK) == 0) return;
   fail(kNotFound, "Failed to open input stream for file: {}", location);
 }
 

@@ -88,7 +88,7 @@ Properties laid_over(Properties under, const Properties& over) {
 
 void check_authority(const std::string& location, std::string_view authority, const Store& store) {
   const std::vector<std::string> parts = split(authority, '@');
-  if (parts.empty() || parts.size() > (store.prefix == "adls" ? 2 : 1) ||
+  if (parts.size() > (store.prefix == "adls" ? 2 : 1) ||
       !std::ranges::all_of(parts, is_plain_name)) {
     // What is there may be a password.
     fail(kInvalidArgument, "a location must begin with {}://BUCKET, in letters, digits and '.-_'",

@@ -42,6 +42,12 @@ TEST(Path, TakesEverySpellingOfALocalFile) {
   EXPECT_ERROR(kInvalidArgument, "zero byte", local_path(std::string_view("a\0b", 3)));
 }
 
+TEST(Path, DotsAreResolvedAtTheEndToo) {
+  const NormalPath table("s3://b/db/t");
+  EXPECT_FALSE(NormalPath("s3://b/db/t/..").is_at_or_below(table));
+  EXPECT_EQ(NormalPath("s3://b/db/t/.").path, table.path);
+}
+
 TEST(MovedIO, ReadsFromTheNewPlaceAndNeverWrites) {
   const auto base = make_memory_io();
   base->write_file("/here/data/f", "moved");
