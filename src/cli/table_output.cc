@@ -20,8 +20,6 @@ constexpr std::string_view kGap = "  ";
 constexpr size_t kLeastCutWidth = 16;
 constexpr size_t kMostPadding = 200;  // So that one long value does not pad every line.
 
-bool is_number(const Type& type) { return type.id >= TypeId::kInt && type.id <= TypeId::kDecimal; }
-
 // A number or a time that is cut short would read as another.
 bool may_cut(const Type& type) { return type.id >= TypeId::kString; }
 

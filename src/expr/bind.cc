@@ -23,16 +23,15 @@ struct Placed {
   bool exact = true;
 };
 
-bool is_number(TypeId id) { return id >= kInt && id <= kDecimal; }
 bool is_instant(const Type& type) { return type.id == kDate || is_timestamp(type); }
 
 bool is_comparable(const Literal& literal, const Type& type) {
   const TypeId id = literal.type.id;
   switch (literal.kind) {
     case Kind::kBoolean: return type.id == kBoolean;
-    case Kind::kNumber: return is_number(type.id);
+    case Kind::kNumber: return is_number(type);
     case Kind::kTyped:
-      return id == type.id || id == kString || (is_number(id) && is_number(type.id)) ||
+      return id == type.id || id == kString || (is_number(literal.type) && is_number(type)) ||
              (is_instant(literal.type) && is_instant(type)) || (id > kString && type.id > kString);
     default: return true;
   }

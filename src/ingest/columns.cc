@@ -13,8 +13,6 @@ using enum TypeId;
 
 constexpr int kDecimalDigits = 38;
 
-bool is_number(const Type& type) { return type.id >= kInt && type.id <= kDecimal; }
-
 Field* match_in(Fields& fields, const Field& wanted, bool by_position, size_t position) {
   if (by_position) return position < fields.size() ? &fields[position] : nullptr;
   const Field* found = match_column(fields, wanted.name);

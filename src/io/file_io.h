@@ -94,8 +94,6 @@ class FileIO {
 
 // Plain paths and file: URIs. Other schemes are refused by name.
 std::shared_ptr<FileIO> make_local_io();
-// Without a clock, every file is as old as can be.
-std::shared_ptr<FileIO> make_memory_io(std::function<int64_t()> now_ms = {});
 // Reads what lies under `recorded` from `actual` instead, and refuses to write.
 std::shared_ptr<FileIO> make_moved_io(std::shared_ptr<FileIO> base, const std::string& recorded,
                                       std::string actual);

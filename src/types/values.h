@@ -8,6 +8,9 @@
 
 namespace nunatak {
 
+inline bool is_number(const Type& type) {
+  return type.id >= TypeId::kInt && type.id <= TypeId::kDecimal;
+}
 inline bool is_floating(const Type& type) {
   return type.id == TypeId::kFloat || type.id == TypeId::kDouble;
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "manifest/manifest_cache.h"
 #include "support/expectations.h"
+#include "support/memory_io.h"
 #include "support/seeded_runtime.h"
 #include "types/avro_types.h"
 

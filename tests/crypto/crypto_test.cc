@@ -4,6 +4,7 @@
 #include "crypto/gcm_stream.h"
 #include "crypto/scratch_file.h"
 #include "support/expectations.h"
+#include "support/memory_io.h"
 
 namespace nunatak {
 namespace {

@@ -13,6 +13,7 @@
 #include "engine/row_keys.h"
 #include "lake/chance.h"
 #include "lake/lake.h"
+#include "support/memory_io.h"
 
 namespace nunatak::test {
 namespace {

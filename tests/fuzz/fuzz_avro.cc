@@ -5,6 +5,7 @@
 #include "manifest/manifest_reader.h"
 #include "plan/delete_index.h"
 #include "plan/file_stats.h"
+#include "support/memory_io.h"
 #include "support/memory_table.h"
 #include "types/avro_types.h"
 

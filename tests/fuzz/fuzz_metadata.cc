@@ -4,6 +4,7 @@
 #include "metadata/locations.h"
 #include "metadata/metadata_json.h"
 #include "metadata/properties.h"
+#include "support/memory_io.h"
 #include "types/avro_types.h"
 
 namespace nunatak::test {

@@ -2,6 +2,7 @@
 #include "base/bytes.h"
 #include "fuzz/fuzzing.h"
 #include "puffin/deletion_vector.h"
+#include "support/memory_io.h"
 
 namespace nunatak::test {
 namespace {

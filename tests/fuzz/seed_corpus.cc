@@ -10,6 +10,7 @@
 #include "metadata/locations.h"
 #include "metadata/metadata_json.h"
 #include "puffin/deletion_vector.h"
+#include "support/memory_io.h"
 #include "support/memory_table.h"
 #include "types/geometry.h"
 #include "types/variant_builder.h"

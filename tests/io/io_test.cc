@@ -1,6 +1,7 @@
 #include "io/file_io.h"
 #include "io/path.h"
 #include "support/expectations.h"
+#include "support/memory_io.h"
 #include "support/scratch_folder.h"
 
 namespace nunatak::test {

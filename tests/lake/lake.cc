@@ -7,6 +7,7 @@
 #include "engine/cells.h"
 #include "manifest/manifest_list.h"
 #include "manifest/manifest_reader.h"
+#include "support/memory_io.h"
 #include "support/memory_store.h"
 #include "table/impl.h"
 #include "types/reserved_fields.h"

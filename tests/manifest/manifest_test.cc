@@ -6,6 +6,7 @@
 #include "manifest/manifest_reader.h"
 #include "manifest/manifest_writer.h"
 #include "support/expectations.h"
+#include "support/memory_io.h"
 #include "support/memory_table.h"
 #include "types/avro_types.h"
 

@@ -5,6 +5,7 @@
 #include "commit/refs.h"
 #include "metadata/locations.h"
 #include "support/expectations.h"
+#include "support/memory_io.h"
 #include "support/memory_table.h"
 
 namespace nunatak::test {

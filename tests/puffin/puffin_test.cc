@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "puffin/deletion_vector.h"
 #include "support/expectations.h"
+#include "support/memory_io.h"
 
 namespace nunatak::test {
 namespace {

@@ -7,6 +7,7 @@
 #include "manifest/manifest_list.h"
 #include "manifest/manifest_reader.h"
 #include "metadata/evolution.h"
+#include "support/memory_io.h"
 #include "support/memory_store.h"
 
 namespace nunatak::test {

@@ -1,9 +1,10 @@
+#include "support/memory_io.h"
+
 #include <algorithm>
 #include <map>
 #include <mutex>
 
 #include "base/error.h"
-#include "io/file_io.h"
 #include "io/path.h"
 
 namespace nunatak {
