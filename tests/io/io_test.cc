@@ -1,6 +1,7 @@
 #include "io/file_io.h"
 #include "io/path.h"
 #include "support/expectations.h"
+#include "support/memory_io.h"
 #include "support/scratch_folder.h"
 
 namespace nunatak::test {
@@ -40,6 +41,12 @@ TEST(Path, TakesEverySpellingOfALocalFile) {
   EXPECT_EQ(absolute_location("/a/./b/../c/"), "file:///a/c");
   EXPECT_ERROR(kUnsupported, "'s3:'", local_path("s3://bucket/a"));
   EXPECT_ERROR(kInvalidArgument, "zero byte", local_path(std::string_view("a\0b", 3)));
+}
+
+TEST(Path, DotsAreResolvedAtTheEndToo) {
+  const NormalPath table("s3://b/db/t");
+  EXPECT_FALSE(NormalPath("s3://b/db/t/..").is_at_or_below(table));
+  EXPECT_EQ(NormalPath("s3://b/db/t/.").path, table.path);
 }
 
 TEST(MovedIO, ReadsFromTheNewPlaceAndNeverWrites) {
