@@ -13,6 +13,17 @@ namespace {
 bool starts_word(char c) { return is_letter(c) || c == '_' || (c & 0x80) != 0; }
 bool continues_word(char c) { return starts_word(c) || is_digit(c); }
 
+// The bytes of a space outside ASCII at the start of the text, or 0. Pasted text has them, and as
+// part of a word one would turn the WHERE of a DELETE into an alias.
+size_t wide_space_size(std::string_view text) {
+  if (text.empty() || (text[0] & 0x80) == 0) return 0;
+  if (text.starts_with("\u00A0")) return 2;
+  const std::string_view first = text.substr(0, 3);
+  const bool is_space = (first >= "\u2000" && first <= "\u200A") || first == "\u202F" ||
+                        first == "\u205F" || first == "\u3000";
+  return is_space ? 3 : 0;
+}
+
 }  // namespace
 
 bool Token::is(std::string_view word_or_symbol) const {
@@ -38,6 +49,10 @@ void Lexer::advance() {
 void Lexer::skip_space_and_comments() {
   for (;;) {
     at_ = std::min(text_.find_first_not_of(" \t\n\r\f\v", at_), text_.size());
+    if (const size_t space = wide_space_size(text_.substr(at_))) {
+      at_ += space;
+      continue;
+    }
     const auto next_is = [&](std::string_view pair) { return text_.substr(at_).starts_with(pair); };
     if (next_is("--")) {
       at_ = std::min(text_.find_first_of("\n\r", at_), text_.size());
@@ -66,7 +81,10 @@ void Lexer::read_token() {
     read_number();
   } else if (starts_word(first)) {
     token_.kind = Token::Kind::kWord;
-    while (at_ < text_.size() && (continues_word(text_[at_]) || text_[at_] == '$')) ++at_;
+    while (at_ < text_.size() && (continues_word(text_[at_]) || text_[at_] == '$') &&
+           wide_space_size(text_.substr(at_)) == 0) {
+      ++at_;
+    }
   } else {
     token_.kind = Token::Kind::kSymbol;
     const std::string_view pair = rest.substr(0, 2);
@@ -128,7 +146,9 @@ void Lexer::read_number() {
   token_.kind = Token::Kind::kNumber;
   const auto char_at = [&](size_t i) { return i < text_.size() ? text_[i] : '\0'; };
   const auto skip_digits = [&] {
-    while (is_digit(char_at(at_))) ++at_;
+    while (is_digit(char_at(at_))) {  // As in 1_000.
+      at_ += char_at(at_ + 1) == '_' && is_digit(char_at(at_ + 2)) ? 2 : 1;
+    }
   };
   skip_digits();
   if (char_at(at_) == '.') {
@@ -214,10 +234,11 @@ Lexer::Nested::Nested(Lexer& lexer) : lexer_(lexer) {
 }
 
 std::string quote_name(std::string_view name) {
-  if (!name.empty() && starts_word(name[0]) && std::ranges::all_of(name, continues_word)) {
-    return std::string(name);
+  bool is_word = !name.empty() && starts_word(name[0]);
+  for (size_t at = 0; is_word && at < name.size(); ++at) {
+    is_word = continues_word(name[at]) && wide_space_size(name.substr(at)) == 0;
   }
-  return in_quotes(name, '"');
+  return is_word ? std::string(name) : in_quotes(name, '"');
 }
 
 std::string in_quotes(std::string_view text, char mark) {

@@ -115,7 +115,9 @@ const char* type_of_suffix(const Token& word) {
 
 // DuckDB would read a number that is too long for a decimal as a double.
 Tokens exact_number(const Token& number) {
-  std::string_view text = number.text;
+  std::string digits = number.text;
+  std::erase(digits, '_');
+  std::string_view text = digits;
   const bool has_point = text.find('.') != text.npos;
   const auto is_long = [&] { return text.size() > kMostDigits + (has_point ? 1 : 0); };
   if (!is_long() || text.find_first_of("eE") != text.npos) return {number};

@@ -38,6 +38,18 @@ TEST(SqlParameters, StayValues) {
   EXPECT_EQ(session.execute("DELETE FROM db.t WHERE text = ?", {hostile}).rows_deleted, 1);
 }
 
+TEST(SqlParameters, AreRefusedInSettings) {
+  const Lake lake("id long");
+  EXPECT_THROW(SqlSession(lake.catalog).execute("SET spark.wap.branch = ?", {"audit"}), Error);
+}
+
+TEST(SqlText, PastedSpacesPartWords) {
+  const Lake lake("id long, old boolean");
+  lake.append({{1, true}, {2, false}});
+  EXPECT_EQ(SqlSession(lake.catalog).execute("DELETE\u3000FROM db.t WHERE\u00A0old").rows_deleted,
+            1);
+}
+
 TEST(SqlParameters, KeepTheirOrderThoughClausesMove) {
   const Lake lake("id long, n long");
   const int64_t first = lake.append({{1, 0}, {2, 0}}).current_snapshot().value().id;
