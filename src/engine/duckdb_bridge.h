@@ -49,7 +49,7 @@ db::LogicalType to_duckdb(const Type& type);
 db::Value to_duckdb(const Type& type, const Value& value);
 db::Value to_duckdb(const Literal& literal);
 Type from_duckdb(const db::LogicalType& type);
-// Empty for a nested or an infinite value, or one of a type that Iceberg lacks.
+// Empty for a nested value, or one that Iceberg lacks, such as an infinite date.
 std::optional<Literal> from_duckdb(const db::Value& value);
 // With `change` applied to each type that is not nested.
 Type map_primitives(Type type, const std::function<Type(const Type&)>& change);

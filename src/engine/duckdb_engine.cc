@@ -4,6 +4,7 @@
 #include <duckdb/parser/expression/constant_expression.hpp>
 #include <duckdb/parser/expression/function_expression.hpp>
 #include <duckdb/parser/parser.hpp>
+#include <duckdb/parser/statement/multi_statement.hpp>
 #include <duckdb/parser/tableref/subqueryref.hpp>
 #include <duckdb/parser/tableref/table_function_ref.hpp>
 #include <duckdb/planner/planner.hpp>
@@ -16,6 +17,7 @@
 #include "engine/duckdb_extension_types.h"
 #include "engine/duckdb_files.h"
 #include "engine/duckdb_plan_checks.h"
+#include "engine/duckdb_rounding.h"
 
 namespace nunatak {
 namespace {
@@ -139,32 +141,41 @@ class RunningQuery {
 
   // Binds the query, and neither optimizes nor runs it.
   void plan(const std::function<void(db::Planner&)>& visit) {
-    auto statement = parse();
-    context().RunFunctionInTransaction([&] {
-      db::Planner planner(context());
-      planner.parameter_data = values_for(*statement);
-      planner.CreatePlan(std::move(statement));
-      if (!planner.plan) fail(kInvalidArgument, "the types of the parameters cannot be told");
-      visit(planner);
+    checked([&] {
+      auto statement = parse();
+      context().RunFunctionInTransaction([&] {
+        db::Planner planner(context());
+        planner.parameter_data = values_for(*statement);
+        planner.CreatePlan(std::move(statement));
+        if (!planner.plan) fail(kInvalidArgument, "the types of the parameters cannot be told");
+        visit(planner);
+      });
     });
   }
 
  private:
-  // A PIVOT comes with statements that find its columns first.
+  // The text is one statement. It may be a stranger's view, so nothing but a query may run, and the
+  // connection's own parsing, which carries out pragmas, is not used.
   db::unique_ptr<db::SQLStatement> parse() {
-    for (auto& statement : connection_.ExtractStatements(state_->query.text)) {
-      using enum db::StatementType;
-      if (statement->type == SELECT_STATEMENT || statement->type == EXPLAIN_STATEMENT) {
-        return std::move(statement);
-      }
-      if (statement->type != CREATE_STATEMENT && statement->type != TRANSACTION_STATEMENT &&
-          statement->type != SET_STATEMENT) {
-        break;
-      }
+    using enum db::StatementType;
+    db::Parser parser(context().GetParserOptions());
+    parser.ParseQuery(state_->query.text);
+    if (parser.statements.size() != 1) fail(kInvalidArgument, "expected a query");
+    db::unique_ptr<db::SQLStatement> query = std::move(parser.statements[0]);
+    db::vector<db::unique_ptr<db::SQLStatement>> before;
+    if (query->type == MULTI_STATEMENT) {  // A PIVOT, after statements that find its columns.
+      before = std::move(query->Cast<db::MultiStatement>().statements);
+      query = std::move(before.back());
+      before.pop_back();
+    }
+    if (query->type != SELECT_STATEMENT && query->type != EXPLAIN_STATEMENT) {
+      fail(kInvalidArgument, "expected a query");
+    }
+    for (auto& statement : before) {
       const auto result = connection_.Query(std::move(statement));
       if (result->HasError()) fail_with(result->GetErrorObject());
     }
-    fail(kInvalidArgument, "expected a query");
+    return query;
   }
 
   db::case_insensitive_map_t<db::BoundParameterData> values_for(const db::SQLStatement& statement) {
@@ -234,6 +245,7 @@ SqlEngine::SqlEngine(std::shared_ptr<Runtime> runtime, std::shared_ptr<FileIO> i
   db::ExtensionLoader loader(*database_->instance->instance, kStateKey);
   loader.RegisterFunction(scan_function());
   loader.RegisterFunction(store_function());
+  loader.RegisterFunction(unrounded_function());
   register_variant(loader);
   register_geospatial(loader);
   check_every_plan_of(*database_->instance->instance);
@@ -255,10 +267,9 @@ QueryRows SqlEngine::run(const Query& query) const {
 }
 
 Fields SqlEngine::describe(const Query& query) const {
-  RunningQuery running(*database_, query);
   Fields fields;
-  running.checked([&] {
-    running.plan([&](db::Planner& planner) { fields = fields_of(planner.names, planner.types); });
+  RunningQuery(*database_, query).plan([&](db::Planner& planner) {
+    fields = fields_of(planner.names, planner.types);
   });
   return fields;
 }
@@ -275,25 +286,19 @@ std::string SqlEngine::explain(const Query& query, bool analyze) const {
 }
 
 bool SqlEngine::is_constant(const Query& query) const {
-  RunningQuery running(*database_, query);
   bool answer = false;
-  running.checked([&] {
-    running.plan([&](db::Planner& planner) {
-      const db::Expression& value = *planner.plan->expressions.at(0);
-      answer = value.IsFoldable() && value.IsConsistent();
-    });
+  RunningQuery(*database_, query).plan([&](db::Planner& planner) {
+    const db::Expression& value = *planner.plan->expressions.at(0);
+    answer = value.IsFoldable() && value.IsConsistent();
   });
   return answer;
 }
 
 std::optional<Expression> SqlEngine::exact_filter(const Query& query) const {
-  RunningQuery running(*database_, query);
   std::optional<Expression> filter;
-  running.checked([&] {
-    running.plan([&](db::Planner& planner) {
-      check_plan(*planner.plan);
-      filter = filter_of_plan(running.context(), *planner.plan);
-    });
+  RunningQuery(*database_, query).plan([&](db::Planner& planner) {
+    check_plan(planner.context, *planner.plan);
+    filter = filter_of_plan(planner.context, *planner.plan);
   });
   return filter;
 }

@@ -6,11 +6,11 @@
 namespace nunatak {
 
 // Takes a plan that is bound and not yet optimized.
-void check_plan(db::LogicalOperator& plan);
+void check_plan(db::ClientContext& context, db::LogicalOperator& plan);
 void check_every_plan_of(db::DatabaseInstance& database);
 
-// Each looks at one expression, and not into its children.
+// Neither looks into the children of an expression.
 void refuse_misuse_of_variants(const db::Expression& expression);
-void refuse_star_of_variant(const db::Expression& selected);
+void refuse_star_of_variant(const db::vector<db::unique_ptr<db::Expression>>& selected);
 
 }  // namespace nunatak

@@ -6,11 +6,9 @@
 #include <duckdb/execution/expression_executor.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 
-#include <cmath>
-
 #include "base/bytes.h"
 #include "base/text.h"
-#include "engine/duckdb_bridge.h"
+#include "engine/duckdb_rounding.h"
 #include "types/calendar.h"
 #include "types/values.h"
 
@@ -29,7 +27,8 @@ struct Slot : db::FunctionData {
 
   Field field;
   bool is_strict = true;
-  std::optional<db::LogicalType> with_reals;  // Set if fractions may meet its integers.
+  // Set if fractions may meet its integers: its type, with text for all else, which may round.
+  std::optional<Type> integers;
 };
 
 const db::LogicalType& child_of(const db::LogicalType& nested, size_t index) {
@@ -69,30 +68,6 @@ bool may_round(const db::LogicalType& from, const Type& to) {
   return rounds;
 }
 
-[[noreturn]] void fail_fraction(const std::string& number) {
-  fail(kInvalidArgument, "{} is not a whole number; round it or cast it", number);
-}
-
-void refuse_fractions(db::Vector& reals, db::idx_t count, const Type& type) {
-  reals.Flatten(count);
-  if (is_integer(type)) {
-    const auto* values = db::FlatVector::GetData<double>(reals);
-    for (db::idx_t row = 0; row < count; ++row) {
-      if (db::FlatVector::IsNull(reals, row) || values[row] == std::floor(values[row])) continue;
-      fail_fraction(str("{}", values[row]));
-    }
-    return;
-  }
-  if (!type.is_nested()) return;
-  db::Vector& inner = type.id == kStruct ? reals : db::ListVector::GetEntry(reals);
-  if (type.id != kStruct) count = db::ListVector::GetListSize(reals);
-  if (type.id == kList) return refuse_fractions(inner, count, type.fields[0].type);
-  inner.Flatten(count);
-  for (size_t i = 0; i < type.fields.size(); ++i) {
-    refuse_fractions(*db::StructVector::GetEntries(inner)[i], count, type.fields[i].type);
-  }
-}
-
 // DuckDB ignores what follows a date, and the offset of a time that is to have no zone.
 void refuse_ignored_text(db::Vector& texts, db::Vector& result, db::idx_t count, const Type& type) {
   if (type.id != kDate && type.id != kTimestamp && type.id != kTimestampNs) return;
@@ -117,16 +92,6 @@ void refuse_ignored_text(db::Vector& texts, db::Vector& result, db::idx_t count,
   }
 }
 
-// A double cannot show the fraction of a large decimal.
-void refuse_changed(db::Vector& decimals, db::Vector& result, db::idx_t count) {
-  db::Vector back(decimals.GetType(), count);
-  db::VectorOperations::DefaultCast(result, back, count);
-  db::SelectionVector changed(count);
-  if (db::VectorOperations::DistinctFrom(decimals, back, nullptr, count, &changed, nullptr) > 0) {
-    fail_fraction(decimals.GetValue(changed.get_index(0)).ToString());
-  }
-}
-
 db::unique_ptr<db::FunctionData> bind(db::ClientContext& context, db::ScalarFunction& function,
                                       db::vector<db::unique_ptr<db::Expression>>& arguments) {
   QueryState& state = QueryState::of(context);
@@ -140,8 +105,8 @@ db::unique_ptr<db::FunctionData> bind(db::ClientContext& context, db::ScalarFunc
           db::ExpressionExecutor::EvaluateScalar(context, *arguments[2]).GetValue<bool>();
       slot->is_strict = !may_lose;
       if (may_lose || !may_round(arguments[0]->return_type, field.type)) return;
-      slot->with_reals = to_duckdb(map_primitives(
-          field.type, [](const Type& type) { return is_integer(type) ? kDouble : type; }));
+      slot->integers = map_primitives(
+          field.type, [](const Type& type) { return is_integer(type) ? type : kString; });
     });
   });
   return slot;
@@ -161,23 +126,19 @@ void convert(db::DataChunk& arguments, db::ExpressionState& state, db::Vector& r
                                : arguments.data[0].GetType(),
                     nullptr);
   source.Reinterpret(arguments.data[0]);
-  const auto cast_into = [&](db::Vector& target) {
+  // Not kept as the query's failure: DuckDB also tries constants in branches that it never takes.
+  try {
     std::string problem;
-    if (!db::VectorOperations::TryCast(state.GetContext(), source, target, rows, &problem) ||
+    if (!db::VectorOperations::TryCast(state.GetContext(), source, result, rows, &problem) ||
         !problem.empty()) {
       fail(kInvalidArgument, "{}", problem);
     }
-  };
-  // Not kept as the query's failure: DuckDB also tries constants in branches that it never takes.
-  try {
-    cast_into(result);
     if (slot.is_strict && from == db::LogicalTypeId::VARCHAR)
       refuse_ignored_text(source, result, rows, type);
-    if (!slot.with_reals) return;
-    db::Vector reals(*slot.with_reals, rows);
-    cast_into(reals);
-    refuse_fractions(reals, rows, type);
-    if (from == db::LogicalTypeId::DECIMAL) refuse_changed(source, result, rows);
+    if (!slot.integers) return;
+    if (const auto number = find_rounded(state.GetContext(), source, rows, *slot.integers)) {
+      fail(kInvalidArgument, "{} is not a whole number; round it or cast it", *number);
+    }
   } catch (const std::exception& error) {
     throw db::ConversionException("column %s, of type %s: %s", excerpt(slot.field.name),
                                   slot.field.type.to_string(), db::ErrorData(error).RawMessage());

@@ -178,7 +178,8 @@ std::optional<Literal> from_duckdb(const db::Value& value) {
     case Id::TIMESTAMP_TZ:
     case Id::TIMESTAMP_NS: {
       const auto ticks = value.GetValueUnsafe<int64_t>();
-      if (!db::Value::IsFinite(db::timestamp_t(ticks))) return std::nullopt;
+      const bool is_past_day = type.id == kTime && ticks > range_of(type).second;  // 24:00:00
+      if (is_past_day || !db::Value::IsFinite(db::timestamp_t(ticks))) return std::nullopt;
       return Literal(type, ticks);
     }
     default: return std::nullopt;

@@ -61,6 +61,20 @@ void check_function(const db::BoundFunctionExpression& call) {
   }
 }
 
+// Null unless it takes the key straight from a variant column, and nothing of it has a place in the
+// query, as it would if the user had written it.
+const db::Expression* column_under_star(const db::Expression& selected, std::string_view key) {
+  if (selected.GetExpressionClass() != db::ExpressionClass::BOUND_FUNCTION) return nullptr;
+  const Arguments& arguments = selected.Cast<db::BoundFunctionExpression>().children;
+  const auto is_written = [](const auto& part) { return part->GetQueryLocation().IsValid(); };
+  const bool matches =
+      arguments.size() == 2 && is_variant(arguments[0]->return_type) &&
+      arguments[0]->GetExpressionClass() == db::ExpressionClass::BOUND_COLUMN_REF &&
+      text_of(*arguments[1]) == key && !is_written(&selected) &&
+      std::ranges::none_of(arguments, is_written);
+  return matches ? arguments[0].get() : nullptr;
+}
+
 }  // namespace
 
 void refuse_misuse_of_variants(const db::Expression& expression) {
@@ -75,19 +89,14 @@ void refuse_misuse_of_variants(const db::Expression& expression) {
   }
 }
 
-// DuckDB expands v.* to the parts of our struct, as if they were keys. Such an extraction differs
-// from a written one in that it is straight from a column, and nothing of it has a place in the
-// query.
-void refuse_star_of_variant(const db::Expression& selected) {
-  if (selected.GetExpressionClass() != db::ExpressionClass::BOUND_FUNCTION) return;
-  const auto& call = selected.Cast<db::BoundFunctionExpression>();
-  if (call.children.size() != 2 || !is_variant(call.children[0]->return_type)) return;
-  if (call.children[0]->GetExpressionClass() != db::ExpressionClass::BOUND_COLUMN_REF) return;
-  const std::string key = text_of(*call.children[1]);
-  if (key != "metadata" && key != "value") return;
-  const auto is_written = [](const auto& part) { return part->GetQueryLocation().IsValid(); };
-  if (is_written(&call) || std::ranges::any_of(call.children, is_written)) return;
-  throw db::BinderException("a variant has no columns for .* to list; name them, as in v.price");
+// DuckDB expands v.* to the two parts of our struct, as if they were keys.
+void refuse_star_of_variant(const Arguments& selected) {
+  for (size_t i = 1; i < selected.size(); ++i) {
+    const db::Expression* first = column_under_star(*selected[i - 1], "metadata");
+    const db::Expression* second = column_under_star(*selected[i], "value");
+    if (first == nullptr || second == nullptr || !first->Equals(*second)) continue;
+    throw db::BinderException("a variant has no columns for .* to list; name them, as in v.price");
+  }
 }
 
 }  // namespace nunatak

@@ -58,6 +58,7 @@ def test_a_star_is_refused_but_keys_named_as_the_parts_are_found(events):
         "v.value": inner,
         "t.v.value": inner,
         "(v).value": inner,
+        "(SELECT v FROM db.t WHERE id = 3).value": inner,
         "v['value']": inner,
         "variant_get(v, '$.value')": inner,
         "v.value.metadata": 5,

@@ -98,6 +98,20 @@ DELETE FROM prices WHERE id = code;
 --! '1.5' would be rounded
 MERGE INTO prices p USING (SELECT code FROM prices) s ON p.id = s.code WHEN MATCHED THEN DELETE;
 --! '1.5' would be rounded
+WITH c AS NOT MATERIALIZED (SELECT id FROM prices WHERE id = code)
+  DELETE FROM prices WHERE id IN (FROM c) OR id + 1 IN (FROM c);
+--! '1.5' would be rounded
+UPDATE prices SET id = 0 WHERE id = (SELECT min(code) FROM prices);
+--! '1.5' would be rounded
+CREATE VIEW rounding AS FROM prices p WHERE id = (SELECT code FROM prices WHERE id = p.id);
+MERGE INTO prices p USING rounding r ON p.id = r.id WHEN MATCHED THEN DELETE;
+--! '1.5' would be rounded
+DELETE FROM prices WHERE id = ('{"a": 1.5}' -> 'a');
+--! '1.5' would be rounded
+DELETE FROM prices WHERE [id] = '[1.5]';
+--! '1.5' would be rounded
+SELECT id FROM prices WHERE id = (SELECT min(code) FROM prices)::INT AND id = (SELECT '2');
+--> 2
 SELECT id = '2.0', id = '0.2e1', price = '1.30', id = '1.5'::INT, id = CAST(code AS INT) FROM prices ORDER BY id;
 --> true|true|true|true|true
 --> false|false|false|false|true
@@ -108,6 +122,10 @@ SELECT id FROM (FROM prices ORDER BY id DESC LIMIT 1) WHERE id = code;
 CREATE TABLE digits (d DECIMAL(38, 38));
 INSERT INTO digits VALUES (0.123456789012345678901234567890123456789);
 --! more than 38 digits
+INSERT INTO digits VALUES (0.123_456_789_012_345_678_901_234_567_890_123_456_789);
+--! more than 38 digits
+SELECT 1_000L + 1, 0.100_000_000_000_000_000_000_000_000_000_000_000_01 > 0.1;
+--> 1001|true
 INSERT INTO digits VALUES (-0.1234567890123456789012345678901234567800);
 SELECT d::STRING LIKE '-%.12345678901234567890123456789012345678',
   12345678901234567890123456789012345678.0::STRING, 0.500000000000000000000000000000000000001e0 = 0.5 FROM digits;
@@ -122,6 +140,10 @@ INSERT INTO times (ts) VALUES ('2024-01-01 10:00:00+05:00');
 --! +05:00
 INSERT INTO times (n) VALUES (9007199254740993.5);
 --! 9007199254740993.5
+INSERT INTO times (n) VALUES ('9007199254740993.5');
+--! 9007199254740993.5
+CREATE TABLE lists (l ARRAY<BIGINT>) AS SELECT [9007199254740993.5];
+--! 9007199254740993.5
 INSERT INTO times (z, ns) VALUES (TIMESTAMP '2024-01-01 10:00:00+05:00', TIMESTAMPTZ '2024-01-01 10:00:00+05');
 SELECT hour(z::TIMESTAMP), hour(ns) FROM times;
 --> 5|5
@@ -129,6 +151,13 @@ ALTER TABLE times ADD PARTITION FIELD day(ts);
 ALTER TABLE times ADD PARTITION FIELD hour(ts);
 DESCRIBE EXTENDED times;
 --~ hour(ts)
+
+-- DuckDB has a time that Iceberg lacks.
+CREATE TABLE clock AS SELECT TIME '23:00' AS at_night;
+SELECT count(*) FROM clock WHERE at_night < '24:00';
+--> 1
+DELETE FROM clock WHERE at_night >= '24:00';
+--# No rows changed
 
 CREATE TABLE places ("place:position" BIGINT, v INT);
 DELETE FROM places WHERE v % 20 = 10;
