@@ -26,6 +26,9 @@ Retention take_retention(Parser& parser, bool is_tag) {
   if (is_tag || !parser.accept_phrase("with snapshot retention")) return retention;
   int64_t count = parser.take_long();
   if (parser.accept("snapshots")) {
+    // Refused here, since an open transaction would keep the snapshot that starts an empty branch.
+    if (count < 1 || count > INT32_MAX)
+      fail(kInvalidArgument, "{} snapshots is out of range", count);
     retention.min_snapshots_to_keep = count;
     if (parser.at_statement_end()) return retention;
     count = parser.take_long();

@@ -1,5 +1,6 @@
 #include "sql/binder.h"
 
+#include "base/bytes.h"
 #include "base/text.h"
 #include "engine/cells.h"
 #include "io/path.h"
@@ -40,8 +41,19 @@ std::optional<int64_t> Arguments::integer(std::string_view name) const {
   return (*this)[name].is_null() ? std::nullopt : std::optional((*this)[name].integer());
 }
 
+std::optional<int64_t> Arguments::milliseconds(std::string_view name) const {
+  const auto microseconds = integer(name);
+  return microseconds ? std::optional(floor_div<int64_t>(*microseconds, 1000)) : std::nullopt;
+}
+
 std::string Arguments::text(std::string_view name) const {
   return (*this)[name].is_null() ? "" : (*this)[name].bytes();
+}
+
+Parts Arguments::table_name() const {
+  Parts parts = parse_name(text("table"));
+  if (parts.empty()) fail(kInvalidArgument, "the argument table cannot be empty");
+  return parts;
 }
 
 bool Arguments::flag(std::string_view name, bool fallback) const {

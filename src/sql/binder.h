@@ -18,7 +18,9 @@ class Arguments {
  public:
   const Value& operator[](std::string_view name) const;
   std::optional<int64_t> integer(std::string_view name) const;
-  std::string text(std::string_view name) const;  // Empty for null.
+  std::optional<int64_t> milliseconds(std::string_view name) const;  // Of a timestamp.
+  std::string text(std::string_view name) const;                     // Empty for null.
+  Parts table_name() const;                                          // The argument `table`.
   bool flag(std::string_view name, bool fallback = false) const;
   std::vector<std::string> texts(std::string_view name) const;
   Properties map(std::string_view name) const;
@@ -53,7 +55,7 @@ class Binder {
 
   // Queries are from now on the definition of this view, which they may not come back to.
   void begin_stored_view(const FullName& name) {
-    open_views_.push_back("view " + name.to_string());
+    open_views_.emplace_back(&name.backend(), name.to_string());
   }
 
   // Runs `body`, naming the line and column of `offset` in what it throws.
@@ -82,10 +84,12 @@ class Binder {
   ScanOptions version_of(const Table& table, const std::optional<TimeTravel>& when);
   std::shared_ptr<const Relation> relation_of(const Found& found,
                                               const std::optional<TimeTravel>& when);
+  // Two catalogs may have one name, so only their backends tell them apart.
+  using ViewId = std::pair<const CatalogBackend*, std::string>;  // No backend for a temporary one.
   using Wrap = std::function<Tokens(const Tokens& subquery)>;
   // The text of a view's query, read in its own scope, and then put inside `wrap`.
-  std::string expand(const std::string& title, const std::string& sql, const Scope& scope,
-                     const Wrap& wrap);
+  std::string expand(const ViewId& view, const std::string& title, const std::string& sql,
+                     const Scope& scope, const Wrap& wrap);
   std::string expand_view(const Found& found);
   std::string expand_temporary(const std::string& name, const TemporaryView& view);
 
@@ -94,8 +98,10 @@ class Binder {
   const Lexer* text_;  // What offsets are in: the script, or a view's SQL.
   Query query_;
   std::vector<Parts> written_names_;
-  std::map<std::string, Tokens> known_sources_;  // So that DuckDB sees a table named twice as one.
-  std::vector<std::string> open_views_;
+  // So that DuckDB sees a table named twice as one. The key is all that a name's meaning hangs on:
+  // the scope's catalog, whether it stands in a stored view, and the scope and name as text.
+  std::map<std::tuple<const CatalogBackend*, bool, std::string>, Tokens> known_sources_;
+  std::vector<ViewId> open_views_;
 };
 
 // Replaces the names of tables and views in the query's FROM clauses.

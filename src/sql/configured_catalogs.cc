@@ -31,12 +31,7 @@ void attach(Session& session, const std::string& name) {
   if (session.catalogs.contains(name) ||
       session.scope.catalog.impl().backend->names().namespace_properties({name}))
     return;
-  const Runtime& runtime = *session.runtime;
-  session.attach(name, connect({.name = name,
-                                .memory_bytes = runtime.memory_bytes,
-                                .threads = runtime.threads,
-                                .on_warning = runtime.on_warning,
-                                .interrupted = runtime.interrupted}));
+  session.connect_and_attach(name, {.name = name});
 }
 
 // The name may only be a column's, so the statement goes on.

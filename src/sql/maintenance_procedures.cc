@@ -7,16 +7,9 @@
 namespace nunatak::sql {
 namespace {
 
-using RowList = std::vector<Value::List>;
-
 Table table_of(const Call& call) {
   call.statement.refuse_in_transaction("maintenance");
   return call.table().table.value();
-}
-
-std::optional<int64_t> milliseconds_of(const Call& call, std::string_view name) {
-  const auto microseconds = call.given.integer(name);
-  return microseconds ? std::optional(*microseconds / 1000) : std::nullopt;
 }
 
 void refuse_argument(const Call& call, std::string_view name) {
@@ -82,7 +75,7 @@ RowList manifests(const Call& call) {
 }
 
 RowList snapshots(const Call& call) {
-  ExpireOptions options{.older_than_ms = milliseconds_of(call, "older_than"),
+  ExpireOptions options{.older_than_ms = call.given.milliseconds("older_than"),
                         .retain_last = call.given.integer("retain_last"),
                         .clean_expired_metadata = call.given.flag("clean_expired_metadata")};
   const Value& ids = call.given["snapshot_ids"];
@@ -102,7 +95,7 @@ RowList orphans(const Call& call) {
   if (!given.empty() && given != "error" && given != "ignore" && given != "delete") {
     fail(kInvalidArgument, "prefix_mismatch_mode is ERROR, IGNORE or DELETE");
   }
-  const OrphanOptions options{milliseconds_of(call, "older_than"),
+  const OrphanOptions options{call.given.milliseconds("older_than"),
                               call.given.text("location"),
                               call.given.flag("dry_run"),
                               call.given.flag("allow_short_retention"),

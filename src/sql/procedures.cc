@@ -5,8 +5,7 @@
 namespace nunatak::sql {
 
 Found Call::table() const {
-  const Parts parts = parse_name(given.text("table"));
-  if (parts.empty()) fail(kInvalidArgument, "the argument table cannot be empty");
+  const Parts parts = given.table_name();
   Found found = require_object(statement.session, scope, parts);
   if (!found.table || !found.suffix.empty())
     fail(kInvalidArgument, "{} is not a table", excerpt(format_name(parts)));

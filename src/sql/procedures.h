@@ -22,7 +22,7 @@ struct Procedure {
   // Both as Schema::parse reads them.
   std::string_view parameters;
   std::string_view columns;
-  std::vector<Value::List> (*run)(const Call& call);
+  RowList (*run)(const Call& call);
 };
 
 std::vector<Procedure> snapshot_procedures();

@@ -125,6 +125,10 @@ SqlResult dispatch(Statement& statement) {
   parser.fail_expected("a statement, such as SELECT, INSERT, MERGE, CREATE, ALTER, SHOW or CALL");
 }
 
+void read_through(SqlResult result) {
+  if (result.has_rows()) count_rows(import_stream(std::move(result.rows)).next);
+}
+
 void run_one(Statement statement, const std::function<void(SqlResult)>& visit) {
   Session& session = statement.session;
   statement.binder.at(statement.parser.peek().offset, [&] {
@@ -138,18 +142,44 @@ void run_one(Statement statement, const std::function<void(SqlResult)>& visit) {
       throw;
     }
     if (!session.in_transaction) session.workspace.commit();
-    if (visit) return visit(std::move(result));
-    if (result.has_rows()) count_rows(import_stream(std::move(result.rows)).next);
+    visit ? visit(std::move(result)) : read_through(std::move(result));
   });
 }
 
+void run_each(Session& session, Parser& script, const std::function<void(SqlResult)>& visit) {
+  while (!script.at_end()) {
+    if (!script.accept(";")) run_one({session, script, {session, script, {}}}, visit);
+  }
+}
+
 }  // namespace
+
+SqlResult last_result_of(Session& session, std::string_view script) {
+  Parser parser(script);
+  SqlResult last;
+  run_each(session, parser, [&](SqlResult result) {
+    while (parser.accept(";")) {
+    }
+    if (!parser.at_end()) return read_through(std::move(result));
+    last = std::move(result);
+  });
+  return last;
+}
+
 }  // namespace sql
 
 void SqlSession::Impl::attach(const std::string& name, const Catalog& catalog) {
   if (!catalogs.emplace(name, catalog).second) {
     fail(kAlreadyExists, "a catalog is already attached as {}", excerpt(name));
   }
+}
+
+void SqlSession::Impl::connect_and_attach(const std::string& name, ConnectOptions options) {
+  options.memory_bytes = runtime->memory_bytes;
+  options.threads = runtime->threads;
+  options.on_warning = runtime->on_warning;
+  options.interrupted = runtime->interrupted;
+  attach(name, connect(options));
 }
 
 SqlSession::SqlSession(const Catalog& catalog) : impl_(std::make_unique<Impl>(catalog)) {}
@@ -172,9 +202,8 @@ SqlResult SqlSession::execute(std::string_view statement, const std::vector<Lite
 }
 
 void SqlSession::run_script(std::string_view script, const std::function<void(SqlResult)>& visit) {
-  for (sql::Parser parser(script); !parser.at_end();) {
-    if (!parser.accept(";")) sql::run_one({*impl_, parser, {*impl_, parser, {}}}, visit);
-  }
+  sql::Parser parser(script);
+  sql::run_each(*impl_, parser, visit);
 }
 
 }  // namespace nunatak

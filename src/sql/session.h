@@ -44,6 +44,8 @@ struct SqlSession::Impl {
   // Started by the first statement that needs it.
   SqlEngine& engine() { return engine_ ? *engine_ : engine_.emplace(runtime, io_); }
   void attach(const std::string& name, const Catalog& catalog);
+  // The catalog gets the session's budget, threads and callbacks.
+  void connect_and_attach(const std::string& name, ConnectOptions options);
 
   std::shared_ptr<Runtime> runtime;
   std::map<std::string, Catalog> catalogs;
@@ -63,6 +65,9 @@ struct SqlSession::Impl {
 namespace sql {
 
 using Session = SqlSession::Impl;
+
+// Runs a script. Each query but the last is read to its end, so that its errors stop the script.
+SqlResult last_result_of(Session& session, std::string_view script);
 
 // Whether the text ends a statement, so that a shell need not wait for another line.
 bool ends_statement(std::string_view text);

@@ -34,6 +34,7 @@ const Setting& take_setting(Parser& parser) {
 std::string take_setting_value(Parser& parser) {
   if (parser.at_statement_end()) return {};
   const Tokens value = parser.take_until({}, "a value");
+  if (parser.has_seen_parameters()) fail(kInvalidArgument, "SET cannot have parameters");
   return value.size() == 1 ? value[0].text : std::string(trim(render(value).text));
 }
 
@@ -68,12 +69,7 @@ SqlResult run_attach(Statement& statement) {
   statement.end();
   if (const auto stored_name = options.properties.extract("name"))
     options.name = stored_name.mapped();
-  const Runtime& runtime = *statement.session.runtime;
-  options.memory_bytes = runtime.memory_bytes;
-  options.threads = runtime.threads;
-  options.on_warning = runtime.on_warning;
-  options.interrupted = runtime.interrupted;
-  statement.session.attach(name, connect(options));
+  statement.session.connect_and_attach(name, std::move(options));
   return said("Attached catalog " + name);
 }
 
@@ -84,7 +80,7 @@ SqlResult run_set(Statement& statement, bool is_reset) {
   Settings next = setting == nullptr ? Settings() : session.settings;
   if (!is_reset && parser.at_statement_end()) {
     statement.end();
-    std::vector<Value::List> rows;
+    RowList rows;
     for (const Setting& one : kSettings) {
       if (setting == nullptr || setting == &one)
         rows.push_back({std::string(one.key), session.settings.*one.value});

@@ -9,8 +9,6 @@
 namespace nunatak::sql {
 namespace {
 
-using RowList = std::vector<Value::List>;
-
 // [IN namespace] [LIKE 'a*|b*']
 class Listing {
  public:

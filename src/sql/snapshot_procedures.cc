@@ -7,8 +7,6 @@
 namespace nunatak::sql {
 namespace {
 
-using RowList = std::vector<Value::List>;
-
 const TableMetadata& metadata_of(const Found& found) {
   return *found.table.value().impl().state.metadata;
 }
@@ -34,7 +32,7 @@ RowList rollback_to_snapshot(const Call& call) {
 
 RowList rollback_to_timestamp(const Call& call) {
   return moving_main(call, [&](Transaction& transaction, const Found&) {
-    transaction.rollback_to_time(call.given["timestamp"].integer() / 1000);
+    transaction.rollback_to_time(call.given.milliseconds("timestamp").value());
   });
 }
 
@@ -85,9 +83,7 @@ RowList ancestors_of(const Call& call) {
 
 RowList register_table(const Call& call) {
   call.statement.refuse_in_transaction("register_table");
-  const Parts parts = parse_name(call.given.text("table"));
-  if (parts.empty()) fail(kInvalidArgument, "the argument table cannot be empty");
-  const FullName name = name_for_new(call.statement.session, call.scope, parts);
+  const FullName name = name_for_new(call.statement.session, call.scope, call.given.table_name());
   const auto current =
       name.catalog.register_table(name.to_string(), call.given.text("metadata_file"))
           .current_snapshot();
@@ -193,9 +189,8 @@ std::vector<Procedure> snapshot_procedures() {
        "current_snapshot_id long, total_records_count long, total_data_files_count long",
        register_table},
       {"create_changelog_view",
-       "table string not null, changelog_view string, options map<string, string>, compute_updates "
-       "boolean, "
-       "identifier_columns list<string>, net_changes boolean",
+       "table string not null, changelog_view string, options map<string, string>, "
+       "compute_updates boolean, identifier_columns list<string>, net_changes boolean",
        "changelog_view string", create_changelog_view},
   };
 }

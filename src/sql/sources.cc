@@ -1,9 +1,9 @@
 // What a name or a call in a FROM clause reads.
 
+#include "base/bytes.h"
 #include "base/text.h"
 #include "sql/binder.h"
 #include "sql/relations.h"
-#include "types/calendar.h"
 
 namespace nunatak::sql {
 namespace {
@@ -24,8 +24,6 @@ ScanOptions version_named(const Table& table, const std::string& text) {
   if (text.empty()) fail(kInvalidArgument, "a version cannot be empty or NULL");
   return is_id ? ScanOptions{.snapshot_id = id} : ScanOptions{.ref = text};
 }
-
-int64_t to_ms(int64_t microseconds) { return microseconds / 1000 - (microseconds % 1000 < 0); }
 
 ScanOptions version_in_suffix(const std::string& suffix) {
   for (const std::string_view prefix : {"branch_", "tag_"}) {
@@ -55,7 +53,8 @@ ScanOptions Binder::version_of(const Table& table, const std::optional<TimeTrave
     return {.as_of_ms = seconds * 1000};
   }
   const Field time{.name = "AS OF", .type = TypeId::kTimestampTz};
-  return {.as_of_ms = to_ms(evaluate_as(constant(given.type, given.value), time).integer())};
+  const Value microseconds = evaluate_as(constant(given.type, given.value), time);
+  return {.as_of_ms = floor_div<int64_t>(microseconds.integer(), 1000)};
 }
 
 std::shared_ptr<const Relation> Binder::relation_of(const Found& found,
@@ -76,16 +75,15 @@ std::shared_ptr<const Relation> Binder::relation_of(const Found& found,
 Tokens Binder::source_named(const Name& name, const std::optional<TimeTravel>& when) {
   const Parts& parts = name.parts;
   // A stored view outlives the session, so it cannot see the session's own.
-  const bool in_stored_view = std::ranges::any_of(
-      open_views_, [](const std::string& title) { return title.starts_with("view "); });
+  const bool in_stored_view =
+      std::ranges::any_of(open_views_, [](const ViewId& view) { return view.first != nullptr; });
   const auto temporary = parts.size() == 1 && !in_stored_view
                              ? session_.temporary_views.find(to_lower(parts[0]))
                              : session_.temporary_views.end();
   const bool is_temporary = temporary != session_.temporary_views.end();
-  const std::string key =
-      is_temporary
-          ? temporary->first
-          : spell_name({scope_->catalog_name, format_name(scope_->space), format_name(parts)});
+  const std::tuple<const CatalogBackend*, bool, std::string> key(
+      scope_->catalog.impl().backend.get(), in_stored_view,
+      spell_name({scope_->catalog_name, format_name(scope_->space), format_name(parts)}));
   note_written(parts);
   if (const auto known = known_sources_.find(key); known != known_sources_.end() && !when) {
     return known->second;
@@ -129,8 +127,8 @@ std::optional<Tokens> Binder::source_called(const Name& function, TokenSpan argu
         "snapshot_from_timestamp timestamptz");
     const Table table =
         scope_->catalog.open_path(given.text("path"), given.flag("allow_moved_paths"));
-    ScanOptions version{.snapshot_id = given.integer("snapshot_from_id")};
-    if (const auto time = given.integer("snapshot_from_timestamp")) version.as_of_ms = to_ms(*time);
+    const ScanOptions version{.snapshot_id = given.integer("snapshot_from_id"),
+                              .as_of_ms = given.milliseconds("snapshot_from_timestamp")};
     return add_source(rows_relation(table, version), name);
   }
   if (name != "table_changes") return std::nullopt;
@@ -138,9 +136,7 @@ std::optional<Tokens> Binder::source_called(const Name& function, TokenSpan argu
       evaluate_arguments(arguments, name,
                          "table string not null, since long, until string, "
                          "identifier_columns list<string>, compute_updates boolean");
-  const Parts parts = parse_name(given.text("table"));
-  if (parts.empty()) fail(kInvalidArgument, "table_changes needs a table's name");
-  const Found found = require_object(session_, *scope_, parts);
+  const Found found = require_object(session_, *scope_, given.table_name());
   if (!found.table || !found.suffix.empty()) fail(kInvalidArgument, "only a table has changes");
   ChangesOptions options{.pair_updates = given.flag("compute_updates", true),
                          .key = given.texts("identifier_columns")};

@@ -65,7 +65,7 @@ Target::Target(Statement& statement, const Name& name)
   }
 }
 
-SqlResult rows_result(std::string_view columns, const std::vector<Value::List>& rows) {
+SqlResult rows_result(std::string_view columns, const RowList& rows) {
   Schema schema = Schema::parse(columns);
   int last_id = 0;
   assign_ids(schema.fields, last_id);

@@ -34,8 +34,9 @@ struct Target {
   WriteOptions options;
 };
 
+using RowList = std::vector<Value::List>;
 // `columns` is as Schema::parse reads it.
-SqlResult rows_result(std::string_view columns, const std::vector<Value::List>& rows);
+SqlResult rows_result(std::string_view columns, const RowList& rows);
 SqlResult plan_result(const std::string& plan);
 SqlResult said(std::string message);
 SqlResult changed_rows(int64_t inserted, int64_t updated, int64_t deleted);

@@ -56,9 +56,9 @@ Tokens column_numbers(size_t count) {
 
 }  // namespace
 
-std::string Binder::expand(const std::string& title, const std::string& text, const Scope& scope,
-                           const Wrap& wrap) {
-  if (std::ranges::count(open_views_, title) > 0)
+std::string Binder::expand(const ViewId& view, const std::string& title, const std::string& text,
+                           const Scope& scope, const Wrap& wrap) {
+  if (std::ranges::count(open_views_, view) > 0)
     fail(kInvalidArgument, "the {} refers to itself", title);
   if (open_views_.size() == kMaxViewNesting) {
     fail(kInvalidArgument, "views nest past the limit of {} levels", kMaxViewNesting);
@@ -70,7 +70,7 @@ std::string Binder::expand(const std::string& title, const std::string& text, co
     text_ = outer_text;
     written_names_ = outer_names;
   };
-  open_views_.push_back(title);
+  open_views_.push_back(view);
   try {
     Parser parser(text);
     scope_ = &scope;
@@ -118,18 +118,21 @@ std::string Binder::expand_view(const Found& found) {
            column_numbers(given.size());
   };
   const bool is_ours = text.dialect == kOwnDialect;
-  return expand(is_ours ? title : str("{}, in the dialect {}", title, excerpt(text.dialect)),
+  return expand({&found.name.backend(), found.name.to_string()},
+                is_ours ? title : str("{}, in the dialect {}", title, excerpt(text.dialect)),
                 text.sql, scope, select_columns);
 }
 
 std::string Binder::expand_temporary(const std::string& name, const TemporaryView& view) {
-  return expand("temporary view " + to_lower(name), view.sql, view.scope, [&](const Tokens& query) {
+  const auto name_columns = [&](const Tokens& query) {
     describe(query);  // So that errors have their places in the view's text.
     std::vector<Tokens> names;
     for (const std::string& column : view.column_names) names.push_back(name_token(column));
     if (names.empty()) return query;
     return sql("SELECT * FROM") + in_parentheses(query) + "AS v" + in_parentheses(joined(names));
-  });
+  };
+  const std::string key = to_lower(name);
+  return expand({nullptr, key}, "temporary view " + key, view.sql, view.scope, name_columns);
 }
 
 }  // namespace nunatak::sql

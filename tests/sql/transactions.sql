@@ -88,3 +88,10 @@ INSERT INTO a VALUES (3, 3);
 CREATE TABLE second.db.t AS FROM a;
 --! in another
 ROLLBACK;
+
+CREATE TABLE bare (id INT);
+BEGIN;
+ALTER TABLE bare CREATE BRANCH side WITH SNAPSHOT RETENTION 0 SNAPSHOTS;
+--! out of range
+COMMIT;
+FROM bare.refs;

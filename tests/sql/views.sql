@@ -64,3 +64,22 @@ CREATE VIEW lasting AS FROM few;
 --@ other
 FROM few;
 --! no table
+
+-- Both catalogs have the name `lake`, and each view reads its own.
+ATTACH '${folder}/twin' AS twin (name = 'lake');
+CREATE NAMESPACE twin.db;
+USE twin.db;
+CREATE TABLE one AS SELECT 'twin' AS home;
+CREATE VIEW same AS FROM one;
+USE lake.db;
+CREATE TABLE one AS SELECT 'lake' AS home;
+CREATE VIEW same AS FROM one UNION ALL FROM twin.db.same;
+FROM same;
+--> lake
+--> twin
+
+-- Only a query runs as a view's text.
+CREATE VIEW setting AS SET GLOBAL TimeZone = 'Asia/Tokyo';
+--! expected a query
+SELECT hour(TIMESTAMPTZ '2024-01-01 00:00:00+00');
+--> 0
