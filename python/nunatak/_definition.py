@@ -20,7 +20,7 @@ def definition_of(
     properties: Properties | None,
 ) -> _native.TableDefinition:
     texts = texts_of(properties)
-    schema = _storable(source, texts.get("format-version"))
+    schema = _storable(source, _native.version_of_new_table(texts))
     uses_ids = any(getattr(layout, "fields", ()) for layout in (spec, order))
     if uses_ids and not isinstance(source, Schema):
         raise ValidationError(

@@ -28,6 +28,8 @@ class LoadOptions(TypedDict, total=False):
     mode: Literal["append", "overwrite", "upsert"]
     key: str | Iterable[str]
     branch: str
+    wap_id: str
+    """Stages the snapshot under this id, and moves no branch."""
     snapshot_properties: Properties
     evolve: bool
     """Adds and widens columns to fit the files."""
@@ -37,6 +39,7 @@ class LoadOptions(TypedDict, total=False):
     once: bool
     """Skips the files that were loaded before, and commits the others in batches."""
     batch_files: int
+    batch_bytes: int
     watch: float
     """Looks for new files every so many seconds, until Ctrl-C or `stop`. It implies `once`."""
     stop: Callable[[], object]
@@ -80,7 +83,7 @@ def _native_options(given: dict[str, Any], watch: Callbacks) -> _native.LoadOpti
     if reader:
         options.set_reader(watch.watched(lambda path: stream_of(reader(path))))
     if "schema" in given:
-        version = texts_of(given.get("properties")).get("format-version")
+        version = _native.version_of_new_table(texts_of(given.get("properties")))
         options.set_schema(schema_json(_storable(given.pop("schema"), version).fields))
     if "stop" in given:
         options.set_stop(watch.watched(given.pop("stop")))
@@ -91,7 +94,8 @@ def _native_options(given: dict[str, Any], watch: Callbacks) -> _native.LoadOpti
     if "watch" in given:
         options.watch_ms = max(1, round(given.pop("watch") * 1000))
     summary = texts_of(given.pop("snapshot_properties", None))
-    filled(options.write, branch=given.pop("branch", None), summary=summary)
+    branch, wap_id = given.pop("branch", None), given.pop("wap_id", None)
+    filled(options.write, branch=branch, wap_id=wap_id, summary=summary)
     filled(options, executor=watch.executor(given.pop("executor", None), reader))
     for name, value in given.items():
         filled(options, **{name: _CONVERSIONS[name](value) if name in _CONVERSIONS else value})

@@ -123,7 +123,7 @@ class Schema:
         return "table {\n" + "".join(f"  {column}\n" for column in self.fields) + "}"
 
 
-def _storable(source: Any, format_version: int | str | None) -> Schema:
+def _storable(source: Any, format_version: int) -> Schema:
     """Before v3, a frame's nanoseconds are stored as microseconds; a finer value is an error."""
 
     def in_microseconds(node: dict[str, Any]) -> dict[str, Any]:
@@ -133,7 +133,7 @@ def _storable(source: Any, format_version: int | str | None) -> Schema:
         return node
 
     schema = Schema.of(source)
-    if str(format_version) == "3" or isinstance(source, Schema | str):
+    if format_version >= 3 or isinstance(source, Schema | str):
         return schema
     text = schema_json(schema.fields, keep_ids=True)
     return Schema(*read_fields(json.loads(text, object_hook=in_microseconds)))

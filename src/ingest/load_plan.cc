@@ -9,7 +9,6 @@
 #include "io/path.h"
 #include "maintain/load_record.h"
 #include "metadata/evolution.h"
-#include "metadata/properties.h"
 #include "table/impl.h"
 
 namespace nunatak {
@@ -116,8 +115,7 @@ SourceList LoadPlan::list(const std::vector<std::string>& paths) {
 
 Target LoadPlan::target(const SourceList& sources, std::optional<Extent> extent,
                         std::function<void(int64_t)> on_read) {
-  const int version = table ? table->format_version()
-                            : number_property(options.properties, "format-version").value_or(2);
+  const int version = table ? table->format_version() : version_of_new_table(options.properties);
   Target known{table ? table->schema().fields : Fields(), version};
   if (options.schema && !table) known.fields = options.schema->fields;
   if (options.schema && table && options.evolve) {

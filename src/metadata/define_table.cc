@@ -66,16 +66,20 @@ Updates change_properties(Properties properties) {
   return updates;
 }
 
+int version_of_new_table(Properties properties) {
+  return take_format_version(properties)
+      .value_or(is_encrypted(properties) ? 3 : kDefaultFormatVersion);
+}
+
 Updates define_table(const TableMetadata& table, const TableDefinition& definition,
                      const std::string& new_uuid) {
   const bool is_new = table.format_version == 0;
   Properties properties = definition.properties;
   // Java's default for a table that names no codec is gzip.
   if (is_new) properties.try_emplace("write.parquet.compression-codec", "zstd");
-  if (is_new && is_encrypted(properties)) properties.try_emplace("format-version", "3");
+  const int usual = is_new ? version_of_new_table(properties) : table.format_version;
   TableMetadata upgraded = table;
-  upgraded.format_version = take_format_version(properties)
-                                .value_or(is_new ? kDefaultFormatVersion : table.format_version);
+  upgraded.format_version = take_format_version(properties).value_or(usual);
   const Schema schema = number_schema(upgraded, definition);
 
   Updates updates{

@@ -23,6 +23,9 @@ std::string describe_sort_order(const Schema& schema, const SortOrder& order);
 // Takes "format-version" as an upgrade.
 Updates change_properties(Properties properties);
 
+// The format version of a table that is created with these properties.
+int version_of_new_table(Properties properties);
+
 // Creates a table from empty metadata, or replaces the definition of an existing one.
 Updates define_table(const TableMetadata& table, const TableDefinition& definition,
                      const std::string& new_uuid);

@@ -1,5 +1,6 @@
 // Catalogs, and SQL on them.
 
+#include "metadata/evolution.h"
 #include "nunatak/migration.h"
 #include "nunatak/sql.h"
 #include "python/module.h"
@@ -46,12 +47,8 @@ Outcome run_sql(SqlSession& session, Text text, const std::vector<Literal>& para
                 nb::callable find_frame) {
   session.impl().find_frame = frames_of(std::move(find_frame));
   const Unlocked unlocked;
-  SqlResult last;
-  if (parameters.empty()) {
-    session.run_script(text, [&](SqlResult result) { last = std::move(result); });
-  } else {
-    last = session.execute(text, parameters);
-  }
+  SqlResult last = parameters.empty() ? sql::last_result_of(session.impl(), text)
+                                      : session.execute(text, parameters);
   return {last.has_rows() ? std::optional(Stream(std::move(last.rows))) : std::nullopt,
           last.rows_inserted, last.rows_updated, last.rows_deleted, last.message};
 }
@@ -101,6 +98,7 @@ void bind_inspection(nb::module_& module) {
 void bind_catalogs(nb::module_& module) {
   module.def("parse_name", parse_name);
   module.def("format_name", format_name);
+  module.def("version_of_new_table", version_of_new_table);
 
   bind_options<TableDefinition>(module, "TableDefinition")
       .def_prop_rw(

@@ -47,6 +47,7 @@ void bind_load_options(nb::module_& module) {
       .def_rw("rejects", &Options::rejects)
       .def_rw("once", &Options::once)
       .def_rw("batch_files", &Options::batch_files)
+      .def_rw("batch_bytes", &Options::batch_bytes)
       .def_rw("watch_ms", &Options::watch_ms)
       .def_rw("format", &Options::format)
       .def_rw("from_path", &Options::from_path)

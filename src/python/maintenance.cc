@@ -99,6 +99,9 @@ void bind_maintenance(nb::module_& module) {
         return compute_table_stats(table, {}, columns);
       },
       kUnlocked);
+  module.def("compute_partition_stats", compute_partition_stats, "table"_a,
+             "snapshot_id"_a = nb::none(), kUnlocked);
+  module.def("rotate_encryption_key", rotate_encryption_key, kUnlocked);
   module.def(
       "add_files",
       [](const Table& table, const std::vector<std::string>& paths, const std::string& format,

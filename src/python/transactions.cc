@@ -111,6 +111,7 @@ void bind_refs(nb::module_& module, nb::class_<Transaction>& type) {
 void bind_transactions(nb::module_& module) {
   bind_options<WriteOptions>(module, "WriteOptions")
       .def_rw("branch", &WriteOptions::branch)
+      .def_rw("wap_id", &WriteOptions::wap_id)
       .def_rw("summary", &WriteOptions::summary);
   bind_result<WriteResult>(module, "WriteResult", "An updated row counts as deleted and added.")
       .def_ro("rows_added", &WriteResult::rows_added)

@@ -50,6 +50,17 @@ def test_options_and_warnings(lake, tmp_path, caplog):
         lake.load("db.t", file, onse=True)
 
 
+def test_batches_by_size_and_staging(lake, tmp_path):
+    for id in (1, 2, 3):
+        (tmp_path / f"{id}.csv").write_text(f"id\n{id}\n")
+    first = [tmp_path / "1.csv", tmp_path / "2.csv"]
+    assert lake.load("db.t", first, once=True, batch_bytes=1).commits == 2
+    lake.load("db.t", tmp_path / "3.csv", wap_id="audit")
+    assert lake.load_table("db.t").scan().count() == 2
+    lake.sql("CALL system.publish_changes('db.t', 'audit')")
+    assert lake.load_table("db.t").scan().count() == 3
+
+
 def test_a_watch_ends_when_told_to(lake, tmp_path):
     (folder := tmp_path / "in").mkdir()
     (folder / "1.csv").write_text("id\n1\n")

@@ -68,6 +68,18 @@ def test_a_stored_view_cannot_hold_a_frame(lake):
         lake.sql("CREATE VIEW db.v AS SELECT * FROM rows", rows=pa.table({"n": [1]}))
 
 
+def test_a_frame_does_not_hide_a_table_from_a_stored_view(lake, numbers):
+    lake.sql("USE db; CREATE VIEW v AS FROM numbers")
+    text = "SELECT (SELECT count(*) FROM numbers) AS frame, (SELECT count(*) FROM v) AS stored"
+    assert lake.sql(text, numbers=pa.table({"id": [7]})).to_pylist() == [{"frame": 1, "stored": 40}]
+
+
+def test_a_script_stops_at_a_query_that_fails(lake, numbers):
+    with pytest.raises(ValidationError, match="too few"):
+        lake.sql("SELECT error('too few') FROM db.numbers; DELETE FROM db.numbers")
+    assert lake.sql("SELECT 1; SELECT count(*) AS n FROM db.numbers;;").to_pylist() == [{"n": 40}]
+
+
 def test_a_frame_is_let_go_after_its_statement(lake):
     frame = pd.DataFrame({"n": [1]})
     alive = weakref.ref(frame)

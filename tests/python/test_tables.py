@@ -11,6 +11,7 @@ from datetime import UTC, date, datetime
 from functools import reduce
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import nunatak
@@ -57,6 +58,39 @@ def test_maintenance_keeps_the_rows(numbers, tmp_path):
     assert numbers.maintenance.check(deep=True).is_whole
     assert numbers.maintenance.remove_orphan_files() == []
     assert "steps=[" in repr(numbers.maintenance.run(dry_run=True))
+
+
+def test_partition_statistics(lake):
+    table = lake.create_table("db.t", "id long", partition_spec="id")
+    table.append(pa.table({"id": [1, 2]}))
+    assert pq.read_table(table.maintenance.compute_partition_stats()).num_rows == 2
+
+
+def test_a_rotated_table_needs_only_the_new_key(tmp_path):
+    def lake_with(*keys):
+        (file := tmp_path / "keys").write_text("".join(f"main {key * 32}\n" for key in keys))
+        return nunatak.connect(
+            warehouse=tmp_path / "lake", properties={"encryption.key-file": file}
+        )
+
+    lake = lake_with("A")
+    lake.create_namespace("db")
+    rows = pa.table({"id": [1]})
+    lake.create_table("db.t", rows, properties={"encryption.key-id": "main"}).append(rows)
+    lake_with("A", "B").load_table("db.t").maintenance.rotate_encryption_key()
+    assert lake_with("B").load_table("db.t").scan().count() == 1
+
+
+def test_an_encrypted_table_is_v3_and_keeps_nanoseconds(tmp_path):
+    (keys := tmp_path / "keys").write_text(f"main {'A' * 32}\n")
+    lake = nunatak.connect(warehouse=tmp_path / "lake", properties={"encryption.key-file": keys})
+    rows = pa.table({"at": pa.array([1], pa.timestamp("ns"))})
+    pq.write_table(rows, file := tmp_path / "rows.parquet")
+    secret = {"encryption.key-id": "main"}
+    lake.load("db.loaded", file, properties=secret)
+    lake.create_table("db.made", rows, properties=secret).append(rows)
+    for name in ("db.loaded", "db.made"):
+        assert lake.load_table(name).scan().to_arrow()["at"].equals(rows["at"])
 
 
 def test_expiry_by_id_spares_other_old_snapshots(numbers):

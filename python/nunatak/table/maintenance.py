@@ -120,6 +120,14 @@ class MaintenanceTable:
         """Estimates each column's distinct values, and gives the new file's path."""
         return self._run(_native.compute_table_stats, listed(columns))
 
+    def compute_partition_stats(self) -> str:
+        """Gives the new file's path, or "" for a table without snapshots or partitions."""
+        return self._run(_native.compute_partition_stats)
+
+    def rotate_encryption_key(self) -> None:
+        """Wraps the table's keys with the master key's current version. It rewrites no data."""
+        self._run(_native.rotate_encryption_key)
+
     def health(self) -> TableHealth:
         return _native.health_of(self._table._native)
 
