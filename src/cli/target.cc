@@ -78,8 +78,12 @@ Scan open_scan(const Catalog& catalog, ScanRequest request) {
     }
   }
   const Table table = open_target(catalog, request);
-  return request.metadata_table.empty() ? table.scan(request.options)
-                                        : table.inspect(request.metadata_table, request.options);
+  if (!request.metadata_table.empty()) {
+    return table.inspect(request.metadata_table, request.options);
+  }
+  // The command reads each only once. From a store, the cache also holds what is fetched ahead.
+  if (is_local(table.metadata_location())) catalog.impl().context.manifests->stop_keeping();
+  return table.scan(request.options);
 }
 
 }  // namespace nunatak::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -32,11 +33,12 @@ class ManifestCache {
   std::shared_ptr<const AvroRecords> get(FileIO& io, const std::string& path,
                                          std::optional<int64_t> size = {},
                                          const std::optional<std::string>& key_metadata = {});
+  void stop_keeping() { budget_ = 0; }
 
  private:
   using Item = std::pair<std::string, std::shared_ptr<const AvroRecords>>;
 
-  const size_t budget_;
+  std::atomic<size_t> budget_;
   std::mutex mutex_;
   size_t held_ = 0;
   std::list<Item> newest_first_;
