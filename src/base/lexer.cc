@@ -13,15 +13,18 @@ namespace {
 bool starts_word(char c) { return is_letter(c) || c == '_' || (c & 0x80) != 0; }
 bool continues_word(char c) { return starts_word(c) || is_digit(c); }
 
-// The bytes of a space outside ASCII at the start of the text, or 0. Pasted text has them, and as
-// part of a word one would turn the WHERE of a DELETE into an alias.
+// The bytes of a space or an invisible mark outside ASCII at the start of the text, or 0. Pasted
+// text has them, and as part of a word one would turn the WHERE of a DELETE into an alias.
 size_t wide_space_size(std::string_view text) {
+  constexpr std::pair<std::string_view, std::string_view> kRanges[] = {
+      {"\xC2\x85", "\xC2\x85"}, {"\u00A0", "\u00A0"}, {"\u1680", "\u1680"}, {"\u2000", "\u200F"},
+      {"\u2028", "\u202F"},     {"\u205F", "\u2060"}, {"\u3000", "\u3000"}, {"\uFEFF", "\uFEFF"}};
   if (text.empty() || (text[0] & 0x80) == 0) return 0;
-  if (text.starts_with("\u00A0")) return 2;
-  const std::string_view first = text.substr(0, 3);
-  const bool is_space = (first >= "\u2000" && first <= "\u200A") || first == "\u202F" ||
-                        first == "\u205F" || first == "\u3000";
-  return is_space ? 3 : 0;
+  for (const auto& [first, last] : kRanges) {
+    const std::string_view start = text.substr(0, first.size());
+    if (start >= first && start <= last) return first.size();
+  }
+  return 0;
 }
 
 }  // namespace

@@ -155,17 +155,22 @@ std::optional<TableState> PendingCommit::version_after_expiry(const Error& error
   return newest && std::ranges::any_of(base().snapshots, has_expired) ? newest : std::nullopt;
 }
 
-void PendingCommit::catch_up() {
-  auto newer = catalog_->load(name_, base_);
-  if (!newer) fail(kNotFound, "the table {} no longer exists", name_.to_string());
-  if (newer->location == base_.location && !has_put_off_) return;
-  // A catalog that got the commit twice may have refused only the second.
-  may_have_landed_ = std::ranges::any_of(
-      own_snapshots_, [&](int64_t id) { return newer->metadata->find_snapshot(id); });
+// A catalog that got the commit twice may have refused only the second.
+void PendingCommit::fail_if_landed(const std::optional<TableState>& newest) {
+  may_have_landed_ = newest && std::ranges::any_of(own_snapshots_, [&](int64_t id) {
+                       return newest->metadata->find_snapshot(id);
+                     });
   if (may_have_landed_) {
     fail(kCommitUnknown, "the catalog refused the commit to {}, but has it. Its files were kept",
          name_.to_string());
   }
+}
+
+void PendingCommit::catch_up() {
+  auto newer = catalog_->load(name_, base_);
+  if (!newer) fail(kNotFound, "the table {} no longer exists", name_.to_string());
+  if (newer->location == base_.location && !has_put_off_) return;
+  fail_if_landed(newer);
   while (true) {
     try {
       return rebase(std::move(*newer));
@@ -255,16 +260,22 @@ void PendingCommit::commit_with_retries(const std::vector<PendingCommit*>& all) 
       }
       return;
     }
+    const auto check_refusal = [&] {
+      for (PendingCommit* one : all)
+        one->fail_if_landed(one->catalog_->load(one->name_, one->base_));
+    };
     for (const PendingCommit* one : all) {
       if (!one->base_.location.empty()) continue;
       TableName view = one->name_;
       view.is_view = true;
       NameStore& names = one->catalog_->names();
       if (all.size() == 1 || names.has_table(one->name_) || names.has_table(view)) {
+        check_refusal();
         fail(kAlreadyExists, "the table {} already exists", one->name_.to_string());
       }
     }
     if (!backoff.wait()) {
+      check_refusal();
       fail(kConflict, "gave up on {} after losing every race that commit.retry.* allows: {}",
            first.name_.to_string(), results[0].cause);
     }

@@ -79,6 +79,7 @@ class PendingCommit {
   void run_or_put_off(Step& step);
   // The newest version, if the error is a missing file and a snapshot of base() has expired.
   std::optional<TableState> version_after_expiry(const Error& error) const;
+  void fail_if_landed(const std::optional<TableState>& newest);
   void catch_up();
   void rebase(TableState newer);
   static void commit_with_retries(const std::vector<PendingCommit*>& all);

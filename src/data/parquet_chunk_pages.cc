@@ -65,10 +65,7 @@ std::optional<ChunkPages::Page> ChunkPages::next_data_page() {
       const Page page = next_page();
       const PageType::type type = page.header.type;
       if (type == PageType::DATA_PAGE || type == PageType::DATA_PAGE_V2) {
-        if (!rows_at_.empty() && rows_at_[start] != page.header.values) {
-          fail(kCorrupt, "the page at byte {} has {} rows, but the index says {}", start,
-               page.header.values, rows_at_[start]);
-        }
+        if (!rows_at_.empty()) check_page_rows(start, page.header.values, rows_at_[start]);
         return page;
       }
       if (type != PageType::DICTIONARY_PAGE) continue;

@@ -46,6 +46,12 @@ std::unique_ptr<parquet::arrow::FileReader> arrow_reader(
     std::unique_ptr<parquet::ParquetFileReader> reader, int64_t batch_rows);
 parquet::ReaderProperties reader_properties();
 
+// One row group, in which the leaves of `chosen` have only those pages. Both must outlive it.
+std::unique_ptr<parquet::ParquetFileReader> open_chosen_pages(
+    const ParquetFile& file, int row_group, const std::map<int, WantedPages>& chosen);
+// Throws kCorrupt unless the page has the rows that its index gives it.
+void check_page_rows(int64_t offset, int64_t rows, int64_t listed_rows);
+
 // Null for an empty key.
 std::shared_ptr<parquet::FileEncryptionProperties> encryption_with(const FileKey& key);
 std::shared_ptr<parquet::FileDecryptionProperties> decryption_with(const FileKey& key);

@@ -163,7 +163,9 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
   int room() const override {
     const int64_t left = kMostBytes - *last_offset_;
     if (left <= 0) return 0;
-    return static_cast<int>(std::clamp<int64_t>(left / longest_, 1, kMostAtOnce));
+    // Under a delta encoding, each value may repeat as much as the whole page.
+    const int64_t longest = decoder_ ? std::ssize(plain_) + 1 : longest_;
+    return static_cast<int>(std::clamp<int64_t>(left / longest, 1, kMostAtOnce));
   }
 
   void append(int count) override {

@@ -1,7 +1,4 @@
-// Arrow cannot skip pages, so it is handed column chunks that hold only the wanted ones.
-
-#include <arrow/io/buffered.h>
-#include <parquet/column_reader.h>
+// Chooses the pages that hold some rows of a row group, and reads its columns in step.
 
 #include "data/parquet_file.h"
 
@@ -31,93 +28,6 @@ RowRanges rows_to_decode(const std::vector<Pages>& leaves, int64_t rows, const R
   }
   return decoded;
 }
-
-// Reads some ranges of a file as one stream.
-class RangeStream : public arrow::io::InputStream {
- public:
-  RangeStream(std::shared_ptr<InputFile> file, ByteRanges ranges)
-      : file_(std::move(file)), ranges_(std::move(ranges)) {}
-
-  arrow::Result<int64_t> Read(int64_t length, void* out) override {
-    int64_t done = 0;
-    while (done < length && next_ < ranges_.size()) {
-      RowRange& range = ranges_[next_];
-      const int64_t step = std::min(length - done, range.end - range.begin);
-      file_->read_into(range.begin, step, static_cast<char*>(out) + done);
-      done += step;
-      range.begin += step;
-      if (range.begin == range.end) ++next_;
-    }
-    position_ += done;
-    return done;
-  }
-  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t length) override {
-    ARROW_ASSIGN_OR_RAISE(auto buffer, arrow::AllocateResizableBuffer(length));
-    ARROW_ASSIGN_OR_RAISE(const int64_t done, Read(length, buffer->mutable_data()));
-    ARROW_RETURN_NOT_OK(buffer->Resize(done));
-    return buffer;
-  }
-  arrow::Result<int64_t> Tell() const override { return position_; }
-  arrow::Status Close() override { return arrow::Status::OK(); }
-  bool closed() const override { return false; }
-
- private:
-  std::shared_ptr<InputFile> file_;
-  ByteRanges ranges_;
-  size_t next_ = 0;
-  int64_t position_ = 0;
-};
-
-class ChosenPages : public parquet::RowGroupReader::Contents {
- public:
-  ChosenPages(const ParquetFile& file, int row_group, const std::map<int, WantedPages>& chosen)
-      : file_(file),
-        chosen_(chosen),
-        reader_(file.open(INT64_MAX)),
-        whole_(reader_->RowGroup(row_group)) {}
-
-  std::unique_ptr<parquet::PageReader> GetColumnPageReader(int leaf) override {
-    constexpr int64_t kBufferBytes = 64 << 10;
-    const auto ranges = chosen_.find(leaf);
-    if (ranges == chosen_.end()) return whole_->GetColumnPageReader(leaf);
-    const auto chunk = metadata()->ColumnChunk(leaf);
-    const auto stream = unwrap(arrow::io::BufferedInputStream::Create(
-        kBufferBytes, arrow::default_memory_pool(),
-        std::make_shared<RangeStream>(file_.input, ranges->second.bytes)));
-    return parquet::PageReader::Open(stream, chunk->num_values(), chunk->compression(), properties_,
-                                     *file_.metadata->schema()->Column(leaf));
-  }
-  const parquet::RowGroupMetaData* metadata() const override { return whole_->metadata(); }
-  const parquet::ReaderProperties* properties() const override { return &properties_; }
-
- private:
-  const ParquetFile& file_;
-  const std::map<int, WantedPages>& chosen_;
-  parquet::ReaderProperties properties_ = reader_properties();
-  std::unique_ptr<parquet::ParquetFileReader> reader_;
-  std::shared_ptr<parquet::RowGroupReader> whole_;
-};
-
-class FileOfChosenPages : public parquet::ParquetFileReader::Contents {
- public:
-  FileOfChosenPages(const ParquetFile& file, int row_group,
-                    const std::map<int, WantedPages>& chosen)
-      : metadata_(file.metadata),
-        row_group_(std::make_shared<parquet::RowGroupReader>(
-            std::make_unique<ChosenPages>(file, row_group, chosen))) {}
-
-  void Close() override {}
-  std::shared_ptr<parquet::RowGroupReader> GetRowGroup(int) override { return row_group_; }
-  std::shared_ptr<parquet::FileMetaData> metadata() const override { return metadata_; }
-  std::shared_ptr<parquet::PageIndexReader> GetPageIndexReader() override { return nullptr; }
-  parquet::BloomFilterReader& GetBloomFilterReader() override {
-    fail(kUnsupported, "chosen pages have no Bloom filter");
-  }
-
- private:
-  std::shared_ptr<parquet::FileMetaData> metadata_;
-  std::shared_ptr<parquet::RowGroupReader> row_group_;
-};
 
 // Steps forward through one top-level column, of which only some rows are decoded.
 class ColumnCursor {
@@ -291,10 +201,9 @@ void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges
       }
     }
     if (!reader) {
-      auto pages =
-          skips_rows ? std::make_unique<parquet::ParquetFileReader>() : file.open(bytes.stored);
-      if (skips_rows) pages->Open(std::make_unique<FileOfChosenPages>(file, row_group, chosen));
-      reader = arrow_reader(std::move(pages), batch_rows);
+      reader = arrow_reader(
+          skips_rows ? open_chosen_pages(file, row_group, chosen) : file.open(bytes.stored),
+          batch_rows);
     }
     return std::make_unique<ArrowColumn>(*reader, row_group, leaves);
   };

@@ -26,7 +26,9 @@ int64_t decimal_places(std::string_view number) {
   };
   const int64_t places = digits_before(last + 1) - digits_before(point);
   if (digits.size() == number.size()) return places;
-  return places - parse_number<int>(number.substr(digits.size() + 1)).value_or(0);
+  std::string exponent(number.substr(digits.size() + 1));
+  std::erase(exponent, '_');
+  return places - parse_number<int>(exponent).value_or(exponent.starts_with('-') ? INT_MIN : 0);
 }
 
 // `texts` has the shape of `type`, with text for each primitive.

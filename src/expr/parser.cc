@@ -166,7 +166,9 @@ class Parser {
     const bool negative = lexer_.accept("-");
     if (!negative) lexer_.accept("+");
     if (lexer_.peek().kind != Token::Kind::kNumber) lexer_.fail_expected("a column or a constant");
-    Literal value((negative ? "-" : "") + lexer_.take().text);
+    std::string digits = lexer_.take().text;
+    std::erase(digits, '_');
+    Literal value((negative ? "-" : "") + digits);
     value.kind = Literal::Kind::kNumber;
     return value;
   }

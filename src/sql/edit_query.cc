@@ -35,6 +35,12 @@ class TargetRelation : public Relation {
 
 TargetName TargetName::take(Parser& parser) {
   TargetName target{parser.take_dotted_name()};
+  // An invisible character after WHERE would make an alias of it, and drop the condition.
+  if (const std::string_view word = parser.peek().written;
+      word.size() > 5 && equals_ignoring_case(word.substr(0, 5), "where") &&
+      (word[5] & 0x80) != 0) {
+    fail(kInvalidArgument, "WHERE needs a space after it, in {}", excerpt(word));
+  }
   const bool has_alias = parser.accept("as") ||
                          (parser.at_name() && !is_any(parser.peek(), {"set", "where", "using"}));
   target.alias = has_alias ? parser.take_name() : target.name.parts.back();

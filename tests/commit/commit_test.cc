@@ -85,18 +85,21 @@ TEST(UnknownOutcome, KeepsEveryFileForASwapThatArrivesLate) {
 }
 
 TEST(UnknownOutcome, KeepsEveryFileOfACommitThatLandedButWasRefused) {
-  MemoryTable table("id long");
-  const auto land_and_refuse = [&](std::vector<PointerSwap> swaps) {
-    const std::string copy = swaps[0].next + ".copy";
-    table.bare_io->write_file(copy, read_metadata_text(*table.bare_io, swaps[0].next));
-    swaps[0].next = copy;
-    return !table.bare_store->swap(swaps);
-  };
-  table.catalog = make_pointer_catalog(with_faults(table.bare_store, table.faults, land_and_refuse),
-                                       table.context.io, table.runtime, "/lake");
-  EXPECT_ERROR(kCommitUnknown, "refused", appending(table, "/data/ours")->commit());
-  EXPECT_EQ(table.bare_io->list("/data").size(), 1);
-  EXPECT_EQ(table.plan(), "/data/ours");
+  for (const std::string retries : {"0", "3"}) {
+    MemoryTable table("id long", "", {{"commit.retry.num-retries", retries}});
+    const auto land_and_refuse = [&](std::vector<PointerSwap> swaps) {
+      const std::string copy = swaps[0].next + ".copy";
+      table.bare_io->write_file(copy, read_metadata_text(*table.bare_io, swaps[0].next));
+      swaps[0].next = copy;
+      return !table.bare_store->swap(swaps);
+    };
+    table.catalog =
+        make_pointer_catalog(with_faults(table.bare_store, table.faults, land_and_refuse),
+                             table.context.io, table.runtime, "/lake");
+    EXPECT_ERROR(kCommitUnknown, "refused", appending(table, "/data/ours")->commit());
+    EXPECT_EQ(table.bare_io->list("/data").size(), 1);
+    EXPECT_EQ(table.plan(), "/data/ours");
+  }
 }
 
 TEST(Conflict, EachRuleNamesTheSnapshotAndTheFile) {

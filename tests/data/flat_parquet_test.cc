@@ -254,18 +254,27 @@ std::string with_number_changed(std::string bytes, size_t from, int64_t number, 
 }
 
 TEST(FlatParquet, AWrongPageIndexNeverMisalignsColumns) {
-  const Fields fields = fields_of("a long, b long");
-  const Batch batch =
-      make_batch(to_arrow(fields), numbered(9000, [](int64_t i) { return Row{-i}; }));
-  Builder settings;
-  const std::string sound =
-      written_by_arrow(batch, *settings.disable_dictionary()->max_rows_per_page(3000));
-  const auto index =
-      opened_by_arrow(sound)->metadata()->RowGroup(0)->ColumnChunk(1)->GetOffsetIndexLocation();
-  const auto file = opened_by_us(with_number_changed(sound, index->offset, 6000, 6001));
+  const std::map<std::string, Value> values{
+      {"long", 1}, {"boolean", true}, {"list<long>", Value::List{Value(1), Value(2)}}};
+  for (const auto& [type, value] : values) {
+    for (const auto version :
+         {parquet::ParquetDataPageVersion::V1, parquet::ParquetDataPageVersion::V2}) {
+      SCOPED_TRACE(type);
+      const Fields fields = fields_of("a long, b " + type);
+      const Batch batch =
+          make_batch(to_arrow(fields), numbered(900, [&](int64_t) { return Row{value}; }));
+      Builder settings;
+      settings.disable_dictionary()->data_page_version(version)->max_rows_per_page(300);
+      const std::string sound = written_by_arrow(batch, settings);
+      const auto index =
+          opened_by_arrow(sound)->metadata()->RowGroup(0)->ColumnChunk(1)->GetOffsetIndexLocation();
+      const auto file = opened_by_us(with_number_changed(sound, index->offset, 600, 601));
 
-  EXPECT_EQ(expect_slices_of(batch, read_by_us(*file)), 9000);
-  EXPECT_ERROR(kCorrupt, "but the index says 3001", read_by_us(*file, fields, "a > 7000"));
+      EXPECT_EQ(expect_slices_of(batch, read_by_us(*opened_by_us(sound), fields, "a >= 600")), 300);
+      EXPECT_EQ(expect_slices_of(batch, read_by_us(*file)), 900);
+      EXPECT_ERROR(kCorrupt, "but the index says 301", read_by_us(*file, fields, "a > 700"));
+    }
+  }
 }
 
 TEST(FlatParquet, ADictionaryOffsetPastTheDataIsNotWhereAColumnStarts) {
@@ -309,18 +318,21 @@ TEST(FlatParquet, ALargeRowGroupIsReadInPartsAndSoughtValuesSpareOtherRows) {
   }
 }
 
-TEST(FlatParquet, ALongValueInADictionaryComesInShortBatches) {
+TEST(FlatParquet, ALongValueThatIsStoredOnceComesInShortBatches) {
   constexpr int64_t kRows = 200;
   const Fields fields = fields_of("text string");
   const Batch batch = arrow::RecordBatch::Make(
       to_arrow(fields), kRows,
       {constant_array(fields[0].type, Value(std::string(256 << 10, 'x')), kRows)});
-  Builder settings;
-  const std::string bytes = written_by_arrow(batch, settings);
-  ASSERT_LT(bytes.size(), 1 << 20);
-  const auto batches = read_by_us(*opened_by_us(bytes));
-  EXPECT_EQ(expect_slices_of(batch, batches), kRows);
-  for (const auto& [first_row, part] : batches) EXPECT_LT(bytes_of(part), 3 * kBatchBytes);
+  for (const bool as_deltas : {false, true}) {
+    Builder settings;
+    if (as_deltas) settings.disable_dictionary()->encoding(Encoding::DELTA_BYTE_ARRAY);
+    const std::string bytes = written_by_arrow(batch, settings);
+    ASSERT_LT(bytes.size(), 1 << 20);
+    const auto batches = read_by_us(*opened_by_us(bytes));
+    EXPECT_EQ(expect_slices_of(batch, batches), kRows);
+    for (const auto& [first_row, part] : batches) EXPECT_LT(bytes_of(part), 3 * kBatchBytes);
+  }
 }
 
 TEST(FlatParquet, RunsOfEveryWidthComeBack) {

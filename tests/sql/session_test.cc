@@ -45,9 +45,13 @@ TEST(SqlParameters, AreRefusedInSettings) {
 
 TEST(SqlText, PastedSpacesPartWords) {
   const Lake lake("id long, old boolean");
-  lake.append({{1, true}, {2, false}});
-  EXPECT_EQ(SqlSession(lake.catalog).execute("DELETE\u3000FROM db.t WHERE\u00A0old").rows_deleted,
-            1);
+  SqlSession session(lake.catalog);
+  for (const char* space : {"\u00A0", "\u200B", "\u2028", "\u3000", "\uFEFF"}) {
+    lake.append({{1, true}, {2, false}});
+    EXPECT_EQ(session.execute(str("DELETE{0}FROM db.t WHERE{0}old", space)).rows_deleted, 1);
+  }
+  EXPECT_ERROR(kInvalidArgument, "needs a space",
+               session.execute("DELETE FROM db.t WHERE\u00ADold"));
 }
 
 TEST(SqlParameters, KeepTheirOrderThoughClausesMove) {
