@@ -27,7 +27,7 @@ def watching_sanitizers(preset: str) -> Iterator[dict[str, str]]:
         return
     with TemporaryDirectory(prefix="nunatak-reports-") as folder:
         common = f"log_path={folder}/report:allow_addr2line=1:allocator_may_return_null=1"
-        races = "ignore_noninstrumented_modules=1"
+        races = f"ignore_noninstrumented_modules=1:suppressions={ROOT}/tests/tsan.supp"
         try:
             yield {
                 "ARROW_DEFAULT_MEMORY_POOL": "system",  # Sanitizers cannot see into other pools.

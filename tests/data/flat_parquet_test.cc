@@ -255,14 +255,15 @@ std::string with_number_changed(std::string bytes, size_t from, int64_t number, 
 
 TEST(FlatParquet, AWrongPageIndexNeverMisalignsColumns) {
   const std::map<std::string, Value> values{
-      {"long", 1}, {"boolean", true}, {"list<long>", Value::List{Value(1), Value(2)}}};
+      {"long", 1}, {"boolean", true}, {"list<long>", Value(Value::List{Value(1), Value(2)})}};
   for (const auto& [type, value] : values) {
     for (const auto version :
          {parquet::ParquetDataPageVersion::V1, parquet::ParquetDataPageVersion::V2}) {
       SCOPED_TRACE(type);
       const Fields fields = fields_of("a long, b " + type);
-      const Batch batch =
-          make_batch(to_arrow(fields), numbered(900, [&](int64_t) { return Row{value}; }));
+      Records rows = numbered(900, [](int64_t) { return Row(); });
+      for (Row& row : rows) row.push_back(value);
+      const Batch batch = make_batch(to_arrow(fields), rows);
       Builder settings;
       settings.disable_dictionary()->data_page_version(version)->max_rows_per_page(300);
       const std::string sound = written_by_arrow(batch, settings);
