@@ -1,5 +1,6 @@
 """Runs sanitized programs so that no report is lost, even from one that a test expects to fail."""
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,7 +39,7 @@ def watching_sanitizers(preset: str) -> Iterator[dict[str, str]]:
             }
         finally:
             reports = [path.read_text(errors="replace") for path in Path(folder).iterdir()]
-            reports = [text for text in reports if "SUMMARY:" in text]
+            reports = [text for text in reports if re.search("SUMMARY:|ThreadSanitizer:", text)]
             print(*reports, sep="\n", end="", file=sys.stderr)
     if reports:
         raise DevError(f"the sanitizers reported on {len(reports)} processes")

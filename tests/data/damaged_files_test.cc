@@ -84,6 +84,9 @@ TEST_P(DamagedFile, OfEqualityDeletesWithoutItsKeyIsAnError) {
 
 // ORC and Avro have no checksums, so all that can be asked is valid rows or an error.
 TEST_P(DamagedFile, WithAnyByteChangedNeverCrashes) {
+#if __has_feature(thread_sanitizer)
+  if (GetParam() == "orc") GTEST_SKIP() << "TSan dies when ORC throws through pthread_once";
+#endif
   // The ORC library takes many seconds to rescale a wide decimal whose stored scale is damaged.
   const int precision = GetParam() == "orc" ? 18 : 30;
   const Lake lake(str("n int, t timestamp, d decimal({}, 2), s struct<b: boolean, u: uuid>, "
