@@ -35,7 +35,7 @@ def watching_sanitizers(preset: str) -> Iterator[dict[str, str]]:
                 "ASAN_OPTIONS": common,
                 "LSAN_OPTIONS": f"suppressions={ROOT}/tests/lsan.supp:print_suppressions=0",
                 "UBSAN_OPTIONS": f"{common}:print_stacktrace=1",
-                "TSAN_OPTIONS": f"{common}:{races}:die_after_fork=0",
+                "TSAN_OPTIONS": f"{common}:{races}:die_after_fork=0:atexit_sleep_ms=0",
             }
         finally:
             reports = [path.read_text(errors="replace") for path in Path(folder).iterdir()]
