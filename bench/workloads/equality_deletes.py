@@ -13,7 +13,7 @@ from bench.measure import Meter, Settings, Workload, child_processes
 from bench.readers import PEERS, Reader, with_nunatak
 from bench.spark import spark_and_pid
 from tools.peers.spark import session_on
-from tools.peers.trino import running_trino
+from tools.peers.trino import run_once_announced, running_trino
 
 _FILES = 100
 _EVERY = 5
@@ -59,7 +59,7 @@ def _spark(meter: Meter) -> None:
 def _trino(meter: Meter) -> None:
     with running_trino(_warehouse(meter), is_measured=True) as connection:
         cursor = connection.cursor()
-        cursor.execute(f"{_SUMMARY} FROM {TABLE}").fetchall()
+        run_once_announced(connection, f"{_SUMMARY} FROM {TABLE}")
         [pid] = child_processes()
         for _ in meter.runs():
             with meter.block(pid=pid):

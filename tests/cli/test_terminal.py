@@ -28,7 +28,7 @@ def test_a_closed_pipe_ends_quietly(large, name):
 def test_a_closed_pipe_skips_no_work_and_hides_no_failure(trips):
     reader, writer = os.pipe()
     os.close(reader)
-    with open(writer, "wb") as closed:
+    with os.fdopen(writer, "wb") as closed:
         trips.run("sql", "FROM range(100000); DELETE FROM city.trips WHERE id > 1", stdout=closed)
         assert trips.ids("city.trips") == [1]
         for path in trips.warehouse.rglob("*.parquet"):

@@ -61,24 +61,26 @@ def _configure(folder: Path, server: Path, warehouse: Path, port: int) -> None:
     )
 
 
-def _takes_queries(connection: Any, log: Path) -> bool:
-    if "SERVER STARTED" not in log.read_text(errors="replace"):
-        return False
-    try:
-        connection.cursor().execute("SELECT * FROM information_schema.schemata").fetchall()
-    except trino.exceptions.TrinoQueryError as error:
-        if error.error_name != "NO_NODES_AVAILABLE":  # The node announces itself a little later.
-            raise
-        return False
-    return True
+def run_once_announced(connection: Any, query: str) -> None:
+    """A node that has started announces itself a little later, and then its catalog."""
+    deadline = time.monotonic() + _STARTUP_SECONDS
+    while True:
+        try:
+            connection.cursor().execute(query).fetchall()
+            return
+        except trino.exceptions.TrinoQueryError as error:
+            if error.error_name != "NO_NODES_AVAILABLE" or time.monotonic() > deadline:
+                raise
+        time.sleep(0.2)
 
 
 def _wait_until_ready(process: subprocess.Popen[bytes], connection: Any, log: Path) -> None:
     deadline = time.monotonic() + _STARTUP_SECONDS
-    while not _takes_queries(connection, log):
+    while "SERVER STARTED" not in log.read_text(errors="replace"):
         if process.poll() is not None or time.monotonic() > deadline:
             raise DevError(f"Trino did not start:\n{log.read_text(errors='replace')[-4000:]}")
         time.sleep(0.2)
+    run_once_announced(connection, "SELECT * FROM information_schema.schemata")
 
 
 @contextmanager
