@@ -86,6 +86,7 @@ def python(preset: str, arguments: Sequence[str]) -> None:
             # The runtime finds what throws exceptions as it starts. Python leaves much unfreed.
             variables["LD_PRELOAD"] = f"{runtime} {toolchain() / 'lib' / 'libstdc++.so.6'}"
             variables["ASAN_OPTIONS"] += ":detect_leaks=0"
+            variables["TSAN_OPTIONS"] += ":report_thread_leaks=0"  # A forked child joins none.
             # Polars's allocator starts a thread unseen by TSan, and holds too many locks for it.
             variables["TSAN_OPTIONS"] += ":detect_deadlocks=0"
             variables["_RJEM_MALLOC_CONF"] = "background_thread:false"
