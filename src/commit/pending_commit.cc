@@ -82,7 +82,11 @@ void PendingCommit::add(Updates updates, std::optional<FileChange> change, IfExp
   try {
     check_open();
     steps_.reserve(steps_.size() + 1);
-    if_expired == IfExpired::kPutOff&& step.is_blind() ? run_or_put_off(step) : run(step);
+    if (if_expired == IfExpired::kPutOff && step.is_blind()) {
+      run_or_put_off(step);
+    } else {
+      run(step);
+    }
   } catch (...) {
     if (step.staged) step.staged->abandon();
     throw;
