@@ -67,8 +67,8 @@ async function filesTab({ ask }) {
   ];
 }
 
-const stepLine = ({ action, reason, outcome, failed }) =>
-  [badge(action, failed ? "bad" : outcome ? "good" : "warn"), [reason, outcome].filter(Boolean).join(": ")];
+const stepLine = ({ action, reason, outcome, failed, held }) =>
+  [badge(action, failed ? "bad" : outcome && !held ? "good" : "warn"), [reason, outcome].filter(Boolean).join(": ")];
 
 async function healthTab({ ask, metadata }) {
   const isLeftAlone = metadata.properties?.["maintenance.enabled"]?.toLowerCase() === "false";

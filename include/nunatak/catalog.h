@@ -49,11 +49,17 @@ class Catalog {
   // A replaced table keeps its history and properties, and starts main afresh.
   Transaction begin_create_or_replace(std::string_view name,
                                       const TableDefinition& definition) const;
+  // A table from elsewhere can be read and written, but none of its files is deleted until
+  // adopt_table() takes it over.
   Table register_table(std::string_view name, const std::string& metadata_location) const;
   void rename_table(std::string_view from, std::string_view to) const;
-  void drop_table(std::string_view name) const;  // Its files stay.
+  // Deletes no file. True if restore_table() can bring it back.
+  bool drop_table(std::string_view name) const;
+  // Brings back the table that was last dropped under this name.
+  Table restore_table(std::string_view name) const;
 
-  // Opens a *.metadata.json or a table's folder, for reading only. With `moved`, paths under the
+  // Opens a *.metadata.json or a table's folder, for reading only. The folder of one of this
+  // catalog's tables is read at the catalog's version. With `moved`, paths under the
   // location that the table records are read from the folder that holds its metadata/.
   Table open_path(const std::string& path, bool moved = false) const;
 

@@ -44,7 +44,8 @@ struct ManifestRewriteResult {
 };
 ManifestRewriteResult rewrite_manifests(const Table& table, std::optional<int> spec_id = {});
 
-// Where one is unset, history.expire.* decides: by default, five days and one snapshot.
+// Where one is unset, history.expire.* decides: by default, five days and one snapshot. Unless the
+// retention is under an hour, a snapshot that was current in the last hour stays.
 struct ExpireOptions {
   std::optional<int64_t> older_than_ms;  // A time since the epoch, not an age.
   std::optional<int64_t> retain_last;
@@ -61,6 +62,7 @@ struct ExpireResult {
   int64_t manifests = 0;
   int64_t manifest_lists = 0;
   int64_t statistics_files = 0;
+  int64_t spared_files = 0;  // No longer needed, but not the table's to delete.
 };
 ExpireResult expire_snapshots(const Table& table, const ExpireOptions& options = {});
 
@@ -77,15 +79,21 @@ struct OrphanOptions {
   Properties equal_schemes;  // Such as {"s3a,s3n", "s3"}.
   Properties equal_authorities;
 };
-// Gives the paths. Refuses a location that another table shares.
+// Gives the paths. It takes no file older than the table, and refuses a location that another
+// table shares.
 std::vector<std::string> remove_orphan_files(const Table& table, const OrphanOptions& options = {});
 
 // Has the current version of the master key wrap all that older versions did, and starts a new
 // key-encryption key. No data is rewritten.
 void rotate_encryption_key(const Table& table);
 
-// Drops the table, and deletes every file that it names.
-void purge_table(const Table& table);
+struct PurgeResult {
+  int64_t spared_files = 0;         // Those that it names but does not own, such as added ones.
+  bool is_left_to_catalog = false;  // Clients may not delete, so the catalog was asked to.
+};
+
+// Drops the table, and deletes its own files.
+PurgeResult purge_table(const Table& table);
 
 // Both give the new file's path; empty if there is no snapshot, or no partitioning, to describe.
 std::string compute_table_stats(const Table& table, std::optional<int64_t> snapshot_id = {},
@@ -101,7 +109,8 @@ struct AddFilesResult {
   int64_t files = 0;
   int64_t partitions = 0;
 };
-// Adds files, or those below folders, where they lie. The table then owns them.
+// Adds files, or those below folders, where they lie. They stay yours: no upkeep deletes them,
+// unless the property nunatak.taken-folders names their folder.
 AddFilesResult add_files(const Table& table, const std::vector<std::string>& paths,
                          const AddFilesOptions& options = {});
 
@@ -150,12 +159,18 @@ struct MaintainOptions {
   bool allow_short_retention = false;
   bool remove_orphans = true;  // Finding them takes a listing of every file, even in a dry run.
   Executor executor;           // For compaction.
+  // For a pass over tables that nobody named. Then only the history of a table that Nunatak
+  // created, or that states a policy, expires.
+  bool is_unasked = false;
+  bool list_files = false;  // In a dry run, finds the files that expiry would delete.
 };
 struct MaintenanceStep {
   std::string action;  // The name of a function above, such as "expire_snapshots".
   std::string reason;
   std::string outcome;  // Empty in a dry run, unless it would be refused.
   bool failed = false;
+  bool held = false;  // It is due, but not allowed. The outcome says what would allow it.
+  std::vector<std::string> files;  // In a dry run, those that would be deleted.
 };
 struct MaintenanceReport {
   TableHealth before;

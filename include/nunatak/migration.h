@@ -27,11 +27,22 @@ struct Registration {
 };
 
 // Gives `target` each namespace, table and view of `source`, under the same name. No file is copied
-// and `source` does not change, so stop its writers first: a table that is changed through both
-// catalogs forks, and upkeep on one side deletes files of the other.
+// and `source` does not change. It stays the owner, so `target` deletes nothing until
+// adopt_table(). A table that is changed through both catalogs forks.
 //
 // One failure does not stop the rest, and a second run adds only what is missing.
 std::vector<Registration> register_all(const Catalog& source, const Catalog& target,
                                        const RegisterAllOptions& options = {});
+
+// Makes the table's catalog its owner: that one's upkeep deletes its files from now on, and no
+// other's. False if it was the owner already.
+bool adopt_table(const Table& table);
+
+// Adopts each table at or below the namespace, or in the whole catalog. kAdded means adopted.
+std::vector<Registration> adopt_all(const Catalog& catalog, std::string_view namespace_name = {});
+
+// Makes a warehouse that was copied or moved by hand stand alone, by rewriting the paths in its
+// metadata. The original does not change. Gives nothing if the warehouse is in its place.
+std::vector<Registration> relocate_warehouse(const Catalog& catalog);
 
 }  // namespace nunatak

@@ -45,6 +45,12 @@ struct RefOptions {
   bool replace = false;  // Moves the ref if it exists, keeping any retention not given here.
 };
 
+// One of the two.
+struct RestoreOptions {
+  std::optional<int64_t> snapshot_id;
+  std::optional<int64_t> as_of_ms;
+};
+
 // Changes to one table that commit all at once, or not at all. Each change sees those before it.
 // One that throws leaves the transaction as it was. Dropping a transaction removes its files.
 //
@@ -84,9 +90,12 @@ class Transaction {
   void create_tag(const std::string& name, const RefOptions& options = {});
   void drop_branch(const std::string& name);
   void drop_tag(const std::string& name);
-  // Moves main back to one of its ancestors.
+  // Moves main back to one of its ancestors, and keeps the current columns.
   void rollback_to_snapshot(int64_t snapshot_id);
   void rollback_to_time(int64_t timestamp_ms);
+  // Moves main to any snapshot that the table still has, and brings back the columns, partitioning
+  // and sort order of then. So it also undoes a replace.
+  void restore(const RestoreOptions& version);
   // Moves `branch` ahead to the ref `to`, which must descend from it.
   void fast_forward(const std::string& branch, const std::string& to);
   // Repeats an append or a partition overwrite on main.

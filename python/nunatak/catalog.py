@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from os import fspath
 from typing import Any, Unpack
@@ -225,13 +226,43 @@ class Catalog:
         return self.load_table(to_identifier)
 
     def drop_table(self, identifier: Identifier) -> None:
-        """Its files stay."""
+        """Deletes no file, so restore_table() can bring it back."""
         with self._on_table(identifier):
             self._native.drop_table(name_of(identifier))
 
+    def restore_table(
+        self,
+        identifier: Identifier,
+        *,
+        snapshot_id: int | None = None,
+        as_of: datetime | int | None = None,
+    ) -> Table:
+        """As Table.restore. With no version, brings back the table last dropped under the name."""
+        if snapshot_id is not None or as_of is not None:
+            return self.load_table(identifier).restore(snapshot_id=snapshot_id, as_of=as_of)
+        with (
+            _meaning(AlreadyExistsError, TableAlreadyExistsError),
+            _meaning(NotFoundError, NoSuchTableError),
+        ):
+            return Table(self._native.restore_table(name_of(identifier)), self)
+
     def purge_table(self, identifier: Identifier) -> None:
-        """Drops the table, and deletes every file that it names."""
+        """Drops the table, and deletes its own files. Those that were added in place stay."""
         _native.purge_table(self.load_table(identifier)._native)
+
+    def adopt_table(self, identifier: Identifier) -> Table:
+        """Takes over a registered table: only this catalog's upkeep then deletes its files."""
+        table = self.load_table(identifier)
+        _native.adopt_table(table._native)
+        return table.refresh()
+
+    def adopt_all(self, namespace: Identifier = ()) -> list[Registration]:
+        """Adopts every table, or those below the namespace. The outcome "added" means adopted."""
+        return _native.adopt_all(self._native, name_of(namespace))
+
+    def relocate(self) -> list[Registration]:
+        """Makes a warehouse that was copied or moved by hand stand alone."""
+        return _native.relocate_warehouse(self._native)
 
     def describe(self, namespace: Identifier = ()) -> Any:
         """What `nunatak describe --format json` says of the catalog, or of a namespace."""
@@ -243,7 +274,7 @@ class Catalog:
     def register_all(
         self, source: "Catalog", namespace: Identifier = (), *, dry_run: bool = False
     ) -> list[Registration]:
-        """Registers the source's tables and views here. Stop its writers first, or tables fork.
+        """Registers the source's tables and views here. They stay the source's until adopt_all().
 
         One failure does not stop the rest: each outcome is "added", "present" or "failed".
         """

@@ -4,6 +4,7 @@
 #include <deque>
 #include <mutex>
 
+#include "avro/deflate_checksum.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -11,16 +12,10 @@
 namespace nunatak::avro {
 namespace {
 
-using namespace std::string_view_literals;
-
 constexpr std::string_view kMagic = "Obj\x01";
 constexpr int64_t kSyncBytes = 16;
 constexpr int64_t kMaxBlockHeaderBytes = 20;
 constexpr size_t kTargetBlockBytes = 256 << 10;
-// Avro's deflate has no checksum, so ours follows the stream, after this mark. Readers stop at the
-// stream's end: Python's writers have always left bytes there.
-constexpr std::string_view kChecksumMark = "\0crc32:\xff"sv;
-
 // Avro's own name for a codec comes first.
 constexpr std::pair<std::string_view, Codec> kCodecNames[] = {
     {"null", Codec::kNone},      {"deflate", Codec::kDeflate},   {"snappy", Codec::kSnappy},
@@ -128,18 +123,17 @@ std::vector<Block> ContainerReader::blocks() const {
 void ContainerReader::read_block(const Block& block, std::string& out) const {
   std::string scratch;
   const std::string_view bytes = fetch(block.offset, block.size, scratch);
-  if (codec_ == Codec::kSnappy && bytes.size() < 4) fail_damaged("a snappy block has no checksum");
-  const bool is_marked = codec_ == Codec::kDeflate && bytes.size() >= 4 &&
-                         bytes.substr(0, bytes.size() - 4).ends_with(kChecksumMark);
-  if (codec_ != Codec::kSnappy && !is_marked)
-    return decompress(codec_, bytes, kMaxAvroBlockBytes, out);
-
-  const size_t start = out.size();
-  const size_t trailer = 4 + (is_marked ? kChecksumMark.size() : 0);
-  decompress(codec_, bytes.substr(0, bytes.size() - trailer), kMaxAvroBlockBytes, out);
-  if (!bytes.ends_with(to_big_endian(crc32(std::string_view(out).substr(start)), 4))) {
-    fail_damaged("a block's checksum is wrong");
+  std::string_view body = bytes;
+  std::optional<uint32_t> crc = codec_ == Codec::kDeflate ? checksum_in(bytes) : std::nullopt;
+  if (codec_ == Codec::kSnappy) {
+    if (bytes.size() < 4) fail_damaged("a snappy block has no checksum");
+    body.remove_suffix(4);
+    crc = static_cast<uint32_t>(from_big_endian(bytes.substr(body.size())));
   }
+  const size_t start = out.size();
+  decompress(codec_, body, kMaxAvroBlockBytes, out);
+  if (crc && crc != crc32(std::string_view(out).substr(start)))
+    fail_damaged("a block's checksum is wrong");
 }
 
 ContainerWriter::ContainerWriter(std::unique_ptr<OutputFile> file, Runtime& runtime,
@@ -184,9 +178,8 @@ void ContainerWriter::write(std::string_view bytes) {
 
 void ContainerWriter::flush_block() {
   std::string body = compress(codec_, buffer_, level_);
-  if (codec_ == Codec::kDeflate) body += kChecksumMark;
-  if (codec_ == Codec::kSnappy || codec_ == Codec::kDeflate)
-    body += to_big_endian(crc32(buffer_), 4);
+  if (codec_ == Codec::kDeflate) body.insert(0, checksum_blocks(crc32(buffer_)));
+  if (codec_ == Codec::kSnappy) body += to_big_endian(crc32(buffer_), 4);
   if (std::max(buffer_.size(), body.size()) > kMaxAvroBlockBytes) {
     fail(kInvalidArgument, "a row is past Avro's limit here of {} bytes", kMaxAvroBlockBytes);
   }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "io/path.h"
+#include "metadata/properties.h"
 #include "net/url.h"
 
 namespace nunatak {
@@ -51,7 +52,8 @@ std::shared_ptr<Database> open_database(std::string_view uri, std::shared_ptr<Ru
     return make_postgres_database(PostgresAddress(rest, settings), std::move(runtime));
   }
   if (dialect == "sqlite" || dialect == rest) {
-    return make_sqlite_database(sqlite_path(uri), runtime);
+    return make_sqlite_database(sqlite_path(uri), runtime,
+                                flag_property(settings, kSingleWriterSetting, false));
   }
   fail(kUnsupported, "a SQL catalog is kept in SQLite or PostgreSQL, not in {}", excerpt(dialect));
 }

@@ -53,11 +53,16 @@ class Database : public SqlConnection {
   void create_tables(const std::vector<std::string>& statements);
   // For messages. It holds no secret.
   virtual std::string title() const = 0;
+  // The same by whatever address it is reached, and another for a copy.
+  virtual std::string identity() = 0;
+  virtual std::string file() const { return ""; }  // If it is kept in one.
   virtual Runtime& runtime() const = 0;
 };
 
+inline const std::string kSingleWriterSetting = "sqlite.single-writer";
+
 // Takes SQLite's and PostgreSQL's URIs, as SQLAlchemy or JDBC spells them. Of the settings it reads
-// jdbc.user, jdbc.password, clients and timeout-ms.
+// that one, jdbc.*, clients and timeout-ms.
 std::shared_ptr<Database> open_database(std::string_view uri, std::shared_ptr<Runtime> runtime,
                                         const Properties& settings = {});
 

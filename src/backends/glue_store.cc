@@ -35,6 +35,14 @@ class GlueStore : public Metastore {
     return all;
   }
 
+  bool is_link(const TableName& name) override {
+    const auto table = find("Table", naming(name));
+    if (table && table->find("TargetTable") != nullptr) return true;
+    std::optional<Json> database;
+    tolerating({kDenied}, [&] { database = get_database(name.space[0]); });
+    return database && database->find("TargetDatabase") != nullptr;
+  }
+
  private:
   std::optional<Json> find(const std::string& kind, const Request& request) const {
     std::optional<Json> found;
@@ -169,6 +177,11 @@ class GlueStore : public Metastore {
   // deleting the old, a conditional write closes the old one to commits. Wherever this stops, one
   // name at least leads to the newest version.
   void rename(const TableName& from, const TableName& to) override {
+    if (is_link(from)) {
+      fail(kDenied,
+           "{} is reached through a resource link, so renaming it would break its owner's table",
+           from.to_string());
+    }
     for (int tries = 0; tries < kMostTries; ++tries) {
       const auto stored = find("Table", naming(from));
       if (!stored) fail(kNotFound, "there is no table {}", from.to_string());
@@ -211,6 +224,10 @@ class GlueStore : public Metastore {
 }  // namespace
 
 std::shared_ptr<PointerStore> make_glue_store(GlueClient client, const Properties& settings) {
+  if (flag_property(settings, "glue.lakeformation-enabled", false))
+    fail(kUnsupported,
+         "Lake Formation's credentials are not supported, and glue.lakeformation-enabled asks for "
+         "them");
   return std::make_shared<GlueStore>(std::move(client), settings);
 }
 

@@ -62,6 +62,11 @@ HiveClient::HiveClient(const Properties& settings, std::shared_ptr<Runtime> runt
     : runtime_(std::move(runtime)),
       timeout_ms_(size_property(settings, "timeout-ms", 60'000)),
       pool_(size_property(settings, "clients", 8), [this] { return connect(); }, runtime_) {
+  for (const char* key :
+       {"hive.metastore.use.SSL", "hive.metastore.use.ssl", "metastore.use.ssl"}) {
+    if (flag_property(settings, key, false))
+      fail(kUnsupported, "TLS to a metastore is not supported, and '{}' asks for it", key);
+  }
   for (const char* key : {"hive.kerberos-authentication", "hive.metastore.sasl.enabled"}) {
     if (flag_property(settings, key, false))
       fail(kUnsupported, "Kerberos is not supported, and '{}' asks for it", key);

@@ -10,6 +10,9 @@
 namespace nunatak {
 namespace {
 
+// Of the entry, and not of the table: engines copy a table's properties into its parameters.
+const std::string kRegisteredKey = "nunatak_registered_from_elsewhere";
+
 // To Hive 3, a database's name that begins with @ also names a catalog.
 bool is_kept_as_written(const std::string& name) {
   return to_lower(name) == name && name.find(' ') == name.npos && !name.starts_with('@');
@@ -80,11 +83,42 @@ void Metastore::rename_table(const TableName& from, const TableName& to) {
   require(to.space);
   if (parameters(to)) fail(kAlreadyExists, "the name {} is taken", to.to_string());
   rename(from, to);
+  pointers_last_until_ = std::chrono::steady_clock::time_point();
 }
 
-void Metastore::drop_table(const TableName& name) {
-  require(name);
+std::string Metastore::drop_table(const TableName& name) {
+  const Properties last = find(name).value_or(Properties());
+  if (!is_iceberg(last, name.is_view))
+    fail(kNotFound, "there is no {} {}", name.noun(), name.to_string());
   drop(name);
+  return last.at(kMetadataKey);
+}
+
+std::map<TableName, std::string> Metastore::pointers(std::string_view part) {
+  const std::lock_guard lock(mutex_);
+  const auto now = std::chrono::steady_clock::now();
+  if (now >= pointers_last_until_.load()) {
+    pointers_.clear();
+    std::vector<Namespace> spaces;
+    tolerating({kDenied}, [&] { spaces = namespaces(); });
+    for (const Namespace& space : spaces) {
+      tolerating({kDenied}, [&] {
+        for (const auto& [name, parameters] : entries(space[0])) {
+          if (is_iceberg(parameters, false)) pointers_[{space, name}] = parameters.at(kMetadataKey);
+        }
+      });
+    }
+    pointers_last_until_ = now + std::chrono::minutes(10);
+  }
+  std::map<TableName, std::string> found;
+  std::ranges::copy_if(pointers_, std::inserter(found, found.end()),
+                       [&](const auto& one) { return one.second.find(part) != part.npos; });
+  std::erase_if(found, [&](const auto& one) { return !has_table(one.first); });
+  return found;
+}
+
+bool Metastore::is_borrowed(const TableName& name, const TableMetadata&) {
+  return find(name).value_or(Properties()).contains(kRegisteredKey);
 }
 
 std::optional<std::string> Metastore::pointer(const TableName& name) {
@@ -111,6 +145,7 @@ bool Metastore::swap(const std::vector<PointerSwap>& swaps) {
   if (one.name.is_view && !has_views_) fail(kUnsupported, "{} has no Iceberg views", product_);
   if (!one.expected.empty()) return update(one);
   check_new(one.name.space, one.name.name);
+  pointers_last_until_ = std::chrono::steady_clock::time_point();
   return create(one);
 }
 
@@ -149,6 +184,8 @@ bool is_at(const Properties& parameters, const TableName& name, const std::strin
 void point_parameters(Properties& parameters, const PointerSwap& swap) {
   parameters[kTableTypeKey] = type_name(swap.name.is_view);
   parameters[kMetadataKey] = swap.next;
+  if (swap.is_borrowed == true) parameters[kRegisteredKey] = "true";
+  if (swap.is_borrowed == false) parameters.erase(kRegisteredKey);
   if (!swap.expected.empty()) parameters[kPreviousMetadataKey] = swap.expected;
 }
 

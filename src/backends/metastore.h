@@ -1,6 +1,10 @@
 // What Hive's metastore and Glue, which is modelled on it, have in common.
 #pragma once
 
+#include <atomic>
+#include <chrono>
+#include <mutex>
+
 #include "catalog/pointer_catalog.h"
 
 namespace nunatak {
@@ -30,12 +34,15 @@ class Metastore : public PointerStore {
   std::vector<std::string> views(const Namespace& space) final { return list(space, true); }
   bool has_table(const TableName& name) final;
   void rename_table(const TableName& from, const TableName& to) final;
-  void drop_table(const TableName& name) final;
+  std::string drop_table(const TableName& name) final;
 
   // Throws kNotFound for a table that is not Iceberg's, to say so.
   std::optional<std::string> pointer(const TableName& name) final;
   std::optional<std::string> vouched_pointer(const TableName& name, Check& check) final;
   bool swap(const std::vector<PointerSwap>& swaps) final;
+  // It takes a listing of every database, so the answer may be ten minutes old.
+  std::map<TableName, std::string> pointers(std::string_view part) final;
+  bool is_borrowed(const TableName& name, const TableMetadata& table) final;
   std::string folder_suffix() const final { return ".db"; }
 
  protected:
@@ -79,6 +86,9 @@ class Metastore : public PointerStore {
 
   const std::string product_;
   const bool has_views_;
+  std::mutex mutex_;
+  std::map<TableName, std::string> pointers_;
+  std::atomic<std::chrono::steady_clock::time_point> pointers_last_until_{};
 };
 
 }  // namespace nunatak

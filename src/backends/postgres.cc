@@ -206,6 +206,7 @@ class Connection final : public SqlConnection {
     if (state == "23505" || state == "42P07" || state == "42710")
       throw Error(kAlreadyExists, message);
     if (state == "42501" || state == "25006") throw Error(kDenied, message);
+    if (state == "42883" || state == "0A000") throw Error(kUnsupported, message);
     if (state.starts_with("22") || state.starts_with("23")) throw Error(kInvalidArgument, message);
     throw Unsent(message);
   }
@@ -245,6 +246,17 @@ class PostgresDatabase : public Database {
   }
 
   std::string title() const override { return address_.title; }
+  // A replica has its primary's system identifier, and a restored dump has another.
+  std::string identity() override {
+    std::string system;
+    try {
+      system = query("SELECT system_identifier FROM pg_control_system()").at(0)[0].value_or("");
+    } catch (const Error& error) {
+      if (error.code() != kDenied && error.code() != kUnsupported) throw;
+    }
+    const Row names = query("SELECT current_database(), current_schema()").at(0);
+    return str("postgresql:{}/{}/{}", system, names[0].value_or(""), names[1].value_or(""));
+  }
   Runtime& runtime() const override { return *runtime_; }
 
  private:

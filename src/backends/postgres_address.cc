@@ -33,22 +33,50 @@ std::optional<Properties> parse_keywords(const std::string& text) {
   return keywords;
 }
 
-void add_parameter(Properties& keywords, const std::string& parameter) {
-  const size_t equals = parameter.find('=');
-  if (equals == parameter.npos) refuse_uri();
-  const std::string key = parameter.substr(0, equals);
-  const std::string value = decoded(parameter.substr(equals + 1));
-  // JDBC's names.
-  if (key == "currentSchema") {
+// False if it is neither libpq's nor one of JDBC's that libpq has under another name.
+bool add_parameter(Properties& keywords, std::string_view name, const std::string& value) {
+  const std::string key = to_lower(name);
+  const bool is_on = !equals_ignoring_case(value, "false");
+  const Properties kRenamed{{"applicationname", "application_name"},
+                            {"channelbinding", "channel_binding"},
+                            {"kerberosservername", "krbsrvname"}};
+  if (key == "currentschema") {
     keywords["options"] += " -csearch_path=" + join(split(value, ' '), "\\ ");
-  } else if (key == "ApplicationName") {
-    keywords["application_name"] = value;
-  } else if (key == "ssl") {
-    if (value != "false") keywords.try_emplace("sslmode", "verify-full");
+  } else if (key == "readonly") {
+    if (is_on) keywords["options"] += " -cdefault_transaction_read_only=on";
+  } else if (key == "options") {
+    keywords[key] += " " + value;
+  } else if (key == "ssl" || key == "usessl" || key == "verifyservercertificate") {
+    if (is_on) keywords.try_emplace("sslmode", "verify-full");
+  } else if (kRenamed.contains(key)) {
+    keywords[kRenamed.at(key)] = value;
   } else if (key.find(' ') == key.npos && parse_keywords(key + "=x")) {
     keywords[key] = value;
   } else {
-    fail(kInvalidArgument, "PostgreSQL has no connection parameter {}", excerpt(key));
+    return false;
+  }
+  return true;
+}
+
+// Java hands each jdbc.* to its driver. Those that only tune that driver mean nothing here.
+void add_settings(Properties& keywords, const Properties& settings) {
+  constexpr std::string_view kPrefix = "jdbc.";
+  for (const auto& [key, value] : settings) {
+    if (key.starts_with("ssl")) {
+      fail(kUnsupported,
+           "PostgreSQL does not take the setting {}; use jdbc.sslmode, jdbc.sslrootcert and their "
+           "kin",
+           excerpt(key));
+    }
+    if (!key.starts_with(kPrefix) || value.empty()) continue;
+    const std::string name = to_lower(key.substr(kPrefix.size()));
+    if (add_parameter(keywords, name, value)) continue;
+    for (const char* word : {"ssl", "tls", "gss", "auth", "jaas", "sspi", "spnego", "socketfactory",
+                             "role", "schema"}) {
+      if (name.find(word) != name.npos && name != "schema-version")
+        fail(kUnsupported, "the setting {} is not supported, and is not safe to ignore",
+             excerpt(key));
+    }
   }
 }
 
@@ -77,9 +105,16 @@ PostgresAddress::PostgresAddress(std::string_view uri, const Properties& setting
   const size_t colon = who.find(':');
   if (!who.empty()) keywords["user"] = decoded(who.substr(0, colon));
   if (colon != who.npos) keywords["password"] = decoded(who.substr(colon + 1));
+  add_settings(keywords, settings);
   for (const std::string& parameter : split(parameters, '&')) {
-    if (!parameter.empty()) add_parameter(keywords, parameter);
+    if (parameter.empty()) continue;
+    const size_t equals = parameter.find('=');
+    if (equals == parameter.npos) refuse_uri();
+    const std::string key = parameter.substr(0, equals);
+    if (!add_parameter(keywords, key, decoded(parameter.substr(equals + 1))))
+      fail(kInvalidArgument, "PostgreSQL has no connection parameter {}", excerpt(key));
   }
+
   for (const char* key : {"user", "password"}) {
     const std::string value = text_property(settings, str("jdbc.{}", key));
     if (!value.empty()) keywords[key] = value;

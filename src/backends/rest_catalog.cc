@@ -41,8 +41,12 @@ class RestCatalog : public CatalogBackend {
   std::vector<CommitResult> commit_all(const std::vector<TableCommit>& commits) override {
     return tables_.commit_all(commits);
   }
-  TableState register_table(const TableName& name, const std::string& location) override {
-    return tables_.register_table(name, location);
+  TableState register_table(const TableName& name, const std::string& location,
+                            Provenance provenance) override {
+    return tables_.register_table(name, location, provenance);
+  }
+  Ownership ownership(const TableName& name, const TableState& table) override {
+    return tables_.ownership(name, *table.metadata);
   }
 
   void register_view(const TableName& name, const std::string& location) override {

@@ -177,6 +177,13 @@ HttpResponse Client::ask(const Call& call) {
   return send(request_for(call), Repeat::kHarmless, call.token);
 }
 
+HttpResponse Client::ask_with_extension(Call call) {
+  call.query = str("{}=true", kOwnershipParameter);
+  HttpResponse answer = ask(call);
+  call.query.clear();
+  return answer.status == 400 ? ask(call) : answer;
+}
+
 Changed Client::change(Call call, const std::function<Finding()>& look) {
   const bool has_key = server().takes_idempotency_keys;
   if (has_key) call.headers["idempotency-key"] = new_idempotency_key();

@@ -1,6 +1,7 @@
 // Requests to one REST catalog: its configuration, endpoints, retries and errors.
 #pragma once
 
+#include <atomic>
 #include <set>
 
 #include "backends/rest_catalog.h"
@@ -56,6 +57,8 @@ class Client {
 
   // For a call that is harmless to repeat. Any status is an answer.
   HttpResponse ask(const Call& call);
+  // The same, asking for what our own server adds to the answer. Others ignore the request.
+  HttpResponse ask_with_extension(Call call);
   // For a call that must take effect at most once. Throws only if it certainly took none.
   Changed change(Call call, const std::function<Finding()>& look);
   // As change(), but throws unless it happened. `deed` is as in "cannot drop db.t".
@@ -71,6 +74,9 @@ class Client {
     return at_place(str("cannot {}: the answer of {}", deed, uri()),
                     [&] { return read(Json::parse(answer.body)); });
   }
+
+  // The server has shown that it is Nunatak's, which keeps track of ownership and drops by itself.
+  std::atomic<bool> keeps_ownership = false;
 
  private:
   struct Server {

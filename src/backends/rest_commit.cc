@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "base/overloaded.h"
+#include "base/text.h"
 #include "commit/rebase.h"
 #include "metadata/metadata_json.h"
+#include "metadata/ownership.h"
+#include "metadata/properties.h"
 
 namespace nunatak::rest {
 namespace {
@@ -115,7 +118,108 @@ bool would_change(const TableMetadata& table, const Updates& updates) {
   }
 }
 
+std::optional<int64_t> head_of(const TableMetadata& table, std::string_view ref) {
+  const auto found = table.refs.find(ref);
+  return found != table.refs.end() ? std::optional(found->second.snapshot_id) : std::nullopt;
+}
+
+// The snapshots that the commit adds, and that are not to be in main's history.
+std::set<int64_t> added_off_main(const TableMetadata& base, const TableMetadata& wanted) {
+  std::set<int64_t> ids;
+  for (const auto& snapshot : wanted.snapshots) ids.insert(snapshot->id);
+  for (const auto& snapshot : base.snapshots) ids.erase(snapshot->id);
+  if (ids.empty()) return ids;
+  for (const Snapshot* snapshot : wanted.ancestry(wanted.head())) ids.erase(snapshot->id);
+  return ids;
+}
+
+// Servers normalize what they store, so it is enough that a thing has changed.
+template <typename Get>
+bool is_left_out(const TableMetadata& base, const TableMetadata& wanted, const TableMetadata& now,
+                 const Get& get) {
+  return get(wanted) != get(base) && get(now) == get(base);
+}
+
+std::string missing_from_history(const TableMetadata& base, const TableMetadata& wanted,
+                                 const TableMetadata& now, const Updates& updates) {
+  for (const Update& each : updates) {
+    const auto* set = std::get_if<update::SetRef>(&each);
+    const auto* removal = std::get_if<update::RemoveRef>(&each);
+    const std::string name = set != nullptr ? set->name : removal != nullptr ? removal->name : "";
+    const auto ref_in = [&](const TableMetadata& table) {
+      const auto found = table.refs.find(name);
+      return found != table.refs.end() ? std::optional(found->second) : std::nullopt;
+    };
+    if (is_left_out(base, wanted, now, ref_in)) return str("{} has not changed", excerpt(name));
+    const auto* expiry = std::get_if<update::RemoveSnapshots>(&each);
+    for (const auto& snapshot : now.snapshots) {
+      if (expiry != nullptr && expiry->ids.contains(snapshot->id))
+        return str("it still has snapshot {}", snapshot->id);
+    }
+  }
+  // A catalog may keep only the last of a commit's snapshots.
+  const auto last = std::ranges::find_if(updates.rbegin(), updates.rend(), [](const Update& each) {
+    return std::holds_alternative<update::AddSnapshot>(each);
+  });
+  if (last == updates.rend()) return "";
+  const int64_t id = std::get<update::AddSnapshot>(*last).snapshot->id;
+  return now.find_snapshot(id) == nullptr ? str("it lacks snapshot {}", id) : "";
+}
+
+std::string missing_from_definition(const TableMetadata& base, const TableMetadata& wanted,
+                                    const TableMetadata& now) {
+  const auto lacks = [&](const auto& get) { return is_left_out(base, wanted, now, get); };
+  using Table = const TableMetadata&;
+  if (lacks([](Table table) {
+        return std::pair(table.schema().fields, table.schema().identifier_field_ids);
+      }))
+    return "its columns have not changed";
+  if (lacks([](Table table) { return table.spec().fields; }))
+    return "its partitioning has not changed";
+  if (lacks([](Table table) { return table.sort_order().fields; }))
+    return "its sort order has not changed";
+  if (lacks([](Table table) { return table.format_version; }))
+    return "its format version has not changed";
+  if (lacks([](Table table) { return table.location; })) return "its location has not changed";
+  for (const Properties* side : {&base.properties, &wanted.properties}) {
+    for (const auto& [key, value] : *side) {
+      // Our own server has the last word on these.
+      if (key == kOwnerProperty || (key == kBorrowedProperty && side == &base.properties)) continue;
+      if (lacks([&](Table table) { return text_property(table.properties, key); }))
+        return str("its property {} has not changed", excerpt(key));
+    }
+  }
+  return "";
+}
+
 }  // namespace
+
+std::string discrepancy(const TableCommit& commit, const TableMetadata& now) {
+  const TableMetadata& base = *commit.base.metadata;
+  const TableMetadata wanted = apply_updates(base, "", commit.commit.updates, 0);
+  if (const auto main = head_of(now, kMainBranch);
+      main && added_off_main(base, wanted).contains(*main)) {
+    const auto before = head_of(base, kMainBranch);
+    return str("it put snapshot {} on main, for which it was not meant{}", *main,
+               before ? str(" (main was at {})", *before) : "");
+  }
+  std::string missing = missing_from_history(base, wanted, now, commit.commit.updates);
+  return missing.empty() && base.format_version > 0 ? missing_from_definition(base, wanted, now)
+                                                    : missing;
+}
+
+void refuse_if_it_would_reach_main(const TableCommit& commit) {
+  const TableMetadata& base = *commit.base.metadata;
+  // Nessie marks its tables so.
+  if (!base.properties.contains("nessie.commit.id") &&
+      !base.properties.contains("nessie.catalog.content-id"))
+    return;
+  if (added_off_main(base, apply_updates(base, "", commit.commit.updates, 0)).empty()) return;
+  fail(kUnsupported,
+       "Nessie makes every snapshot of {} current, so rows for a branch or a WAP id would land on "
+       "main. Nothing was committed. Use one of Nessie's own branches",
+       commit.name.to_string());
+}
 
 Commit for_server(const TableCommit& commit) {
   return {strict_requirements(commit), numbered(*commit.base.metadata, commit.commit.updates)};

@@ -17,4 +17,12 @@ Finding find_commit(const TableCommit& commit, const std::optional<TableState>& 
 // For commits that were sent as one.
 Finding find_all(const std::vector<Finding>& findings);
 
+// How the table differs from what the commit should have left; empty if it shows all of it. Others
+// may have committed since, so only what is still as it was counts as missing.
+std::string discrepancy(const TableCommit& commit, const TableMetadata& now);
+
+// Throws kUnsupported for a snapshot that is not meant for main, on a catalog that is known to make
+// every snapshot current.
+void refuse_if_it_would_reach_main(const TableCommit& commit);
+
 }  // namespace nunatak::rest

@@ -72,12 +72,18 @@ class RestNames : public NameStore {
   }
 
   std::optional<Properties> namespace_properties(const Namespace& space) override {
-    const HttpResponse answer = client_->ask({"GET", kNamespaceRoute, {space}});
-    if (is_catalogs_404(answer)) return std::nullopt;
-    return client_->parsed(answer, "load " + title_of(space), [](const Json& json) {
-      const Json* properties = json.find("properties");
-      return properties != nullptr ? properties->properties() : Properties();
-    });
+    return properties_from(client_->ask({"GET", kNamespaceRoute, {space}}), space);
+  }
+
+  // Our own server keeps them apart, and adds them to the properties if it is asked to.
+  Properties notes(const Namespace& space) override {
+    const HttpResponse answer = client_->ask_with_extension({"GET", kNamespaceRoute, {space}});
+    return only_notes(properties_from(answer, space).value_or(Properties()));
+  }
+
+  void update_notes(const Namespace& space, const Properties& set,
+                    const std::vector<std::string>& remove) override {
+    if (!client_->keeps_ownership) update_namespace(space, set, remove);
   }
 
   void create_namespace(const Namespace& space, const Properties& properties) override {
@@ -155,13 +161,32 @@ class RestNames : public NameStore {
                             });
   }
 
-  void drop_table(const TableName& name) override {
-    client_->change_or_fail({"DELETE", route_of(name), name}, "drop " + name.to_string(), [&] {
-      return is_surely_gone(name) ? Finding::kHappened : Finding::kUnclear;
+  // Lakekeeper takes a missing purgeRequested for true.
+  std::string drop_table(const TableName& name) override {
+    drop(name, name.is_view ? "" : "purgeRequested=false");
+    return "";
+  }
+
+  bool can_purge() const override { return true; }
+  void drop_and_purge(const TableName& name) override { drop(name, "purgeRequested=true"); }
+
+  bool decides_fate_of_files() const override { return !client_->keeps_ownership; }
+
+ private:
+  std::optional<Properties> properties_from(const HttpResponse& answer, const Namespace& space) {
+    if (is_catalogs_404(answer)) return std::nullopt;
+    return client_->parsed(answer, "load " + title_of(space), [](const Json& json) {
+      const Json* properties = json.find("properties");
+      return properties != nullptr ? properties->properties() : Properties();
     });
   }
 
- private:
+  void drop(const TableName& name, const std::string& query) {
+    client_->change_or_fail(
+        {"DELETE", route_of(name), name, "", query}, "drop " + name.to_string(),
+        [&] { return is_surely_gone(name) ? Finding::kHappened : Finding::kUnclear; });
+  }
+
   // A purge may follow, so only an error that has a type will do. An answer to HEAD has none.
   bool is_surely_gone(const TableName& name) {
     const HttpResponse answer = client_->ask({"GET", route_of(name), name});

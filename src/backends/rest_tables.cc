@@ -6,6 +6,9 @@
 #include "backends/rest_grants.h"
 #include "backends/rest_names.h"
 #include "base/text.h"
+#include "catalog/dropped_tables.h"
+#include "io/path.h"
+#include "metadata/ownership.h"
 #include "metadata/properties.h"
 #include "rest/commit_json.h"
 #include "rest/create_json.h"
@@ -32,8 +35,8 @@ Tables::Seen Tables::seen(const TableName& name) {
   return found != seen_.end() ? found->second : Seen();
 }
 
-void Tables::adopt(const TableName& name, const TableAnswer& table, const std::string& etag,
-                   const std::optional<Call>& staging) {
+void Tables::take_in(const TableName& name, const TableAnswer& table, const std::string& etag,
+                     const std::optional<Call>& staging) {
   const auto says = [&](std::string_view key, std::string_view value) {
     const std::string usual = text_property(client_->properties(), key);
     return equals_ignoring_case(text_property(table.config, key, usual), value);
@@ -42,6 +45,12 @@ void Tables::adopt(const TableName& name, const TableAnswer& table, const std::s
     fail(kUnsupported,
          "{} must be planned by its catalog (scan-planning-mode=server), which is not supported",
          name.to_string());
+  }
+  if (table.restricts_reads) {
+    fail(
+        kUnsupported,
+        "the catalog restricts what you may read of {} (read-restrictions), which is not supported",
+        name.to_string());
   }
   grant_access(storage_, client_, name, table, staging);
   const bool needs_signing =
@@ -69,7 +78,7 @@ std::optional<TableState> Tables::load(const TableName& name, const TableState& 
   }
   TableAnswer table = client_->parsed(answer, "load " + name.to_string(), read_stored);
   if (table.state.location == known.location) table.state = known;
-  adopt(name, table, text_property(answer.headers, "etag"));
+  take_in(name, table, text_property(answer.headers, "etag"));
   return table.state;
 }
 
@@ -101,7 +110,7 @@ Updates Tables::stage_create(const TableName& name, const Updates& definition) {
   staged.properties.erase("format-version");
   request.location = staged.location;
   call.body = request.to_json();
-  adopt(name, table, "", call);
+  take_in(name, table, "", call);
   return updates_to_create(staged);
 }
 
@@ -116,6 +125,7 @@ Call Tables::commit_call(const std::vector<TableCommit>& commits) {
 }
 
 std::vector<CommitResult> Tables::commit_all(const std::vector<TableCommit>& commits) {
+  for (const TableCommit& one : commits) refuse_if_it_would_reach_main(one);
   const Changed changed = client_->change(commit_call(commits), [&] {
     std::vector<Finding> findings;
     for (const TableCommit& one : commits) {
@@ -130,10 +140,12 @@ std::vector<CommitResult> Tables::commit_all(const std::vector<TableCommit>& com
   std::vector<CommitResult> results;
   for (const TableCommit& one : commits) {
     const std::string& answer = commits.size() == 1 ? changed.body : "";
-    results.push_back({outcome,
-                       outcome == Outcome::kDone ? landed_state(one, answer) : TableState(),
-                       changed.cause});
+    results.push_back(outcome == Outcome::kDone ? confirm(one, answer)
+                                                : CommitResult{outcome, {}, changed.cause});
   }
+  const auto doubtful = std::ranges::find(results, Outcome::kUnknown, &CommitResult::outcome);
+  if (outcome == Outcome::kDone && doubtful != results.end())
+    results.assign(results.size(), CommitResult(*doubtful));
   return results;
 }
 
@@ -162,24 +174,73 @@ Outcome Tables::judge_refusal(const std::vector<TableCommit>& commits, const Cha
   client_->refuse(changed, "commit to " + commits[0].name.to_string());
 }
 
-// The commit has landed, so nothing here may throw.
-TableState Tables::landed_state(const TableCommit& commit, const std::string& answer) {
-  try {
-    if (!answer.empty()) return read_stored(Json::parse(answer)).state;
-  } catch (const std::exception&) {
-    return landed_state(commit, "");
+// The catalog has said yes. That counts once its answer, or the table, shows what was asked.
+// Nothing here may throw, since the commit's files must stay.
+CommitResult Tables::confirm(const TableCommit& commit, const std::string& answer) {
+  std::string doubt;
+  // A catalog with replicas may take a moment to show it.
+  for (const int64_t pause_ms : {-1, 0, 100, 500}) {
+    try {
+      if (pause_ms < 0 && answer.empty()) continue;
+      client_->runtime().sleep_ms(pause_ms);
+      const auto state = pause_ms < 0 ? read_stored(Json::parse(answer)).state : load(commit.name);
+      doubt = state ? discrepancy(commit, *state->metadata) : "it is not there";
+      if (doubt.empty()) return {Outcome::kDone, *state};
+    } catch (const std::exception& error) {
+      if (doubt.empty() || pause_ms > 0) doubt = str("it cannot be read: {}", error.what());
+    }
   }
+  return {Outcome::kUnknown,
+          {},
+          str("the catalog accepted the commit to {}, but {}", commit.name.to_string(), doubt),
+          true};
+}
+
+Ownership Tables::ownership(const TableName& name, const TableMetadata& table) {
+  const HttpResponse answer = client_->ask_with_extension({"GET", route_of(name), name});
+  const Properties config = client_->parsed(answer, "load " + name.to_string(), read_stored).config;
+  if (config.contains(kWhyBorrowedKey)) {
+    client_->keeps_ownership = true;
+    return {printable(config.at(kWhyBorrowedKey)), text_property(config, kIsLinkKey) == "true",
+            text_property(config, kHasTwinKey) == "true"};
+  }
+  if (table.properties.contains(kOwnerProperty))
+    return {"belongs to the catalog " + table.properties.at(kOwnerProperty)};
+  return {is_marked_borrowed(table) ? "was registered from elsewhere" : ""};
+}
+
+// Such a catalog has no record of its own for this, so the table has to say it.
+TableState Tables::mark_borrowed(const TableName& name, const TableState& table) {
+  const Updates mark{update::SetProperties{{{kBorrowedProperty, "true"}}}};
   try {
-    return load(commit.name).value();
-  } catch (const std::exception&) {
-    auto table = std::make_shared<TableMetadata>(apply_updates(
-        *commit.base.metadata, "", commit.commit.updates, client_->runtime().now_ms()));
-    // No file has this name, so the next load replaces the state.
-    return {table, table->location + "/metadata/"};
+    const CommitResult result =
+        commit_all({{name, table, {requirements_for(*table.metadata, mark), mark}}})[0];
+    if (result.outcome == Outcome::kDone) return result.state;
+    fail(kConflict, "{}", result.cause);
+  } catch (const Error& error) {
+    // Who may not commit to it cannot expire it either.
+    if (error.code() == kDenied) return table;
+    rethrow_at(
+        str("{} was registered, but could not be marked as another catalog's. Drop it, "
+            "without PURGE, and register it again",
+            name.to_string()));
   }
 }
 
-TableState Tables::register_table(const TableName& name, const std::string& location) {
+TableState Tables::register_table(const TableName& name, const std::string& location,
+                                  Provenance provenance) {
+  TableState table = enter(name, location);
+  const TableMetadata& metadata = *table.metadata;
+  if (provenance == Provenance::kOurs) return table;
+  if (!ownership(name, metadata).why_borrowed.empty() || client_->keeps_ownership) return table;
+  const auto dropped = provenance == Provenance::kUnknown
+                           ? find_dropped(names_, name.space, metadata.uuid, parent_of(location))
+                           : std::nullopt;
+  if (dropped) forget_drop(names_, *dropped);
+  return dropped && !dropped->was_borrowed ? table : mark_borrowed(name, table);
+}
+
+TableState Tables::enter(const TableName& name, const std::string& location) {
   const std::string deed = "register " + name.to_string();
   const std::string body = client_->change_or_fail(
       {"POST", "/namespaces/{namespace}/register", name, registration_json(name, location)}, deed,
@@ -191,7 +252,7 @@ TableState Tables::register_table(const TableName& name, const std::string& loca
   try {
     if (body.empty()) return load(name).value();
     const TableAnswer table = client_->parsed({200, {}, body}, deed, read_stored);
-    adopt(name, table, "");
+    take_in(name, table, "");
     return table.state;
   } catch (const std::exception& error) {
     fail(kCommitUnknown, "{} was registered, but cannot be loaded: {}", name.to_string(),

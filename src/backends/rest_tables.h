@@ -15,7 +15,9 @@ class Tables {
   std::optional<TableState> load(const TableName& name, const TableState& known = {});
   Updates stage_create(const TableName& name, const Updates& definition);
   std::vector<CommitResult> commit_all(const std::vector<TableCommit>& commits);
-  TableState register_table(const TableName& name, const std::string& location);
+  TableState register_table(const TableName& name, const std::string& location,
+                            Provenance provenance);
+  Ownership ownership(const TableName& name, const TableMetadata& table);
 
  private:
   struct Seen {
@@ -26,12 +28,14 @@ class Tables {
   };
 
   Seen seen(const TableName& name);
-  void adopt(const TableName& name, const TableAnswer& table, const std::string& etag,
-             const std::optional<Call>& staging = {});
+  TableState enter(const TableName& name, const std::string& location);
+  TableState mark_borrowed(const TableName& name, const TableState& table);
+  void take_in(const TableName& name, const TableAnswer& table, const std::string& etag,
+               const std::optional<Call>& staging = {});
   Call commit_call(const std::vector<TableCommit>& commits);
   CommitResult::Outcome judge_refusal(const std::vector<TableCommit>& commits,
                                       const Changed& changed);
-  TableState landed_state(const TableCommit& commit, const std::string& answer);
+  CommitResult confirm(const TableCommit& commit, const std::string& answer);
 
   std::shared_ptr<Client> client_;
   RestStorage storage_;

@@ -2,9 +2,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <filesystem>
+#include <mutex>
 
+#include "backends/sqlite.h"
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "io/path.h"
 
 namespace nunatak {
 namespace {
@@ -26,6 +31,15 @@ const std::string kNamed = " WHERE catalog_name = $1 AND table_namespace = $2 AN
 const std::string kInNamespace = " WHERE catalog_name = $1 AND namespace = $2";
 // A row whose only purpose is to make its namespace exist.
 const std::string kMarker = "exists";
+
+// Nunatak's own records are namespace properties of a catalog that no client asks for, so they
+// need no table, nor the right to create one. Those of no namespace are the whole catalog's.
+constexpr std::string_view kRecordsPrefix = "nunatak-records/";
+const std::string kHomeKey = "home";
+
+std::string borrowed_key(const TableMetadata& table) {
+  return str("borrowed.{}.{:08x}", table.uuid, murmur3(NormalPath(table.location).path));
+}
 
 // The first two use an index. LIKE would ignore letter case in SQLite, and a range of names would
 // follow the locale in PostgreSQL.
@@ -50,7 +64,9 @@ std::string flatten(const Namespace& space) {
 class SqlStore : public PointerStore {
  public:
   SqlStore(std::shared_ptr<Database> database, std::string catalog_name)
-      : database_(std::move(database)), catalog_(std::move(catalog_name)) {}
+      : database_(std::move(database)),
+        catalog_(std::move(catalog_name)),
+        records_(str("{}{}", kRecordsPrefix, catalog_)) {}
 
   std::vector<Namespace> namespaces() override {
     std::vector<Namespace> all;
@@ -89,11 +105,7 @@ class SqlStore : public PointerStore {
                         const std::vector<std::string>& remove) override {
     write([&](SqlConnection& sql) {
       require(sql, space);
-      for (const std::string& name : remove) {
-        sql.execute(
-            "DELETE FROM iceberg_namespace_properties" + kInNamespace + " AND property_key = $3",
-            {catalog_, flatten(space), name});
-      }
+      for (const std::string& name : remove) delete_row(sql, {catalog_, flatten(space), name});
       set_properties(sql, space, set);
     });
   }
@@ -121,8 +133,109 @@ class SqlStore : public PointerStore {
     });
   }
 
-  void drop_table(const TableName& name) override {
-    write([&](SqlConnection& sql) { change_one(sql, name, "DELETE FROM iceberg_tables", {}); });
+  std::string drop_table(const TableName& name) override {
+    std::string last;
+    write([&](SqlConnection& sql) {
+      last = change_one(sql, name, "DELETE FROM iceberg_tables", {});
+    });
+    return last;
+  }
+
+  Properties notes(const Namespace& space) override {
+    Properties all;
+    for (const auto& row : select(
+             "SELECT property_key, property_value FROM iceberg_namespace_properties" + kInNamespace,
+             {records_, flatten(space)})) {
+      all[row[0].value_or("")] = row[1].value_or("");
+    }
+    return all;
+  }
+
+  void update_notes(const Namespace& space, const Properties& set,
+                    const std::vector<std::string>& remove) override {
+    write([&](SqlConnection& sql) {
+      for (const std::string& name : remove) delete_row(sql, {records_, flatten(space), name});
+      for (const auto& [name, value] : set) put_row(sql, {records_, flatten(space), name, value});
+    });
+  }
+
+  std::vector<Namespace> noted_namespaces() override {
+    std::vector<Namespace> all;
+    for (const auto& row : select("SELECT DISTINCT namespace FROM iceberg_namespace_properties "
+                                  "WHERE catalog_name = $1 AND namespace <> ''",
+                                  {records_})) {
+      all.push_back(split(row[0].value_or(""), '.'));
+    }
+    return all;
+  }
+
+  size_t max_notes() const override { return 1000; }
+
+  std::map<TableName, std::string> pointers(std::string_view part) override {
+    std::string pattern = str("%{}%", part);
+    std::ranges::replace(pattern, '\\', '_');  // To PostgreSQL it would be an escape.
+    std::map<TableName, std::string> all;
+    for (const bool is_view : {false, true}) {
+      for (const auto& row :
+           select("SELECT table_namespace, table_name, metadata_location FROM iceberg_tables "
+                  "WHERE catalog_name = $1 AND metadata_location LIKE $2" +
+                      of_kind(*database_, is_view),
+                  {catalog_, pattern})) {
+        all[{split(row[0].value_or(""), '.'), row[1].value_or(""), is_view}] = *row[2];
+      }
+    }
+    return all;
+  }
+
+  bool is_borrowed(const TableName&, const TableMetadata& table) override {
+    return record(borrowed_key(table)).has_value();
+  }
+
+  std::string identity() override {
+    std::unique_lock lock(mutex_);
+    if (!identity_.empty()) return identity_;
+    lock.unlock();
+    std::string found = str("{}#{}", database_->identity(), catalog_);
+    lock.lock();
+    return identity_ = std::move(found);
+  }
+
+  Kinship compare_identity(const std::string& other) override {
+    if (other == identity()) return Kinship::kSame;
+    const std::string ending = "#" + catalog_;
+    if (!other.starts_with(kSqliteIdentity) || !other.ends_with(ending)) return Kinship::kUnknown;
+    const std::string file =
+        other.substr(kSqliteIdentity.size(), other.size() - kSqliteIdentity.size() - ending.size());
+    if (is_same_place(file, database_file())) return Kinship::kSame;
+    std::error_code unseen;
+    return std::filesystem::exists(file, unseen) ? Kinship::kAnother : Kinship::kUnknown;
+  }
+
+  std::string database_file() const override { return database_->file(); }
+  std::optional<std::string> home_record() override { return record(kHomeKey); }
+
+  void set_home_record(const std::string& text) override {
+    write([&](SqlConnection& sql) { put_row(sql, {records_, "", kHomeKey, text}); });
+  }
+
+  // A warehouse in the usual layout has its catalog at its top.
+  std::string catalog_around(const std::string& metadata_location) override {
+    if (!is_local(metadata_location)) return "";
+    const std::string path = real_path(metadata_location).path;
+    for (std::string_view folder = parent_of(path); folder.size() > 1; folder = parent_of(folder)) {
+      const std::string file = str("{}/catalog.db", folder);
+      if (is_same_place(file, database_file())) break;
+      const auto other = make_sqlite_database(file, std::make_shared<Runtime>());
+      std::vector<SqlConnection::Row> rows;
+      tolerating({kCorrupt, kDenied}, [&] {
+        if (other->columns_of("iceberg_tables").empty()) return;
+        rows = other->query("SELECT metadata_location FROM iceberg_tables");
+      });
+      for (const auto& row : rows) {
+        if (is_same_place(parent_of(row[0].value_or("")), parent_of(path))) return file;
+      }
+    }
+    return "";
   }
 
   std::optional<std::string> pointer(const TableName& name) override {
@@ -134,12 +247,15 @@ class SqlStore : public PointerStore {
 
   bool swap(const std::vector<PointerSwap>& swaps) override {
     create_if_missing();
-    if (swaps.size() == 1 && !swaps[0].expected.empty()) return update_alone(swaps[0]);
+    if (swaps.size() == 1 && !swaps[0].expected.empty() && !swaps[0].is_borrowed)
+      return update_alone(swaps[0]);
     // In one order, so that two commits cannot deadlock.
     std::vector<PointerSwap> sorted = swaps;
     std::ranges::sort(sorted, {}, &PointerSwap::name);
     return database_->transaction([&](SqlConnection& sql) {
       return std::ranges::all_of(sorted, [&](const PointerSwap& one) {
+        if (one.is_borrowed == true) put_row(sql, {records_, "", borrowed_key(*one.table), "true"});
+        if (one.is_borrowed == false) delete_row(sql, {records_, "", borrowed_key(*one.table)});
         return one.expected.empty() ? insert(sql, one.name, one.next) : update(sql, one);
       });
     });
@@ -233,13 +349,29 @@ class SqlStore : public PointerStore {
     if (!properties.try_emplace(kMarker, "true").second) {
       fail(kInvalidArgument, "the namespace property '{}' is reserved", kMarker);
     }
-    for (const auto& [name, value] : properties) {
-      sql.execute(
-          "INSERT INTO iceberg_namespace_properties (catalog_name, namespace, property_key, "
-          "property_value) VALUES ($1, $2, $3, $4) ON CONFLICT (catalog_name, namespace, "
-          "property_key) DO UPDATE SET property_value = excluded.property_value",
-          {catalog_, flatten(space), name, value});
-    }
+    for (const auto& [name, value] : properties)
+      put_row(sql, {catalog_, flatten(space), name, value});
+  }
+
+  // Of iceberg_namespace_properties, with its columns in their order.
+  static void put_row(SqlConnection& sql, const Parameters& row) {
+    sql.execute(
+        "INSERT INTO iceberg_namespace_properties (catalog_name, namespace, property_key, "
+        "property_value) VALUES ($1, $2, $3, $4) ON CONFLICT (catalog_name, namespace, "
+        "property_key) DO UPDATE SET property_value = excluded.property_value",
+        row);
+  }
+
+  static void delete_row(SqlConnection& sql, const Parameters& key) {
+    sql.execute(
+        "DELETE FROM iceberg_namespace_properties" + kInNamespace + " AND property_key = $3", key);
+  }
+
+  std::optional<std::string> record(const std::string& key) {
+    const auto rows = select("SELECT property_value FROM iceberg_namespace_properties" +
+                                 kInNamespace + " AND property_key = $3",
+                             {records_, "", key});
+    return rows.empty() ? std::nullopt : rows[0][0];
   }
 
   bool insert(SqlConnection& sql, const TableName& name, const std::string& location) {
@@ -274,15 +406,22 @@ class SqlStore : public PointerStore {
     }
   }
 
-  void change_one(SqlConnection& sql, const TableName& name, const std::string& statement,
-                  const Parameters& more) {
-    if (sql.execute(statement + kNamed + of_kind(sql, name.is_view), key(name, more)) == 0) {
-      fail(kNotFound, "there is no {} {}", name.noun(), name.to_string());
-    }
+  // Gives the metadata location.
+  std::string change_one(SqlConnection& sql, const TableName& name, const std::string& statement,
+                         const Parameters& more) {
+    const auto rows =
+        sql.run(statement + kNamed + of_kind(sql, name.is_view) + " RETURNING metadata_location",
+                key(name, more), /*writes=*/true)
+            .rows;
+    if (rows.empty()) fail(kNotFound, "there is no {} {}", name.noun(), name.to_string());
+    return rows[0][0].value_or("");
   }
 
   const std::shared_ptr<Database> database_;
   const std::string catalog_;
+  const std::string records_;
+  std::mutex mutex_;
+  std::string identity_;
   std::atomic<bool> has_looked_elsewhere_ = false;
   std::atomic<Layout> layout_ = Layout::kMissing;
 };

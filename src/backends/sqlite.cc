@@ -2,12 +2,14 @@
 
 #include <sqlite3.h>
 
+#include <atomic>
 #include <unordered_map>
 
 #include "backends/pool.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "io/descriptor.h"
+#include "io/mounts.h"
 #include "io/path.h"
 #include "net/url.h"
 
@@ -140,13 +142,15 @@ class Connection final : public SqlConnection {
 
 class SqliteDatabase : public Database {
  public:
-  SqliteDatabase(std::string path, const std::shared_ptr<Runtime>& runtime)
+  SqliteDatabase(std::string path, const std::shared_ptr<Runtime>& runtime, bool has_one_writer)
       : path_(std::move(path)),
+        may_write_(has_one_writer),
         runtime_(runtime),
         pool_(
             1, [this, runtime] { return std::make_unique<Connection>(path_, runtime); }, runtime) {}
 
   Answer run(const std::string& sql, const Parameters& parameters, bool writes) override {
+    if (writes) require_sound_locks();
     return pool_.borrow()->run(sql, parameters, writes);
   }
 
@@ -156,14 +160,31 @@ class SqliteDatabase : public Database {
   }
 
   bool transaction(const std::function<bool(SqlConnection&)>& body) override {
+    require_sound_locks();
     return pool_.borrow()->transaction(body);
   }
 
   std::string title() const override { return path_; }
+  std::string identity() override { return std::string(kSqliteIdentity) + real_path(path_).path; }
+  std::string file() const override { return path_; }
   Runtime& runtime() const override { return *runtime_; }
 
  private:
+  void require_sound_locks() {
+    if (may_write_) return;
+    if (const auto type = mount_with_local_locks(path_)) {
+      fail(kDenied,
+           "the catalog {} lies on a {} mount, whose locks reach no other machine, so writers on "
+           "two "
+           "would lose commits. If only this machine writes, set sqlite.single-writer=true; "
+           "otherwise use PostgreSQL or a REST catalog",
+           path_, printable(*type));
+    }
+    may_write_ = true;
+  }
+
   std::string path_;
+  std::atomic<bool> may_write_;
   std::shared_ptr<Runtime> runtime_;
   Pool<Connection> pool_;
 };
@@ -171,8 +192,9 @@ class SqliteDatabase : public Database {
 }  // namespace
 
 std::shared_ptr<Database> make_sqlite_database(std::string path,
-                                               const std::shared_ptr<Runtime>& runtime) {
-  return std::make_shared<SqliteDatabase>(std::move(path), runtime);
+                                               const std::shared_ptr<Runtime>& runtime,
+                                               bool has_one_writer) {
+  return std::make_shared<SqliteDatabase>(std::move(path), runtime, has_one_writer);
 }
 
 std::string sqlite_uri(const std::string& path) {

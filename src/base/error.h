@@ -25,6 +25,11 @@ template <typename... Args>
   throw Error(code, format_erased(pattern.get(), std::make_format_args(arguments...)));
 }
 
+// Stays on in release builds. It throws, so that one table's fault does not end a server.
+inline void check_invariant(bool holds, std::string_view invariant, std::string_view subject) {
+  if (!holds) fail(kIo, "internal error: {} breaks the invariant '{}'", subject, invariant);
+}
+
 // Rethrows the exception being handled with `place` before its message, unless it is there
 // already. Another library's exception becomes an Error with `foreign_code`.
 [[noreturn]] void rethrow_at(std::string_view place, ErrorCode foreign_code = kCorrupt);

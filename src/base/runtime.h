@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <string_view>
 
 namespace nunatak {
 
@@ -15,6 +16,8 @@ class Runtime {
   virtual int64_t now_ms();
   virtual void sleep_ms(int64_t duration);
   virtual uint64_t random();
+  // The simulator turns off one safety rule at a time, to show that it would notice the loss.
+  virtual bool enforces(std::string_view /*rule*/) const { return true; }
 
   std::string random_bytes(size_t count);
   std::string random_uuid();

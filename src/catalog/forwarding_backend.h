@@ -23,9 +23,17 @@ class ForwardingBackend : public CatalogBackend {
   std::vector<CommitResult> commit_all(const std::vector<TableCommit>& commits) override {
     return base_->commit_all(commits);
   }
-  TableState register_table(const TableName& name, const std::string& location) override {
-    return base_->register_table(name, location);
+  TableState register_table(const TableName& name, const std::string& location,
+                            Provenance provenance) override {
+    return base_->register_table(name, location, provenance);
   }
+  Ownership ownership(const TableName& name, const TableState& table) override {
+    return base_->ownership(name, table);
+  }
+  std::vector<TableName> tables_at(const std::string& metadata_folder) override {
+    return base_->tables_at(metadata_folder);
+  }
+  Home* home() override { return base_->home(); }
   void register_view(const TableName& name, const std::string& location) override {
     base_->register_view(name, location);
   }

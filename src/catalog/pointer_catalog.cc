@@ -6,6 +6,9 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "catalog/deletion_gate.h"
+#include "catalog/dropped_tables.h"
+#include "catalog/pointer_ownership.h"
 #include "io/path.h"
 #include "metadata/locations.h"
 #include "metadata/metadata_json.h"
@@ -33,11 +36,14 @@ bool leaves_doubt(const Error& error) {
 class PointerCatalog : public CatalogBackend {
  public:
   PointerCatalog(std::shared_ptr<PointerStore> store, std::shared_ptr<FileIO> io,
-                 std::shared_ptr<Runtime> runtime, std::string warehouse)
+                 std::shared_ptr<Runtime> runtime, std::string warehouse,
+                 std::shared_ptr<Home> home)
       : store_(std::move(store)),
         io_(std::move(io)),
         runtime_(std::move(runtime)),
-        warehouse_(std::move(warehouse)) {}
+        warehouse_(std::move(warehouse)),
+        home_(std::move(home)),
+        ownership_(*store_, home_.get()) {}
 
   NameStore& names() override { return *store_; }
 
@@ -66,9 +72,10 @@ class PointerCatalog : public CatalogBackend {
     }
     Namespace below = name.space;
     below.push_back(name.name);
-    // A renamed or dropped table still has its files there.
-    const bool is_taken = holds_table(location) || (name.name.find('.') == std::string::npos &&
-                                                    store_->namespace_properties(below));
+    // What lies there may be a user's files, or those of a renamed or dropped table.
+    const bool is_taken =
+        (runtime_->enforces("fresh-folder") && io_->any_file_below(location)) ||
+        (name.name.find('.') == std::string::npos && store_->namespace_properties(below));
     return is_taken ? location + "-" + runtime_->random_uuid().substr(0, 8) : location;
   }
 
@@ -105,12 +112,17 @@ class PointerCatalog : public CatalogBackend {
       const std::string unmet = unmet_requirement(*one.base.metadata, one.commit.requirements);
       if (!unmet.empty()) return answer(Outcome::kStale, unmet);
     }
+    if (home_) home_->record_once();
     std::vector<PointerSwap> swaps;
     try {
       for (size_t i = 0; i < commits.size(); ++i) {
-        results[i].state = write_next(commits[i].base, commits[i].commit.updates);
-        swaps.push_back({commits[i].name, commits[i].base.location, results[i].state.location,
-                         results[i].state.metadata, nullptr, commits[i].base.metadata, true});
+        const auto& [name, base, commit] = commits[i];
+        TableMetadata next =
+            apply_updates(*base.metadata, base.location, commit.updates, runtime_->now_ms());
+        const std::optional<bool> is_borrowed = ownership_.mark(name, *base.metadata, next);
+        results[i].state = write_next(base, std::move(next));
+        swaps.push_back({name, base.location, results[i].state.location, results[i].state.metadata,
+                         nullptr, base.metadata, true, is_borrowed});
       }
     } catch (...) {
       discard(swaps);
@@ -118,16 +130,48 @@ class PointerCatalog : public CatalogBackend {
     }
     const auto [outcome, cause] = swap(swaps);
     for (size_t i = 0; i < commits.size() && outcome == Outcome::kDone; ++i) {
-      remove_trimmed_files(*commits[i].base.metadata, *results[i].state.metadata);
+      remove_trimmed_files(commits[i].name, *commits[i].base.metadata, results[i].state);
     }
     return answer(outcome, cause);
   }
 
-  TableState register_table(const TableName& name, const std::string& location) override {
+  TableState register_table(const TableName& name, const std::string& location,
+                            Provenance provenance) override {
     TableState state{read_metadata(*io_, location), location};
-    enter({name, "", location, state.metadata});
+    if (home_) {
+      home_->require_in_place();
+      home_->record_once();
+    }
+    enter({.name = name,
+           .next = location,
+           .table = state.metadata,
+           .is_borrowed = ownership_.is_borrowed_if_registered(name, state, provenance)});
+    ownership_.forget();
+    if (provenance == Provenance::kUnknown) {
+      const auto dropped =
+          find_dropped(*store_, name.space, state.metadata->uuid, parent_of(location));
+      if (dropped) forget_drop(*store_, *dropped);
+    }
     return state;
   }
+
+  Ownership ownership(const TableName& name, const TableState& table) override {
+    const auto is_twin = [&](const TableName& other) {
+      if (other == name || store_->is_link(other)) return false;
+      std::optional<TableState> state;
+      tolerating({kNotFound, kCorrupt}, [&] { state = load(other, {}); });
+      return state && state->metadata->uuid == table.metadata->uuid;
+    };
+    if (store_->is_link(name)) return {"is a link to a table elsewhere", true};
+    return {ownership_.why_borrowed(name, table), false,
+            std::ranges::any_of(ownership_.tables_at(parent_of(table.location)), is_twin)};
+  }
+
+  std::vector<TableName> tables_at(const std::string& metadata_folder) override {
+    return ownership_.tables_at(metadata_folder);
+  }
+
+  Home* home() override { return home_.get(); }
 
   void register_view(const TableName& name, const std::string& location) override {
     const ViewMetadata view = read_view(location);
@@ -186,8 +230,7 @@ class PointerCatalog : public CatalogBackend {
 
   bool holds_table(const std::string& folder) { return !io_->list(folder + "/metadata").empty(); }
 
-  TableState write_next(const TableState& base, const Updates& updates) {
-    TableMetadata next = apply_updates(*base.metadata, base.location, updates, runtime_->now_ms());
+  TableState write_next(const TableState& base, TableMetadata next) {
     if (next.uuid.empty()) next.uuid = runtime_->random_uuid();
     std::string location = next_metadata_location(next, base.location, runtime_->random_uuid());
     write_metadata(location, to_json(next));
@@ -248,14 +291,26 @@ class PointerCatalog : public CatalogBackend {
     for (const PointerSwap& one : swaps) io_->remove_quietly(one.next);
   }
 
-  void remove_trimmed_files(const TableMetadata& base, const TableMetadata& next) noexcept {
+  // The commit has landed, so a failure here only leaves orphans.
+  void remove_trimmed_files(const TableName& name, const TableMetadata& base,
+                            const TableState& next) noexcept {
+    const TableMetadata& table = *next.metadata;
     const std::string enabled =
-        text_property(next.properties, "write.metadata.delete-after-commit.enabled");
+        text_property(table.properties, "write.metadata.delete-after-commit.enabled");
     if (!equals_ignoring_case(enabled, "true")) return;
+    std::vector<std::string> trimmed;
     for (const MetadataLogEntry& old : base.metadata_log) {
-      if (std::ranges::count(next.metadata_log, old.file, &MetadataLogEntry::file) == 0) {
-        io_->remove_quietly(old.file);
-      }
+      if (std::ranges::count(table.metadata_log, old.file, &MetadataLogEntry::file) == 0)
+        trimmed.push_back(old.file);
+    }
+    if (trimmed.empty()) return;
+    try {
+      DeletionGate gate(*io_, *runtime_, *this, name, next);
+      std::erase_if(trimmed,
+                    [&](const auto& file) { return !gate.owns(file, FileKind::kMetadata); });
+      if (gate.ban().empty()) gate.remove(trimmed, FileKind::kMetadata);
+    } catch (const std::exception&) {
+      return;
     }
   }
 
@@ -263,6 +318,8 @@ class PointerCatalog : public CatalogBackend {
   std::shared_ptr<FileIO> io_;
   std::shared_ptr<Runtime> runtime_;
   std::string warehouse_;
+  std::shared_ptr<Home> home_;
+  PointerOwnership ownership_;
 };
 
 }  // namespace
@@ -278,9 +335,10 @@ bool PointerStore::send_again(const Error& doubt, const std::function<bool()>& w
 std::shared_ptr<CatalogBackend> make_pointer_catalog(std::shared_ptr<PointerStore> store,
                                                      std::shared_ptr<FileIO> io,
                                                      std::shared_ptr<Runtime> runtime,
-                                                     std::string warehouse) {
+                                                     std::string warehouse,
+                                                     std::shared_ptr<Home> home) {
   return std::make_shared<PointerCatalog>(std::move(store), std::move(io), std::move(runtime),
-                                          std::move(warehouse));
+                                          std::move(warehouse), std::move(home));
 }
 
 }  // namespace nunatak

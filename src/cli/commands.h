@@ -10,6 +10,8 @@ namespace nunatak::cli {
 using Text = const std::string&;
 
 void add_load(const Command& program, const ConnectOptions& connection);
+void add_restore(const Command& program, const ConnectOptions& connection);
+void add_ownership(const Command& program, const ConnectOptions& connection);
 void add_register_all(const Command& program, const ConnectOptions& connection);
 void add_serve(const Command& program, const ConnectOptions& connection);
 void add_access(const Command& program, const ConnectOptions& connection);

@@ -168,6 +168,8 @@ void add_upkeep(const Command& program, Arguments& given) {
                              request.table);
   maintain.flag("--dry-run", "Say what would be done, and why",
                 [&] { request.options.dry_run = true; });
+  maintain.flag("--list-files", "With --dry-run, list the files that would be deleted",
+                [&] { request.options.list_files = true; });
   maintain.option("--every INTERVAL", "Keep at it, such as every 10m",
                   [&](Text value) { request.every_ms = parse_interval_ms(value); });
   maintain.flag("--allow-short-retention",
@@ -178,6 +180,9 @@ void add_upkeep(const Command& program, Arguments& given) {
   maintain.on_run([&] {
     // More likely an unset shell variable than a wish for every table.
     if (request.table == "") throw UsageError("TABLE is empty");
+    if (request.options.list_files && !request.options.dry_run)
+      throw UsageError("--list-files needs --dry-run");
+    request.options.is_unasked = !request.table;
     run_maintain(given.catalog(), request);
   });
 
@@ -204,7 +209,7 @@ void add_naming(const Command& program, Arguments& given) {
   rename.on_run([&] { run_rename(given.catalog(), given.name, given.other); });
 
   const Command drop =
-      program.add_command("drop", "Remove a table from the catalog, keeping its files");
+      program.add_command("drop", "Remove a table from the catalog, deleting no file");
   drop.argument("TABLE", "The table's name", given.name);
   drop.add_examples({"nunatak drop archive.trips"});
   drop.on_run([&] { run_drop(given.catalog(), given.name); });
@@ -226,6 +231,8 @@ void run(int argc, char** argv) {
   add_describing(program, given);
   add_upkeep(program, given);
   add_naming(program, given);
+  add_restore(program, given.connection);
+  add_ownership(program, given.connection);
   add_register_all(program, given.connection);
   add_serve(program, given.connection);
   add_access(program, given.connection);

@@ -3,6 +3,8 @@
 #include "cli/requests.h"
 #include "cli/terminal.h"
 #include "ingest/namespaces.h"
+#include "maintain/reachable.h"
+#include "table/impl.h"
 
 namespace nunatak::cli {
 
@@ -13,21 +15,17 @@ void run_rename(const Catalog& catalog, const std::string& from, const std::stri
 }
 
 void run_drop(const Catalog& catalog, const std::string& table) {
-  std::string metadata;
-  try {
-    metadata = catalog.table(table).metadata_location();
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a damaged table can be dropped too.
-  }
-  catalog.drop_table(table);
-  note(str("Dropped {}; its files stay", table));
-  if (!metadata.empty()) note("To bring it back, register " + metadata);
+  const std::string rest = drop_and_explain(catalog, table, "nunatak restore " + table);
+  note(str("Dropped {}. {}", table, rest));
 }
 
 void run_register(const Catalog& catalog, const std::string& table, const std::string& path) {
   const std::string metadata = catalog.open_path(path).metadata_location();
   ensure_namespace_of(catalog, table);
-  note(str("Registered {} at {}", table,
-           catalog.register_table(table, metadata).metadata_location()));
+  const Table entered = catalog.register_table(table, metadata);
+  note(str("Registered {} at {}", table, entered.metadata_location()));
+  const std::string ban = gate_of(entered.impl()).ban();
+  if (!ban.empty()) note("None of its files will be deleted: " + ban);
 }
 
 }  // namespace nunatak::cli

@@ -4,8 +4,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/home.h"
 #include "io/concurrency.h"
 #include "io/path.h"
+#include "metadata/locations.h"
 #include "table/impl.h"
 
 namespace nunatak::cli {
@@ -23,18 +25,11 @@ void suggest_full_name(const Catalog& catalog, const std::string& target) {
   }
 }
 
-bool is_same_folder(const std::string& a, const std::string& b) {
-  if (is_local(a) != is_local(b)) return false;
-  std::error_code ignored;
-  if (is_local(a)) return std::filesystem::equivalent(local_path(a), local_path(b), ignored);
-  return NormalPath(a).is_at_or_below(NormalPath(b)) && NormalPath(b).is_at_or_below(NormalPath(a));
-}
-
 // Otherwise a backup would seem sound for as long as its original lasts.
 void warn_if_copied(const Catalog& catalog, const Table& table) {
   const std::string folder(parent_of(parent_of(table.metadata_location())));
   if (table.properties().contains("write.metadata.path") ||
-      is_same_folder(folder, table.location())) {
+      is_same_place(folder, table.location())) {
     return;
   }
   catalog.impl().context.runtime->warn(
@@ -45,8 +40,7 @@ void warn_if_copied(const Catalog& catalog, const Table& table) {
 }  // namespace
 
 bool is_path(const Catalog& catalog, const std::string& target) {
-  if (target.ends_with(".metadata.json") || target.ends_with(".metadata.json.gz") ||
-      target.starts_with('.')) {
+  if (is_metadata_file(target) || target.starts_with('.')) {
     return true;
   }
   // A slash in a table's name is written inside quotes.
@@ -64,6 +58,11 @@ Table open_target(const Catalog& catalog, const TargetRequest& request) {
   }
   suggest_full_name(catalog, request.target);
   const Table table = catalog.table(request.target);
+  Home* home = catalog.impl().backend->home();
+  if (const auto displaced = home != nullptr ? home->displacement() : nullptr) {
+    catalog.impl().context.runtime->warn(displaced->message);
+    return table;
+  }
   return request.moved ? catalog.open_path(table.metadata_location(), true) : table;
 }
 
@@ -84,6 +83,12 @@ Scan open_scan(const Catalog& catalog, ScanRequest request) {
   // The command reads each only once. From a store, the cache also holds what is fetched ahead.
   if (is_local(table.metadata_location())) catalog.impl().context.manifests->stop_keeping();
   return table.scan(request.options);
+}
+
+bool is_table_name(const Catalog& catalog, const std::string& name) {
+  const Namespace parts = parse_name(name);
+  return !parts.empty() &&
+         ((parts.size() > 1 && catalog.has_table(name)) || !catalog.has_namespace(name));
 }
 
 }  // namespace nunatak::cli

@@ -3,11 +3,13 @@
 #include <thread>
 
 #include "base/text.h"
+#include "catalog/home.h"
 #include "cli/output.h"
 #include "cli/target.h"
 #include "cli/terminal.h"
 #include "ingest/namespaces.h"
 #include "maintain/neighbours.h"
+#include "metadata/properties.h"
 #include "table/impl.h"
 
 namespace nunatak::cli {
@@ -15,17 +17,16 @@ namespace {
 
 std::vector<std::string> tables_named(const Catalog& catalog,
                                       const std::optional<std::string>& name) {
-  const Namespace above = parse_name(name.value_or(""));
-  if (!above.empty() &&
-      ((above.size() > 1 && catalog.has_table(*name)) || !catalog.has_namespace(*name)))
-    return {*name};
-  std::set<std::string> names;
-  for (const Namespace& space : catalog.impl().backend->names().namespaces()) {
-    if (std::ranges::mismatch(above, space).in1 != above.end()) continue;
-    for (std::string& table : catalog.list_tables(format_name(space)))
-      names.insert(std::move(table));
-  }
-  return {names.begin(), names.end()};
+  if (is_table_name(catalog, name.value_or(""))) return {*name};
+  return tables_below(catalog, name.value_or(""));
+}
+
+std::string title_of(const Catalog& catalog) {
+  const Properties& settings = catalog.properties();
+  const std::string warehouse = text_property(settings, "warehouse");
+  return str("the catalog {} ({}{})", excerpt(catalog.name()),
+             text_property(settings, "uri", text_property(settings, "type")),
+             warehouse.empty() ? "" : ", warehouse " + warehouse);
 }
 
 std::string summary_of(const TableHealth& health) {
@@ -34,7 +35,10 @@ std::string summary_of(const TableHealth& health) {
              counted(health.manifests, "manifest"), counted(health.snapshots, "snapshot"));
 }
 
-void print_report(const std::string& table, const MaintenanceReport& report, bool is_dry_run) {
+void print_report(const std::string& table, const MaintenanceReport& report,
+                  const MaintainOptions& options) {
+  const bool is_dry_run = options.dry_run;
+  const bool lists_files = options.list_files;
   std::string text = printable(table) + (report.steps.empty() ? ": nothing to do\n" : "\n");
   if (!report.steps.empty())
     text += str("  {}  {}\n", is_dry_run ? "Now   " : "Before", summary_of(report.before));
@@ -43,9 +47,12 @@ void print_report(const std::string& table, const MaintenanceReport& report, boo
     const std::string result = step.outcome.empty() ? "" : ": " + step.outcome;
     text += str("  {}  {}\n",
                 step.failed  ? "Failed"
+                : step.held  ? "Held  "
                 : is_dry_run ? "Would "
                              : "Did   ",
                 printable(step.action + why + result));
+    for (const std::string& file : lists_files ? step.files : std::vector<std::string>())
+      text += str("          {}\n", printable(file));
   }
   if (!report.steps.empty() && !is_dry_run) text += str("  After   {}\n", summary_of(report.after));
   write_output(text);
@@ -70,15 +77,18 @@ int maintain_once(const Catalog& catalog, const MaintainRequest& request) {
       continue;
     }
     failures += std::ranges::any_of(report.steps, &MaintenanceStep::failed);
-    if (request.format == Format::kTable) print_report(name, report, request.options.dry_run);
+    if (request.format == Format::kTable) print_report(name, report, request.options);
     for (const MaintenanceStep& step : report.steps) {
       rows.push_back({name, step.action, step.reason, step.outcome, step.failed,
                       summary_of(report.before), summary_of(report.after)});
+      if (request.options.list_files)
+        rows.back().emplace_back(Value::List(step.files.begin(), step.files.end()));
     }
   }
   if (request.format != Format::kTable) {
-    print_rows(make_rows("table string, action string, reason string, outcome string, failed "
-                         "boolean, before string, after string",
+    print_rows(make_rows(str("table string, action string, reason string, outcome string, failed "
+                             "boolean, before string, after string{}",
+                             request.options.list_files ? ", files list<string>" : ""),
                          rows),
                request.format, catalog);
   }
@@ -89,6 +99,9 @@ int maintain_once(const Catalog& catalog, const MaintainRequest& request) {
 
 void run_maintain(const Catalog& catalog, const MaintainRequest& request) {
   using Clock = std::chrono::steady_clock;
+  note(printable(
+      str("{} {}", request.options.dry_run ? "A dry run on" : "Maintaining", title_of(catalog))));
+  if (Home* home = catalog.impl().backend->home()) home->require_in_place();
   if (!request.every_ms) {
     if (const int failures = maintain_once(catalog, request))
       fail(kIo, "maintenance failed for {}", counted(failures, "table"));

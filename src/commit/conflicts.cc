@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "io/path.h"
 #include "manifest/manifest_list.h"
 #include "manifest/manifest_reader.h"
 #include "metadata/properties.h"
@@ -234,21 +235,40 @@ std::string origin_of(const TableMetadata& table, std::string id) {
   return id;
 }
 
+std::optional<std::string> find_live_file(const Context& context, const TableMetadata& table,
+                                          const Snapshot* snapshot,
+                                          const std::vector<std::string>& paths) {
+  if (paths.empty()) return std::nullopt;
+  // A file may be reached through a link.
+  std::unordered_map<std::string, std::string> real_folders;
+  const auto real = [&](const std::string& path) {
+    const auto [known, is_new] = real_folders.try_emplace(std::string(parent_of(path)));
+    if (is_new) known->second = real_path(known->first).authority + real_path(known->first).path;
+    return str("{}/{}", known->second, file_name_of(path));
+  };
+  std::unordered_set<std::string> sought;
+  for (const std::string& path : paths) sought.insert(real(path));
+  for (const ManifestFile& manifest : read_manifest_list(context, table, snapshot)) {
+    for (ManifestReader reader(context, table, manifest); reader.next();) {
+      const std::string& path = reader.entry().file.path;
+      if (reader.entry().is_live() && sought.contains(real(path))) return path;
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> added_paths(const FileChange& change) {
+  std::vector<std::string> paths;
+  for (const DataFile& file : change.added) paths.push_back(file.path);
+  return paths;
+}
+
 // For when the snapshot that published them may have expired.
 void check_files_are_new(const Context& context, const FileChange& change,
                          const TableMetadata& table, std::string_view source) {
-  std::unordered_set<std::string_view> paths;
-  for (const DataFile& file : change.added) paths.insert(file.path);
-  if (paths.empty()) return;
-  for (const ManifestFile& manifest :
-       read_manifest_list(context, table, table.head(change.branch))) {
-    for (ManifestReader reader(context, table, manifest); reader.next();) {
-      const ManifestEntry& entry = reader.entry();
-      if (!entry.is_live() || !paths.contains(entry.file.path)) continue;
-      fail(kConflict, "snapshot {} is already published: the table has {}", source,
-           entry.file.path);
-    }
-  }
+  if (const auto path =
+          find_live_file(context, table, table.head(change.branch), added_paths(change)))
+    fail(kConflict, "snapshot {} is already published: the table has {}", source, *path);
 }
 
 // A cherry-pick must not repeat one that another writer has made meanwhile.
@@ -283,11 +303,26 @@ void fail_conflict(std::string_view what) {
   fail(kConflict, "conflict with a concurrent commit: {}. Nothing was committed", what);
 }
 
+void refuse_duplicates(const Context& context, const TableMetadata& table, const Snapshot* snapshot,
+                       const std::vector<std::string>& paths) {
+  if (const auto path = find_live_file(context, table, snapshot, paths))
+    fail(kAlreadyExists, "{} is in the table already, so nothing was added", *path);
+}
+
 void check_conflicts(const Context& context, const FileChange& change, const MetadataPtr& table,
                      const std::set<int64_t>& own_snapshots, std::set<int64_t>* cleared) {
   check_not_published(context, change, *table);
+  const Snapshot* head = change.branch != kMainBranch ? table->head(change.branch) : nullptr;
+  if (head != nullptr && table->is_of_another_definition(*head)) {
+    fail(kInvalidArgument,
+         "the branch {} has the columns of another definition of the table, so it can only be read",
+         excerpt(change.branch));
+  }
   if (table == change.read) return;
   check_definition(change, *table);
+  if (const Snapshot* parent = parent_for(*table, change.branch);
+      change.adds_each_file_once && parent != parent_for(*change.read, change.branch))
+    refuse_duplicates(context, *table, parent, added_paths(change));
   if (change.guard.rules.empty()) return;
   auto unseen = unseen_snapshots(change, *table, own_snapshots);
   std::erase_if(

@@ -18,4 +18,8 @@ void check_conflicts(const Context& context, const FileChange& change, const Met
 
 [[noreturn]] void fail_conflict(std::string_view what);
 
+// Throws kAlreadyExists if the snapshot has one of these files, by any spelling.
+void refuse_duplicates(const Context& context, const TableMetadata& table, const Snapshot* snapshot,
+                       const std::vector<std::string>& paths);
+
 }  // namespace nunatak

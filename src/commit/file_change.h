@@ -50,7 +50,8 @@ struct FileChange {
   bool replaces_partitions = false;
   // For new data files. A compaction keeps the one that it read, so later equality deletes apply.
   std::optional<int64_t> data_sequence_number;
-  bool owns_added_files = true;  // They are removed if the change is abandoned.
+  bool owns_added_files = true;      // They are removed if the change is abandoned.
+  bool adds_each_file_once = false;  // It is refused if the branch has one of them by then.
   Properties summary;
 
   // The label that other writers trust when they look for conflicts.

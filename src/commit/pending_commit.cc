@@ -137,7 +137,8 @@ void PendingCommit::run(Step& step) {
 
 bool PendingCommit::Step::is_blind() const {
   if (empty_change) return empty_change->guard.rules.empty();
-  return !staged || (!summarize && staged->change().guard.rules.empty());
+  return !staged || (!summarize && staged->change().guard.rules.empty() &&
+                     !staged->change().adds_each_file_once);
 }
 
 // The transaction stays on its version, so that nothing in it reads what it will not check.
@@ -288,6 +289,9 @@ void PendingCommit::commit_with_retries(const std::vector<PendingCommit*>& all) 
 
 // Finding the commit proves success. Not finding it proves nothing: it may still be on its way.
 TableState PendingCommit::settle(const CommitResult& result) {
+  if (result.is_final)
+    fail(kCommitUnknown, "{}. Its files were kept. Look at the table before trying again",
+         result.cause);
   for (const int64_t pause_ms : {0, 50, 200, 800}) {
     try {
       context_.runtime->sleep_ms(pause_ms);

@@ -56,6 +56,12 @@ Updates create_ref(const TableMetadata& table, const std::string& name, bool is_
     fail(kInvalidArgument, "the table has no snapshot yet for the {} {}", kind_name(is_tag),
          excerpt(name));
   }
+  if (name == kMainBranch && target != table.head() && table.is_of_another_definition(*target)) {
+    fail(kInvalidArgument,
+         "snapshot {} has other columns than the table now, so its rows would read as nulls. "
+         "RESTORE TABLE, or `nunatak restore`, brings it back with its columns",
+         target->id);
+  }
   SnapshotRef ref{target->id, is_tag, options.retention};
   if (const auto old = table.refs.find(name); old != table.refs.end()) {
     if (!options.replace) fail(kAlreadyExists, "the table already has a ref {}", excerpt(name));

@@ -9,6 +9,7 @@
 #include "backends/sqlite.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/home.h"
 #include "io/path.h"
 #include "metadata/properties.h"
 #include "net/url.h"
@@ -42,9 +43,11 @@ Backend make_sql(const std::string& name, Properties& settings, Context& context
     }
     settings["uri"] = sqlite_uri(local_path(warehouse) + "/catalog.db");
   }
-  return make_pointer_catalog(
-      make_sql_store(open_database(settings["uri"], context.runtime, settings), name), context.io,
-      context.runtime, warehouse);
+  const auto store =
+      make_sql_store(open_database(settings["uri"], context.runtime, settings), name);
+  const auto home = std::make_shared<Home>(store, context.io, context.runtime, warehouse);
+  context.io = make_guarded_io(home);
+  return make_pointer_catalog(store, context.io, context.runtime, warehouse, home);
 }
 
 Backend make_hive(const std::string&, Properties& settings, Context& context) {

@@ -1,7 +1,5 @@
 #include "crypto/scratch_file.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <array>
 
@@ -31,12 +29,6 @@ void ScratchFile::write_at(int64_t offset, std::string_view bytes) const {
 void ScratchFile::read_at(int64_t offset, int64_t length, void* out) const {
   file_.read_at(offset, length, out);
   cipher_at(offset).apply(out, length, out);
-}
-
-void ScratchFile::discard([[maybe_unused]] int64_t offset, [[maybe_unused]] int64_t length) const {
-#ifdef FALLOC_FL_PUNCH_HOLE
-  fallocate(file_.number(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, length);
-#endif
 }
 
 }  // namespace nunatak

@@ -12,8 +12,7 @@ class ScratchFile {
   // No byte may be written twice.
   void write_at(int64_t offset, std::string_view bytes) const;
   void read_at(int64_t offset, int64_t length, void* out) const;
-  // Gives back the room of bytes that will not be read again.
-  void discard(int64_t offset, int64_t length) const;
+  void discard(int64_t offset, int64_t length) const { file_.discard(offset, length); }
 
  private:
   Cipher cipher_at(int64_t offset) const;

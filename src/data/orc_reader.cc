@@ -133,7 +133,7 @@ class OrcReader : public FileReader {
     const auto vector = reader->createRowBatch(std::min(batch_rows_, stripe->getNumberOfRows()));
     const SourceColumn root{.children = request.columns};
     while (row < end && reader->next(*vector)) {
-      const ArrayPtr rows = from_orc(*vector, root, file_->getType(), request.wanted);
+      const ArrayPtr rows = from_orc(*vector, root, *file_, request.wanted);
       emit(arrow::RecordBatch::Make(arrow::schema(rows->type()->fields()), rows->length(),
                                     rows->data()->child_data),
            row);

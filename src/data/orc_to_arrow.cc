@@ -73,12 +73,16 @@ ArrayPtr decimals(const Vector& vector, int64_t rows, const orc::Type& type) {
       {cells});
 }
 
-ArrayPtr timestamps(const Vector& vector, int64_t rows, const Type& type) {
+// Before 1970, ORC stores the next second if the fraction is at least a millisecond, and the
+// library undoes that. Without a zone, Trino and Presto do it from a microsecond on.
+ArrayPtr timestamps(const Vector& vector, int64_t rows, const Type& type, bool is_from_trino) {
   const auto& moments = dynamic_cast<const orc::TimestampVectorBatch&>(vector);
   const bool in_nanos = is_nanoseconds(type);
   const auto cells = gather<int64_t>(vector, rows, [&](int64_t row) {
     const int64_t nanos = moments.nanoseconds[row];
-    const Int128 ticks = Int128{moments.data[row]} * ticks_per_second(type) +
+    const bool is_late = is_from_trino && !is_zoned(type) && moments.data[row] < 0 &&
+                         nanos >= 1'000 && nanos < 1'000'000;
+    const Int128 ticks = (Int128{moments.data[row]} - (is_late ? 1 : 0)) * ticks_per_second(type) +
                          (in_nanos ? nanos : floor_div<int64_t>(nanos, 1000));
     if (ticks != static_cast<int64_t>(ticks)) {
       fail(kCorrupt, "a timestamp is outside the range of the type {}", type.to_string());
@@ -115,8 +119,11 @@ ArrayPtr byte_strings(const Vector& vector, int64_t rows, orc::TypeKind kind) {
 
 class Converter {
  public:
-  Converter(const orc::Type& file_type, const Fields& wanted)
-      : file_type_(file_type), wanted_(wanted) {}
+  Converter(const orc::Reader& file, const Fields& wanted)
+      : file_type_(file.getType()),
+        wanted_(wanted),
+        is_from_trino_(file.getWriterId() == orc::PRESTO_WRITER ||
+                       file.getWriterId() == orc::TRINO_WRITER) {}
 
   ArrayPtr convert(const Vector& vector, int64_t rows, const SourceColumn& column) const {
     if (static_cast<uint64_t>(rows) != vector.numElements) fail_damaged("a column is cut short");
@@ -134,7 +141,8 @@ class Converter {
         return numbers<double, orc::DoubleVectorBatch>(vector, rows, arrow::float64());
       case orc::DECIMAL: return decimals(vector, rows, type);
       case orc::TIMESTAMP:
-      case orc::TIMESTAMP_INSTANT: return timestamps(vector, rows, timestamp_type(column, type));
+      case orc::TIMESTAMP_INSTANT:
+        return timestamps(vector, rows, timestamp_type(column, type), is_from_trino_);
       case orc::STRING:
       case orc::VARCHAR:
       case orc::CHAR:
@@ -199,14 +207,14 @@ class Converter {
 
   const orc::Type& file_type_;
   const Fields& wanted_;
+  bool is_from_trino_;
 };
 
 }  // namespace
 
 ArrayPtr from_orc(const orc::ColumnVectorBatch& vector, const SourceColumn& column,
-                  const orc::Type& file_type, const Fields& wanted) {
-  return Converter(file_type, wanted)
-      .convert(vector, static_cast<int64_t>(vector.numElements), column);
+                  const orc::Reader& file, const Fields& wanted) {
+  return Converter(file, wanted).convert(vector, static_cast<int64_t>(vector.numElements), column);
 }
 
 }  // namespace nunatak

@@ -4,16 +4,16 @@
 // Gregorian values in files that it labels as hybrid Julian, and its reader takes them as they are.
 #pragma once
 
+#include <orc/Reader.hh>
 #include <orc/Type.hh>
 
 #include "engine/projection.h"
 
 namespace nunatak {
 
-// The vector holds just the column's chosen children. `file_type` is the file's root, in which
-// each column's index is its ORC column id.
+// The vector holds just the column's chosen children. Each column's index is its ORC column id.
 ArrayPtr from_orc(const orc::ColumnVectorBatch& vector, const SourceColumn& column,
-                  const orc::Type& file_type, const Fields& wanted);
+                  const orc::Reader& file, const Fields& wanted);
 
 // Fills a struct's vector with `count` rows of the batch, starting at `first`.
 void to_orc(const Batch& batch, const Fields& fields, int64_t first, int64_t count,

@@ -1,5 +1,8 @@
 #include "data/stored_file.h"
 
+#include <unordered_set>
+
+#include "base/text.h"
 #include "crypto/gcm_stream.h"
 #include "metadata/properties.h"
 
@@ -53,8 +56,18 @@ void check_row_count(const Context& context, const DataFile& file, int64_t rows)
 StoredFile::StoredFile(const Context& context, const DataFile& file, const TableMetadata* table)
     : context_(context), path_(file.path) {
   at_place(path_, [&] {
-    reader_ = open_file(file.format, open_listed(context, file), key_of(file));
+    auto input = open_listed(context, file);
+    const int64_t size = input->size();
+    reader_ = open_file(file.format, std::move(input), key_of(file));
     columns_ = reader_->columns();
+    // Either figure alone may be wrongly recorded. Both short is a file that has lost its end.
+    if (file.content != Content::kData && size < file.size_bytes &&
+        row_count() < file.record_count) {
+      fail(kCorrupt,
+           "the delete file is cut short: it has {} rows in {} bytes, but its manifest says {} in "
+           "{}",
+           row_count(), size, file.record_count, file.size_bytes);
+    }
     check_row_count(context, file, row_count());
     if (table == nullptr || has_any_id(columns_)) return;
     if (const std::string mapping = text_property(table->properties, kNameMappingProperty);
@@ -65,6 +78,30 @@ StoredFile::StoredFile(const Context& context, const DataFile& file, const Table
                               path_, kNameMappingProperty));
     guess_ids(columns_, file.format, table->schema().fields);
   });
+}
+
+void StoredFile::require_columns(const std::vector<int>& ids, const TableMetadata& table,
+                                 int spec_id) const {
+  std::unordered_set<int> stored;
+  const std::function<void(const SourceColumns&)> collect = [&](const SourceColumns& columns) {
+    for (const SourceColumn& column : columns) {
+      stored.insert(column.id);
+      collect(column.children);
+    }
+  };
+  collect(columns_);
+  for (const PartitionField& field : table.spec(spec_id).fields) {
+    if (field.transform == Transform())
+      stored.insert(field.source_id);  // The manifest has its value.
+  }
+  for (const int id : ids) {
+    if (stored.contains(id)) continue;
+    // Nothing reads a column that was dropped.
+    const FieldPath column = find_path(table.schema().fields, id);
+    if (column.empty()) continue;
+    fail(kCorrupt, "{}: it lacks the column {}, whose values its manifest counts", path_,
+         excerpt(dotted_name(column)));
+  }
 }
 
 void StoredFile::read(size_t segment, const ReadRequest& request, const Projection& projection,

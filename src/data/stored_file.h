@@ -15,6 +15,9 @@ class StoredFile {
   int64_t row_count() const { return reader_->row_count(); }
   size_t segment_count() const { return reader_->segment_count(); }
 
+  // Throws kCorrupt if it lacks one of these, which would then read as nulls.
+  void require_columns(const std::vector<int>& ids, const TableMetadata& table, int spec_id) const;
+
   // Emits the projection of the request's columns.
   void read(size_t segment, const ReadRequest& request, const Projection& projection,
             const EmitRows& emit) const;

@@ -103,6 +103,8 @@ class OpenTask {
         file_(read_.context, task_->entry.file, read_.table.get()),
         fields_(fields_to_read(shared, *task_)),
         output_(Projection::between(fields_, read_.columns)) {
+    if (task_->counted_columns)
+      file_.require_columns(*task_->counted_columns, *read_.table, task_->entry.file.spec_id);
     std::map<int, Value> constants = constants_of(shared, task_->entry.file);
     request_ = {.filter = without_metadata_columns(task_->residual),
                 .wanted = fields_,
@@ -273,7 +275,8 @@ TaskSource with_residual(TaskSource tasks, Predicate residual) {
   return [tasks = std::move(tasks), residual = std::move(residual)]() -> TaskPtr {
     const TaskPtr task = tasks();
     if (!task) return nullptr;
-    return std::make_shared<FileTask>(task->entry, task->deletes, residual, task->deleted_by);
+    return std::make_shared<FileTask>(task->entry, task->deletes, residual, task->deleted_by,
+                                      task->counted_columns);
   };
 }
 

@@ -66,6 +66,8 @@ struct FilterConverter {
   std::vector<size_t> positions;
 };
 
+void confine_to_sources(db::Binder& binder, QueryState& state);
+
 void encrypt_spill_files(db::DatabaseInstance& database);
 db::TableFunction scan_function();
 // Empty unless the plan is a filter on one of our scans.

@@ -9,7 +9,6 @@
 #include <duckdb/parser/tableref/table_function_ref.hpp>
 #include <duckdb/planner/planner.hpp>
 
-#include <filesystem>
 #include <thread>
 
 #include "base/text.h"
@@ -23,6 +22,7 @@ namespace nunatak {
 namespace {
 
 constexpr const char* kStateKey = "nunatak";
+constexpr const char* kOpenPivotInView = "a view cannot hold a PIVOT that does not list its values";
 // With less, DuckDB fails where it should spill.
 constexpr int64_t kLeastBytesForEachThread = 80 << 20;
 
@@ -38,7 +38,7 @@ db::unique_ptr<db::TableRef> find_source(db::ClientContext& context,
     parser.ParseQuery(*text);
     if (parser.statements.size() != 1 ||
         parser.statements[0]->type != db::StatementType::SELECT_STATEMENT) {
-      throw db::BinderException("a view cannot hold a PIVOT that does not list its values");
+      throw db::BinderException(kOpenPivotInView);
     }
     return db::make_uniq<db::SubqueryRef>(
         db::unique_ptr_cast<db::SQLStatement, db::SelectStatement>(
@@ -114,6 +114,7 @@ class RunningQuery {
   }
 
   Fields start() {
+    if (state_->query.is_stored_view) plan([](db::Planner&) {});
     auto statement = parse();
     auto values = values_for(*statement);
     send_results_to(context(), queue_);
@@ -146,6 +147,7 @@ class RunningQuery {
       context().RunFunctionInTransaction([&] {
         db::Planner planner(context());
         planner.parameter_data = values_for(*statement);
+        if (state_->query.is_stored_view) confine_to_sources(*planner.binder, *state_);
         planner.CreatePlan(std::move(statement));
         if (!planner.plan) fail(kInvalidArgument, "the types of the parameters cannot be told");
         visit(planner);
@@ -164,6 +166,7 @@ class RunningQuery {
     db::unique_ptr<db::SQLStatement> query = std::move(parser.statements[0]);
     db::vector<db::unique_ptr<db::SQLStatement>> before;
     if (query->type == MULTI_STATEMENT) {  // A PIVOT, after statements that find its columns.
+      if (state_->query.is_stored_view) fail(kInvalidArgument, "{}", kOpenPivotInView);
       before = std::move(query->Cast<db::MultiStatement>().statements);
       query = std::move(before.back());
       before.pop_back();
@@ -227,9 +230,7 @@ SqlEngine::SqlEngine(std::shared_ptr<Runtime> runtime, std::shared_ptr<FileIO> i
   config.options.maximum_memory = memory;
   config.options.maximum_threads =
       std::min<int64_t>(runtime->threads, memory / kLeastBytesForEachThread);
-  // DuckDB makes the folder when it first spills, and removes it at the end.
-  config.options.temporary_directory =
-      std::filesystem::temp_directory_path() / ("nunatak-" + runtime->random_uuid());
+  config.options.temporary_directory = kSpillFolder;
   for (const char* option : {"autoinstall_known_extensions", "autoload_known_extensions"}) {
     config.SetOptionByName(option, db::Value::BOOLEAN(false));
   }
@@ -241,6 +242,7 @@ SqlEngine::SqlEngine(std::shared_ptr<Runtime> runtime, std::shared_ptr<FileIO> i
   database_->runtime = std::move(runtime);
   database_->instance = std::make_unique<db::DuckDB>(nullptr, &config);
   database_->instance->GetFileSystem().RegisterSubSystem(make_object_files(std::move(io)));
+  database_->instance->GetFileSystem().RegisterSubSystem(make_spill_files());
   encrypt_spill_files(*database_->instance->instance);
   db::ExtensionLoader loader(*database_->instance->instance, kStateKey);
   loader.RegisterFunction(scan_function());

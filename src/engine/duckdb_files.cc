@@ -23,15 +23,6 @@ bool matches(Parts pattern, Parts path) {
          matches(pattern.subspan(1), path.subspan(1));
 }
 
-template <typename Body>
-auto as_duckdbs(const Body& body) {
-  try {
-    return body();
-  } catch (const Error& error) {
-    throw db::IOException(std::string(error.what()));
-  }
-}
-
 struct OpenObject : db::FileHandle {
   OpenObject(db::FileSystem& system, db::FileOpenFlags flags, std::shared_ptr<InputFile> input)
       : FileHandle(system, input->path(), flags), file(std::move(input)) {}
@@ -46,7 +37,9 @@ class ObjectFiles : public db::FileSystem {
   explicit ObjectFiles(std::shared_ptr<FileIO> io) : io_(std::move(io)) {}
 
   std::string GetName() const override { return "object storage"; }
-  bool CanHandleFile(const std::string& path) override { return !is_local(path); }
+  bool CanHandleFile(const std::string& path) override {
+    return !is_local(path) && !path.starts_with(kSpillFolder);
+  }
 
   db::vector<db::OpenFileInfo> Glob(const std::string& pattern, db::FileOpener*) override {
     if (!HasGlob(pattern)) return {db::OpenFileInfo(pattern)};

@@ -48,6 +48,8 @@ struct Query {
   std::vector<Source> sources;
   Fields slots;
   std::vector<Literal> parameters;
+  // A stored view may be a stranger's, so it is bound only if it reads nothing but the sources.
+  bool is_stored_view = false;
 };
 
 // A query that cannot be parsed or bound.
@@ -87,5 +89,7 @@ class SqlEngine {
  private:
   std::shared_ptr<Database> database_;
 };
+
+[[noreturn]] void refuse_in_stored_view(std::string_view function);
 
 }  // namespace nunatak

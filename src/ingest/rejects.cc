@@ -62,7 +62,9 @@ void RejectsFile::write_waiting() const {
     file_.write_at(lseek(file_.number(), 0, SEEK_END), {lines.data(), whole});
     lines.erase(0, whole);
   }
-  if (waiting_bytes_ > 0) file_.sync();
+  if (waiting_bytes_ == 0) return;
+  file_.sync();
+  file_.close_duplicate();
 }
 
 }  // namespace nunatak

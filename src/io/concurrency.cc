@@ -3,14 +3,8 @@
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "io/path.h"
 
 namespace nunatak {
-
-bool is_local(std::string_view location) {
-  const std::string_view scheme = scheme_of(location);
-  return scheme.empty() || scheme == "file";
-}
 
 int threads_for(const FileIO& io, const Runtime& runtime, std::string_view location,
                 int64_t bytes_each) {

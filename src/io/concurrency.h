@@ -8,10 +8,9 @@
 
 #include "base/runtime.h"
 #include "io/file_io.h"
+#include "io/path.h"
 
 namespace nunatak {
-
-bool is_local(std::string_view location);
 
 // How many files like the one at `location` to work on at once, if each takes this much memory.
 // It is never fewer than the runtime's threads.

@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 #include <system_error>
+#include <utility>
 
 #include "base/error.h"
 #include "io/path.h"
@@ -36,7 +37,17 @@ Descriptor Descriptor::temporary() {
   return {number, "a spill file in " + folder + " (set TMPDIR to move it)"};
 }
 
-Descriptor::~Descriptor() { close(number_); }
+Descriptor::~Descriptor() {
+  if (number_ >= 0) ::close(number_);
+}
+
+void Descriptor::close() {
+  if (::close(std::exchange(number_, -1)) != 0) fail_with_errno("close", path_);
+}
+
+void Descriptor::close_duplicate() const {
+  Descriptor(fcntl(number_, F_DUPFD_CLOEXEC, 0), path_).close();
+}
 
 void Descriptor::read_at(int64_t offset, int64_t length, void* out) const {
   for (int64_t done = 0; done < length;) {
@@ -56,6 +67,10 @@ void Descriptor::write_at(int64_t offset, std::string_view bytes) const {
     offset += count;
     bytes.remove_prefix(count);
   }
+}
+
+void Descriptor::discard(int64_t offset, int64_t length) const {
+  fallocate(number_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, length);
 }
 
 void Descriptor::sync() const {

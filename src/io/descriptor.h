@@ -19,7 +19,13 @@ class Descriptor {
   int number() const { return number_; }
   void read_at(int64_t offset, int64_t length, void* out) const;
   void write_at(int64_t offset, std::string_view bytes) const;
+  // Gives back the room of bytes that will not be read again, where the file system can.
+  void discard(int64_t offset, int64_t length) const;
   void sync() const;
+  // Some mounts upload a file when it is closed, and only then report a failure.
+  void close();
+  // As close(), for a file that stays in use.
+  void close_duplicate() const;
 
  private:
   Descriptor(int number, std::string path) : path_(std::move(path)), number_(number) {}

@@ -37,6 +37,19 @@ void FileIO::write_file(const std::string& path, std::string_view bytes) {
   file->close();
 }
 
+std::optional<std::string> FileIO::any_file_below(const std::string& folder) {
+  std::optional<std::string> found;
+  try {
+    walk(folder, [&](ListedFile file) {
+      found = std::move(file.path);
+      fail(kCancelled, "one file is enough");
+    });
+  } catch (const Error&) {
+    if (!found) throw;
+  }
+  return found;
+}
+
 std::vector<std::string> FileIO::remove_many(std::span<const std::string> paths) {
   std::vector<std::string> failures;
   for (const std::string& path : paths) {

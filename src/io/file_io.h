@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -79,6 +80,9 @@ class FileIO {
   // Goes on after a failure, and gives the message of each.
   virtual std::vector<std::string> remove_many(std::span<const std::string> paths);
 
+  // False where the settings forbid deleting, as a catalog with soft deletion does.
+  virtual bool allows_deletes(std::string_view /*location*/) const { return true; }
+
   // How many files at this location are worth working on at once, since each mostly waits. 0 where
   // the cores are the limit.
   virtual int requests_at_once(std::string_view /*location*/) const { return 0; }
@@ -88,6 +92,8 @@ class FileIO {
   // Throws kCorrupt past `limit` bytes.
   std::string read_file(const std::string& path, size_t limit);
   void write_file(const std::string& path, std::string_view bytes);
+  // Any one file below the folder, at any depth.
+  std::optional<std::string> any_file_below(const std::string& folder);
   // For cleaning up, where a failure only leaves an orphan.
   void remove_quietly(const std::string& path) noexcept;
 };

@@ -55,6 +55,7 @@ class LocalOutput : public OutputFile {
   void close() override {
     flush();
     file_.sync();
+    file_.close();
     Descriptor(std::string(parent_of(path_)), O_RDONLY).sync();
     closed_ = true;
   }

@@ -16,6 +16,11 @@ std::string_view scheme_of(std::string_view location) {
   return std::ranges::all_of(scheme, allowed) ? scheme : std::string_view();
 }
 
+bool is_local(std::string_view location) {
+  const std::string_view scheme = scheme_of(location);
+  return scheme.empty() || scheme == "file";
+}
+
 std::string local_path(std::string_view location) {
   if (location.find('\0') != location.npos) {
     fail(kInvalidArgument, "the path {} holds a zero byte", excerpt(location));
@@ -65,6 +70,11 @@ NormalPath::NormalPath(std::string_view location) : scheme(to_lower(scheme_of(lo
     path = std::filesystem::path(path).lexically_normal();
   }
   while (path.ends_with('/')) path.pop_back();
+  if (scheme != "abfss") return;
+  // Azure drops the dots that end a segment, so it lists "Acme Inc./f" as "Acme Inc/f".
+  std::vector<std::string> segments = split(path, '/');
+  for (std::string& segment : segments) segment.erase(segment.find_last_not_of('.') + 1);
+  path = join(segments, "/");
 }
 
 bool NormalPath::is_at_or_below(const NormalPath& folder) const {
@@ -73,6 +83,25 @@ bool NormalPath::is_at_or_below(const NormalPath& folder) const {
   };
   return agree(scheme, folder.scheme) && agree(authority, folder.authority) &&
          (path == folder.path || path.starts_with(folder.path + "/"));
+}
+
+NormalPath real_path(std::string_view location) {
+  NormalPath plain(location);
+  if (!plain.is_local()) return plain;
+  std::error_code error;
+  const auto real = std::filesystem::weakly_canonical(plain.path, error);
+  return error ? plain : NormalPath(real.string());
+}
+
+bool lies_in(std::string_view inner, std::string_view outer) {
+  return !inner.empty() && !outer.empty() && real_path(inner).is_surely_in(real_path(outer));
+}
+
+bool is_same_place(std::string_view a, std::string_view b) {
+  std::error_code missing;
+  return (lies_in(a, b) && lies_in(b, a)) ||
+         (is_local(a) && is_local(b) &&
+          std::filesystem::equivalent(local_path(a), local_path(b), missing));
 }
 
 bool is_hidden(std::string_view relative_path) {

@@ -4,12 +4,12 @@
 
 #include "base/error.h"
 #include "commit/pending_commit.h"
-#include "io/path.h"
+#include "maintain/file_set.h"
 #include "maintain/load_record.h"
-#include "maintain/neighbours.h"
 #include "maintain/reachable.h"
 #include "manifest/manifest_reader.h"
 #include "manifest/table_keys.h"
+#include "metadata/ownership.h"
 #include "metadata/properties.h"
 
 namespace nunatak {
@@ -60,37 +60,12 @@ Updates unused_layouts(const Context& context, const TableMetadata& table, const
   return updates;
 }
 
-// By path alone: a file that one snapshot calls s3://b/f and another s3a://b/f is kept.
-class Doomed {
- public:
-  void add(const std::string& path, FileKind kind) {
-    files_.try_emplace(NormalPath(path).path, path, kind);
-  }
-  void spare(const std::string& path) { files_.erase(NormalPath(path).path); }
-
-  // Leaves first, so that what a crash leaves behind can still be found.
-  std::map<FileKind, int64_t> remove(const Context& context) const {
-    std::map<FileKind, std::vector<std::string>> by_kind;
-    for (const auto& [key, file] : files_) by_kind[file.second].push_back(file.first);
-    std::map<FileKind, int64_t> counts;
-    for (auto& [kind, paths] : by_kind) {
-      std::ranges::sort(paths);
-      remove_files(context, paths);
-      counts[kind] = std::ssize(paths);
-    }
-    return counts;
-  }
-
- private:
-  std::unordered_map<std::string, std::pair<std::string, FileKind>> files_;
-};
-
-Doomed unreachable_files(const LoadedTable& now, const MetadataPtr& earlier,
-                         const Expired& expired) {
+FileSet unreachable_files(const LoadedTable& now, const MetadataPtr& earlier,
+                          const Expired& expired) {
   const TableMetadata& before = *earlier;
-  Doomed doomed;
-  const auto add = [&](const std::string& path, FileKind kind) { doomed.add(path, kind); };
-  const auto spare = [&](const std::string& path, FileKind) { doomed.spare(path); };
+  FileSet unneeded;
+  const auto add = [&](const std::string& path, FileKind kind) { unneeded.add(path, kind); };
+  const auto spare = [&](const std::string& path, FileKind) { unneeded.erase(path); };
   const TableMetadata& table = now.metadata();
   std::vector<const Snapshot*> gone = all_snapshots(before);
   std::erase_if(
@@ -104,132 +79,122 @@ Doomed unreachable_files(const LoadedTable& now, const MetadataPtr& earlier,
   reach.entries(before, dropped, add);
   reach.set_lenient(false);
   if (!dropped.empty()) reach.entries(table, kept, spare);
-  for (const ManifestFile& manifest : kept) doomed.spare(manifest.path);
-  for (const auto& snapshot : table.snapshots) doomed.spare(snapshot->manifest_list);
+  for (const ManifestFile& manifest : kept) unneeded.erase(manifest.path);
+  for (const auto& snapshot : table.snapshots) unneeded.erase(snapshot->manifest_list);
   for (const StatisticsFile& file : statistics_of(before)) {
-    if (expired.snapshots.contains(file.snapshot_id)) doomed.add(file.path, FileKind::kStatistics);
+    if (expired.snapshots.contains(file.snapshot_id))
+      unneeded.add(file.path, FileKind::kStatistics);
   }
-  for (const StatisticsFile& file : statistics_of(table)) doomed.spare(file.path);
+  for (const StatisticsFile& file : statistics_of(table)) unneeded.erase(file.path);
   for (const std::string& run : needed_runs(now.context, earlier))
-    doomed.add(run, FileKind::kLoadRecord);
-  for (const std::string& run : needed_runs(now.context, now.state.metadata)) doomed.spare(run);
-  // A table that was registered twice has its older files in common with its twin.
-  for (const Neighbour& other : neighbours_of(now, true)) {
-    if (other.state.metadata && other.uuid == table.uuid)
-      Reach(now.context, false).everything(other.state, spare);
+    unneeded.add(run, FileKind::kLoadRecord);
+  for (const std::string& run : needed_runs(now.context, now.state.metadata)) unneeded.erase(run);
+  return unneeded;
+}
+
+Updates updates_for(const LoadedTable& table, const Expired& expired, bool cleans_metadata) {
+  const Context& context = table.context;
+  const TableMetadata& base = table.metadata();
+  Updates updates = repin_for_expiry(context, table.state.metadata, expired.snapshots);
+  for (const std::string& name : expired.refs) updates.emplace_back(update::RemoveRef{name});
+  if (!expired.snapshots.empty()) {
+    updates.emplace_back(update::RemoveSnapshots{expired.snapshots});
+    // The history that shows who created it, and when, is about to go.
+    if (!base.properties.contains(kCreatedAtProperty) && was_created_by_nunatak(table)) {
+      updates.emplace_back(
+          update::SetProperties{{{kCreatedAtProperty, std::to_string(known_since_ms(base))}}});
+    }
   }
-  return doomed;
+  std::ranges::move(remove_keys_of(base, expired.snapshots), std::back_inserter(updates));
+  if (cleans_metadata)
+    std::ranges::move(unused_layouts(context, base, expired), std::back_inserter(updates));
+  return updates;
+}
+
+// Invariants 4 and 5 of catalog/deletion_gate.h.
+void check_may_expire(const LoadedTable& table, const ExpiryPolicy& policy, const Expired& expired,
+                      int64_t now_ms) {
+  const TableMetadata& metadata = table.metadata();
+  check_invariant(!policy.is_unasked || expired.is_empty() || expires_unasked(table),
+                  "another engine's history expires only on request", table.title());
+  const int64_t start_ms = now_ms - policy.grace_ms;
+  const auto is_short = [&](std::optional<int64_t> age_ms) {
+    return age_ms < policy.grace_ms && age_ms;
+  };
+  const auto main = metadata.refs.find(kMainBranch);
+  const bool is_waived =
+      policy.grace_ms == 0 || policy.older_than_ms > start_ms ||
+      is_short(number_property(metadata.properties, "history.expire.max-snapshot-age-ms")) ||
+      (main != metadata.refs.end() && is_short(main->second.retention.max_snapshot_age_ms));
+  if (is_waived) return;
+  for (const int64_t id : current_since(metadata, start_ms)) {
+    check_invariant(
+        !expired.snapshots.contains(id) || std::ranges::count(policy.snapshot_ids, id) > 0,
+        "what was current in the last hour stays", str("snapshot {}", id));
+  }
 }
 
 }  // namespace
 
-Expired plan_expiry(const TableMetadata& table, const ExpiryPolicy& policy, int64_t now_ms) {
-  const auto setting = [&](const char* name, int64_t fallback) {
-    const int64_t value =
-        number_property(table.properties, str("history.expire.{}", name)).value_or(fallback);
-    if (value < 0) fail(kInvalidArgument, "history.expire.{} cannot be negative", name);
-    return value;
-  };
-  if (policy.retain_last.value_or(1) < 1) fail(kInvalidArgument, "retain_last must be at least 1");
-  const int64_t usual_cutoff =
-      policy.older_than_ms.value_or(now_ms - setting("max-snapshot-age-ms", policy.default_age_ms));
-  const int64_t usual_count = policy.retain_last.value_or(setting("min-snapshots-to-keep", 1));
-
-  Expired expired;
-  std::set<int64_t> kept;
-  std::set<int64_t> on_a_branch;
-  for (const auto& [name, ref] : table.refs) {
-    const Snapshot& head = table.snapshot(ref.snapshot_id);
-    const Retention& own = ref.retention;
-    if (name != kMainBranch && now_ms - head.timestamp_ms > own.max_ref_age_ms.value_or(setting(
-                                                                "max-ref-age-ms", INT64_MAX))) {
-      expired.refs.push_back(name);
-      continue;
-    }
-    kept.insert(head.id);
-    const int64_t cutoff =
-        own.max_snapshot_age_ms ? now_ms - *own.max_snapshot_age_ms : usual_cutoff;
-    const int64_t grace_start =
-        policy.grace_ms > 0 ? std::max(cutoff, now_ms - policy.grace_ms) : INT64_MAX;
-    int64_t count_left = own.min_snapshots_to_keep.value_or(usual_count);
-    int64_t left_at = INT64_MIN;
-    bool keeps = true;
-    for (const Snapshot* snapshot : table.ancestry(ref.is_tag ? nullptr : &head)) {
-      on_a_branch.insert(snapshot->id);
-      keeps &= count_left-- > 0 || snapshot->timestamp_ms >= cutoff || left_at >= grace_start;
-      if (keeps) kept.insert(snapshot->id);
-      left_at = snapshot->timestamp_ms;
-    }
-  }
-  for (const auto& snapshot : table.snapshots) {
-    // As in Java, a staged or rolled back snapshot stays until it is old.
-    const bool is_waiting =
-        !on_a_branch.contains(snapshot->id) && snapshot->timestamp_ms >= usual_cutoff;
-    const bool is_named = std::ranges::count(policy.snapshot_ids, snapshot->id) > 0;
-    if (is_named || (!is_waiting && !kept.contains(snapshot->id)))
-      expired.snapshots.insert(snapshot->id);
-  }
-  return expired;
-}
-
 ExpireResult expire(const LoadedTable& given, const ExpiryPolicy& policy) {
   const LoadedTable table = given.newest();
   const Context& context = table.context;
-  refuse_if_copied(table, "expire snapshots of");
   require_key_access(context, table.metadata());
   for (const int64_t id : policy.snapshot_ids) table.metadata().snapshot(id);
   const int64_t now_ms = context.runtime->now_ms();
+
   MetadataPtr before;
   Expired expired;
   PendingCommit pending(context, table.backend, table.name, table.state);
   // Another writer may tag a snapshot meanwhile, so each attempt decides anew.
   pending.add_recipe([&](const MetadataPtr& base) {
-    require_ownership({context, nullptr, table.name, {base}}, "expire snapshots of");
+    if (!flag_property(base->properties, "gc.enabled", true)) {
+      fail(kDenied,
+           "cannot expire snapshots of {}: gc.enabled is false, so its files may belong to another "
+           "table",
+           table.title());
+    }
+    const LoadedTable version{context, table.backend, table.name, {base, table.state.location}};
     before = base;
-    expired = plan_expiry(*base, policy, now_ms);
-    Updates updates = repin_for_expiry(context, base, expired.snapshots);
-    for (const std::string& name : expired.refs) updates.emplace_back(update::RemoveRef{name});
-    if (!expired.snapshots.empty())
-      updates.emplace_back(update::RemoveSnapshots{expired.snapshots});
-    std::ranges::move(remove_keys_of(*base, expired.snapshots), std::back_inserter(updates));
-    if (policy.clean_expired_metadata)
-      std::ranges::move(unused_layouts(context, *base, expired), std::back_inserter(updates));
-    return updates;
+    expired = policy.is_unasked && !expires_unasked(version) ? Expired()
+                                                             : plan_expiry(*base, policy, now_ms);
+    check_may_expire(version, policy, expired, now_ms);
+    return updates_for(version, expired, policy.clean_expired_metadata);
   });
   const LoadedTable after{context, table.backend, table.name, pending.commit()};
   if (expired.snapshots.empty()) return {};
+
   try {
     using enum FileKind;
-    auto counts = unreachable_files(after, before, expired).remove(context);
+    FileSet unneeded = unreachable_files(after, before, expired);
+    DeletionGate gate = gate_of(after);
+    const int64_t spared = unneeded.keep_deletable(gate);
+    if (!gate.ban().empty())
+      context.runtime->warn(str("no file of {} was deleted: {}", table.title(), gate.ban()));
+    auto counts = unneeded.remove(gate);
     return {std::ssize(expired.snapshots),
             counts[kData],
             counts[kPositionDeletes],
             counts[kEqualityDeletes],
             counts[kManifest],
             counts[kManifestList],
-            counts[kStatistics]};
+            counts[kStatistics],
+            spared};
   } catch (const std::exception&) {
     rethrow_at("the snapshots have expired, but their files may be left as orphans");
   }
 }
 
-void purge(const LoadedTable& given) {
-  const LoadedTable table = given.newest();
-  require_ownership(table, "purge");
-  refuse_if_copied(table, "purge");
-  require_key_access(table.context, table.metadata());
-  for (const Neighbour& other : neighbours_of(table)) {
-    if (other.uuid.empty() || other.uuid != table.metadata().uuid) continue;
-    fail(kDenied, "cannot purge {}: {} is the same table under another name", table.title(),
-         other.name);
-  }
-  Doomed doomed;
-  Reach(table.context, true).everything(table.state, [&](const std::string& path, FileKind kind) {
-    doomed.add(path, kind);
-  });
-  table.backend->names().drop_table(table.name);
-  at_place("the table was dropped, but some of its files are left",
-           [&] { doomed.remove(table.context); });
+std::vector<std::string> files_freed_by(const LoadedTable& table, const Expired& expired) {
+  LoadedTable after = table;
+  after.state.metadata = std::make_shared<TableMetadata>(
+      apply_updates(table.metadata(), "", updates_for(table, expired, false), 0));
+  FileSet unneeded = unreachable_files(after, table.state.metadata, expired);
+  DeletionGate gate = gate_of(table);
+  unneeded.keep_deletable(gate);
+  std::vector<std::string> all;
+  for (auto& [kind, paths] : unneeded.by_kind()) std::ranges::move(paths, std::back_inserter(all));
+  return all;
 }
 
 }  // namespace nunatak

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "io/path.h"
+#include "metadata/locations.h"
 #include "metadata/metadata_json.h"
 #include "metadata/properties.h"
 
@@ -166,7 +167,7 @@ Updates to_updates(Properties set, std::vector<std::string> removed) {
 }  // namespace
 
 std::string runs_folder(const TableMetadata& table) {
-  return str("{}/_loaded", without_trailing_slash(table.location));
+  return str("{}/{}", without_trailing_slash(table.location), kLoadRecordFolder);
 }
 
 std::string run_path(const TableMetadata& table, std::string_view name) {

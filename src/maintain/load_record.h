@@ -19,7 +19,6 @@ inline const std::string kLoadedKey = "nunatak.loaded";
 
 using Runs = std::vector<std::string>;  // Their names.
 
-// It is hidden, so other engines' orphan removal leaves it alone.
 std::string runs_folder(const TableMetadata& table);
 std::string run_path(const TableMetadata& table, std::string_view name);
 std::string new_run_name(Runtime& runtime, int64_t files);

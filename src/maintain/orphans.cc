@@ -8,11 +8,14 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "io/path.h"
-#include "maintain/expiry.h"
 #include "maintain/load_record.h"
 #include "maintain/neighbours.h"
 #include "maintain/reachable.h"
+#include "maintain/retention.h"
+#include "metadata/json_parts.h"
+#include "metadata/locations.h"
 #include "metadata/metadata_json.h"
+#include "metadata/ownership.h"
 
 namespace nunatak {
 namespace {
@@ -23,8 +26,7 @@ std::string folder_to_clean(const LoadedTable& table, const OrphanOptions& optio
   const TableMetadata& metadata = table.metadata();
   if (options.location.empty()) return std::string(without_trailing_slash(metadata.location));
   std::string folder = absolute_location(options.location);
-  std::vector<std::string> own = folders_of(metadata);
-  own.push_back(metadata.location);
+  const std::vector<std::string> own = current_folders(metadata);
   if (std::ranges::none_of(own, [&](const std::string& one) { return lies_in(folder, one); })) {
     fail(kInvalidArgument, "{} is not one of the folders of {}", folder, table.title());
   }
@@ -45,7 +47,8 @@ class OrphanSearch {
   OrphanSearch(const LoadedTable& table, const OrphanOptions& options, std::string folder)
       : table_(table), options_(options), folder_(std::move(folder)) {}
 
-  std::vector<std::string> find(int64_t cutoff_ms) {
+  // Those that no version of the table names, here or in a catalog that has borrowed it.
+  std::vector<ListedFile> find(int64_t cutoff_ms) {
     const Context& context = table_.context;
     const std::string runs = runs_folder(table_.metadata());
     context.io->walk(folder_, [&](ListedFile file) {
@@ -53,29 +56,61 @@ class OrphanSearch {
       const bool is_run = parent_of(file.path) == runs && file.path.ends_with(".run");
       const bool is_old =
           file.modified_ms < cutoff_ms && (is_run || !is_hidden(file.path.substr(folder_.size())));
-      listed_.try_emplace(NormalPath(file.path).path, file.path, is_old);
-    });
-    // After the listing, so that what was committed during it counts.
-    table_ = table_.newest();
-    Reach(context, false).everything(table_.state, [&](const std::string& path, FileKind kind) {
-      claim(path, kind);
+      listed_.try_emplace(NormalPath(file.path).path, file, is_old);
     });
 
-    std::vector<std::string> orphans;
-    for (const auto& [key, file] : listed_) {
-      if (!file.is_old || file.is_claimed) continue;
-      const auto alike = unlisted_.find(std::string(file_name_of(key)));
-      if (alike == unlisted_.end() || may_delete_despite(file.path, alike->second))
-        orphans.push_back(file.path);
+    // After the listing, so that what was committed during it counts.
+    table_ = table_.newest();
+    created_ms_ = known_since_ms(table_.metadata());
+    Reach reach(context, false);
+    reach.everything(table_.state, [&](const std::string& path, FileKind kind) {
+      claim(path);
+      if (kind == FileKind::kMetadata) own_versions_.emplace(file_name_of(path));
+    });
+    if (std::ranges::none_of(listed_, [](const auto& one) { return one.second.is_unused(); }))
+      return {};
+    look_at_other_versions(reach);
+
+    std::vector<ListedFile> unused;
+    for (const auto& [key, one] : listed_) {
+      if (one.is_unused()) unused.push_back(one.file);
     }
-    std::ranges::sort(orphans);
-    if (!orphans.empty()) refuse_if_shared();
-    return orphans;
+    std::ranges::sort(unused, {}, &ListedFile::path);
+    return unused;
+  }
+
+  const LoadedTable& table() const { return table_; }
+  int64_t table_created_ms() const { return created_ms_; }
+
+  // The table may reach the file by another scheme, host or link.
+  bool may_be_named_otherwise(const ListedFile& file) const {
+    const auto alike = unlisted_.find(std::string(file_name_of(NormalPath(file.path).path)));
+    if (alike == unlisted_.end()) return false;
+    if (options_.prefix_mismatch_mode != Mismatch::kError)
+      return options_.prefix_mismatch_mode == Mismatch::kIgnore;
+    fail(kInvalidArgument,
+         "{} may be the file that the table calls {}, so nothing was deleted. Say which prefixes "
+         "are equal, or set prefix_mismatch_mode",
+         file.path, alike->second);
+  }
+
+  void refuse_if_shared(const std::vector<ListedFile>& orphans) const {
+    if (orphans.empty()) return;
+    if (lies_in(table_.backend->usual_location({{"any namespace"}, "any table"}), folder_))
+      refuse("the catalog's warehouse");
+    // An old version says whose it is, so those alone need no search.
+    const bool are_own_versions = std::ranges::all_of(
+        orphans, [&](const ListedFile& file) { return past_versions_.contains(file.path); });
+    if (const auto other = are_own_versions ? std::nullopt : neighbour_sharing(table_, folder_))
+      refuse(*other);
+    if (!stranger_.empty()) refuse("the table or view of " + stranger_);
   }
 
  private:
   struct File {
-    std::string path;
+    bool is_unused() const { return is_old && !is_claimed; }
+
+    ListedFile file;
     bool is_old;
     bool is_claimed = false;
   };
@@ -87,80 +122,92 @@ class OrphanSearch {
     return path;
   }
 
-  void claim(const std::string& location, FileKind kind) {
+  bool claim_if_listed(const std::string& location) {
     const NormalPath path = normal(location);
     const auto found = listed_.find(path.path);
-    if (found != listed_.end() && path.is_at_or_below(normal(found->second.path))) {
-      found->second.is_claimed = true;
-    } else {
-      unlisted_.try_emplace(std::string(file_name_of(path.path)), location);
-    }
-    if (kind == FileKind::kMetadata) own_versions_.emplace(file_name_of(location));
+    if (found == listed_.end() || !path.is_at_or_below(normal(found->second.file.path)))
+      return false;
+    return found->second.is_claimed = true;
   }
 
-  // The table may reach it by another scheme, host or link.
-  bool may_delete_despite(const std::string& listed, const std::string& named) const {
-    if (options_.prefix_mismatch_mode != Mismatch::kError)
-      return options_.prefix_mismatch_mode == Mismatch::kDelete;
-    fail(kInvalidArgument,
-         "{} may be the file that the table calls {}, so nothing was deleted. Say which prefixes "
-         "are equal, or set prefix_mismatch_mode",
-         listed, named);
+  void claim(const std::string& location) {
+    if (!claim_if_listed(location))
+      unlisted_.try_emplace(std::string(file_name_of(NormalPath(location).path)), location);
   }
 
   [[noreturn]] void refuse(std::string_view sharer) const {
     fail(kDenied, "cannot remove orphans from {}: the location is shared with {}", folder_, sharer);
   }
 
-  void refuse_if_shared() const {
-    for (const Neighbour& other : neighbours_of(table_)) {
-      const auto overlaps = [&](const std::string& one) {
-        return lies_in(one, folder_) || lies_in(folder_, one);
-      };
-      if (lies_in(other.location, folder_) || std::ranges::any_of(other.folders, overlaps))
-        refuse(other.name);
+  // The metadata files that the table does not remember. If only its data folder is being cleaned,
+  // they lie beside that.
+  std::vector<ListedFile> other_versions() const {
+    std::vector<ListedFile> files;
+    for (const auto& [key, one] : listed_) {
+      if (!one.is_claimed && is_metadata_file(key)) files.push_back(one.file);
     }
-    if (lies_in(table_.backend->usual_location({{"any namespace"}, "any table"}), folder_))
-      refuse("the catalog's warehouse");
-    const auto refuse_if_foreign = [&](const std::string& path) {
-      const bool is_metadata =
-          path.ends_with(".metadata.json") || path.ends_with(".metadata.json.gz");
-      if (is_metadata && is_foreign(path)) refuse("the table or view of " + path);
-    };
-    for (const auto& [key, file] : listed_) {
-      if (!file.is_claimed) refuse_if_foreign(file.path);
+    const TableMetadata& table = table_.metadata();
+    const std::string usual = str("{}/metadata", without_trailing_slash(table.location));
+    for (const std::string& beside : std::set{usual, metadata_folder(table)}) {
+      if (lies_in(beside, folder_)) continue;
+      table_.context.io->walk(beside, [&](ListedFile file) {
+        if (is_metadata_file(file.path) &&
+            !own_versions_.contains(std::string(file_name_of(file.path))))
+          files.push_back(std::move(file));
+      });
     }
-    // Another table's data may lie in the folder, and its metadata beside it.
-    const std::string beside =
-        str("{}/metadata", without_trailing_slash(table_.metadata().location));
-    if (lies_in(beside, folder_)) return;
-    for (const std::string& name : table_.context.io->list(beside)) {
-      if (!own_versions_.contains(name)) refuse_if_foreign(str("{}/{}", beside, name));
+    return files;
+  }
+
+  void look_at_other_versions(Reach& reach) {
+    const TableMetadata& table = table_.metadata();
+    std::vector<std::string> forks;
+    for (const ListedFile& file : other_versions()) {
+      // A commit that crashed may have left half a file.
+      tolerating({kCorrupt, kNotFound}, [&] {
+        const Json json = Json::parse(read_metadata_text(*table_.context.io, file.path));
+        if (json.find("view-uuid") ||
+            json.optional_string("table-uuid").value_or(table.uuid) != table.uuid) {
+          claim_if_listed(file.path);
+          // One that was done before this table began left only files that are older than it.
+          if (file.modified_ms >= known_since_ms(table)) stranger_ = std::max(stranger_, file.path);
+        } else if (const TableMetadata version = read_table(json);
+                   is_fork(file.path, version, json)) {
+          forks.push_back(file.path);
+        } else {
+          past_versions_.insert(file.path);
+          if (!table.properties.contains(kCreatedAtProperty))
+            created_ms_ = std::min({created_ms_, version.last_updated_ms, file.modified_ms});
+        }
+      });
+    }
+    // Its owner may have expired files that a fork still names.
+    reach.allow_missing();
+    for (const std::string& path : forks) {
+      reach.everything({read_metadata(*table_.context.io, path), path},
+                       [&](const std::string& named, FileKind) { claim_if_listed(named); });
     }
   }
 
-  // Of a table in another catalog; which may be this one, registered twice and since grown apart.
-  bool is_foreign(const std::string& path) const {
+  // Whether a version of this table was committed through another catalog. Otherwise it has fallen
+  // off the log, or its commit failed.
+  bool is_fork(const std::string& path, const TableMetadata& version, const Json& json) const {
     const TableMetadata& table = table_.metadata();
-    try {
-      const Json json = Json::parse(read_metadata_text(*table_.context.io, path));
-      if (json.find("view-uuid") ||
-          json.optional_string("table-uuid").value_or(table.uuid) != table.uuid)
-        return true;
-      const std::vector<Json>& log = json.optional_items("metadata-log");
-      // A commit that failed was built on one of our versions, though we forget the oldest.
-      if (log.empty() ||
-          own_versions_.contains(std::string(file_name_of(log.back()["metadata-file"].string()))))
-        return false;
-      const int64_t remembered_ms =
-          table.metadata_log.empty() ? table.last_updated_ms : table.metadata_log[0].timestamp_ms;
-      return json["last-updated-ms"].int64() > table.last_updated_ms ||
-             log.back()["timestamp-ms"].int64() > remembered_ms;
-    } catch (const Error& error) {
-      // A commit that crashed may have left half a file.
-      if (error.code() != kCorrupt && error.code() != kNotFound) throw;
-      return false;
-    }
+    if (!table_.context.runtime->enforces("forks")) return false;
+    // What is staged for a copy, or was left by a relocation, describes other folders.
+    if (!lies_in(path, metadata_folder(version))) return false;
+    const bool has_same_claim = claim_of(version) == claim_of(table);
+    if (has_same_claim && is_marked_borrowed(version)) return true;
+    const int64_t remembered_ms =
+        table.metadata_log.empty() ? table.last_updated_ms : table.metadata_log[0].timestamp_ms;
+    if (version.metadata_log.empty() || version.last_updated_ms <= remembered_ms) return false;
+    // A single commit elsewhere looks just like a failed one, unless its writer would have marked
+    // it.
+    const bool would_be_marked =
+        is_written_by_nunatak(json) && (table.properties.contains(kCreatedAtProperty) ||
+                                        table.properties.contains(kOwnerProperty));
+    return !would_be_marked || !has_same_claim ||
+           !own_versions_.contains(std::string(file_name_of(version.metadata_log.back().file)));
   }
 
   LoadedTable table_;
@@ -168,7 +215,10 @@ class OrphanSearch {
   std::string folder_;
   std::unordered_map<std::string, File> listed_;           // By normal path.
   std::unordered_map<std::string, std::string> unlisted_;  // The table's other files, by name.
-  std::set<std::string> own_versions_;
+  std::set<std::string> own_versions_;                     // The names of those that it remembers.
+  std::set<std::string> past_versions_;                    // The paths of those that it does not.
+  std::string stranger_;  // A metadata file of another table that is in use.
+  int64_t created_ms_ = 0;
 };
 
 }  // namespace
@@ -176,8 +226,7 @@ class OrphanSearch {
 std::vector<std::string> remove_orphans(const LoadedTable& given, const OrphanOptions& options,
                                         bool is_unattended) {
   const LoadedTable table = given.newest();
-  require_ownership(table, "remove orphans of");
-  refuse_if_copied(table, "remove orphans of");
+  gate_of(table).require_open("remove orphans of");
   const int64_t now_ms = table.context.runtime->now_ms();
   const int64_t cutoff_ms = options.older_than_ms.value_or(now_ms - 3 * kDayMs);
   if (cutoff_ms > now_ms - kDayMs && !options.allow_short_retention && !options.dry_run) {
@@ -185,19 +234,22 @@ std::vector<std::string> remove_orphans(const LoadedTable& given, const OrphanOp
          "files under a day old may belong to a write that has yet to commit; if none is running, "
          "allow a short retention");
   }
-  std::vector<std::string> orphans =
-      OrphanSearch(table, options, folder_to_clean(table, options)).find(cutoff_ms);
-  const std::string& location = table.metadata().location;
-  if (is_unattended && !orphans.empty() &&
-      !lies_in(location, table.backend->usual_location(table.name))) {
-    std::erase_if(orphans, [&, own = folders_of(table.metadata())](const std::string& path) {
-      return std::ranges::none_of(own, [&](const std::string& folder) {
-        return NormalPath(path).is_at_or_below(NormalPath(folder));
-      });
-    });
-  }
-  if (!options.dry_run) remove_files(table.context, orphans);
-  return orphans;
+  OrphanSearch search(table, options, folder_to_clean(table, options));
+  std::vector<ListedFile> orphans = search.find(cutoff_ms);
+  if (orphans.empty()) return {};
+
+  // The search takes long, and the table may have changed hands meanwhile.
+  DeletionGate gate = gate_of(search.table());
+  gate.require_open("remove orphans of");
+  const OrphanRules rules{search.table_created_ms(), is_unattended};
+  std::erase_if(orphans, [&](const ListedFile& file) {
+    return !gate.may_be_orphan(file, rules) || search.may_be_named_otherwise(file);
+  });
+  search.refuse_if_shared(orphans);
+  if (!options.dry_run) gate.remove_orphans(orphans, rules);
+  std::vector<std::string> paths;
+  for (ListedFile& file : orphans) paths.push_back(std::move(file.path));
+  return paths;
 }
 
 }  // namespace nunatak

@@ -9,7 +9,6 @@
 #include "manifest/manifest_reader.h"
 #include "manifest/read_ahead.h"
 #include "metadata/locations.h"
-#include "metadata/properties.h"
 
 namespace nunatak {
 
@@ -18,6 +17,7 @@ void Reach::in_parallel(int threads, size_t count, const std::function<void(size
     try {
       body(i);
     } catch (const Error& error) {
+      if (allows_missing_ && error.code() == kNotFound) return;
       if (!is_lenient_ || error.code() == kCancelled) throw;
       context_.runtime->warn(str("{}; the files that it lists are left behind", error.what()));
     }
@@ -74,30 +74,8 @@ std::vector<const Snapshot*> all_snapshots(const TableMetadata& table) {
   return all;
 }
 
-void require_ownership(const LoadedTable& table, std::string_view deed) {
-  if (flag_property(table.metadata().properties, "gc.enabled", true)) return;
-  fail(kDenied, "cannot {} {}: gc.enabled is false, so its files may belong to another table", deed,
-       table.title());
-}
-
-void remove_files(const Context& context, const std::vector<std::string>& paths) {
-  std::mutex mutex;
-  size_t failures = 0;
-  std::string cause;
-  // A store takes many at once, in batches of its own. An interrupt is heard between steps.
-  const bool is_remote = !paths.empty() && context.io->requests_at_once(paths[0]) > 0;
-  const size_t step = is_remote ? 3000 : 1;
-  const auto remove_some = [&](size_t i) {
-    const auto some = std::span(paths).subspan(i * step, std::min(step, paths.size() - i * step));
-    const std::vector<std::string> causes = context.io->remove_many(some);
-    const std::lock_guard lock(mutex);
-    if (failures == 0 && !causes.empty()) cause = causes[0];
-    failures += causes.size();
-  };
-  parallel_for(*context.runtime, is_remote ? 1 : context.runtime->threads,
-               (paths.size() + step - 1) / step, remove_some);
-  if (failures > 0)
-    fail(kIo, "{} of {} files could not be deleted: {}", failures, paths.size(), cause);
+DeletionGate gate_of(const LoadedTable& table) {
+  return {*table.context.io, *table.context.runtime, *table.backend, table.name, table.state};
 }
 
 }  // namespace nunatak

@@ -3,22 +3,11 @@
 
 #include <unordered_set>
 
+#include "catalog/deletion_gate.h"
 #include "catalog/loaded_table.h"
 #include "manifest/entries.h"
 
 namespace nunatak {
-
-// The first three are those of Content.
-enum class FileKind {
-  kData,
-  kPositionDeletes,
-  kEqualityDeletes,
-  kManifest,
-  kManifestList,
-  kStatistics,
-  kLoadRecord,
-  kMetadata
-};
 
 // Visits a manifest once, however many snapshots and calls share it.
 class Reach {
@@ -39,19 +28,20 @@ class Reach {
   void everything(const TableState& state, const Visit& visit);
 
   void set_lenient(bool is_lenient) { is_lenient_ = is_lenient; }
+  // From now on it passes over missing files in silence.
+  void allow_missing() { allows_missing_ = true; }
 
  private:
   void in_parallel(int threads, size_t count, const std::function<void(size_t)>& body) const;
 
   Context context_;
   bool is_lenient_;
+  bool allows_missing_ = false;
   std::unordered_set<std::string> seen_manifests_;
 };
 
 std::vector<const Snapshot*> all_snapshots(const TableMetadata& table);
-// Throws unless gc.enabled allows files to be deleted.
-void require_ownership(const LoadedTable& table, std::string_view deed);
-// On all threads. It tries every file before it throws.
-void remove_files(const Context& context, const std::vector<std::string>& paths);
+// The gate for the table's files. The table must outlive it.
+DeletionGate gate_of(const LoadedTable& table);
 
 }  // namespace nunatak

@@ -68,6 +68,17 @@ bool has_kind_for(const Value& value, const Type& type) {
   return value.is<std::string>() && (type.length == 0 || std::ssize(value.bytes()) == type.length);
 }
 
+// Ticks in a second, if the manifest declares a time in another unit than its type has; else 0.
+int64_t other_unit(const avro::Node& written, const Type& type) {
+  if (type.id != TypeId::kTime && !is_timestamp(type)) return 0;
+  const std::string_view logical = written.attribute("logicalType");
+  const int64_t ticks = logical.ends_with("-millis")   ? 1'000
+                        : logical.ends_with("-micros") ? 1'000'000
+                        : logical.ends_with("-nanos")  ? 1'000'000'000
+                                                       : 0;
+  return ticks == ticks_per_second(type) ? 0 : ticks;
+}
+
 std::shared_ptr<const AvroRecords> records_of(const Context& context,
                                               const ManifestFile& manifest) {
   const auto records =
@@ -157,7 +168,8 @@ void ManifestReader::compile_partition(const avro::Node& record) {
     const Field* field = match_field(node, partition_fields_);
     steps_.push_back(field == nullptr ? Step{-1, &node}
                                       : Step{kPartition, &node,
-                                             static_cast<int>(field - partition_fields_.data())});
+                                             static_cast<int>(field - partition_fields_.data()),
+                                             false, other_unit(node.without_null(), field->type)});
   }
 }
 
@@ -258,6 +270,15 @@ void ManifestReader::read_partition_value(const Step& step, const avro::Node& no
     fail(kCorrupt, "a value of the partition field {} is not a {}", excerpt(field.name),
          field.type.to_string());
   }
+  if (step.ticks_per_second != 0 && !value.is_null()) {
+    const Int128 scaled = Int128{value.integer()} * ticks_per_second(field.type);
+    const Int128 ticks = scaled / step.ticks_per_second;
+    if (scaled % step.ticks_per_second != 0 || ticks != static_cast<int64_t>(ticks)) {
+      fail(kCorrupt, "a value of the partition field {} does not fit a {}", excerpt(field.name),
+           field.type.to_string());
+    }
+    value = static_cast<int64_t>(ticks);
+  }
 }
 
 void ManifestReader::inherit() {
@@ -298,6 +319,27 @@ ColumnMetrics ManifestReader::metrics_of(int field_id) const {
     }();
   }
   return column;
+}
+
+void ManifestReader::find_counted_columns(std::vector<int>& ids) const {
+  thread_local std::vector<std::pair<int64_t, int64_t>> nulls;
+  nulls.clear();
+  ids.clear();
+  const auto for_each_above_zero = [&](int metric, const auto& visit) {
+    avro::Decoder map = metric_maps_[metric_index(metric)];
+    if (map.remaining() == 0) return;
+    map.read_items([&] {
+      const int64_t id = map.read_long();
+      if (const int64_t count = map.read_long(); count > 0) visit(id, count);
+    });
+  };
+  for_each_above_zero(kNullCounts,
+                      [](int64_t id, int64_t count) { nulls.emplace_back(id, count); });
+  std::ranges::sort(nulls);
+  for_each_above_zero(kValueCounts, [&](int64_t id, int64_t count) {
+    if (!std::ranges::binary_search(nulls, std::pair(id, count)))
+      ids.push_back(static_cast<int>(id));
+  });
 }
 
 ManifestEntry ManifestReader::whole_entry() const {

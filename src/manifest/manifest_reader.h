@@ -19,6 +19,8 @@ class ManifestReader {
   // Without metrics or split offsets. Valid until next().
   const ManifestEntry& entry() const { return entry_; }
   ColumnMetrics metrics_of(int field_id) const;  // All but its size.
+  // The ids of the columns that have a value other than null, or may.
+  void find_counted_columns(std::vector<int>& ids) const;
   ManifestEntry whole_entry() const;
 
  private:
@@ -28,6 +30,7 @@ class ManifestReader {
     const avro::Node* node;
     int partition_index = -1;
     bool is_essential = false;
+    int64_t ticks_per_second = 0;  // Of a partition value that has to be scaled.
   };
   static constexpr size_t kMetricCount = 6;
 

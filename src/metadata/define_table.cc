@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "metadata/encryption.h"
 #include "metadata/evolution.h"
+#include "metadata/ownership.h"
 #include "metadata/properties.h"
 
 namespace nunatak {
@@ -74,7 +75,7 @@ int version_of_new_table(Properties properties) {
 Updates define_table(const TableMetadata& table, const TableDefinition& definition,
                      const std::string& new_uuid) {
   const bool is_new = table.format_version == 0;
-  Properties properties = definition.properties;
+  Properties properties = without_ownership(definition.properties);
   // Java's default for a table that names no codec is gzip.
   if (is_new) properties.try_emplace("write.parquet.compression-codec", "zstd");
   const int usual = is_new ? version_of_new_table(properties) : table.format_version;

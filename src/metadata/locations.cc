@@ -51,6 +51,10 @@ std::string metadata_folder(const TableMetadata& table) {
   return folder_property(table, "write.metadata.path", "metadata");
 }
 
+bool is_metadata_file(std::string_view path) {
+  return path.ends_with(".metadata.json") || path.ends_with(".metadata.json.gz");
+}
+
 std::string next_metadata_location(const TableMetadata& table, std::string_view previous,
                                    std::string_view uuid) {
   const bool gzip = choice_property(table.properties, "write.metadata.compression-codec",
@@ -94,9 +98,7 @@ std::string find_newest_metadata(FileIO& io, const std::string& table_folder) {
   std::vector<std::string> newest;
   int64_t newest_version = 0;
   for (const std::string& name : names) {
-    const bool is_metadata =
-        name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz");
-    if (!is_metadata) continue;
+    if (!is_metadata_file(name)) continue;
     // Some writers put a whole name in the hint.
     if (name == hint || name == hint + ".metadata.json") return str("{}/{}", folder, name);
     const int64_t version = version_of(name);

@@ -8,8 +8,18 @@
 
 namespace nunatak {
 
+// The last two are what earlier versions of Java wrote data by.
+inline constexpr const char* kFolderProperties[] = {"write.data.path", "write.metadata.path",
+                                                    "write.object-storage.path",
+                                                    "write.folder-storage.path"};
+
+// Below the table's location. It is hidden, so other engines' orphan removal leaves it alone.
+inline constexpr std::string_view kLoadRecordFolder = "_loaded";
+
 std::string data_folder(const TableMetadata& table);
 std::string metadata_folder(const TableMetadata& table);
+bool is_metadata_file(std::string_view path);
+
 // `previous` is the file that this one replaces, if any.
 std::string next_metadata_location(const TableMetadata& table, std::string_view previous,
                                    std::string_view uuid);

@@ -219,4 +219,12 @@ MetadataPtr read_metadata(FileIO& io, const std::string& path) {
   });
 }
 
+bool is_written_by_nunatak(const Json& metadata) {
+  const std::vector<Json>& members = metadata.members();
+  const auto are_they = [](const Json& first, const Json& second) {
+    return first.key() == "last-updated-ms" && second.key() == "properties";
+  };
+  return std::ranges::adjacent_find(members, are_they) != members.end();
+}
+
 }  // namespace nunatak

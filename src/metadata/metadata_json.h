@@ -19,4 +19,7 @@ std::string to_json(const TableMetadata& metadata);
 std::string read_metadata_text(FileIO& io, const std::string& path);
 MetadataPtr read_metadata(FileIO& io, const std::string& path);
 
+// Whether to_json wrote the document. No other writer puts the properties right after the time.
+bool is_written_by_nunatak(const Json& metadata);
+
 }  // namespace nunatak

@@ -4,7 +4,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "io/path.h"
 #include "metadata/encryption.h"
+#include "metadata/ownership.h"
 #include "types/name_mapping.h"
 
 namespace nunatak {
@@ -83,6 +85,13 @@ void validate_properties(const Properties& properties) {
         key != kKeyLengthProperty) {
       fail(kUnsupported, "the table property {} is not supported; {} and {} are", excerpt(key),
            kMasterKeyProperty, kKeyLengthProperty);
+    }
+    if (key == kCreatedAtProperty || key == kClaimProperty) number_property(properties, key);
+    if (key == kTakenFoldersProperty) {
+      for (const std::string& folder : taken_folders({.properties = {{key, value}}})) {
+        if (!NormalPath(folder).path.starts_with('/'))
+          fail_property(key, folder, "absolute paths of folders, with commas between");
+      }
     }
     if (key == kNameMappingProperty) parse_name_mapping(value);
     if (key.starts_with("write.metadata.metrics.column.") ||

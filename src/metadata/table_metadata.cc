@@ -79,6 +79,27 @@ const Snapshot& TableMetadata::snapshot_as_of(int64_t timestamp_ms) const {
            : "; its history starts at " + format_time_ms(snapshot_log.front().timestamp_ms));
 }
 
+bool TableMetadata::is_of_another_definition(const Snapshot& snapshot) const {
+  const Fields& now = schema().fields;
+  const Fields& then = schema_of(snapshot).fields;
+  if (&now == &then) return false;
+  if (std::ranges::none_of(then, [&](const Field& field) { return find_field(now, field.id); }))
+    return true;
+  const auto lacks_any = [](const Fields& fields, const Fields& of) {
+    bool lacks = false;
+    walk(of, [&](const FieldPath& path) { lacks |= !find_field(fields, path.back()->id); });
+    return lacks;
+  };
+  if (!(lacks_any(now, then) && lacks_any(then, now)) && incompatibility(then, now).empty())
+    return false;
+  // Columns were dropped and added. That is plain evolution, unless a line began afresh.
+  if (head() == nullptr) return true;
+  const Snapshot* ours = ancestry(head()).back();
+  const Snapshot* theirs = ancestry(&snapshot).back();
+  const Snapshot* younger = ours->timestamp_ms >= theirs->timestamp_ms ? ours : theirs;
+  return ours != theirs && !younger->parent_id;
+}
+
 FieldPath TableMetadata::find_in_any_schema(int field_id) const {
   FieldPath path = find_path(schema().fields, field_id);
   for (auto older = schemas.rbegin(); path.empty() && older != schemas.rend(); ++older) {

@@ -75,6 +75,10 @@ struct TableMetadata {
   // What main pointed at then. Throws kNotFound if the log starts later.
   const Snapshot& snapshot_as_of(int64_t timestamp_ms) const;
 
+  // Whether the snapshot belongs to another definition of the table, as one from before a replace
+  // does. Read with the current schema, it would give nulls in place of its values.
+  bool is_of_another_definition(const Snapshot& snapshot) const;
+
   // Also finds dropped columns, in the newest schema that has them. Empty if none does.
   FieldPath find_in_any_schema(int field_id) const;
   // The struct that a spec's partition values have. A field of no known type is `unknown`.

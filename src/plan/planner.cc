@@ -67,6 +67,8 @@ void plan_manifest(const PlanRequest& request, const ManifestFile& manifest,
   const Judge by_file = [&](const Condition& c) { return judge_file(c, spec, file, metrics); };
 
   std::vector<TaskPtr> chunk;
+  std::vector<int> ids;
+  std::shared_ptr<const std::vector<int>> counted;
   const auto flush = [&] {
     const size_t bytes = chunk.size() * kTaskBytes;
     emit(std::make_shared<std::vector<TaskPtr>>(std::exchange(chunk, {})), bytes);
@@ -83,9 +85,13 @@ void plan_manifest(const PlanRequest& request, const ManifestFile& manifest,
     const Match match = evaluate(request.filter, by_file);
     if (request.stats) request.stats->files.record(match == Match::kNone, file.size_bytes);
     if (match == Match::kNone) continue;
+    // Most files have the same ones, so tasks share the list.
+    reader.find_counted_columns(ids);
+    if (!counted || *counted != ids) counted = std::make_shared<std::vector<int>>(ids);
     chunk.push_back(std::make_shared<FileTask>(
         entry, deletes.empty() ? std::vector<EntryPtr>() : deletes.deletes_for(entry, metrics),
-        match == Match::kAll ? Predicate() : residual(request.filter, by_file)));
+        match == Match::kAll ? Predicate() : residual(request.filter, by_file), std::nullopt,
+        counted));
     if (chunk.size() == kChunkTasks) flush();
   }
   if (!chunk.empty()) flush();

@@ -20,6 +20,8 @@ struct FileTask {
   Predicate residual;  // The part of the filter that the metadata could not settle.
   // For changelogs: if set, of the rows left, only those that these files delete are read.
   std::optional<std::vector<EntryPtr>> deleted_by;
+  // The ids of the columns in which the manifest counts values other than nulls. It may be null.
+  std::shared_ptr<const std::vector<int>> counted_columns;
 };
 using TaskPtr = std::shared_ptr<const FileTask>;
 // Gives null at the end. One thread at a time may call it.

@@ -102,8 +102,8 @@ void members(Wire& wire, ManifestEntry& entry) {
 }
 
 void members(Wire& wire, FileTask& task) {
-  auto& [entry, deletes, residual, deleted_by] = task;
-  wire(entry, deletes, residual, deleted_by);
+  auto& [entry, deletes, residual, deleted_by, counted_columns] = task;
+  wire(entry, deletes, residual, deleted_by, counted_columns);
 }
 
 }  // namespace nunatak::wire

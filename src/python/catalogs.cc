@@ -91,6 +91,9 @@ void bind_inspection(nb::module_& module) {
         return register_all(source, target, {space, dry_run});
       },
       kUnlocked);
+  module.def("adopt_table", adopt_table, kUnlocked);
+  module.def("adopt_all", adopt_all, kUnlocked);
+  module.def("relocate_warehouse", relocate_warehouse, kUnlocked);
 }
 
 }  // namespace
@@ -128,6 +131,7 @@ void bind_catalogs(nb::module_& module) {
       .def("register_table", &Catalog::register_table, kUnlocked)
       .def("rename_table", &Catalog::rename_table, kUnlocked)
       .def("drop_table", &Catalog::drop_table, kUnlocked)
+      .def("restore_table", &Catalog::restore_table, kUnlocked)
       .def("open_path", &Catalog::open_path, kUnlocked);
   bind_sql(module);
   bind_inspection(module);

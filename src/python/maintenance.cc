@@ -41,14 +41,15 @@ void bind_removals(nb::module_& module) {
       .def_ro("equality_delete_files", &ExpireResult::equality_delete_files)
       .def_ro("manifests", &ExpireResult::manifests)
       .def_ro("manifest_lists", &ExpireResult::manifest_lists)
-      .def_ro("statistics_files", &ExpireResult::statistics_files);
+      .def_ro("statistics_files", &ExpireResult::statistics_files)
+      .def_ro("spared_files", &ExpireResult::spared_files);
   bind_options<OrphanOptions>(module, "OrphanOptions")
       .def_rw("older_than_ms", &OrphanOptions::older_than_ms)
       .def_rw("dry_run", &OrphanOptions::dry_run)
       .def_rw("allow_short_retention", &OrphanOptions::allow_short_retention);
   module.def("expire_snapshots", expire_snapshots, kUnlocked);
   module.def("remove_orphan_files", remove_orphan_files, kUnlocked);
-  module.def("purge_table", purge_table, kUnlocked);
+  module.def("purge_table", [](const Table& table) { purge_table(table); }, kUnlocked);
 }
 
 void bind_reports(nb::module_& module) {
@@ -64,12 +65,15 @@ void bind_reports(nb::module_& module) {
   bind_options<MaintainOptions>(module, "MaintainOptions")
       .def_rw("dry_run", &MaintainOptions::dry_run)
       .def_rw("allow_short_retention", &MaintainOptions::allow_short_retention)
+      .def_rw("list_files", &MaintainOptions::list_files)
       .def_rw("executor", &MaintainOptions::executor);
   bind_result<MaintenanceStep>(module, "MaintenanceStep", "One thing that was done, and why.")
       .def_ro("action", &MaintenanceStep::action)
       .def_ro("reason", &MaintenanceStep::reason)
       .def_ro("outcome", &MaintenanceStep::outcome)
-      .def_ro("failed", &MaintenanceStep::failed);
+      .def_ro("failed", &MaintenanceStep::failed)
+      .def_ro("held", &MaintenanceStep::held)
+      .def_ro("files", &MaintenanceStep::files);
   bind_result<MaintenanceReport>(module, "MaintenanceReport", "It has no steps if none would pay.")
       .def_ro("before", &MaintenanceReport::before)
       .def_ro("after", &MaintenanceReport::after)

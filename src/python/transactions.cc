@@ -102,6 +102,11 @@ void bind_refs(nb::module_& module, nb::class_<Transaction>& type) {
       .def("drop_tag", &Transaction::drop_tag)
       .def("rollback_to_snapshot", &Transaction::rollback_to_snapshot)
       .def("rollback_to_time", &Transaction::rollback_to_time)
+      .def(
+          "restore",
+          [](Transaction& self, std::optional<int64_t> snapshot_id,
+             std::optional<int64_t> as_of_ms) { self.restore({snapshot_id, as_of_ms}); },
+          kUnlocked)
       .def("fast_forward", &Transaction::fast_forward)
       .def("cherry_pick", &Transaction::cherry_pick, kUnlocked);
 }

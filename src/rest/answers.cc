@@ -18,6 +18,16 @@ Properties settings_at(const Json& json, std::string_view key) {
   }
 }
 
+// Any member counts, known or not, unless it plainly asks for nothing.
+bool has_read_restrictions(const Json& answer) {
+  const Json* restrictions = answer.find("read-restrictions");
+  return restrictions != nullptr &&
+         std::ranges::any_of(restrictions->members(), [](const Json& one) {
+           const std::string text = one.dump();
+           return text != "null" && text != "[]" && text != "true";
+         });
+}
+
 }  // namespace
 
 ErrorBody ErrorBody::parse(int status, std::string_view body) {
@@ -84,7 +94,8 @@ TableAnswer TableAnswer::read(const Json& json) {
   return {{std::make_shared<TableMetadata>(read_table(json["metadata"])),
            json.optional_string("metadata-location").value_or("")},
           settings_at(json, "config"),
-          read_credentials(json)};
+          read_credentials(json),
+          has_read_restrictions(json)};
 }
 
 ViewState read_view_answer(const Json& json) {

@@ -34,6 +34,13 @@ struct StorageCredential {
 std::vector<StorageCredential> read_credentials(const Json& object);
 void write_credentials(JsonWriter& out, const std::vector<StorageCredential>& credentials);
 
+// An extension of our server's. With this query parameter, a namespace's properties include its
+// dropped tables, and a table's config has these keys, which say what Ownership does.
+inline constexpr std::string_view kOwnershipParameter = "nunatak-ownership";
+inline const std::string kWhyBorrowedKey = "nunatak.why-borrowed";
+inline const std::string kIsLinkKey = "nunatak.is-link";
+inline const std::string kHasTwinKey = "nunatak.has-twin";
+
 // What loading, creating, registering or committing to a table gives.
 struct TableAnswer {
   static TableAnswer read(const Json& json);
@@ -41,6 +48,7 @@ struct TableAnswer {
   TableState state;  // A staged table has no location.
   Properties config;
   std::vector<StorageCredential> credentials;
+  bool restricts_reads = false;  // By a row filter or column masks.
 };
 
 ViewState read_view_answer(const Json& json);

@@ -13,6 +13,7 @@
 namespace nunatak::server {
 namespace {
 
+const std::string kServerItself = "(server)";
 constexpr int64_t kLeaseMs = kMinuteMs;
 // Work stops this long before the lease ends, since replicas' clocks differ.
 constexpr int64_t kMarginMs = 10 * kSecondMs;
@@ -69,7 +70,8 @@ void write_steps(JsonWriter& out, const std::vector<MaintenanceStep>& steps) {
   out.begin_array();
   for (const MaintenanceStep& step : steps) {
     out.begin_object().member("action", step.action).member("reason", printable(step.reason));
-    out.member("outcome", printable(step.outcome)).member("failed", step.failed).end_object();
+    out.member("outcome", printable(step.outcome)).member("failed", step.failed);
+    out.member("held", step.held).end_object();
   }
   out.end_array();
 }
@@ -100,7 +102,7 @@ void Caretaker::make_round() {
       try {
         const ServedPtr table = tables_.find(name);
         if (table && looks_after(table->metadata())) {
-          visit(name, "(server)", options_.maintain_every_ms * 9 / 10, backend);
+          visit(name, kServerItself, options_.maintain_every_ms * 9 / 10, backend);
         }
       } catch (const std::exception& error) {
         LogLine("error", "maintenance")
@@ -134,10 +136,11 @@ std::optional<std::string> Caretaker::visit(const TableName& name, const std::st
   try {
     // The page does not list orphans among what is due, so to ask for a run is not to ask for that.
     const bool looks_for_orphans = looks_after(table.metadata()) && lease.take_daily_turn();
-    const MaintenanceReport report = maintain(Table(std::make_shared<LoadedTable>(table)),
-                                              {.remove_orphans = looks_for_orphans});
+    const MaintenanceReport report =
+        maintain(Table(std::make_shared<LoadedTable>(table)),
+                 {.remove_orphans = looks_for_orphans, .is_unasked = principal == kServerItself});
     has_failed = std::ranges::any_of(report.steps, &MaintenanceStep::failed);
-    is_idle = report.steps.empty();
+    is_idle = std::ranges::all_of(report.steps, &MaintenanceStep::held);
     write_steps(out.key("steps"), report.steps);
   } catch (const Error& error) {
     out.member("error", printable(error.what()));

@@ -5,6 +5,7 @@
 #include "base/overloaded.h"
 #include "commit/rebase.h"
 #include "metadata/locations.h"
+#include "metadata/ownership.h"
 #include "rest/accept.h"
 #include "rest/update_json.h"
 #include "server/fenced_catalog.h"
@@ -149,6 +150,8 @@ class Committer {
                 : folders_of(base.metadata->location, base.metadata->properties);
     const std::vector<std::string> next_folders = folders_of(next.location, next.properties);
     placement.allow_change(call_.who, folders, next_folders);
+    // It lets the table's upkeep delete files that another catalog has.
+    if (!creates && claim_of(next) != claim_of(*base.metadata)) call_.who.require(Role::kAdmin, {});
     placement.grounds().require(metadata_folder(next));
     refuse_file_in_the_way(metadata_folder(next));
     folders.insert(folders.end(), next_folders.begin(), next_folders.end());

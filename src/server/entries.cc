@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "metadata/locations.h"
 #include "net/url.h"
 #include "server/routes.h"
 
@@ -91,7 +92,7 @@ std::string file_to_register(const Call& call, const Json& body) {
       rest::as_request([&] { return rest::read_location(body["metadata-location"]); });
   call.service.placement.grounds().require(file);
   // These are the names that vended credentials cannot write.
-  if (!file.ends_with(".metadata.json") && !file.ends_with(".metadata.json.gz")) {
+  if (!is_metadata_file(file)) {
     throw bad_request(str("{} is not named *.metadata.json", excerpt(file)));
   }
   require_unused_name(call, call.name);

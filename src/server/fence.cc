@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "io/path.h"
+#include "metadata/locations.h"
 #include "metadata/properties.h"
 
 namespace nunatak::server {
@@ -65,6 +66,9 @@ class FencedIO : public FileIO {
     return failures;
   }
 
+  bool allows_deletes(std::string_view location) const override {
+    return base_->allows_deletes(location);
+  }
   int requests_at_once(std::string_view location) const override {
     return fence_.holds(str("{}/any", location)) ? base_->requests_at_once(location) : 0;
   }
@@ -159,10 +163,7 @@ void Grounds::require(std::string_view location) const {
 
 std::vector<std::string> folders_of(const std::string& location, const Properties& properties) {
   std::vector<std::string> folders{location};
-  for (const char* key : {"write.data.path", "write.metadata.path", "write.object-storage.path",
-                          "write.folder-storage.path"}) {
-    folders.push_back(text_property(properties, key));
-  }
+  for (const char* key : kFolderProperties) folders.push_back(text_property(properties, key));
   for (const std::string& more : split(text_property(properties, kMoreFolders), ',')) {
     folders.emplace_back(trim(more));
   }

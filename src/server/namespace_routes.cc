@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "metadata/properties.h"
+#include "rest/answers.h"
 #include "server/routes.h"
 
 namespace nunatak::server {
@@ -71,10 +72,15 @@ HttpResponse create_namespace(Call& call) {
 Properties properties_of(const Call& call) {
   auto properties = call.service.names.namespace_properties(call.name.space);
   if (!properties) throw no_such(call.name.space);
-  return std::move(*properties);
+  return without_notes(std::move(*properties));
 }
 
-HttpResponse load_namespace(Call& call) { return describe(call, properties_of(call)); }
+HttpResponse load_namespace(Call& call) {
+  Properties properties = properties_of(call);
+  if (call.query.contains(rest::kOwnershipParameter) && call.who.has(Role::kRead, call.name.space))
+    properties.merge(call.service.names.notes(call.name.space));
+  return describe(call, properties);
+}
 
 HttpResponse namespace_exists(Call& call) {
   require_namespace(call, call.name.space);

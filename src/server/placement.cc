@@ -24,19 +24,6 @@ std::shared_ptr<const Grounds> grounds_of(const Catalog& catalog, const ServerOp
   return std::make_shared<Grounds>(roots, private_files);
 }
 
-bool holds_files(FileIO& io, const std::string& folder) {
-  bool is_found = false;
-  try {
-    io.walk(folder, [&](const ListedFile&) {
-      is_found = true;
-      fail(kCancelled, "one file is enough");
-    });
-  } catch (const Error&) {
-    if (!is_found) throw;
-  }
-  return is_found;
-}
-
 std::string plain(const std::string& folder) { return plain_location(folder).value_or(folder); }
 
 }  // namespace
@@ -157,7 +144,7 @@ bool Placement::reserve_if_unused(const TableName& name, const std::string& uuid
       may_restage ? "(catalog_name, folder) DO UPDATE SET staged_uuid = $4, staged_ms = $5 "
                     "WHERE nunatak_folders.staged_name = $3"
                   : "DO NOTHING";
-  if (holds_files(*context.io, folder) ||
+  if (context.io->any_file_below(folder) ||
       state_.execute(insert + on_conflict, {plain(folder), name.to_string(), uuid,
                                             std::to_string(context.runtime->now_ms())}) == 0) {
     return false;

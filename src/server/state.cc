@@ -63,12 +63,14 @@ State::State(const Catalog& catalog, const std::string& uri) : catalog_name_(cat
     database_ = open_database(text_property(settings, "uri"), runtime, settings);
     if (is_file(*database_)) files_.push_back(database_->title());
   }
+  const Properties writers{
+      {kSingleWriterSetting, text_property(settings, kSingleWriterSetting, "false")}};
   if (!uri.empty()) {
-    database_ = open_database(uri, runtime);
+    database_ = open_database(uri, runtime, writers);
   } else if (!database_ || is_file(*database_)) {
     // Engines open a SQLite catalog's file, and its commits should not wait for the audit log.
     const std::string path = database_ ? database_->title() + ".server" : "nunatak-server.db";
-    database_ = open_database(sqlite_uri(path), runtime);
+    database_ = open_database(sqlite_uri(path), runtime, writers);
   }
   if (is_file(*database_)) {
     files_.push_back(database_->title());

@@ -1,8 +1,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "catalog/dropped_tables.h"
 #include "io/path.h"
-#include "maintain/expiry.h"
+#include "maintain/purge.h"
 #include "metadata/metadata_json.h"
 #include "metadata/properties.h"
 #include "rest/accept.h"
@@ -50,6 +51,12 @@ JsonWriter begin_answer(const std::string& location, const std::string& metadata
 HttpResponse with_access(const Call& call, const TableState& table, const std::string& json) {
   JsonWriter out = begin_answer(table.location, json);
   Properties config = call.service.vending.public_settings(table.metadata->location);
+  if (call.query.contains(rest::kOwnershipParameter) && !table.location.empty()) {
+    const Ownership ownership = call.service.backend.ownership(call.name, table);
+    config[rest::kWhyBorrowedKey] = ownership.why_borrowed;
+    config[rest::kIsLinkKey] = ownership.is_link ? "true" : "false";
+    config[rest::kHasTwinKey] = ownership.has_twin ? "true" : "false";
+  }
   const auto credentials = wants_credentials(call) ? credentials_for(call, *table.metadata)
                                                    : std::vector<rest::StorageCredential>();
   if (!credentials.empty()) {
@@ -187,7 +194,7 @@ HttpResponse drop_table(Call& call) {
     if (purges) throw;  // A damaged table can still be dropped.
   }
   if (!purges) {
-    service.names.drop_table(call.name);
+    drop_restorably(service.backend, service.runtime, call.name);
   } else {
     try {
       purge(service.placement.confined(call.name, table->state));

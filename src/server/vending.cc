@@ -24,7 +24,8 @@ JsonWriter& begin_statement(JsonWriter& out, const char* effect, const Strings& 
 }
 
 // Each folder is "bucket/key". A policy may have 2048 characters, so this is terse.
-std::string policy_for(const std::string& role, const Strings& folders, bool may_write) {
+std::string policy_for(const std::string& role, const Strings& folders, bool may_write,
+                       bool uses_kms) {
   const std::vector<std::string> role_parts = split(role, ':');
   const std::string arn = str("arn:{}:s3:::", role_parts[1] == "minio" ? "aws" : role_parts[1]);
   Strings objects;
@@ -44,6 +45,13 @@ std::string policy_for(const std::string& role, const Strings& folders, bool may
   begin_statement(out, "Allow", actions, objects).end_object();
   // Metadata says where the table's folders are. Whoever could rewrite it could name any.
   if (may_write) begin_statement(out, "Deny", {"s3:PutObject"}, metadata_files).end_object();
+  // The role's own policy says which keys.
+  if (uses_kms) {
+    begin_statement(
+        out, "Allow",
+        may_write ? Strings{"kms:Decrypt", "kms:GenerateDataKey"} : Strings{"kms:Decrypt"}, {"*"})
+        .end_object();
+  }
   for (const auto& [bucket, below] : prefixes) {
     begin_statement(out, "Allow", {"s3:ListBucket"}, {arn + bucket});
     out.key("Condition").begin_object().key("StringLike").begin_object();
@@ -84,6 +92,13 @@ Vending::Vending(VendingOptions options, const Properties& settings,
     public_settings_["s3.path-style-access"] =
         text_property(settings, "s3.path-style-access", "true");
   }
+  // Or engines would write in clear. A customer's key is a secret, which they must have themselves.
+  for (const char* key :
+       {"s3.sse.type", "s3.sse.key", "s3.server-side-encryption", "s3.sse-kms-key-id"}) {
+    if (settings.contains(key)) public_settings_[key] = settings.at(key);
+  }
+  if (equals_ignoring_case(text_property(settings, "s3.sse.type"), "custom"))
+    public_settings_.erase("s3.sse.key");
   if (options_.role.empty()) return;
   if (!options_.role.starts_with("arn:"))
     fail(kInvalidArgument, "{} is not a role's ARN", excerpt(options_.role));
@@ -107,7 +122,10 @@ Properties Vending::keys(const std::string& principal, const Fence& fence, bool 
     folders.push_back(folder.substr(kS3.size()));
   }
   if (folders.empty()) return {};
-  const std::pair key(principal, policy_for(options_.role, folders, may_write));
+  const bool uses_kms =
+      to_lower(first_setting(settings_, {"s3.sse.type", "s3.server-side-encryption"}))
+          .find("kms") != std::string::npos;
+  const std::pair key(principal, policy_for(options_.role, folders, may_write, uses_kms));
   std::unique_lock lock(mutex_);
   Keys keys = issued_.contains(key) ? issued_[key] : Keys();
   lock.unlock();

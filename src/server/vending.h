@@ -6,6 +6,7 @@
 
 #include "server/fence.h"
 #include "server/options.h"
+#include "storage/aws_identity.h"
 #include "storage/sts.h"
 
 namespace nunatak::server {

@@ -91,6 +91,7 @@ template <typename Use>
 auto Binder::with_query(TokenSpan query, Use&& use) {
   const Rendered rendered = translate(query);
   query_.text = rendered.text;
+  query_.is_stored_view = is_in_stored_view();
   try {
     return use(session_.engine());
   } catch (const QueryError& error) {

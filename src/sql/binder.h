@@ -50,6 +50,8 @@ class Binder {
   // `may_lose`, it is only cast.
   Tokens stored(TokenSpan expression, const Field& field, bool may_lose = false);
   Tokens constant(const Type& type, const Value& value);
+  ScanOptions version_of(const Table& table, const std::optional<TimeTravel>& when);
+
   // What a FROM clause calls the relation. `written` is how columns may be qualified.
   Tokens source(std::shared_ptr<const Relation> relation, const Parts& written);
 
@@ -74,6 +76,7 @@ class Binder {
 
  private:
   [[noreturn]] void rethrow_placed(const Error& error, size_t offset) const;
+  bool is_in_stored_view() const;
   Rendered translate(TokenSpan query);
   template <typename Use>
   auto with_query(TokenSpan query, Use&& use);
@@ -81,7 +84,6 @@ class Binder {
   Tokens shorten_columns(const Tokens& tokens) const;
   void note_written(const Parts& written);
 
-  ScanOptions version_of(const Table& table, const std::optional<TimeTravel>& when);
   std::shared_ptr<const Relation> relation_of(const Found& found,
                                               const std::optional<TimeTravel>& when);
   // Two catalogs may have one name, so only their backends tell them apart.

@@ -4,6 +4,7 @@
 #include "engine/batch.h"
 #include "nunatak/maintenance.h"
 #include "sql/statement.h"
+#include "table/impl.h"
 #include "types/type_text.h"
 
 namespace nunatak::sql {
@@ -193,12 +194,22 @@ SqlResult run_drop(Statement& statement, bool is_view) {
   statement.refuse_in_transaction("DROP");
   const auto entry = entry_named(statement, name, is_view, if_exists);
   if (!entry) return said(format_name(name.parts) + " does not exist");
+  const std::string title = entry->to_string();
   if (purges) {
-    purge_table(statement.session.workspace.find(*entry).value());
-    return said(str("Dropped table {}, and deleted its files", entry->to_string()));
+    const PurgeResult done = purge_table(statement.session.workspace.find(*entry).value());
+    if (done.is_left_to_catalog)
+      return said(str("Dropped table {}, and asked the catalog to delete its files", title));
+    return said(str("Dropped table {}, and deleted its files{}", title,
+                    done.spared_files == 0 ? ""
+                                           : str(", but for {} that it does not own",
+                                                 counted(done.spared_files, "file"))));
   }
-  entry->backend().names().drop_table(entry->name);
-  return said(str("Dropped {} {}", entry->name.noun(), entry->to_string()));
+  if (is_view) {
+    entry->backend().names().drop_table(entry->name);
+    return said("Dropped view " + title);
+  }
+  return said(str("Dropped table {}. {}", title,
+                  drop_and_explain(entry->catalog, title, "RESTORE TABLE " + title)));
 }
 
 SqlResult run_rename(Statement& statement, const Name& name, bool is_view) {

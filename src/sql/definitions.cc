@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "metadata/evolution.h"
+#include "metadata/ownership.h"
 #include "sql/dialects.h"
 #include "sql/statement.h"
 #include "types/value_text.h"
@@ -86,7 +87,7 @@ std::string table_definition(const Table& table) {
         {"IDENTIFIER FIELDS", join(identifiers, ", ")}}) {
     if (!terms.empty()) text += str("\n{} ({})", clause, terms);
   }
-  Properties properties = table.properties();
+  Properties properties = without_ownership(table.properties());
   properties["format-version"] = std::to_string(table.format_version());
   return text + "\nLOCATION " + spell_text(table.location()) +
          spell_properties(std::move(properties));

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "metadata/properties.h"
 #include "nunatak/maintenance.h"
+#include "nunatak/migration.h"
 #include "sql/procedures.h"
 #include "sql/relations.h"
 
@@ -145,6 +146,8 @@ RowList files(const Call& call) {
   return {{done.files, done.partitions}};
 }
 
+RowList adoption(const Call& call) { return {{adopt_table(table_of(call))}}; }
+
 RowList table_path(const Call& call) {
   const Arguments& given = call.given;
   const PathRewriteResult done = rewrite_table_path(
@@ -193,6 +196,7 @@ std::vector<Procedure> maintenance_procedures() {
       {"compute_partition_stats", "table string not null, snapshot_id long",
        "partition_statistics_file string", partition_stats},
       {"rotate_encryption_key", "table string not null", "master_key_id string", rotation},
+      {"adopt_table", "table string not null", "adopted boolean", adoption},
       {"add_files",
        "table string not null, source_table string not null, partition_filter map<string, string>, "
        "check_duplicate_files boolean, parallelism int",

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "catalog/dropped_tables.h"
 #include "io/path.h"
 #include "sql/statement.h"
 
@@ -27,7 +28,8 @@ void drop_contents(const Catalog& catalog, const Namespace& space) {
   }
   NameStore& names = catalog.impl().backend->names();
   for (const std::string& name : names.views(space)) names.drop_table({space, name, true});
-  for (const std::string& name : names.tables(space)) names.drop_table({space, name});
+  for (const std::string& name : names.tables(space))
+    drop_restorably(*catalog.impl().backend, *catalog.impl().context.runtime, {space, name});
 }
 
 }  // namespace

@@ -107,6 +107,7 @@ SqlResult dispatch(Statement& statement) {
   if (parser.accept("alter")) return run_alter_or_drop(statement, false);
   if (parser.accept("drop")) return run_alter_or_drop(statement, true);
   if (parser.accept("truncate")) return run_truncate(statement);
+  if (parser.accept("restore")) return run_restore(statement);
   if (parser.accept("show")) return run_show(statement);
   if (parser.accept_any({"describe", "desc"})) return run_describe(statement);
   if (parser.accept("call")) return run_call(statement);

@@ -72,11 +72,14 @@ std::shared_ptr<const Relation> Binder::relation_of(const Found& found,
   return rows_relation(table, version_in_suffix(found.suffix));
 }
 
+bool Binder::is_in_stored_view() const {
+  return std::ranges::any_of(open_views_, [](const ViewId& view) { return view.first != nullptr; });
+}
+
 Tokens Binder::source_named(const Name& name, const std::optional<TimeTravel>& when) {
   const Parts& parts = name.parts;
   // A stored view outlives the session, so it cannot see the session's own.
-  const bool in_stored_view =
-      std::ranges::any_of(open_views_, [](const ViewId& view) { return view.first != nullptr; });
+  const bool in_stored_view = is_in_stored_view();
   const auto temporary = parts.size() == 1 && !in_stored_view
                              ? session_.temporary_views.find(to_lower(parts[0]))
                              : session_.temporary_views.end();
@@ -121,6 +124,7 @@ Tokens Binder::source_named(const Name& name, const std::optional<TimeTravel>& w
 std::optional<Tokens> Binder::source_called(const Name& function, TokenSpan arguments) {
   const std::string name = to_lower(join(function.parts, "."));
   if (name == "iceberg_scan") {
+    if (is_in_stored_view()) refuse_in_stored_view(name);
     const Arguments given = evaluate_arguments(
         arguments, name,
         "path string not null, allow_moved_paths boolean, snapshot_from_id long, "

@@ -66,6 +66,7 @@ SqlResult run_create_table(Statement& statement, Existing existing);
 SqlResult run_alter_table(Statement& statement);
 SqlResult run_alter_refs(Statement& statement, const Name& name);
 SqlResult run_drop(Statement& statement, bool is_view);
+SqlResult run_restore(Statement& statement);
 SqlResult run_rename(Statement& statement, const Name& name, bool is_view);
 
 SqlResult run_create_view(Statement& statement, Existing existing, bool is_temporary);

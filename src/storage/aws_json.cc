@@ -9,6 +9,7 @@
 #include "metadata/properties.h"
 #include "net/url.h"
 #include "storage/aws.h"
+#include "storage/aws_identity.h"
 #include "storage/aws_signing.h"
 #include "storage/settings.h"
 
@@ -28,6 +29,7 @@ std::function<std::string()> aws_endpoint(const Properties& settings, const std:
   const std::shared_future<std::string> endpoint =
       std::async(std::launch::deferred, [=, given = given_aws_endpoint(settings, service)] {
         if (!given.empty()) return given;
+        if (std::string own = profile_endpoint(settings, service); !own.empty()) return own;
         const std::string region = aws_region(settings, service);
         return str("https://{}.{}.{}/", service, url_encode(region), aws_domain(region));
       });

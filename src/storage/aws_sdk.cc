@@ -1,14 +1,17 @@
 // The AWS SDK's credential chain: profiles, processes, SSO, web identity, containers and instances.
 #include <aws/core/Aws.h>
 #include <aws/core/auth/AWSCredentialsProviderChain.h>
+#include <aws/core/auth/GeneralHTTPCredentialsProvider.h>
 #include <aws/core/auth/SSOCredentialsProvider.h>
 #include <aws/core/config/ConfigAndCredentialsCacheManager.h>
 #include <aws/core/http/curl/CurlHttpClient.h>
 #include <aws/core/http/standard/StandardHttpRequest.h>
 #include <unistd.h>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "net/authorities.h"
-#include "storage/aws_signing.h"
+#include "storage/aws_identity.h"
 #include "storage/settings.h"
 
 namespace nunatak {
@@ -22,6 +25,31 @@ class ProfileChain : public Aws::Auth::AWSCredentialsProviderChain {
     AddProvider(std::make_shared<Aws::Auth::SSOCredentialsProvider>(name));
   }
 };
+
+using Provider = std::unique_ptr<Aws::Auth::AWSCredentialsProvider>;
+
+Provider make_provider(AwsSource source, const std::string& profile) {
+  const auto variable = [](const char* name) {
+    return Aws::String(first_variable({str("AWS_CONTAINER_{}", name).c_str()}).c_str());
+  };
+  switch (source) {
+    case AwsSource::kProfile: return std::make_unique<ProfileChain>(profile.c_str());
+    case AwsSource::kInstance:
+      return std::make_unique<Aws::Auth::InstanceProfileCredentialsProvider>();
+    case AwsSource::kContainer:
+      return std::make_unique<Aws::Auth::GeneralHTTPCredentialsProvider>(
+          variable("CREDENTIALS_RELATIVE_URI"), variable("CREDENTIALS_FULL_URI"),
+          variable("AUTHORIZATION_TOKEN"), variable("AUTHORIZATION_TOKEN_FILE"));
+    case AwsSource::kDefaultChain: break;
+  }
+  return std::make_unique<Aws::Auth::DefaultAWSCredentialsProviderChain>();
+}
+
+bool has_file(const char* variable, const char* usual) {
+  std::string file = first_variable({variable});
+  if (file.empty()) file = first_variable({"HOME"}) + usual;
+  return access(file.c_str(), R_OK) == 0;
+}
 
 // As the SDK's own, but trusting this machine's authorities.
 class HttpClients : public Aws::Http::HttpClientFactory {
@@ -60,16 +88,11 @@ class Sdk {
     return *kSdk;
   }
 
-  Aws::Auth::AWSCredentialsProvider& chain(const std::string& profile) {
+  Aws::Auth::AWSCredentialsProvider& provider(AwsSource source, const std::string& profile) {
     const std::lock_guard lock(mutex_);
-    auto& chain = chains_[profile];
-    if (chain) return *chain;
-    if (profile.empty()) {
-      chain = std::make_unique<Aws::Auth::DefaultAWSCredentialsProviderChain>();
-    } else {
-      chain = std::make_unique<ProfileChain>(profile.c_str());
-    }
-    return *chain;
+    auto& provider = providers_[{source, profile}];
+    if (!provider) provider = make_provider(source, profile);
+    return *provider;
   }
 
  private:
@@ -90,24 +113,34 @@ class Sdk {
 
   std::shared_ptr<Aws::Crt::Io::ClientBootstrap> bootstrap_;
   std::mutex mutex_;
-  std::map<std::string, std::unique_ptr<Aws::Auth::AWSCredentialsProvider>> chains_;
+  std::map<std::pair<AwsSource, std::string>, Provider> providers_;
 };
 
 }  // namespace
 
-AwsKeys keys_from_sdk(const std::string& profile) {
-  const Aws::Auth::AWSCredentials found = Sdk::started().chain(profile).GetAWSCredentials();
+AwsKeys keys_from_sdk(AwsSource source, const std::string& profile) {
+  if (source == AwsSource::kInstance &&
+      equals_ignoring_case(first_variable({"AWS_EC2_METADATA_DISABLED"}), "true"))
+    return {};
+  const Aws::Auth::AWSCredentials found =
+      Sdk::started().provider(source, profile).GetAWSCredentials();
   return {found.GetAWSAccessKeyId().c_str(), found.GetAWSSecretKey().c_str(),
           found.GetSessionToken().c_str()};
 }
 
-std::string aws_profile_value(const std::string& profile, const std::string& key) {
-  std::string file = first_variable({"AWS_CONFIG_FILE"});
-  if (file.empty()) file = first_variable({"HOME"}) + "/.aws/config";
-  if (access(file.c_str(), R_OK) != 0) return "";
+std::optional<AwsProfile> AwsProfile::find(const std::string& name) {
+  if (!has_file("AWS_CONFIG_FILE", "/.aws/config") &&
+      !has_file("AWS_SHARED_CREDENTIALS_FILE", "/.aws/credentials"))
+    return std::nullopt;
   Sdk::started();
-  const Aws::String name = profile.empty() ? Aws::Auth::GetConfigProfileName() : profile.c_str();
-  return Aws::Config::GetCachedConfigValue(name, key.c_str()).c_str();
+  const Aws::String own(name.c_str());
+  if (!Aws::Config::HasCachedCredentialsProfile(own) && !Aws::Config::HasCachedConfigProfile(own))
+    return std::nullopt;
+  return AwsProfile{[own](const char* key) {
+    const Aws::String value = Aws::Config::GetCachedCredentialsProfile(own).GetValue(key);
+    return std::string(
+        (value.empty() ? Aws::Config::GetCachedConfigValue(own, key) : value).c_str());
+  }};
 }
 
 }  // namespace nunatak

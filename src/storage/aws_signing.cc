@@ -7,9 +7,9 @@
 #include "metadata/properties.h"
 #include "net/url.h"
 #include "storage/aws.h"
+#include "storage/aws_identity.h"
 #include "storage/digests.h"
 #include "storage/settings.h"
-#include "storage/sts.h"
 #include "storage/times.h"
 
 namespace nunatak {
@@ -41,33 +41,6 @@ std::string with_single(char repeated, std::string_view text) {
     if (c != repeated || !single.ends_with(c)) single += c;
   }
   return single;
-}
-
-// The three come from one prefix, since a token belongs to its key.
-AwsKeys given_keys(const Properties& settings, const std::string& prefix) {
-  const std::string from =
-      text_property(settings, prefix + ".access-key-id").empty() ? "client" : prefix;
-  return {text_property(settings, from + ".access-key-id"),
-          text_property(settings, from + ".secret-access-key"),
-          text_property(settings, from + ".session-token")};
-}
-
-// Starting the SDK takes long, so what would come first in its chain is looked at here.
-AwsKeys keys_at_hand(const Properties& settings, const std::string& prefix) {
-  AwsKeys keys = given_keys(settings, prefix);
-  if (!keys.id.empty() || !aws_setting(settings, prefix, "profile-name").empty()) return keys;
-  return {first_variable({"AWS_ACCESS_KEY_ID"}), first_variable({"AWS_SECRET_ACCESS_KEY"}),
-          first_variable({"AWS_SESSION_TOKEN"})};
-}
-
-AwsKeys own_keys(const Properties& settings, const std::string& prefix) {
-  AwsKeys keys = keys_at_hand(settings, prefix);
-  const std::string profile = aws_setting(settings, prefix, "profile-name");
-  if (keys.id.empty()) keys = keys_from_sdk(profile);
-  if (!keys.id.empty()) return keys;
-  if (!profile.empty()) fail(kDenied, "the AWS profile {} gives no credentials", excerpt(profile));
-  fail(kDenied, "no AWS credentials were found; set {0}.access-key-id and {0}.secret-access-key{1}",
-       prefix, prefix == "s3" ? ", or s3.anonymous=true" : "");
 }
 
 class SigningTransport : public Transport {
@@ -128,7 +101,8 @@ std::string find_aws_region(const Properties& settings, const std::string& prefi
   if (region.empty()) region = aws_setting(settings, prefix, "region");
   if (region.empty()) region = first_variable({"AWS_REGION", "AWS_DEFAULT_REGION"});
   if (region.empty()) {
-    region = aws_profile_value(aws_setting(settings, prefix, "profile-name"), "region");
+    const auto profile = AwsProfile::find(chosen_profile(settings, prefix));
+    if (profile) region = profile->value("region");
   }
   if (!region.empty() && !is_plain_name(region)) {
     fail(kInvalidArgument, "{} is not an AWS region", excerpt(region));
@@ -185,37 +159,6 @@ void sign_v4(HttpRequest& request, const AwsKeys& keys, const std::string& regio
   headers["authorization"] =
       str("AWS4-HMAC-SHA256 Credential={}/{}, SignedHeaders={}, Signature={}", keys.id,
           join(scope, "/"), join(names, ";"), hex(signature));
-}
-
-AwsIdentity::AwsIdentity(const Properties& settings, std::string prefix,
-                         const std::shared_ptr<Runtime>& runtime)
-    : prefix_(std::move(prefix)) {
-  const auto setting = [&](std::string_view name, std::string_view javas) {
-    return first_setting(settings, {str("{}.{}", prefix_, name), str("client.{}", name),
-                                    str("client.assume-role.{}", javas)});
-  };
-  Properties source = settings;
-  Properties role{{"RoleArn", setting("role-arn", "arn")},
-                  {"RoleSessionName", setting("role-session-name", "session-name")},
-                  {"ExternalId", setting("external-id", "external-id")}};
-  // The SDK's chain does not follow a profile to its source.
-  if (role["RoleArn"].empty() && keys_at_hand(settings, prefix_).id.empty()) {
-    const std::string profile = aws_setting(settings, prefix_, "profile-name");
-    const std::string source_profile = aws_profile_value(profile, "source_profile");
-    if (source_profile.empty()) return;
-    source[prefix_ + ".profile-name"] = source_profile;
-    role = {{"RoleArn", aws_profile_value(profile, "role_arn")},
-            {"RoleSessionName", aws_profile_value(profile, "role_session_name")},
-            {"ExternalId", aws_profile_value(profile, "external_id")}};
-  }
-  if (role["RoleArn"].empty()) return;
-  role_.emplace(runtime, [=, this] {
-    return Sts(source, prefix_, runtime).assume_role(own_keys(source, prefix_), role);
-  });
-}
-
-AwsKeys AwsIdentity::keys(const Properties& settings) {
-  return role_ ? given_keys(*role_->get(), prefix_) : own_keys(settings, prefix_);
 }
 
 std::shared_ptr<Transport> make_sigv4_transport(std::shared_ptr<Transport> base,

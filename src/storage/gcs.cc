@@ -40,8 +40,8 @@ class GcsBucket : public Bucket {
         objects_(str("/storage/v1/b/{}/o", setup().name)),
         default_token_(setup().link.runtime,
                        [this] { return fetch_google_token(setup().link.runtime); }) {
-    for (const char* key :
-         {"gcs.encryption-key", "gcs.decryption-key", "gcs.impersonate.service-account"}) {
+    for (const char* key : {"gcs.encryption-key", "gcs.decryption-key", "gcs.kms-key-name",
+                            "gcs.impersonate.service-account"}) {
       if (settings.contains(key)) fail(kUnsupported, "{} is not supported", key);
     }
   }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "metadata/properties.h"
 #include "net/url.h"
+#include "storage/aws_identity.h"
 #include "storage/aws_signing.h"
 #include "storage/bucket.h"
 #include "storage/digests.h"
@@ -30,6 +31,37 @@ Properties customer_key_headers(const Properties& settings) {
           {str("{}-customer-key-md5", kEncryption), Md5().add(bytes).base64()}};
 }
 
+Properties settings_below(const Properties& settings, std::string_view prefix) {
+  Properties below;
+  for (const auto& [key, value] : settings) {
+    if (key.starts_with(prefix)) below[key.substr(prefix.size())] = value;
+  }
+  return below;
+}
+
+// Each of these says how objects are protected or deleted, so none may be passed over.
+void refuse_unheeded_settings(const Properties& settings) {
+  const std::string type = to_lower(text_property(settings, "s3.sse.type", "none"));
+  const std::string algorithm = text_property(settings, "s3.server-side-encryption");
+  if (!text_property(settings, "s3.sse.key").empty() && (type == "none" || type == "s3"))
+    fail(kInvalidArgument, "s3.sse.key needs an s3.sse.type of kms, dsse-kms or custom");
+  if (!text_property(settings, "s3.sse-kms-key-id").empty() && !type.ends_with("kms") &&
+      !algorithm.starts_with("aws:kms"))
+    fail(kInvalidArgument, "s3.sse-kms-key-id needs s3.server-side-encryption=aws:kms");
+  for (const auto& [key, value] : settings) {
+    const bool is_unknown_sse = key.starts_with("s3.sse") && key != "s3.sse.type" &&
+                                key != "s3.sse.key" && key != "s3.sse.md5" &&
+                                key != "s3.sse-kms-key-id";
+    const bool is_switch = key == "s3.write.table-tag-enabled" ||
+                           key == "s3.write.namespace-tag-enabled" ||
+                           key == "s3.access-grants.enabled";
+    if (is_unknown_sse || key.starts_with("s3.delete.tags.") ||
+        (is_switch && flag_property(settings, key, false)))
+      fail(kUnsupported, "the setting {} is not supported, and is not safe to ignore",
+           excerpt(key));
+  }
+}
+
 Properties creation_headers(const Properties& settings) {
   const std::string type = to_lower(text_property(settings, "s3.sse.type"));
   const bool is_kms = type.ends_with("kms");
@@ -42,7 +74,8 @@ Properties creation_headers(const Properties& settings) {
                       : type == "dsse-kms" ? "aws:kms:dsse"
                                            : text_property(settings, "s3.server-side-encryption")},
                      {str("{}-aws-kms-key-id", kEncryption),
-                      text_property(settings, is_kms ? "s3.sse.key" : "s3.sse-kms-key-id")}};
+                      first_setting(settings, {is_kms ? "s3.sse.key" : "", "s3.sse-kms-key-id"})},
+                     {"x-amz-tagging", encode_query(settings_below(settings, "s3.write.tags."))}};
   std::erase_if(headers, [](const auto& header) { return header.second.empty(); });
   return headers;
 }
@@ -101,6 +134,7 @@ class S3Bucket : public Bucket {
         region_(find_aws_region(settings, "s3")),
         has_conditions_(flag_property(settings, "s3.conditional-writes", true)) {
     if (region_.empty()) region_ = "us-east-1";
+    if (endpoint_.empty()) endpoint_ = profile_endpoint(settings, "s3");
     if (!endpoint_.empty()) endpoint_ = endpoint_url("the S3 endpoint", endpoint_);
     // A name with dots would not match the certificate.
     const std::string& name = setup().name;
@@ -303,8 +337,9 @@ class S3Bucket : public Bucket {
 void check_s3_settings(const Properties& settings) {
   check_aws_settings(settings, "s3");
   customer_key_headers(settings);
+  refuse_unheeded_settings(settings);
   for (const char* key : {"s3.anonymous", "s3.path-style-access", "s3.force-virtual-addressing",
-                          "s3.conditional-writes"}) {
+                          "s3.conditional-writes", "s3.delete-enabled"}) {
     flag_property(settings, key, false);
   }
   if (const std::string url = text_property(settings, "s3.endpoint"); !url.empty()) {

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "io/concurrency.h"
+#include "metadata/properties.h"
 #include "storage/object_files.h"
 #include "storage/routes.h"
 
@@ -114,7 +115,7 @@ class RoutedStorage : public Storage {
 
   void remove(const std::string& path) override {
     if (is_local(path)) return local_->remove(path);
-    const auto [bucket, object] = to_object(path);
+    const auto [bucket, object] = to_deletable_object(path);
     bucket->remove(object);
   }
 
@@ -127,7 +128,7 @@ class RoutedStorage : public Storage {
           local_->remove(path);
           continue;
         }
-        auto [bucket, object] = to_object(path);
+        auto [bucket, object] = to_deletable_object(path);
         by_bucket[bucket].push_back(std::move(object));
       } catch (const Error& error) {
         failures.emplace_back(error.what());
@@ -135,6 +136,10 @@ class RoutedStorage : public Storage {
     }
     for (const auto& [bucket, objects] : by_bucket) Removal(*bucket, failures).run(objects);
     return failures;
+  }
+
+  bool allows_deletes(std::string_view location) const override {
+    return flag_property(settings_for(location), "s3.delete-enabled", true);
   }
 
   int requests_at_once(std::string_view location) const override {
@@ -159,6 +164,11 @@ class RoutedStorage : public Storage {
            printable(path), kMaxKeyBytes);
     }
     return route;
+  }
+
+  Routes::Route to_deletable_object(const std::string& path) {
+    if (!allows_deletes(path)) fail(kDenied, "cannot remove {}: s3.delete-enabled is false", path);
+    return to_object(path);
   }
 
   std::shared_ptr<InputFile> open_with(const std::string& path, std::optional<int64_t> size) {

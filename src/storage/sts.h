@@ -17,7 +17,13 @@ class Sts {
   Properties assume_role(const AwsKeys& caller, Properties role,
                          const RetryPolicy& retries = {}) const;
 
+  // For a web identity, whose token stands in for a signature.
+  Properties assume_role_with_token(std::string token, Properties role) const;
+
  private:
+  Properties ask(const std::string& action, const AwsKeys* caller, Properties role,
+                 const RetryPolicy& retries) const;
+
   std::string prefix_;
   std::shared_ptr<Runtime> runtime_;
   std::shared_ptr<Transport> transport_;

@@ -2,11 +2,15 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/dropped_tables.h"
 #include "catalog/hints.h"
+#include "catalog/home.h"
+#include "catalog/table_folders.h"
 #include "io/path.h"
 #include "metadata/evolution.h"
 #include "metadata/locations.h"
 #include "metadata/metadata_json.h"
+#include "metadata/ownership.h"
 #include "table/transaction_impl.h"
 
 namespace nunatak {
@@ -49,15 +53,13 @@ Transaction begin_defining(const Catalog::Impl& catalog, const TableName& name, 
                            TableDefinition definition) {
   if (!definition.location.empty()) definition.location = absolute_location(definition.location);
   const bool is_new = !base.metadata;
-  if (is_new) {
-    base.metadata = std::make_shared<TableMetadata>();
-    if (definition.location.empty()) definition.location = catalog.backend->default_location(name);
-  }
-  Updates updates =
-      define_table(*base.metadata, definition, catalog.context.runtime->random_uuid());
-  auto transaction = std::make_unique<Transaction::Impl>(table_in(catalog, name, base));
-  transaction->pending.add(is_new ? catalog.backend->stage_create(name, std::move(updates))
-                                  : std::move(updates));
+  if (is_new) base.metadata = std::make_shared<TableMetadata>();
+  const LoadedTable table = table_in(catalog, name, base);
+  auto transaction = std::make_unique<Transaction::Impl>(table);
+  transaction->pending.add(
+      is_new ? place_new_table(table, std::move(definition))
+             : with_folders_checked(table, *base.metadata,
+                                    define_table(*base.metadata, definition, "")));
   return Transaction(std::move(transaction));
 }
 
@@ -90,7 +92,7 @@ std::vector<std::string> Catalog::list_namespaces(std::string_view parent) const
 }
 
 Properties Catalog::namespace_properties(std::string_view name) const {
-  return require_namespace(impl_->backend->names(), parse_namespace(name));
+  return without_notes(require_namespace(impl_->backend->names(), parse_namespace(name)));
 }
 
 void Catalog::update_namespace(std::string_view name, const Properties& set,
@@ -113,6 +115,19 @@ std::vector<std::string> Catalog::list_tables(std::string_view namespace_name) c
   const Namespace space = parse_namespace(namespace_name);
   require_namespace(impl_->backend->names(), space);
   return full_names(space, impl_->backend->names().tables(space));
+}
+
+std::vector<std::string> tables_below(const Catalog& catalog, std::string_view namespace_name) {
+  NameStore& store = catalog.impl().backend->names();
+  const Namespace above = parse_name(namespace_name);
+  if (!above.empty()) require_namespace(store, above);
+  std::set<std::string> names;
+  for (const Namespace& space : store.namespaces()) {
+    if (std::ranges::mismatch(above, space).in1 != above.end()) continue;
+    for (std::string& table : full_names(space, store.tables(space)))
+      names.insert(std::move(table));
+  }
+  return {names.begin(), names.end()};
 }
 
 std::vector<std::string> Catalog::list_views(std::string_view namespace_name) const {
@@ -151,12 +166,11 @@ Table Catalog::register_table(std::string_view name, const std::string& metadata
   const TableName parsed = TableName::parse(name);
   const TableState state =
       impl_->backend->register_table(parsed, absolute_location(metadata_location));
-  const std::string& home = state.metadata->location;
-  if (!NormalPath(state.location).is_at_or_below(NormalPath(metadata_folder(*state.metadata)))) {
+  if (lies_apart(*state.metadata, state.location)) {
     impl_->context.runtime->warn(
         str("the files of {} are those in {}, not those beside {}. For a table of its own, copy it "
             "with --moved",
-            parsed.to_string(), home, state.location));
+            parsed.to_string(), state.metadata->location, state.location));
   }
   return Table(std::make_shared<Table::Impl>(table_in(*impl_, parsed, state)));
 }
@@ -166,16 +180,39 @@ void Catalog::rename_table(std::string_view from, std::string_view to) const {
   impl_->backend->names().rename_table(TableName::parse(from), TableName::parse(to));
 }
 
-void Catalog::drop_table(std::string_view name) const {
+bool Catalog::drop_table(std::string_view name) const {
   if (!has_table(name)) fail_no_table(impl_->backend->names(), TableName::parse(name));
-  impl_->backend->names().drop_table(TableName::parse(name));
+  return drop_restorably(*impl_->backend, *impl_->context.runtime, TableName::parse(name));
+}
+
+std::string drop_and_explain(const Catalog& catalog, const std::string& name,
+                             std::string_view undo) {
+  std::string metadata;
+  // A damaged table can be dropped too.
+  tolerating({kNotFound, kCorrupt, kUnsupported, kDenied, kIo},
+             [&] { metadata = catalog.table(name).metadata_location(); });
+  const bool can_restore = catalog.drop_table(name);
+  const std::string fate = catalog.impl().backend->names().decides_fate_of_files()
+                               ? "The catalog was asked to keep its files. While it does, "
+                               : "Its files stay, and ";
+  if (metadata.empty()) return fate + "they can be registered again";
+  return str("{}{} brings it back from {}", fate, can_restore ? str("`{}`", undo) : "registering",
+             metadata);
+}
+
+Table Catalog::restore_table(std::string_view name) const {
+  const TableName parsed = TableName::parse(name);
+  const TableState state = restore_dropped(*impl_->backend, parsed);
+  return Table(std::make_shared<Table::Impl>(table_in(*impl_, parsed, state)));
 }
 
 Table Catalog::open_path(const std::string& path, bool moved) const {
   Context context = impl_->context;
+  if (const Home* home = impl_->backend->home()) context.io = home->bare_io();
   std::string location = absolute_location(path);
   if (!location.ends_with(".json") && !location.ends_with(".json.gz")) {
-    location = find_newest_metadata(*context.io, location);
+    const auto own = table_in_folder(*impl_->backend, *context.runtime, location);
+    location = own ? *own : find_newest_metadata(*context.io, location);
   }
   const MetadataPtr metadata = read_metadata(*context.io, location);
   if (moved) {

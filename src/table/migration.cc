@@ -4,7 +4,10 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "catalog/home.h"
+#include "maintain/adoption.h"
 #include "table/impl.h"
+#include "table/registrations.h"
 
 namespace nunatak {
 namespace {
@@ -14,16 +17,6 @@ using Outcome = Registration::Outcome;
 bool comes_after(const TableState& later, const TableState& earlier) {
   const TableMetadata& table = *later.metadata;
   return std::ranges::count(table.metadata_log, earlier.location, &MetadataLogEntry::file) > 0;
-}
-
-void record_failure(Registration& entry, const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    if (error.code() == kCancelled) throw;
-    entry.outcome = Outcome::kFailed;
-    entry.detail = error.what();
-  }
 }
 
 class Migration {
@@ -71,7 +64,7 @@ class Migration {
     entry.detail = theirs->location;
     const auto ours = to_.load(name);
     if (!ours) {
-      if (!is_dry_run_) to_.register_table(name, theirs->location);
+      if (!is_dry_run_) to_.register_table(name, theirs->location, Provenance::kAnotherCatalog);
     } else if (ours->location == theirs->location || comes_after(*ours, *theirs)) {
       entry.outcome = Outcome::kPresent;
     } else if (comes_after(*theirs, *ours)) {
@@ -120,6 +113,26 @@ std::vector<Registration> register_all(const Catalog& source, const Catalog& tar
   Migration migration(source, target, options.dry_run);
   for (const std::string& root : roots) migration.add_namespace(root);
   return std::move(migration.done);
+}
+
+bool adopt_table(const Table& table) { return adopt(table.impl()); }
+
+std::vector<Registration> adopt_all(const Catalog& catalog, std::string_view namespace_name) {
+  Home* home = catalog.impl().backend->home();
+  if (home != nullptr) home->require_in_place();
+  std::vector<Registration> done;
+  for (const std::string& name : tables_below(catalog, namespace_name)) {
+    Registration& entry = done.emplace_back(name, "table");
+    record_failure(entry, [&] {
+      const Table table = catalog.table(name);
+      entry.detail = table.location();
+      if (!adopt_table(table)) entry.outcome = Outcome::kPresent;
+    });
+  }
+  const bool has_all = namespace_name.empty() &&
+                       std::ranges::count(done, Outcome::kFailed, &Registration::outcome) == 0;
+  if (has_all && home != nullptr && home->is_in_another_database()) home->record_anew();
+  return done;
 }
 
 }  // namespace nunatak

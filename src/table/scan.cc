@@ -19,7 +19,9 @@ Version Version::of(const TableMetadata& table, const ScanOptions& options) {
   if (options.ref.empty() || options.ref == kMainBranch) return {table.head(), &table.schema()};
   const SnapshotRef& ref = find_ref(table, options.ref);
   const Snapshot& snapshot = table.snapshot(ref.snapshot_id);
-  return ref.is_tag ? as_it_was(snapshot) : Version{&snapshot, &table.schema()};
+  return ref.is_tag || table.is_of_another_definition(snapshot)
+             ? as_it_was(snapshot)
+             : Version{&snapshot, &table.schema()};
 }
 
 Scan::Impl::Impl(Table table, const ScanOptions& options, Fields usual, const Fields& more)

@@ -2,7 +2,10 @@
 
 #include "base/error.h"
 #include "base/overloaded.h"
+#include "catalog/home.h"
+#include "catalog/table_folders.h"
 #include "commit/refs.h"
+#include "commit/restore.h"
 #include "metadata/evolution.h"
 #include "table/transaction_impl.h"
 
@@ -11,6 +14,7 @@ namespace nunatak {
 Transaction Table::begin() const {
   if (!impl_->backend)
     fail(kDenied, "{} was not loaded from a catalog, so it is read-only", name());
+  if (Home* home = impl_->backend->home()) home->require_in_place();
   return Transaction(std::make_unique<Transaction::Impl>(*impl_));
 }
 
@@ -35,11 +39,13 @@ void Transaction::set_sort_order(std::string_view terms) {
 }
 
 void Transaction::set_properties(const Properties& properties) {
-  impl_->pending.add(change_properties(properties));
+  impl_->pending.add(
+      with_folders_checked(impl_->table, impl_->current(), change_properties(properties)));
 }
 
 void Transaction::remove_properties(const std::vector<std::string>& keys) {
-  impl_->pending.add({update::RemoveProperties{keys}});
+  impl_->pending.add(
+      with_folders_checked(impl_->table, impl_->current(), {update::RemoveProperties{keys}}));
 }
 
 void Transaction::create_branch(const std::string& name, const RefOptions& options) {
@@ -64,6 +70,10 @@ void Transaction::rollback_to_snapshot(int64_t snapshot_id) {
 
 void Transaction::rollback_to_time(int64_t timestamp_ms) {
   rollback_to_snapshot(ancestor_at(impl_->current(), timestamp_ms).id);
+}
+
+void Transaction::restore(const RestoreOptions& version) {
+  impl_->pending.add(restore_version(impl_->table.context, impl_->current(), version));
 }
 
 void Transaction::fast_forward(const std::string& branch, const std::string& to) {

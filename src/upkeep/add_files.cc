@@ -2,13 +2,17 @@
 // the table could not read is refused now.
 
 #include "base/text.h"
+#include "catalog/ownership_records.h"
+#include "catalog/table_folders.h"
+#include "commit/conflicts.h"
 #include "engine/arrow_types.h"
 #include "io/concurrency.h"
 #include "io/path.h"
 #include "maintain/commits.h"
-#include "maintain/inventory.h"
 #include "maintain/neighbours.h"
 #include "metadata/encryption.h"
+#include "metadata/locations.h"
+#include "metadata/ownership.h"
 #include "types/value_text.h"
 #include "types/values.h"
 #include "upkeep/file_survey.h"
@@ -217,30 +221,26 @@ DataFile describe_file(const Context& context, const TableMetadata& table, const
   return file;
 }
 
-// Either table's upkeep would delete files that the other needs.
-void refuse_others_files(const LoadedTable& table, const std::vector<std::string>& locations) {
-  for (const Neighbour& other : neighbours_of(table, true)) {
-    for (const std::string& location : locations) {
-      const auto overlaps = [&](const std::string& folder) {
-        return lies_in(location, folder) || lies_in(folder, location);
-      };
-      if (std::ranges::any_of(other.folders, overlaps)) {
-        fail(kDenied, "{} holds files of {}; insert its rows, or copy the table", location,
-             other.name);
-      }
-    }
+// The other table's upkeep would delete them once it no longer needs them.
+void refuse_others_files(const LoadedTable& table, const std::vector<std::string>& locations,
+                         const std::vector<ListedFile>& files) {
+  const auto refuse = [](std::string_view location, std::string_view owner) {
+    fail(kDenied, "{} holds files of {}; insert its rows, or copy the table", location, owner);
+  };
+  std::set<std::string> written_folders;  // Those with files that an engine may have written.
+  for (const ListedFile& file : files) {
+    if (is_metadata_file(file.path)) refuse(parent_of(parent_of(file.path)), "a table");
+    if (is_engine_file_name(file_name_of(file.path))) written_folders.emplace(parent_of(file.path));
   }
-}
-
-void refuse_duplicates(const LoadedTable& table, const std::vector<ListedFile>& files) {
-  std::unordered_set<std::string> paths;
-  for (const ListedFile& file : files) paths.insert(NormalPath(file.path).path);
-  for (const TaskSource tasks =
-           plan_snapshot({table.context, table.state.metadata}, table.metadata().head());
-       const TaskPtr task = tasks();) {
-    const std::string& path = task->entry.file.path;
-    if (paths.contains(NormalPath(path).path))
-      fail(kAlreadyExists, "{} is in the table already, so nothing was added", path);
+  // A table may keep its data far from its metadata, and then only the catalog knows.
+  LoadedTable remembering = table;
+  remembering.backend = remembering_neighbours(table.backend);
+  for (const std::string& folder : written_folders) {
+    if (const auto other = neighbour_sharing(remembering, folder)) refuse(folder, *other);
+  }
+  for (const std::string& location : locations) {
+    if (const auto other = other_table_around(table, location))
+      refuse(location, "the table in " + *other);
   }
 }
 
@@ -261,10 +261,13 @@ AddFilesResult add_files(const Table& given, const std::vector<std::string>& pat
     std::ranges::move(files_below(*context.io, locations.back(), options.partition_filter),
                       std::back_inserter(listed));
   }
-  refuse_others_files(table, locations);
+  refuse_others_files(table, locations, listed);
   std::unordered_set<std::string> seen;
   std::erase_if(listed, [&](const ListedFile& file) { return !seen.insert(file.path).second; });
-  if (options.check_duplicate_files) refuse_duplicates(table, listed);
+  std::vector<std::string> added;
+  for (const ListedFile& file : listed) added.push_back(file.path);
+  if (options.check_duplicate_files)
+    refuse_duplicates(context, table.metadata(), table.metadata().head(), added);
 
   Updates updates;
   if (!table.metadata().properties.contains(kNameMappingProperty)) {
@@ -276,7 +279,8 @@ AddFilesResult add_files(const Table& given, const std::vector<std::string>& pat
   }
   FileChange change{
       .read = std::make_shared<TableMetadata>(apply_updates(table.metadata(), "", updates, 0)),
-      .owns_added_files = false};
+      .owns_added_files = false,
+      .adds_each_file_once = options.check_duplicate_files};
   change.added.resize(listed.size());
   constexpr int64_t kMostHeldBytes = 256 << 20;
   int64_t largest = 0;
@@ -291,7 +295,9 @@ AddFilesResult add_files(const Table& given, const std::vector<std::string>& pat
   std::set<std::string> partitions;
   for (const DataFile& file : change.added) partitions.insert(file.partition_key());
   const AddFilesResult result{std::ssize(change.added), std::ssize(partitions)};
-  if (result.files > 0) commit_change(table, std::move(updates), std::move(change));
+  if (result.files == 0) return result;
+  record_added_files(*context.io, *context.runtime, table.metadata(), added);
+  commit_change(table, std::move(updates), std::move(change));
   return result;
 }
 

@@ -163,6 +163,13 @@ Warnings check_file(const Context& context, const TableMetadata& table, const Sc
     if (find_column(stored.columns(), id) == nullptr)
       fail(kCorrupt, "it lacks its key column {}", id);
   }
+  if (file.content == Content::kData) {
+    std::vector<int> counted;
+    for (const ColumnMetrics& column : file.metrics) {
+      if (column.values > 0 && column.values != column.nulls) counted.push_back(column.field_id);
+    }
+    stored.require_columns(counted, table, file.spec_id);
+  }
   if (deep && file.content != Content::kPositionDeletes)
     check_rows(stored, table, schema, file, warnings);
   if (is_suspect) refuse_if_replaced(stored, table, entry);

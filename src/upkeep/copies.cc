@@ -3,24 +3,22 @@
 #include "base/error.h"
 #include "base/lexer.h"
 #include "base/text.h"
+#include "catalog/home.h"
+#include "catalog/table_folders.h"
 #include "io/path.h"
+#include "maintain/adoption.h"
 #include "maintain/reachable.h"
 #include "metadata/evolution.h"
 #include "metadata/locations.h"
 #include "metadata/metadata_json.h"
+#include "metadata/ownership.h"
 #include "nunatak/maintenance.h"
 #include "table/impl.h"
+#include "types/name_mapping.h"
 #include "upkeep/relocation.h"
 
 namespace nunatak {
 namespace {
-
-// What follows the prefix, from its slash; unset for a path that lies elsewhere.
-std::optional<std::string> part_below(const std::string& path, const NormalPath& prefix) {
-  const NormalPath normal(path);
-  return normal.is_at_or_below(prefix) ? std::optional(normal.path.substr(prefix.path.size()))
-                                       : std::nullopt;
-}
 
 TableState version_named(const LoadedTable& table, const std::string& name) {
   std::vector<std::string> paths{table.state.location};
@@ -38,9 +36,8 @@ std::string csv_cell(const std::string& text) {
 
 // Upkeep of the new table would take whatever else lies there for orphans.
 void require_empty(FileIO& io, const std::string& folder) {
-  io.walk(folder, [&](const ListedFile& file) {
-    fail(kAlreadyExists, "{} is not empty: it holds {}", folder, file.path);
-  });
+  if (const auto file = io.any_file_below(folder))
+    fail(kAlreadyExists, "{} is not empty: it holds {}", folder, *file);
 }
 
 // A REST catalog says where a table goes, and grants access there, only by staging one.
@@ -125,29 +122,46 @@ Table copy_table(const Table& table, const Catalog& catalog, std::string_view na
   if (NormalPath(target).is_at_or_below(folder))
     fail(kInvalidArgument, "a copy cannot lie inside its original");
   require_empty(*output.io, target);
+  const LoadedTable unborn{output, catalog.impl().backend, parsed};
+  if (!location.empty()) refuse_others_folder(unborn, target);
 
   // Files from elsewhere come along, so that the two tables share none.
   const auto target_of = [&](const std::string& path) {
     if (const auto rest = part_below(path, prefix)) return target + *rest;
     if (path == newest) return str("{}/metadata/{}", target, file_name_of(path));
-    const NormalPath normal(path);
-    const std::string origin = normal.authority.empty() ? "" : "/" + normal.authority;
-    // Made absolute first, so that no ".." leads out of the copy.
-    return str("{}/external{}{}", target, origin, NormalPath("/" + normal.path).path);
+    return external_path(target, path);
   };
-  Relocation relocation(table.impl(), output, target_of, std::identity(),
-                        output.runtime->random_uuid());
+  Home* home = catalog.impl().backend->home();
+  Properties marks =
+      ownership_of_copy(table.impl(), home != nullptr ? home->store().identity() : "");
+  if (table.properties().contains(kNameMappingProperty))
+    marks[kTakenFoldersProperty] = target + "/external";
+  const auto make_its_own = [&, uuid = output.runtime->random_uuid()](TableMetadata& version) {
+    version.uuid = uuid;
+    version.properties = without_ownership(std::move(version.properties));
+    version.properties.erase(kTakenFoldersProperty);
+    version.properties.insert(marks.begin(), marks.end());
+  };
+  Relocation relocation(table.impl(), output, target_of, std::identity(), make_its_own);
   relocation.run();
   relocation.copy_the_rest();
   const std::string metadata = relocation.items.back().target;
+  LoadedTable copy{output, catalog.impl().backend, parsed};
   try {
-    Table copy = catalog.register_table(name, metadata);
+    copy.state = copy.backend->register_table(parsed, metadata, Provenance::kOurs);
     relocation.keep();
-    return copy;
   } catch (const Error& error) {
     if (error.code() == kCommitUnknown) relocation.keep();  // It may have landed.
     throw;
   }
+  // To a server, any table that is registered comes from elsewhere. The copy is whole either way.
+  try {
+    if (adopt(copy)) copy = copy.newest();
+  } catch (const Error& error) {
+    output.runtime->warn(str("{} may need `nunatak adopt` before its upkeep deletes anything: {}",
+                             copy.title(), error.what()));
+  }
+  return Table(std::make_shared<LoadedTable>(std::move(copy)));
 }
 
 }  // namespace nunatak

@@ -57,7 +57,7 @@ std::vector<PositionSet> find_equal_rows(const Inventory& inventory,
   std::unordered_map<const FileTask*, size_t> numbers;
   for (const TaskPtr& task : tasks) {
     auto search = std::make_shared<FileTask>(task->entry, std::vector<EntryPtr>(), Predicate(),
-                                             std::vector<EntryPtr>());
+                                             std::vector<EntryPtr>(), task->counted_columns);
     for (const EntryPtr& entry : task->deletes)
       (is_by_equality(entry) ? *search->deleted_by : search->deletes).push_back(entry);
     numbers[search.get()] = searches.size();

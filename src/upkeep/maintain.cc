@@ -3,9 +3,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/home.h"
 #include "commit/regroup.h"
 #include "maintain/expiry.h"
 #include "maintain/orphans.h"
+#include "maintain/reachable.h"
 #include "metadata/properties.h"
 #include "upkeep/compaction.h"
 
@@ -29,6 +31,16 @@ bool is_settled(const FileGroup& group, const TableMetadata& table, int64_t targ
          });
 }
 
+std::string outcome_of(const ExpireResult& done) {
+  const int64_t files = done.data_files + done.position_delete_files + done.equality_delete_files +
+                        done.manifests + done.manifest_lists + done.statistics_files;
+  const std::string spared =
+      done.spared_files == 0 ? ""
+                             : str("; left {} that the table may not delete", done.spared_files);
+  return str("expired {}, and deleted {}{}", counted(done.snapshots, "snapshot"),
+             counted(files, "file"), spared);
+}
+
 bool is_failed_rewrite(const MaintenanceStep& step) {
   return step.failed && step.action.starts_with("rewrite");
 }
@@ -39,6 +51,8 @@ class Maintenance {
       : table_(table), options_(options) {}
 
   MaintenanceReport run() {
+    const auto& catalog = table_.impl().backend;
+    if (catalog && catalog->home() != nullptr) catalog->home()->require_in_place();
     look();
     report_.before = report_.after = inventory_->health();
     if (!is_on("maintenance.enabled")) return report_;
@@ -65,10 +79,11 @@ class Maintenance {
   }
 
  private:
-  // Why, and how: which says what came of it.
   struct Work {
-    std::string reason;
-    std::function<std::string()> run;
+    std::string reason;                // Empty if nothing is due.
+    std::function<std::string()> run;  // Gives the outcome.
+    std::string hold;                  // Why it may not be run, if so.
+    std::vector<std::string> files;
   };
 
   const TableMetadata& metadata() const { return table_.impl().metadata(); }
@@ -89,10 +104,13 @@ class Maintenance {
   bool step(const char* action, Work (Maintenance::*plan)()) {
     MaintenanceStep made{action};
     try {
-      const Work work = (this->*plan)();
+      Work work = (this->*plan)();
       if (work.reason.empty()) return false;
       made.reason = work.reason;
-      if (!options_.dry_run && work.run) made.outcome = work.run();
+      made.held = !work.hold.empty();
+      made.outcome = work.hold;
+      if (options_.dry_run) made.files = std::move(work.files);
+      if (!options_.dry_run && !made.held) made.outcome = work.run();
     } catch (const Error& error) {
       if (error.code() == kCancelled) throw;
       made.outcome = error.what();
@@ -100,7 +118,7 @@ class Maintenance {
     }
     report_.steps.push_back(made);
     look();
-    return !options_.dry_run && !made.failed;
+    return !options_.dry_run && !made.failed && !made.held;
   }
 
   CompactionPolicy compaction_policy() const {
@@ -215,30 +233,41 @@ class Maintenance {
 
   Work snapshots() {
     if (!is_on("maintenance.expiry.enabled")) return {};
-    ExpiryPolicy policy{.default_age_ms = 30 * kDayMs, .grace_ms = kHourMs};
+    const ExpiryPolicy policy = maintenance_policy(options_.is_unasked);
     const Expired expired =
         plan_expiry(metadata(), policy, table_.impl().context.runtime->now_ms());
     if (expired.is_empty()) return {};
+    const std::string refs =
+        expired.refs.empty() ? "" : " and " + counted(std::ssize(expired.refs), "ref");
+    Work work{counted(std::ssize(expired.snapshots), "snapshot") + refs + " past retention",
+              [this, policy] { return outcome_of(expire(table_.impl(), policy)); }, ban()};
+    if (work.hold.empty() && options_.is_unasked && !expires_unasked(table_.impl())) {
+      work.hold =
+          str("another engine created the table, and it states no policy. To expire them, "
+              "name it or its namespace, as in `nunatak maintain {}`, or set its property "
+              "history.expire.max-snapshot-age-ms",
+              table_.name());
+    }
+    if (!work.hold.empty()) return work;
+
     constexpr std::string_view kAge = "history.expire.max-snapshot-age-ms";
     refuse_short(kAge, number_property(metadata().properties, kAge), kHourMs);
     for (const auto& [name, ref] : metadata().refs)
       refuse_short("the retention of " + excerpt(name), ref.retention.max_snapshot_age_ms, kHourMs);
-    policy.clean_expired_metadata = true;
-    const std::string refs =
-        expired.refs.empty() ? "" : " and " + counted(std::ssize(expired.refs), "ref");
-    return {counted(std::ssize(expired.snapshots), "snapshot") + refs + " past retention",
-            [this, policy] {
-              const ExpireResult done = expire(table_.impl(), policy);
-              const int64_t files = done.data_files + done.position_delete_files +
-                                    done.equality_delete_files + done.manifests +
-                                    done.manifest_lists + done.statistics_files;
-              return str("expired {}, and deleted {}", counted(done.snapshots, "snapshot"),
-                         counted(files, "file"));
-            }};
+    if (options_.dry_run && options_.list_files && table_.impl().backend)
+      work.files = files_freed_by(table_.impl(), expired);
+    return work;
+  }
+
+  // Where the catalog deletes by itself, expiry only has to commit.
+  std::string ban() const {
+    if (!table_.impl().backend) return "";
+    const DeletionGate gate = gate_of(table_.impl());
+    return gate.is_banned_only_by_storage() ? "" : gate.ban();
   }
 
   Work orphans() {
-    if (!is_on("maintenance.orphans.enabled")) return {};
+    if (!is_on("maintenance.orphans.enabled") || !gate_of(table_.impl()).ban().empty()) return {};
     constexpr std::string_view kAge = "maintenance.orphans.min-age-ms";
     const int64_t age_ms = size_property(metadata().properties, kAge, 3 * kDayMs);
     refuse_short(kAge, age_ms, kDayMs);
@@ -246,10 +275,11 @@ class Maintenance {
                           .dry_run = options_.dry_run,
                           .allow_short_retention = true};
     // Finding them is nearly all the work, so it is not done twice.
-    const int64_t count = std::ssize(remove_orphans(table_.impl(), options, true));
+    std::vector<std::string> files = remove_orphans(table_.impl(), options, true);
+    const int64_t count = std::ssize(files);
     if (count == 0) return {};
     return {counted(count, "old file") + " that no snapshot needs",
-            [count] { return "deleted " + counted(count, "file"); }};
+            [count] { return "deleted " + counted(count, "file"); }, "", std::move(files)};
   }
 
   Table table_;

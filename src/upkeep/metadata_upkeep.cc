@@ -5,6 +5,7 @@
 #include "maintain/expiry.h"
 #include "maintain/inventory.h"
 #include "maintain/orphans.h"
+#include "maintain/purge.h"
 #include "manifest/table_keys.h"
 
 namespace nunatak {
@@ -28,7 +29,7 @@ void rotate_encryption_key(const Table& given) {
   pending.commit();
 }
 
-void purge_table(const Table& table) { purge(table.impl()); }
+PurgeResult purge_table(const Table& table) { return purge(table.impl()); }
 
 TableHealth health_of(const Table& table) {
   const LoadedTable& loaded = table.impl();

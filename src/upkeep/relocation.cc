@@ -7,21 +7,20 @@
 #include "io/path.h"
 #include "maintain/load_record.h"
 #include "maintain/reachable.h"
+#include "maintain/retention.h"
 #include "manifest/manifest_list.h"
 #include "manifest/manifest_reader.h"
 #include "manifest/manifest_writer.h"
 #include "manifest/read_ahead.h"
 #include "manifest/table_keys.h"
+#include "metadata/locations.h"
 #include "metadata/metadata_json.h"
+#include "metadata/ownership.h"
 #include "puffin/deletion_vector.h"
 #include "types/reserved_fields.h"
 
 namespace nunatak {
 namespace {
-
-constexpr const char* kFolderProperties[] = {"write.data.path", "write.metadata.path",
-                                             "write.object-storage.path",
-                                             "write.folder-storage.path"};
 
 // A snapshot from before an upgrade keeps the form that it had.
 int version_of(const TableMetadata& table, const Snapshot& snapshot) {
@@ -30,13 +29,12 @@ int version_of(const TableMetadata& table, const Snapshot& snapshot) {
 
 }  // namespace
 
-Relocation::Relocation(LoadedTable table, Context output, Map target_of, Map place_of,
-                       std::string new_uuid)
+Relocation::Relocation(LoadedTable table, Context output, Map target_of, Map place_of, Amend amend)
     : table_(std::move(table)),
       output_(std::move(output)),
       target_of_(std::move(target_of)),
       place_of_(std::move(place_of)),
-      new_uuid_(std::move(new_uuid)) {}
+      amend_(std::move(amend)) {}
 
 Relocation::~Relocation() { remove_all_quietly(*output_.io, written_); }
 
@@ -200,7 +198,6 @@ void Relocation::rewrite_list(const Snapshot& original) {
 }
 
 void Relocation::rewrite_metadata(const std::string& path, TableMetadata metadata) {
-  if (!new_uuid_.empty()) metadata.uuid = new_uuid_;
   metadata.location = target_of_(metadata.location);
   for (const char* key : kFolderProperties) {
     if (metadata.properties.contains(key))
@@ -222,6 +219,8 @@ void Relocation::rewrite_metadata(const std::string& path, TableMetadata metadat
       key = made->second;
   }
   if (!keys.empty()) set_encryption_keys(metadata, keys);
+  if (amend_) amend_(metadata);
+
   const bool is_gzipped = path.ends_with(".gz.metadata.json") || path.ends_with(".gz");
   const std::string place = begin_rewritten(path);
   output_.io->write_file(
@@ -264,10 +263,14 @@ void Relocation::run() {
   delete_files = std::ssize(deletes_);
 }
 
-void Relocation::copy_the_rest() {
+void Relocation::copy_the_rest(bool skips_present) {
   constexpr int64_t kBlockBytes = 4 << 20;
   parallel_for(*output_.runtime, threads(), items.size(), [&](size_t i) {
     if (!plain_.contains(items[i].target)) return;
+    if (skips_present && (items[i].target == items[i].original || tolerating({kNotFound}, [&] {
+                            output_.io->open(items[i].target)->size();
+                          })))
+      return;
     const auto input = table_.context.io->open(items[i].source);
     const auto output = output_.io->create(items[i].target);
     for (int64_t at = 0; at < input->size(); at += kBlockBytes) {
@@ -277,6 +280,27 @@ void Relocation::copy_the_rest() {
     output->close();
     own(items[i].target);
   });
+}
+
+std::string external_path(const std::string& location, const std::string& path) {
+  const NormalPath normal(path);
+  const std::string origin = normal.authority.empty() ? "" : "/" + normal.authority;
+  // Made absolute first, so that no ".." leads out of the copy.
+  return str("{}/external{}{}", location, origin, NormalPath("/" + normal.path).path);
+}
+
+std::optional<std::string> part_below(const std::string& path, const NormalPath& prefix) {
+  const NormalPath normal(path);
+  return normal.is_at_or_below(prefix) ? std::optional(normal.path.substr(prefix.path.size()))
+                                       : std::nullopt;
+}
+
+Properties ownership_of_copy(const LoadedTable& original, const std::string& owner) {
+  Properties properties;
+  if (!owner.empty()) properties[kOwnerProperty] = owner;
+  if (was_created_by_nunatak(original))
+    properties[kCreatedAtProperty] = std::to_string(known_since_ms(original.metadata()));
+  return properties;
 }
 
 }  // namespace nunatak

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "catalog/loaded_table.h"
+#include "io/path.h"
 #include "manifest/entries.h"
 #include "puffin/position_set.h"
 
@@ -12,6 +13,8 @@ namespace nunatak {
 class Relocation {
  public:
   using Map = std::function<std::string(const std::string& path)>;
+
+  using Amend = std::function<void(TableMetadata& version)>;  // After its paths have changed.
 
   // One file of the new table.
   struct Item {
@@ -22,14 +25,14 @@ class Relocation {
 
   // `target_of` gives a path's new spelling, and `place_of` where to write the file that is to have
   // a new spelling. Unless they are kept, the files that it wrote go with this object.
-  Relocation(LoadedTable table, Context output, Map target_of, Map place_of,
-             std::string new_uuid = {});
+  Relocation(LoadedTable table, Context output, Map target_of, Map place_of, Amend amend = {});
   Relocation(const Relocation&) = delete;
   Relocation& operator=(const Relocation&) = delete;
   ~Relocation();
 
   void run();
-  void copy_the_rest();  // The files that need no rewriting.
+  // The files that need no rewriting. With `skips_present`, only those that are not there yet.
+  void copy_the_rest(bool skips_present = false);
   void keep() { written_.clear(); }
 
   std::vector<Item> items;  // The newest metadata file is last.
@@ -54,7 +57,7 @@ class Relocation {
   Context output_;
   Map target_of_;
   Map place_of_;
-  std::string new_uuid_;
+  Amend amend_;
 
   std::mutex mutex_;
   std::vector<std::string> written_;
@@ -64,5 +67,14 @@ class Relocation {
   std::map<std::string, DataFile> rewritten_deletes_;           // By original identity.
   std::map<std::string, Json> list_keys_;  // The new entries of encryption-keys, by id.
 };
+
+// Where a copy keeps a file that lies outside its original's location.
+std::string external_path(const std::string& location, const std::string& path);
+
+// What follows the prefix, from its slash; unset for a path that lies elsewhere.
+std::optional<std::string> part_below(const std::string& path, const NormalPath& prefix);
+
+// The properties by which a copy of the table is this owner's. An empty owner is left out.
+Properties ownership_of_copy(const LoadedTable& original, const std::string& owner);
 
 }  // namespace nunatak

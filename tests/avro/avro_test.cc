@@ -107,6 +107,20 @@ TEST(AvroContainer, ChecksTheChecksumOfSnappyBlocks) {
   EXPECT_ERROR(kCorrupt, "checksum", read(file));
 }
 
+TEST(AvroContainer, NoFlippedBitOfADeflateBlockChangesItsRecords) {
+  const std::string file = container(Codec::kDeflate, 50);
+  const std::string whole = read(file).bytes;
+  // After the header, and the block's two counts.
+  for (size_t bit = 8 * (container(Codec::kDeflate, 0).size() + 3); bit < 8 * file.size(); ++bit) {
+    std::string damaged = file;
+    damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ 1 << bit % 8);
+    // A stream that ends at once gives no bytes for its records, which their reader refuses.
+    std::string records;
+    tolerating({kCorrupt}, [&] { records = read(damaged).bytes; });
+    EXPECT_TRUE(records.empty() || records == whole) << bit;
+  }
+}
+
 TEST(AvroContainer, RefusesDeclaredAndInflatedSizesPastTheLimits) {
   const std::string header = container(Codec::kZstd, 0);
   const std::string sync = header.substr(header.size() - 16);

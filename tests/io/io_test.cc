@@ -1,4 +1,5 @@
 #include "io/file_io.h"
+#include "io/mounts.h"
 #include "io/path.h"
 #include "support/expectations.h"
 #include "support/memory_io.h"
@@ -58,6 +59,16 @@ TEST(MovedIO, ReadsFromTheNewPlaceAndNeverWrites) {
   EXPECT_EQ(io->read_file("s3://b/t2/f", 100), "beside");
   EXPECT_ERROR(kDenied, "read-only", io->create("s3://b/t/g"));
   EXPECT_ERROR(kDenied, "read-only", io->remove("s3://b/t/data/f"));
+}
+
+TEST(Mounts, HaveSoundLocksUnlessTheyAreObjectStoresOrSaySo) {
+  for (const char* type : {"fuse.gcsfuse", "fuse.rclone", "fuse.s3fs", "fuse.sshfs", "fuse"})
+    EXPECT_TRUE(has_only_local_locks(type, "rw,nosuid")) << type;
+  EXPECT_TRUE(has_only_local_locks("nfs", "rw,vers=3,nolock,local_lock=all"));
+  EXPECT_TRUE(has_only_local_locks("cifs", "rw,nobrl"));
+  EXPECT_FALSE(has_only_local_locks("nfs4", "rw,vers=4.2,local_lock=none"));
+  EXPECT_FALSE(has_only_local_locks("fuseblk", "rw"));
+  EXPECT_FALSE(has_only_local_locks("fuse.fuse-overlayfs", "rw"));
 }
 
 }  // namespace

@@ -79,6 +79,7 @@ TEST_F(Expiry, KeepsAPuffinFileUntilItsLastVectorGoes) {
   run();
   EXPECT_EQ(stored(), "g p");
   drop("g");
+  wait_days(1);
   EXPECT_EQ(run().position_delete_files, 1);
   EXPECT_EQ(stored(), "");
 }
@@ -281,7 +282,7 @@ TEST_F(Expiry, PurgeTakesOnlyWhatIsTheTablesAlone) {
   const std::string location = metadata()->location;
   const TableName twin{{"db"}, "twin"};
   catalog->register_table(twin, state().location);
-  EXPECT_ERROR(kDenied, "db.twin is the same table", purge(loaded()));
+  EXPECT_ERROR(kDenied, "the same table under another name", purge(loaded()));
   bare_store->drop_table(twin);
   purge(loaded());
   EXPECT_FALSE(bare_store->has_table(name));

@@ -2,6 +2,7 @@
 
 #include "maintain/stored_table.h"
 #include "metadata/evolution.h"
+#include "metadata/ownership.h"
 #include "support/memory_store.h"
 
 namespace nunatak::test {
@@ -146,14 +147,52 @@ TEST_F(Orphans, StayWhereTheTableWasRegisteredTwiceAndHasGrownApart) {
     pending.commit();
   }
   wait_days(4);
-  EXPECT_ERROR(kDenied, "shared with", run());
+  EXPECT_EQ(run(), Paths());
   put("b");
-  EXPECT_ERROR(kDenied, "shared with", run());
+  const Paths stray{old_stray()};
+  EXPECT_EQ(run(), stray);
   EXPECT_EQ(stored(), "a b twin1 twin2");
 }
 
+TEST_F(Orphans, AreNeverOlderThanTheTable) {
+  runtime->clock_ms -= kDayMs;
+  store("earlier");
+  runtime->clock_ms += kDayMs;
+  const Paths stray{old_stray()};
+  EXPECT_EQ(run(), stray);
+}
+
+TEST_F(Orphans, OfAnUnattendedRunAreNamedAsEnginesNameThem) {
+  const std::string uuid = "0b1e6f0a-7c52-4d1b-9a35-5f2f4c8e7d10";
+  Paths engines;
+  for (const std::string& name :
+       {"00000-12-" + uuid + "-0-00001.parquet", "00000-12-" + uuid + "-00001-deletes.puffin",
+        "00000-0-" + uuid + ".parquet", uuid + "-00000-deletes.orc",
+        "20240101_120000_00001_abcde-" + uuid + ".avro", "day=1/" + uuid + ".parquet"})
+    engines.push_back(store(name).path);
+  for (const std::string& name :
+       {"part-00000-" + uuid + "-c000.snappy.parquet", "2024-01-01-" + uuid + ".parquet",
+        uuid + ".csv", uuid + "-00000.parquet.bak", std::string("export.parquet"),
+        "../" + uuid + ".parquet"})
+    store(name);
+  wait_days(4);
+  std::ranges::sort(engines);
+  EXPECT_EQ(remove_orphans(loaded(), {}, /*is_unattended=*/true), engines);
+}
+
+TEST_F(Orphans, AreNotBlobsWhoseFolderAzureListsWithoutItsDot) {
+  const std::string location = "abfss://c@a.dfs.core.windows.net/t";
+  update({update::SetLocation{location}});
+  DataFile file = store("firm=Acme Inc/f");
+  file.path = location + "/data/firm=Acme Inc./f";
+  add({file});
+  const Paths stray{old_stray()};
+  EXPECT_EQ(run({.prefix_mismatch_mode = Mismatch::kDelete}), stray);
+}
+
 TEST_F(Orphans, IncludeVersionsThatCrashedOrFellOffTheLog) {
-  update({update::SetProperties{{{"write.metadata.previous-versions-max", "1"}}}});
+  update({update::SetProperties{
+      {{"write.metadata.previous-versions-max", "1"}, {kCreatedAtProperty, "0"}}}});
   for (const char* file : {"a", "b", "c"}) put(file);
   faults->hook = [](const Call& call) {
     return call.method == "swap" ? Fault::kPowerLoss : Fault::kNone;

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "maintain/expiry.h"
+#include "maintain/purge.h"
 #include "support/expectations.h"
 #include "support/memory_table.h"
 #include "support/races.h"

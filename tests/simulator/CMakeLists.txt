@@ -10,3 +10,9 @@ foreach(rule file-removed delete-lost second-vector row-changed new-rows)
   set_tests_properties(simulator-without-${rule} PROPERTIES
     PASS_REGULAR_EXPRESSION "seed [0-9]+ failed: snapshot")
 endforeach()
+foreach(rule own-folders added-files orphan-age orphan-names fresh-folder others-folders owner twins
+    claims forks copied-warehouse unasked-expiry grace)
+  add_test(NAME simulator-without-${rule} COMMAND simulator 1 20000 --without=${rule})
+  set_tests_properties(simulator-without-${rule} PROPERTIES
+    PASS_REGULAR_EXPRESSION "seed [0-9]+ failed: a bystander was harmed")
+endforeach()

@@ -16,19 +16,31 @@ const std::map<std::string_view, ConflictRule> kRuleOptions{
     {"--without=new-rows", ConflictRule::kNewRows},
 };
 
+const std::set<std::string_view> kInvariants{
+    "own-folders",      "added-files",    "orphan-age", "orphan-names", "fresh-folder",
+    "others-folders",   "owner",          "twins",      "claims",       "forks",
+    "copied-warehouse", "unasked-expiry", "grace"};
+
 int usage() {
-  std::fputs("usage: simulator FIRST_SEED [LAST_SEED] [--trace] [--without=RULE]\n", stderr);
+  std::fputs("usage: simulator FIRST_SEED [LAST_SEED] [--trace] [--bystanders] [--without=RULE]\n",
+             stderr);
   return 2;
 }
 
 int run(std::span<char*> arguments) {
   SimulationOptions options;
+  bool only_bystanders = false;
   std::vector<uint64_t> seeds;
   for (const std::string_view argument : arguments) {
     if (const auto seed = parse_number<uint64_t>(argument)) {
       seeds.push_back(*seed);
     } else if (kRuleOptions.contains(argument)) {
       options.disabled_rule = kRuleOptions.at(argument);
+    } else if (const auto name = argument.substr(argument.find('=') + 1);
+               argument.starts_with("--without=") && kInvariants.contains(name)) {
+      options.disabled_invariant = name;
+    } else if (argument == "--bystanders") {
+      only_bystanders = true;
     } else if (argument == "--trace") {
       options.trace = true;
     } else {
@@ -40,7 +52,8 @@ int run(std::span<char*> arguments) {
   Tally tally;
   for (uint64_t seed = seeds.front(); seed <= seeds.back(); ++seed) {
     try {
-      simulate(seed, options, tally);
+      if (options.disabled_invariant.empty() && !only_bystanders) simulate(seed, options, tally);
+      if (!options.disabled_rule) simulate_bystanders(seed, options, tally);
     } catch (const std::exception& error) {
       std::puts(str("seed {} failed: {}", seed, error.what()).c_str());
       return 1;

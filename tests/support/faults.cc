@@ -111,8 +111,23 @@ class FaultyStore : public PointerStore {
   void rename_table(const TableName& from, const TableName& to) override {
     faults_->run({"rename_table", from.name}, [&] { store_->rename_table(from, to); });
   }
-  void drop_table(const TableName& name) override {
-    faults_->run({"drop_table", name.name}, [&] { store_->drop_table(name); });
+  std::string drop_table(const TableName& name) override {
+    return answer(*faults_, {"drop_table", name.name}, [&] { return store_->drop_table(name); });
+  }
+  Properties notes(const Namespace& space) override {
+    return answer(*faults_, {"notes", format_name(space)}, [&] { return store_->notes(space); });
+  }
+  void update_notes(const Namespace& space, const Properties& set,
+                    const std::vector<std::string>& remove) override {
+    faults_->run({"update_notes", format_name(space)},
+                 [&] { store_->update_notes(space, set, remove); });
+  }
+  std::map<TableName, std::string> pointers(std::string_view part) override {
+    return answer(*faults_, {"pointers", part}, [&] { return store_->pointers(part); });
+  }
+  bool is_borrowed(const TableName& name, const TableMetadata& table) override {
+    return answer(*faults_, {"is_borrowed", name.name},
+                  [&] { return store_->is_borrowed(name, table); });
   }
   std::optional<std::string> pointer(const TableName& name) override {
     return answer(*faults_, {"pointer", name.name}, [&] { return store_->pointer(name); });

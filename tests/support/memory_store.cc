@@ -12,6 +12,8 @@ namespace {
 
 class MemoryStore : public PointerStore {
  public:
+  explicit MemoryStore(std::string file) : file_(std::move(file)) {}
+
   std::vector<Namespace> namespaces() override {
     const std::lock_guard lock(mutex_);
     std::set<Namespace> all;
@@ -68,9 +70,50 @@ class MemoryStore : public PointerStore {
     pointers_[to] = take(from);
   }
 
-  void drop_table(const TableName& name) override {
+  std::string drop_table(const TableName& name) override {
     const std::lock_guard lock(mutex_);
-    take(name);
+    return take(name);
+  }
+
+  Properties notes(const Namespace& space) override {
+    const std::lock_guard lock(mutex_);
+    return notes_[space];
+  }
+
+  void update_notes(const Namespace& space, const Properties& set,
+                    const std::vector<std::string>& remove) override {
+    const std::lock_guard lock(mutex_);
+    for (const std::string& key : remove) notes_[space].erase(key);
+    for (const auto& [key, value] : set) notes_[space][key] = value;
+  }
+
+  std::map<TableName, std::string> pointers(std::string_view) override {
+    const std::lock_guard lock(mutex_);
+    return pointers_;
+  }
+
+  bool is_borrowed(const TableName&, const TableMetadata& table) override {
+    const std::lock_guard lock(mutex_);
+    return borrowed_.contains(table.uuid + table.location);
+  }
+
+  std::string identity() override { return file_; }
+  Kinship compare_identity(const std::string& other) override {
+    return other == file_ ? Kinship::kSame : Kinship::kAnother;
+  }
+  std::string database_file() const override { return file_; }
+  std::optional<std::string> home_record() override { return home_; }
+  void set_home_record(const std::string& text) override { home_ = text; }
+
+  std::shared_ptr<PointerStore> copy_to(std::string file) {
+    const std::lock_guard lock(mutex_);
+    auto copy = std::make_shared<MemoryStore>(std::move(file));
+    copy->properties_ = properties_;
+    copy->notes_ = notes_;
+    copy->pointers_ = pointers_;
+    copy->borrowed_ = borrowed_;
+    copy->home_ = home_;
+    return copy;
   }
 
   std::optional<std::string> pointer(const TableName& name) override {
@@ -85,7 +128,11 @@ class MemoryStore : public PointerStore {
       if (one.expected.empty()) require(one.name.space);
       if (pointer(one.name).value_or("") != one.expected) return false;
     }
-    for (const PointerSwap& one : swaps) pointers_[one.name] = one.next;
+    for (const PointerSwap& one : swaps) {
+      pointers_[one.name] = one.next;
+      if (one.is_borrowed == true) borrowed_.insert(one.table->uuid + one.table->location);
+      if (one.is_borrowed == false) borrowed_.erase(one.table->uuid + one.table->location);
+    }
     return true;
   }
 
@@ -108,11 +155,21 @@ class MemoryStore : public PointerStore {
 
   std::recursive_mutex mutex_;
   std::map<Namespace, Properties> properties_;
+  std::map<Namespace, Properties> notes_;
   std::map<TableName, std::string> pointers_;
+  std::set<std::string> borrowed_;
+  const std::string file_;
+  std::optional<std::string> home_;
 };
 
 }  // namespace
 
-std::shared_ptr<PointerStore> make_memory_store() { return std::make_shared<MemoryStore>(); }
+std::shared_ptr<PointerStore> make_memory_store(std::string file) {
+  return std::make_shared<MemoryStore>(std::move(file));
+}
+
+std::shared_ptr<PointerStore> copy_memory_store(PointerStore& store, std::string file) {
+  return dynamic_cast<MemoryStore&>(store).copy_to(std::move(file));
+}
 
 }  // namespace nunatak::test

@@ -53,6 +53,10 @@ TEST(CleanMetadata, KeepsTheLastSchemaOfADroppedKeyOrPartitionColumn) {
   EXPECT_EQ(show(lake.observer().table("db.t").scan()), "q r s");
 }
 
+std::string stray_in(const Table& table) {
+  return table.location() + "/data/0b1e6f0a-7c52-4d1b-9a35-5f2f4c8e7d10-00000.parquet";
+}
+
 struct Maintain : testing::Test, Lake {
   Maintain() : Lake("id long") {}
   void set(const Properties& properties) const {
@@ -61,7 +65,7 @@ struct Maintain : testing::Test, Lake {
   void neglect() const {
     for (int64_t id = 0; id < 12; ++id) append({{id}});
     delete_keys({"id"}, {{3}});
-    bare_io->write_file(table().location() + "/data/stray", "");
+    bare_io->write_file(stray_in(table()), "");
     runtime->sleep_ms(31 * kDayMs);
   }
 };
@@ -108,7 +112,7 @@ TEST_F(Maintain, KeepsThirtyDaysAndWhatWasCurrentInTheLastHour) {
 TEST_F(Maintain, AShortRetentionNeedsTheOverride) {
   append({{1}});
   append({{2}});
-  bare_io->write_file(table().location() + "/data/stray", "");
+  bare_io->write_file(stray_in(table()), "");
   set({{"history.expire.max-snapshot-age-ms", "1000"}, {"maintenance.orphans.min-age-ms", "1000"}});
   runtime->sleep_ms(5000);
   const MaintenanceReport refused = maintain(table());

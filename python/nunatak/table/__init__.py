@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from nunatak import _display, _native
 from nunatak._native import DataFile, UpsertResult, WriteResult
-from nunatak._options import Path, Properties, listed, name_of, paths_of
+from nunatak._options import Path, Properties, listed, milliseconds, name_of, paths_of
 from nunatak.expressions import Filter
 from nunatak.partitioning import PartitionSpec
 from nunatak.schema import Schema
@@ -140,9 +140,17 @@ class Table(Writes):
         check_duplicate_files: bool = True,
         format: str = "parquet",
     ) -> None:
-        """Adds files, or those below folders, where they lie. The table then owns them."""
+        """Adds files, or those below folders, where they lie. No upkeep deletes them."""
         _native.add_files(self._native, paths_of(file_paths), format, check_duplicate_files)
         self.refresh()
+
+    def restore(
+        self, *, snapshot_id: int | None = None, as_of: datetime | int | None = None
+    ) -> Self:
+        """Goes back to a snapshot or a time, with the columns and partitioning of then."""
+        with self._opened() as native:
+            native.restore(snapshot_id, None if as_of is None else milliseconds(as_of))
+        return self
 
     def describe(self) -> Any:
         """What `nunatak describe --format json` says of it."""

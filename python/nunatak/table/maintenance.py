@@ -57,11 +57,15 @@ class MaintenanceTable:
         allow_short_retention: bool = False,
         executor: Executor | None = None,
     ) -> MaintenanceReport:
-        """Does what pays, as `nunatak maintain` does. A step that fails is in the report."""
+        """Does what pays, as `nunatak maintain` does. A step that fails is in the report.
+
+        In a dry run, each step has the files that it would delete.
+        """
         with callbacks() as watch:
             options = filled(
                 _native.MaintainOptions(),
                 dry_run=dry_run,
+                list_files=dry_run,
                 allow_short_retention=allow_short_retention,
                 executor=watch.executor(executor),
             )

@@ -1,4 +1,4 @@
-// `nunatak register-all`.
+// register-all, adopt and relocate.
 #include <algorithm>
 #include <array>
 
@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/target.h"
 #include "cli/terminal.h"
 #include "connect/configuration.h"
 #include "io/path.h"
@@ -51,6 +52,24 @@ Catalog connect_source(const Request& request, const Catalog& target, ConnectOpt
   return connect(options);
 }
 
+struct Words {
+  const char* done;
+  const char* needless;
+  const char* failed_to_be;
+};
+
+void report(const Catalog& catalog, const std::vector<Registration>& entries, Format format,
+            const Words& words) {
+  const std::array outcomes{words.done, words.needless, "failed"};
+  std::vector<Value::List> rows;
+  for (const Registration& one : entries)
+    rows.push_back({one.name, one.type, outcomes.at(static_cast<size_t>(one.outcome)), one.detail});
+  print_rows(make_rows("name string, type string, outcome string, detail string", rows), format,
+             catalog);
+  if (const auto failures = std::ranges::count(entries, Outcome::kFailed, &Registration::outcome))
+    fail(kIo, "{} could not be {}", counted(failures, "name"), words.failed_to_be);
+}
+
 void run(const Request& request, const ConnectOptions& connection) {
   if (request.source.empty()) throw UsageError("SOURCE is empty");
   if (request.space == "") throw UsageError("NAMESPACE is empty");
@@ -64,17 +83,34 @@ void run(const Request& request, const ConnectOptions& connection) {
          "hold several, and --source-name picks one",
          excerpt(source.name()), printable(text_property(source.properties(), "uri", "Glue")));
   }
-  const std::array words{request.dry_run ? "to add" : "added", "present", "failed"};
-  std::vector<Value::List> rows;
-  for (const Registration& one : entries) {
-    rows.push_back({one.name, one.type, words.at(static_cast<size_t>(one.outcome)), one.detail});
+  if (!request.dry_run &&
+      std::ranges::count(entries, Outcome::kAdded, &Registration::outcome) > 0) {
+    note(
+        "Both catalogs now name the same files. The source still owns them, so this one deletes "
+        "none. Once the source is retired, `nunatak adopt` takes them over");
   }
-  print_rows(make_rows("name string, type string, outcome string, detail string", rows),
-             request.format, target);
-  if (!request.dry_run && std::ranges::count(entries, Outcome::kAdded, &Registration::outcome) > 0)
-    note("Both catalogs now name the same files. Write and maintain them through one only");
-  if (const auto failures = std::ranges::count(entries, Outcome::kFailed, &Registration::outcome))
-    fail(kIo, "{} could not be registered", counted(failures, "name"));
+  report(target, entries, request.format,
+         {request.dry_run ? "to add" : "added", "present", "registered"});
+}
+
+void run_adopt(const Catalog& catalog, const Request& request) {
+  if (request.space == "") throw UsageError("TABLE is empty");
+  const std::string name = request.space.value_or("");
+  std::vector<Registration> entries;
+  if (is_table_name(catalog, name)) {
+    const Table table = catalog.table(name);
+    entries = {{name, "table", adopt_table(table) ? Outcome::kAdded : Outcome::kPresent,
+                table.location()}};
+  } else {
+    entries = adopt_all(catalog, name);
+  }
+  report(catalog, entries, request.format, {"adopted", "owned", "adopted"});
+}
+
+void run_relocate(const Catalog& catalog, const Request& request) {
+  const std::vector<Registration> entries = relocate_warehouse(catalog);
+  if (entries.empty()) return note("Nothing to relocate: no table points at another warehouse");
+  report(catalog, entries, request.format, {"relocated", "unchanged", "relocated"});
 }
 
 }  // namespace
@@ -96,6 +132,22 @@ void add_register_all(const Command& program, const ConnectOptions& connection) 
       {"nunatak register-all ./warehouse --catalog-uri postgresql://db.example/lake",
        "nunatak register-all old_hive sales --catalog prod --dry-run"});
   command.on_run([request, &connection] { run(*request, connection); });
+}
+
+void add_ownership(const Command& program, const ConnectOptions& connection) {
+  const auto request = std::make_shared<Request>();
+  const Command adopt = program.add_command(
+      "adopt", "Take over registered tables, so that upkeep may delete their files");
+  adopt.optional_argument("TABLE", "A table or a namespace (default every table)", request->space);
+  add_format(adopt, request->format);
+  adopt.add_examples({"nunatak adopt city.trips", "nunatak adopt --catalog prod"});
+  adopt.on_run([request, &connection] { run_adopt(connect(connection), *request); });
+
+  const Command relocate =
+      program.add_command("relocate", "Make a warehouse that was copied or moved stand alone");
+  add_format(relocate, request->format);
+  relocate.add_examples({"nunatak relocate --warehouse staging"});
+  relocate.on_run([request, &connection] { run_relocate(connect(connection), *request); });
 }
 
 }  // namespace nunatak::cli
