@@ -27,6 +27,12 @@ add_test(NAME sql-scripts COMMAND arrow_tests --gtest_brief=1 --gtest_filter=Scr
 add_test(NAME failure-sweep COMMAND arrow_tests --gtest_brief=1 --gtest_filter=*FailureSweep*)
 add_test(NAME model COMMAND arrow_tests --gtest_brief=1 --gtest_filter=Model.*)
 
+# tests/cli preloads it into the command.
+add_library(odd_mount MODULE cli/odd_mount.cc)
+target_compile_options(odd_mount PRIVATE -fno-sanitize=all)
+target_link_options(odd_mount PRIVATE -fno-sanitize=all)
+set_target_properties(odd_mount PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
 add_subdirectory(interop/driver)
 add_subdirectory(simulator)
 

@@ -59,14 +59,6 @@ bool is_dropped(const LoadedTable& table, const LastVersion& last, const std::st
           last.file_name == file_name_of(dropped->metadata_location));
 }
 
-void refuse_others_folders(const LoadedTable& table, const TableMetadata& before,
-                           const TableMetadata& after) {
-  for (const auto folder_of : {data_folder, metadata_folder}) {
-    if (before.location.empty() || folder_of(before) != folder_of(after))
-      refuse_others_folder(table, folder_of(after));
-  }
-}
-
 // Vended credentials, for one, may allow no listing.
 bool is_known_to_hold_files(FileIO& io, const std::string& folder) {
   bool holds = false;
@@ -78,11 +70,21 @@ bool is_known_to_hold_files(FileIO& io, const std::string& folder) {
 
 std::optional<std::string> other_table_around(const LoadedTable& table, const std::string& path) {
   const std::string own_uuid = table.state.metadata ? table.metadata().uuid : "";
+  FileIO& io = *table.context.io;
   std::string folder = real_location(path);
+  std::optional<Properties> access;
   for (; !NormalPath(folder).path.empty() && folder != "."; folder = parent_of(folder)) {
     std::optional<LastVersion> last;
-    tolerating({kDenied, kUnsupported},
-               [&] { last = last_version_in(*table.context.io, folder + "/metadata"); });
+    bool has_looked = false;
+    tolerating({kDenied, kUnsupported}, [&] {
+      // Past what a catalog has granted, the user's own settings may lead to another store.
+      const Properties settings = io.settings_for(folder);
+      if (access.value_or(settings) != settings) return;
+      access = settings;
+      last = last_version_in(io, folder + "/metadata");
+      has_looked = true;
+    });
+    if (!has_looked && !is_local(folder)) break;
     if (!last) continue;
     if (!own_uuid.empty() && last->uuid == own_uuid) return std::nullopt;
     if (!is_dropped(table, *last, folder + "/metadata")) return folder;
@@ -100,12 +102,29 @@ void refuse_others_folder(const LoadedTable& table, const std::string& folder) {
        table.name.to_string(), folder, *other);
 }
 
+void refuse_others_folders(const LoadedTable& table, const TableMetadata& before,
+                           const TableMetadata& after) {
+  for (const auto folder_of : {data_folder, metadata_folder}) {
+    if (before.location.empty() || folder_of(before) != folder_of(after))
+      refuse_others_folder(table, folder_of(after));
+  }
+}
+
 Updates place_new_table(const LoadedTable& table, TableDefinition definition) {
   CatalogBackend& catalog = *table.backend;
   Runtime& runtime = *table.context.runtime;
   if (Home* home = catalog.home()) home->require_in_place();
   const bool is_chosen = !definition.location.empty();
   if (!is_chosen) definition.location = catalog.default_location(table.name);
+
+  const int64_t now_ms = runtime.now_ms();
+  const auto stage = [&] {
+    Updates updates = define_table({}, definition, runtime.random_uuid());
+    updates.emplace_back(update::SetProperties{{{kCreatedAtProperty, std::to_string(now_ms)}}});
+    return catalog.stage_create(table.name, std::move(updates));
+  };
+  // It comes first, since a REST catalog vends the credentials for looking at folders with it.
+  Updates staged = stage();
 
   const TableMetadata wanted{.location = definition.location, .properties = definition.properties};
   const auto space = catalog.names().namespace_properties(table.name.space);
@@ -116,14 +135,6 @@ Updates place_new_table(const LoadedTable& table, TableDefinition definition) {
     for (const std::string& folder : current_folders(wanted) | std::views::drop(1))
       refuse_others_folder(table, folder);
   }
-
-  const int64_t now_ms = runtime.now_ms();
-  const auto stage = [&] {
-    Updates updates = define_table({}, definition, runtime.random_uuid());
-    updates.emplace_back(update::SetProperties{{{kCreatedAtProperty, std::to_string(now_ms)}}});
-    return catalog.stage_create(table.name, std::move(updates));
-  };
-  Updates staged = stage();
   if (!definition.location.empty()) return staged;
   // A REST catalog has chosen, perhaps without a look at what lies there.
   const std::string chosen = apply_updates({}, "", staged, now_ms).location;

@@ -15,6 +15,9 @@ std::optional<std::string> other_table_around(const LoadedTable& table, const st
 
 // Throws kDenied if there is such a table.
 void refuse_others_folder(const LoadedTable& table, const std::string& folder);
+// For the folders of data and metadata that change. `before` is empty for a new table.
+void refuse_others_folders(const LoadedTable& table, const TableMetadata& before,
+                           const TableMetadata& after);
 
 // For a new table, whose state is empty. `definition` has no location if the user chose none.
 Updates place_new_table(const LoadedTable& table, TableDefinition definition);

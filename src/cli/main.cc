@@ -168,10 +168,10 @@ void add_upkeep(const Command& program, Arguments& given) {
                              request.table);
   maintain.flag("--dry-run", "Say what would be done, and why",
                 [&] { request.options.dry_run = true; });
-  maintain.flag("--list-files", "With --dry-run, list the files that would be deleted",
-                [&] { request.options.list_files = true; });
   maintain.option("--every INTERVAL", "Keep at it, such as every 10m",
                   [&](Text value) { request.every_ms = parse_interval_ms(value); });
+  maintain.flag("--list-files", "With --dry-run, list the files that would be deleted",
+                [&] { request.options.list_files = true; });
   maintain.flag("--allow-short-retention",
                 "Honour a retention that endangers running readers and writers",
                 [&] { request.options.allow_short_retention = true; });

@@ -59,13 +59,14 @@ struct Words {
 };
 
 void report(const Catalog& catalog, const std::vector<Registration>& entries, Format format,
-            const Words& words) {
+            const Words& words, std::string_view advice = "") {
   const std::array outcomes{words.done, words.needless, "failed"};
   std::vector<Value::List> rows;
   for (const Registration& one : entries)
     rows.push_back({one.name, one.type, outcomes.at(static_cast<size_t>(one.outcome)), one.detail});
   print_rows(make_rows("name string, type string, outcome string, detail string", rows), format,
              catalog);
+  if (!advice.empty()) note(advice);
   if (const auto failures = std::ranges::count(entries, Outcome::kFailed, &Registration::outcome))
     fail(kIo, "{} could not be {}", counted(failures, "name"), words.failed_to_be);
 }
@@ -83,14 +84,14 @@ void run(const Request& request, const ConnectOptions& connection) {
          "hold several, and --source-name picks one",
          excerpt(source.name()), printable(text_property(source.properties(), "uri", "Glue")));
   }
-  if (!request.dry_run &&
-      std::ranges::count(entries, Outcome::kAdded, &Registration::outcome) > 0) {
-    note(
-        "Both catalogs now name the same files. The source still owns them, so this one deletes "
-        "none. Once the source is retired, `nunatak adopt` takes them over");
-  }
+  const bool has_added =
+      !request.dry_run && std::ranges::count(entries, Outcome::kAdded, &Registration::outcome) > 0;
   report(target, entries, request.format,
-         {request.dry_run ? "to add" : "added", "present", "registered"});
+         {request.dry_run ? "to add" : "added", "present", "registered"},
+         has_added
+             ? "Both catalogs now name the same files. The source still owns them, so this one "
+               "deletes none. Once the source is retired, `nunatak adopt` takes them over"
+             : "");
 }
 
 void run_adopt(const Catalog& catalog, const Request& request) {

@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "base/overloaded.h"
+#include "catalog/table_folders.h"
 #include "commit/rebase.h"
 #include "metadata/locations.h"
 #include "metadata/ownership.h"
 #include "rest/accept.h"
 #include "rest/update_json.h"
 #include "server/fenced_catalog.h"
+#include "table/impl.h"
 
 namespace nunatak::server {
 namespace {
@@ -150,6 +152,12 @@ class Committer {
                 : folders_of(base.metadata->location, base.metadata->properties);
     const std::vector<std::string> next_folders = folders_of(next.location, next.properties);
     placement.allow_change(call_.who, folders, next_folders);
+    // Anyone else has only folders that were found unused.
+    if (call_.who.is_operator()) {
+      refuse_others_folders(
+          {service_.context, service_.catalog.impl().backend, submission.name, base},
+          *base.metadata, next);
+    }
     // It lets the table's upkeep delete files that another catalog has.
     if (!creates && claim_of(next) != claim_of(*base.metadata)) call_.who.require(Role::kAdmin, {});
     placement.grounds().require(metadata_folder(next));

@@ -4,10 +4,12 @@ import fcntl
 import json
 import os
 import pty
+import re
 import struct
 import subprocess
 import termios
 import time
+import uuid
 from pathlib import Path
 
 import pyarrow as pa
@@ -17,6 +19,7 @@ PROGRAM = Path(os.environ["NUNATAK"])
 TRIPS_CSV = ROOT / "examples" / "trips.csv"
 FIXES_JSONL = ROOT / "examples" / "fixes.jsonl"
 PATIENCE_SECONDS = 120
+_MOMENT = re.compile(r'(?:(?<=-ms":)|(?<=-ms":")|(?<=-ms": ))\d{13}\b')
 
 # No test may reach a catalog that the user has configured.
 for _name in [
@@ -72,6 +75,18 @@ class Nunatak:
     def stored_files(self):
         return {path for path in self.warehouse.glob("*/**/*") if path.is_file()}
 
+    def age(self, days):
+        """As if this long had passed since all that lies in the folder was written."""
+        seconds = days * 24 * 60 * 60
+        for path in self.folder.rglob("*"):
+            if path.is_symlink() or not path.is_file():
+                continue
+            written = path.stat().st_mtime - seconds
+            if path.name.endswith(".metadata.json") and ".gz." not in path.name:
+                text = path.read_text()
+                path.write_text(_MOMENT.sub(lambda ms: str(int(ms[0]) - seconds * 1000), text))
+            os.utime(path, (written, written))
+
     def on_terminal(self, *arguments, columns=80):
         """The exit code, and all that a terminal of this width is sent."""
         ours, theirs = pty.openpty()
@@ -89,6 +104,14 @@ def _read_terminal(descriptor):
         return os.read(descriptor, 65536)
     except OSError:  # How Linux says that the other end has closed.
         return b""
+
+
+def leave_orphan(table_folder):
+    """A data file, as a writer that crashed would leave it."""
+    path = table_folder / "data" / f"{uuid.uuid4()}-00000.parquet"
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(b"PAR1")
+    return path
 
 
 def numbered_csv(ids):

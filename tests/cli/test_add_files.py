@@ -134,3 +134,16 @@ def test_what_is_not_parquet_is_named(nunatak, create):
     create("(id BIGINT)")
     assert "notes.txt" in nunatak.error(*call(nunatak.file("notes.txt", "some words of text")))
     assert "no file at or below" in nunatak.error(*call("nowhere"))
+
+
+def test_imported_values_stay_with_their_column(nunatak, create):
+    create("(a BIGINT)")
+    nunatak.run(*call(write(nunatak, "a.parquet", {"a": [1]})))
+    nunatak.run("sql", "ALTER TABLE t RENAME COLUMN a TO b; ALTER TABLE t ADD COLUMN a BIGINT")
+    assert nunatak.json("scan", "default.t") == [{"b": 1, "a": None}]
+
+
+def test_a_nested_name_in_another_case_is_refused(nunatak, create):
+    create("(a STRUCT<x: BIGINT, y: BIGINT>)")
+    path = write(nunatak, "a.parquet", {"a": [{"X": 1, "y": 2}]})
+    assert "letter case" in nunatak.error(*call(path))

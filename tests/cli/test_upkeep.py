@@ -1,7 +1,6 @@
 """`maintain`, `check`, and the health that `describe` shows."""
 
 import json
-import os
 import signal
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from command import PATIENCE_SECONDS
+from command import PATIENCE_SECONDS, leave_orphan
 
 
 def _local(location):
@@ -24,9 +23,8 @@ def cluttered(nunatak):
 
 
 def test_maintain_says_why_does_it_and_then_rests(cluttered):
-    stray = cluttered.warehouse / "db/t/data/stray.parquet"
-    stray.write_bytes(b"x")
-    os.utime(stray, (0, 0))
+    stray = leave_orphan(cluttered.warehouse / "db/t")
+    cluttered.age(days=4)
     before = cluttered.stored_files()
     assert "rewrite_data_files, for small files (12 files)" in cluttered.text("describe", "db.t")
     assert "Would   remove_orphan_files" in cluttered.text("maintain", "--dry-run")

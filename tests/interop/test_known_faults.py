@@ -179,3 +179,15 @@ def test_snapshots_without_an_operation(nunatak, two_appends, table):
 
     assert ids(nunatak.scan(table)) == [1, 2]
     assert nunatak.scan(f"{table}.snapshots").num_rows == 2
+
+
+@pytest.mark.parametrize("kind", ["timestamp(6)", "timestamp(6) with time zone"])
+def test_trinos_orc_timestamps_before_1970(nunatak, trino, table, kind):
+    fractions = ["000000", "000001", "000999", "001000", "999999"]
+    moments = [f"{year}-01-01 00:00:00.{part}" for year in (1900, 2000) for part in fractions]
+    zone = " UTC" * ("zone" in kind)
+    trino.query(f"CREATE TABLE {table} (at {kind}) WITH (format = 'ORC')")
+    values = ", ".join(f"TIMESTAMP '{moment}{zone}'" for moment in moments)
+    trino.query(f"INSERT INTO {table} VALUES {values}")
+    found = nunatak.scan(table)["at"].to_pylist()
+    assert sorted(one.strftime("%F %T.%f") for one in found) == moments

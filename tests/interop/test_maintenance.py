@@ -1,6 +1,5 @@
 """Maintenance leaves every reader the same rows, whoever wrote the table."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -50,10 +49,9 @@ def test_each_procedure_keeps_the_rows(nunatak, spark, java, audience, table, wr
     location = Path(audience.metadata(table).location.removeprefix("file://"))
     stray = location / "data" / "stray.parquet"
     stray.touch()
-    for path in location.rglob("*"):
-        os.utime(path, (0, 0))
     call("expire_snapshots", f"older_than => {FUTURE}", "clean_expired_metadata => true")
-    orphans = nunatak.json("sql", f"CALL system.remove_orphan_files('{table}')")
+    at_once = f"older_than => {FUTURE}, allow_short_retention => true"
+    orphans = nunatak.json("sql", f"CALL system.remove_orphan_files('{table}', {at_once})")
     assert [Path(row["orphan_file_location"]).name for row in orphans] == [stray.name]
     assert len(list(location.glob("data/**/*.parquet"))) == len(files_of(nunatak, table)) == 6
 

@@ -18,6 +18,8 @@ SQLITE_JDBC = "org.xerial:sqlite-jdbc:3.55.0.0"
 _DEPENDENCY_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
 # Short runs start sooner without the optimizing compiler.
 QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData")
+# From before Spark points JAVA_HOME at a JDK that lacks the machine's certificates.
+_MACHINES_VARIABLES = dict(os.environ)
 
 
 def _environment() -> Path:
@@ -38,7 +40,7 @@ def _fetch(folder: Path, goal: str, *options: str) -> None:
     ]
     # The machine's own Maven comes first: it knows the local mirrors and certificates.
     if maven := shutil.which("mvn"):
-        run_aside([maven, *arguments], cwd=folder)
+        run_aside([maven, *arguments], cwd=folder, env=_MACHINES_VARIABLES)
     else:
         variables = {**os.environ, "JAVA_HOME": str(java_home())}
         run_aside([_environment() / "bin" / "mvn", *arguments], cwd=folder, env=variables)

@@ -1,10 +1,10 @@
 """What is particular to Glue."""
 
 import json
-import os
 
 import pytest
 
+from command import leave_orphan
 from cutting_proxy import CuttingProxy
 from faulty_proxy import Answer, FaultyProxy
 
@@ -122,17 +122,36 @@ def test_names_are_those_that_java_takes_unless_told_otherwise(user):
 def test_upkeep_passes_over_a_table_that_may_not_be_read(user, proxy):
     user.sql("CREATE TABLE $db.secret (id INT)")
     _spoil(proxy, "GetTable", *[_error("AccessDeniedException")] * 9, about="secret")
-    assert "cannot be read" in proxy.user.run("sql", "DROP TABLE $db.t PURGE").stderr
-    assert user.listed() == {"secret": "table"}
+    orphan = leave_orphan(user.warehouse / f"{user.db}.db" / "t")
+    user.age(days=4)
+    assert "cannot be read" in proxy.user.run("maintain", "$db.t").stderr
+    assert not orphan.exists()
 
 
 def test_maintaining_many_tables_reads_each_neighbour_once(user, proxy):
     user.sql("CREATE NAMESPACE $db_x; CREATE TABLE $db_x.bystander (id INT)")
     user.sql(";".join(f"CREATE TABLE $db.{name} AS SELECT 1 AS id" for name in "abc"))
-    strays = [user.warehouse / f"{user.db}.db" / name / "data" / "stray" for name in "abc"]
-    for stray in strays:
-        stray.touch()
-        os.utime(stray, (0, 0))
+    strays = [leave_orphan(user.warehouse / f"{user.db}.db" / name) for name in "abc"]
+    user.age(days=4)
     proxy.user.run("maintain", "$db")
     assert not any(stray.exists() for stray in strays)
     assert sum(b"bystander" in request.body for request in proxy.requests) == 1
+
+
+def test_a_resource_link_is_never_renamed_or_purged_through(user, proxy):
+    def as_link(answer):
+        if answer.status != 200:
+            return answer
+        body = json.loads(answer.body)
+        body["Table"]["TargetTable"] = {"CatalogId": "1", "DatabaseName": "theirs", "Name": "t"}
+        return Answer(200, json.dumps(body).encode())
+
+    _spoil(proxy, "GetTable", *[as_link] * 30)
+    for statement in ("ALTER TABLE $db.t RENAME TO $db.u", "DROP TABLE $db.t PURGE"):
+        assert "resource link" in proxy.user.refusal(statement)
+    assert "resource link" in proxy.user.error("adopt", "$db.t")
+    assert (user.listed(), user.ids("$db.t")) == ({"t": "table"}, [0])
+
+
+def test_lake_formation_is_refused_by_name(user):
+    assert "Lake Formation" in user.but({"glue.lakeformation-enabled": "true"}).error("list")

@@ -79,3 +79,13 @@ def test_a_wrong_password_is_reported_and_not_repeated(user_of):
     said = user.but({"uri": user.settings["uri"].replace(PASSWORD, "hunter2")}).error("list")
     assert "authentication failed" in said
     assert "hunter2" not in said
+
+
+def test_a_setting_of_security_is_obeyed_or_refused(user_of):
+    user = user_of("postgres")
+    assert "SSL" in user.but({"jdbc.sslmode": "require"}).error("list")
+    assert "certificate" in user.but({"jdbc.ssl": "true"}).error("list").replace(
+        "SSL", "certificate"
+    )
+    assert "jdbc.sslfactory" in user.but({"jdbc.sslfactory": "my.Factory"}).error("list")
+    assert user.but({"jdbc.sslmode": "disable", "jdbc.defaultRowFetchSize": "9"}).listed() == {}

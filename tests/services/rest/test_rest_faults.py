@@ -193,7 +193,7 @@ def test_a_resent_change_keeps_its_idempotency_key(one_row):
     commit, first, second = (
         UUID(one.headers["idempotency-key"])
         for one in one_row.proxy.requests
-        if one.method in ("POST", "DELETE")
+        if one.method in ("POST", "DELETE") and "/tables/" in one.path
     )
     assert (commit != first == second, first.version) == (True, 7)
     assert one_row.peer.list_tables(one_row.space) == []

@@ -323,3 +323,9 @@ def test_maintenance_trims_no_metadata_file_outside(lake, table):
     lake.tenant.ok("POST", _path(table).replace("/v1", "/api") + "/maintenance")
     assert table.refresh().current_snapshot().summary.operation.value == "replace"
     assert _local(lake.theirs.metadata_location).exists()
+
+
+def test_not_even_the_operator_puts_a_table_in_anothers_folder(server, space):
+    theirs = server.create(f"{space}.t")["metadata"]["location"]
+    body = {"name": "inner", "schema": SCHEMA, "location": f"{theirs}/data/inner"}
+    assert "another table" in server.refused(403, "POST", f"/v1/namespaces/{space}/tables", body)

@@ -1,11 +1,10 @@
-import os
 import re
 import sqlite3
 import time
 from contextlib import closing
 
-from command import Nunatak
-from served import eventually, served
+from command import Nunatak, leave_orphan
+from served import eventually, path_of, served
 
 # Any maintenance at all would expire these tables' history.
 EAGER = "'history.expire.max-snapshot-age-ms' = '1', 'maintenance.allow-short-retention' = 'true'"
@@ -54,9 +53,8 @@ def test_it_is_off_until_a_property_or_the_flag_turns_it_on(tmp_path):
 
 def test_a_requested_run_removes_orphans_only_from_a_table_that_is_maintained(tmp_path):
     _make_tables(tmp_path, t=None)
-    orphan = tmp_path / "warehouse/db/t/data/old.parquet"
-    orphan.touch()
-    os.utime(orphan, (1e9, 1e9))
+    orphan = leave_orphan(tmp_path / "warehouse/db/t")
+    Nunatak(tmp_path).age(days=4)
     maintenance = "/api/namespaces/db/tables/t/maintenance"
     with served(tmp_path) as server:
         assert server.ok("POST", maintenance)["steps"]
@@ -84,3 +82,21 @@ def test_a_table_is_left_to_the_holder_of_its_lease_until_that_ends(tmp_path):
         assert _snapshots(server, "t") == 5
         lease_until(time.time() - 1)
         eventually(lambda: _snapshots(server, "t") == 1)
+
+
+def test_a_borrowed_table_loses_no_file_to_the_server_or_its_clients(tmp_path):
+    (tmp_path / "source").mkdir()
+    source = Nunatak(tmp_path / "source")
+    _make_tables(source.folder, t="true")
+    Nunatak(tmp_path).run("register-all", source.warehouse)
+    files = source.stored_files()
+    with served(tmp_path, "--allow-location", source.warehouse, *OFTEN) as server:
+        _wait_for_rounds(server)
+        client = ("--catalog-uri", server.url)
+        server.refused(403, "DELETE", path_of("db.t") + "?purgeRequested=true")
+        assert "nunatak adopt" in server.local.error("sql", "DROP TABLE db.t PURGE", *client)
+        assert source.stored_files() >= files
+
+        server.local.run("adopt", "db.t", *client)
+        eventually(lambda: not source.stored_files() >= files)
+        assert server.local.ids("db.t", *client) == list(range(5))

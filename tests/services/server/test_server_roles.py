@@ -138,3 +138,8 @@ def test_a_transaction_needs_the_role_on_every_table(clients):
         "a"
         not in server.metadata("sales.kept")["properties"] | server.metadata("hr.t")["properties"]
     )
+
+
+def test_only_the_operator_takes_a_table_over(clients):
+    claim = changes({"action": "set-properties", "updates": {"nunatak.claim": "1"}})
+    clients["admin"].refused(403, "POST", path_of("sales.kept"), claim)

@@ -107,3 +107,13 @@ def test_a_clients_own_keys_still_serve_for_other_files(lake):
     lake.writer.create("db.loaded")
     lake.writer.local.run(*flags, "load", "db.loaded", "s3://lake/incoming/a.csv")
     assert lake.writer.local.ids("db.loaded", *flags) == [7]
+
+
+def test_where_a_client_may_not_delete_it_asks_the_catalog_to_purge(lake):
+    client = ("--catalog-uri", lake.writer.url, "-o", f"token={lake.writer.token}")
+    client += ("-o", "s3.delete-enabled=false")
+    lake.writer.local.run("sql", "CREATE TABLE db.soft AS SELECT 1 AS id", *client)
+    said = lake.writer.local.run("sql", "DROP TABLE db.soft PURGE", *client).stderr
+    assert "asked the catalog" in said
+    left = lake.minio.client().list_objects_v2(Bucket="lake", Prefix="warehouse/db/soft/")
+    assert left["KeyCount"] == 0

@@ -89,6 +89,71 @@ def test_an_aws_role_is_assumed_once(minio, s3, named_by):
     assert all("x-amz-security-token" in r.headers for r in s3.proxy.matching(path="lake"))
 
 
+@pytest.mark.parametrize(
+    "profile",
+    [
+        "[profile other]",
+        "[profile lake]\nregion = us-east-1",
+        "[profile lake]\ncredential_process = false",
+        f"[profile lake]\nrole_arn = {ROLE}\nsource_profile = missing",
+        f"[profile lake]\nrole_arn = {ROLE}\nsource_profile = lake",
+        f"[profile lake]\nrole_arn = {ROLE}",
+    ],
+)
+def test_a_named_profile_never_becomes_the_machine(minio, s3, profile):
+    s3.forget("access-key")
+    (s3.folder / ".aws").mkdir()
+    s3.file(".aws/config", profile + "\n")
+    s3.variables |= {"AWS_PROFILE": "lake"}
+    s3.variables["AWS_CONTAINER_CREDENTIALS_FULL_URI"] = f"{s3.proxy.url}/keys"
+    serve(s3, "^/keys", {"AccessKeyId": minio.access_key, "SecretAccessKey": minio.secret_key})
+    assert "gives no credentials" in s3.error("load", "db.t", s3.file("in.csv", "id\n1\n"))
+    assert not s3.proxy.requests
+
+
+@pytest.mark.parametrize("source", ["credential_source = EcsContainer", "source_profile = middle"])
+def test_a_profiles_role_is_assumed_from_its_source(minio, s3, source):
+    s3.forget("access-key")
+    (s3.folder / ".aws").mkdir()
+    middle = f"[profile middle]\nrole_arn = {ROLE}-middle\ncredential_source = EcsContainer\n"
+    s3.file(".aws/config", f"[profile lake]\nrole_arn = {ROLE}\n{source}\n{middle}")
+    s3.variables |= {"AWS_PROFILE": "lake"}
+    s3.variables["AWS_CONTAINER_CREDENTIALS_FULL_URI"] = f"{s3.proxy.url}/keys"
+    machine = {"AccessKeyId": "MACHINE", "SecretAccessKey": "x", "Token": "t"}
+    serve(s3, "^/keys", machine | {"Expiration": "2099-01-01T00:00:00Z"})
+    # MinIO lets only a real user assume a role.
+    keys = minio.client("sts").assume_role(RoleArn=ROLE, RoleSessionName="me")["Credentials"]
+    keys["Expiration"] = keys["Expiration"].strftime("%FT%TZ")
+    members = "".join(f"<{name}>{value}</{name}>" for name, value in keys.items())
+    result = f"<AssumeRoleResult><Credentials>{members}</Credentials></AssumeRoleResult>"
+    body = f"<AssumeRoleResponse>{result}</AssumeRoleResponse>"
+    s3.proxy.fail(Answer(200, body.encode()), "POST", "^/$", times=None)
+
+    s3.run("load", "db.t", s3.file("in.csv", "id\n1\n"))
+    asked = s3.proxy.matching("POST", "^/$")
+    roles = [parse_qs(request.body.decode())["RoleArn"][0] for request in asked]
+    assert roles == [f"{ROLE}-middle"] * ("middle" in source) + [ROLE]
+    assert "MACHINE" in asked[0].headers["authorization"]
+    assert all(keys["AccessKeyId"] in header for header in bearers(s3))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"sse.type": "kmss"},
+        {"sse.key": "my-key"},
+        {"sse.type": "custom"},
+        {"sse.context": "x"},
+        {"delete.tags.kept": "true"},
+    ],
+)
+def test_a_setting_of_security_that_cannot_be_obeyed_is_refused(s3, settings):
+    s3.tune(settings)
+    family = "s3." + next(iter(settings)).partition(".")[0]
+    assert family in s3.error("load", "db.t", s3.file("in.csv", "id\n1\n"))
+    assert not s3.proxy.matching("PUT")
+
+
 def test_a_refusal_of_sts_does_not_show_the_request_that_it_quotes(s3):
     s3.tune({"role-arn": ROLE, "session-token": "hunter2"})
     message = "The signature does not match.\n\nx-amz-security-token:hunter2"

@@ -1,6 +1,7 @@
 """Ordinary work on each store, beside PyIceberg."""
 
 import gzip
+import time
 
 import pyarrow as pa
 import pytest
@@ -63,14 +64,14 @@ def test_shares_a_table_that_pyiceberg_made(lake):
 
 
 def test_awkward_keys_are_listed_read_and_removed(lake):
+    taken = f"'nunatak.taken-folders' = '{lake.warehouse}/outside,{lake.warehouse}/db/t'"
+    lake.sql(f"CREATE NAMESPACE db; CREATE TABLE db.t (id long) TBLPROPERTIES ({taken})")
+    time.sleep(1)  # An orphan is younger than its table, and a store tells only whole seconds.
     for i, name in enumerate(AWKWARD):
         lake.put(f"outside/{name}/{name}.parquet", parquet_bytes(pa.table({"id": [i]})))
         lake.put(f"db/t/data/{name}", "")
     lake.put("outside-too/more.parquet", "not below the folder")
-    lake.sql(
-        f"CREATE NAMESPACE db; CREATE TABLE db.t (id long) LOCATION '{lake.warehouse}/db/t';"
-        f"CALL system.add_files('db.t', '`parquet`.`{lake.warehouse}/outside`')"
-    )
+    lake.sql(f"CALL system.add_files('db.t', '`parquet`.`{lake.warehouse}/outside`')")
     assert lake.ids("db.t") == list(range(len(AWKWARD)))
     lake.remove_orphans()
     assert not [name for name in lake.names() if name.startswith("db/t/data/")]
@@ -194,3 +195,12 @@ def test_bad_settings_are_refused_at_once(s3, key, value, message):
 def test_a_missing_bucket_is_named(lake):
     lake.warehouse = lake.warehouse.replace("//lake", "//absent")
     assert lake.warehouse in lake.error("load", "db.t", lake.file("in.csv", "id\n1\n"))
+
+
+def test_nothing_is_deleted_where_deletes_are_turned_off(s3):
+    s3.sql("CREATE NAMESPACE db; CREATE TABLE db.t AS SELECT 1 AS id; DELETE FROM db.t")
+    names = s3.names()
+    s3.tune({"delete-enabled": "false"})
+    s3.sql("CALL system.expire_snapshots('db.t', TIMESTAMP '2100-01-01')")
+    assert "s3.delete-enabled" in s3.error("sql", "DROP TABLE db.t PURGE")
+    assert s3.names() > names
