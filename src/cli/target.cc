@@ -57,7 +57,7 @@ Table open_target(const Catalog& catalog, const TargetRequest& request) {
     return table;
   }
   suggest_full_name(catalog, request.target);
-  const Table table = catalog.table(request.target);
+  Table table = catalog.table(request.target);
   Home* home = catalog.impl().backend->home();
   if (const auto displaced = home != nullptr ? home->displacement() : nullptr) {
     catalog.impl().context.runtime->warn(displaced->message);

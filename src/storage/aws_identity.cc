@@ -142,7 +142,7 @@ AwsIdentity::AwsIdentity(const Properties& settings, std::string prefix,
                         {"ExternalId", setting("external-id", "external-id")}};
   Resolver resolver(settings, prefix, runtime);
   const AwsKeys given = given_keys(settings, prefix);
-  const Keys own = given.id.empty() ? resolver.own_keys() : [given] { return given; };
+  const Keys own = given.id.empty() ? resolver.own_keys() : [given] { return AwsKeys(given); };
   if (!role.at("RoleArn").empty()) {
     keys_ = [assumed = resolver.assuming(own, role)](const Properties&) { return assumed(); };
     return;

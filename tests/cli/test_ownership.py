@@ -144,7 +144,7 @@ def test_an_orphan_is_younger_than_its_table_and_named_by_an_engine(lake):
         "CREATE TABLE db.u (id long) LOCATION '{}'",
         "CREATE TABLE db.u (id long) LOCATION '{}/data/inner'",
         "CREATE TABLE db.u (id long) TBLPROPERTIES ('write.data.path' = '{}/data')",
-        "CREATE TABLE db.u (id long); ALTER TABLE db.u SET TBLPROPERTIES ('write.data.path' = '{}')",
+        "CREATE TABLE db.u (id int); ALTER TABLE db.u SET TBLPROPERTIES ('write.data.path' = '{}')",
     ],
 )
 def test_no_table_writes_into_anothers_folder(lake, statement):

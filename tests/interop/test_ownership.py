@@ -40,9 +40,8 @@ def test_another_engines_history_expires_only_on_request(lake, asked_by):
 
 def test_what_each_engine_leaves_behind_is_an_orphan(nunatak, spark, trino, pyiceberg, table):
     """Unattended upkeep goes by names, so it must know those that the real engines give."""
-    spark.run(
-        f"CREATE TABLE {table} TBLPROPERTIES ('write.delete.mode' = 'merge-on-read') AS SELECT 0L id"
-    )
+    mode = "'write.delete.mode' = 'merge-on-read'"
+    spark.run(f"CREATE TABLE {table} TBLPROPERTIES ({mode}) AS SELECT 0L id")
     start = pyiceberg.catalog.load_table(table).metadata_location
     folder = nunatak.warehouse.joinpath(*table.split("."))
     kept = {path for path in folder.rglob("[!.]*") if path.is_file()}

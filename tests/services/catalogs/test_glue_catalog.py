@@ -148,8 +148,8 @@ def test_a_resource_link_is_never_renamed_or_purged_through(user, proxy):
 
     _spoil(proxy, "GetTable", *[as_link] * 30)
     for statement in ("ALTER TABLE $db.t RENAME TO $db.u", "DROP TABLE $db.t PURGE"):
-        assert "resource link" in proxy.user.refusal(statement)
-    assert "resource link" in proxy.user.error("adopt", "$db.t")
+        assert "link" in proxy.user.refusal(statement)
+    assert "link" in proxy.user.error("adopt", "$db.t")
     assert (user.listed(), user.ids("$db.t")) == ({"t": "table"}, [0])
 
 

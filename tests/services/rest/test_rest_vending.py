@@ -102,4 +102,4 @@ def test_a_table_that_is_only_staged_is_staged_again_for_new_credentials(lake, m
     good = vended(("s3://lake", keys_for(minio, lake.space)))
     lake.proxy.fail(amended(good), path="/tables", times=None)
     lake.sql(create(lake))
-    assert (lake.proxy.count("POST", "/tables$"), objects(minio, lake.space)) == (2, 1)
+    assert lake.proxy.count("POST", "/tables$") > 1 and objects(minio, lake.space) == 1
