@@ -34,12 +34,19 @@ struct Registration {
 std::vector<Registration> register_all(const Catalog& source, const Catalog& target,
                                        const RegisterAllOptions& options = {});
 
+struct AdoptOptions {
+  // Adopts a table even if its owner has changed it since it was registered. Those changes are
+  // lost.
+  bool force = false;
+};
+
 // Makes the table's catalog its owner: that one's upkeep deletes its files from now on, and no
 // other's. False if it was the owner already.
-bool adopt_table(const Table& table);
+bool adopt_table(const Table& table, const AdoptOptions& options = {});
 
 // Adopts each table at or below the namespace, or in the whole catalog. kAdded means adopted.
-std::vector<Registration> adopt_all(const Catalog& catalog, std::string_view namespace_name = {});
+std::vector<Registration> adopt_all(const Catalog& catalog, std::string_view namespace_name = {},
+                                    const AdoptOptions& options = {});
 
 // Makes a warehouse that was copied or moved by hand stand alone, by rewriting the paths in its
 // metadata. The original does not change. Gives nothing if the warehouse is in its place.

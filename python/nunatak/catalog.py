@@ -250,15 +250,18 @@ class Catalog:
         """Drops the table, and deletes its own files. Those that were added in place stay."""
         _native.purge_table(self.load_table(identifier)._native)
 
-    def adopt_table(self, identifier: Identifier) -> Table:
-        """Takes over a registered table: only this catalog's upkeep then deletes its files."""
+    def adopt_table(self, identifier: Identifier, *, force: bool = False) -> Table:
+        """Takes over a registered table: only this catalog's upkeep then deletes its files.
+
+        If its owner has changed it since it was registered, that needs `force`, and loses the changes.
+        """
         table = self.load_table(identifier)
-        _native.adopt_table(table._native)
+        _native.adopt_table(table._native, force)
         return table.refresh()
 
-    def adopt_all(self, namespace: Identifier = ()) -> list[Registration]:
+    def adopt_all(self, namespace: Identifier = (), *, force: bool = False) -> list[Registration]:
         """Adopts every table, or those below the namespace. The outcome "added" means adopted."""
-        return _native.adopt_all(self._native, name_of(namespace))
+        return _native.adopt_all(self._native, name_of(namespace), force)
 
     def relocate(self) -> list[Registration]:
         """Makes a warehouse that was copied or moved by hand stand alone."""

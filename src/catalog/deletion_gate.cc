@@ -86,12 +86,14 @@ void DeletionGate::require_open(std::string_view deed) const {
   if (!ban_.empty()) fail(kDenied, "cannot {} {}: {}", deed, title_, ban_);
 }
 
-// Every engine's add_files sets a name mapping, and ours also lists the names that could mislead.
+// Every engine's add_files sets a name mapping. Ours also lists the names that could mislead.
 bool DeletionGate::was_added_in_place(const std::string& path) {
   if (!runtime_.enforces("added-files")) return false;
   const TableMetadata& table = *table_.metadata;
   const std::string name(file_name_of(path));
-  if (table.properties.contains(kNameMappingProperty) && !is_engine_file_name(name)) return true;
+  if (table.properties.contains(kNameMappingProperty) &&
+      (!is_engine_file_name(name) || !(written_.hold(path) || former_.hold(path))))
+    return true;
   if (!added_names_) added_names_ = added_file_names(io_, table);
   return added_names_->contains(name);
 }

@@ -71,9 +71,16 @@ TableState restore_dropped(CatalogBackend& catalog, const TableName& name) {
         last->was_borrowed ? Provenance::kAnotherCatalog : Provenance::kOurs);
     forget_drop(names, *last);
     return table;
-  } catch (const Error&) {
-    rethrow_at(str("cannot restore {}, which was dropped or purged at {}", name.to_string(),
-                   format_time_ms(last->dropped_ms)));
+  } catch (const Error& error) {
+    const std::string when = format_time_ms(last->dropped_ms);
+    if (error.code() != kNotFound)
+      rethrow_at(str("cannot restore {}, which was dropped at {}", name.to_string(), when));
+    const auto earlier = std::ranges::find(last + 1, all.end(), name, &DroppedTable::name);
+    fail(kNotFound, "cannot restore {}: it was purged at {}, or its files have gone since{}",
+         name.to_string(), when,
+         earlier == all.end()
+             ? ""
+             : ". For the table of that name before it, register " + earlier->metadata_location);
   }
 }
 

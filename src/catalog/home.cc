@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/dropped_tables.h"
 #include "io/path.h"
 #include "metadata/locations.h"
 #include "metadata/metadata_json.h"
@@ -11,14 +12,18 @@
 namespace nunatak {
 namespace {
 
+std::string real_place_of(const std::string& warehouse) {
+  return !warehouse.empty() && is_local(warehouse) ? real_path(warehouse).path : warehouse;
+}
+
 std::string describe(const Displacement& found, const std::string& former_identity) {
   const std::string origin = found.former_warehouses.empty()
                                  ? "the catalog " + former_identity
                                  : NormalPath(found.former_warehouses[0]).path;
   return str(
-      "this warehouse {} {}, where its tables still point. It can only be read until "
-      "`nunatak relocate` makes it stand alone",
-      found.has_original ? "is a copy of" : "was moved from", origin);
+      "this warehouse {} {}{}. It can only be read until `nunatak relocate` makes it stand alone",
+      found.has_original ? "is a copy of" : "was moved from", origin,
+      found.is_relinked ? "" : ", where its tables still point");
 }
 
 class GuardedIO : public FileIO {
@@ -111,7 +116,8 @@ std::optional<Home::Record> Home::read_record() {
   if (!text) return std::nullopt;
   const Json json =
       at_place("the catalog's record of its home", [&] { return Json::parse(*text); });
-  return Record{json["identity"].string(), json["warehouse"].string()};
+  return Record{json["identity"].string(), json["warehouse"].string(),
+                json["real-warehouse"].string()};
 }
 
 bool Home::is_in_another_database() {
@@ -132,7 +138,9 @@ void Home::record_once() {
 }
 
 void Home::record_anew() {
-  const Properties record{{"identity", store_->identity()}, {"warehouse", warehouse_}};
+  const Properties record{{"identity", store_->identity()},
+                          {"warehouse", warehouse_},
+                          {"real-warehouse", real_place_of(warehouse_)}};
   store_->set_home_record(JsonWriter().value(record).take());
   const std::lock_guard lock(mutex_);
   displacement_ = nullptr;
@@ -167,13 +175,17 @@ std::shared_ptr<const Displacement> Home::find_displacement() {
   // Where the catalog has stayed with the original, the copy is only a backup of its files.
   std::erase_if(found.former_warehouses, [&](const std::string& former) {
     const bool exists = io_->any_file_below(former).has_value();
+    // A link that led to the warehouse may now lead to its copy.
     const bool is_with_it =
-        kinship == Kinship::kSame ||
+        (kinship == Kinship::kSame && real_place_of(former) == record->real_warehouse) ||
         (lies_in(store_->database_file(), former) && !lies_in(warehouse_, former));
     found.has_original |= exists && !is_with_it && !lies_in(warehouse_, former);
     return exists && is_with_it;
   });
-  if (found.former_warehouses.empty() && kinship != Kinship::kAnother) return nullptr;
+  found.is_relinked = record && kinship != Kinship::kSame && record->warehouse == warehouse_ &&
+                      record->real_warehouse != real_place_of(warehouse_);
+  if (found.former_warehouses.empty() && kinship != Kinship::kAnother && !found.is_relinked)
+    return nullptr;
   found.message = describe(found, record ? record->identity : "");
   return std::make_shared<Displacement>(std::move(found));
 }
@@ -182,7 +194,13 @@ std::shared_ptr<const Displacement> Home::find_displacement() {
 std::vector<std::string> Home::find_former_warehouses() {
   std::vector<std::string> found;
   if (warehouse_.empty() || !is_local(warehouse_)) return found;
-  for (const auto& [name, pointer] : store_->pointers("")) {
+  std::vector<std::string> pointers;
+  for (auto& [name, pointer] : store_->pointers("")) pointers.push_back(std::move(pointer));
+  for (const Namespace& space : store_->noted_namespaces()) {
+    for (DroppedTable& dropped : dropped_tables(*store_, space))
+      pointers.push_back(std::move(dropped.metadata_location));
+  }
+  for (const std::string& pointer : pointers) {
     const std::string_view folder = parent_of(pointer);
     const NormalPath normal(folder);
     const auto holds_it = [&](const std::string& one) {

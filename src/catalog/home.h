@@ -21,6 +21,7 @@ struct Displacement {
   std::string warehouse;
   std::vector<std::string> former_warehouses;
   bool has_original = false;  // It is a copy, and the original can be seen from here.
+  bool is_relinked = false;   // Its path is the same, but leads through a link to another disk.
   std::string message;        // What has happened, and how to mend it.
 };
 
@@ -51,6 +52,7 @@ class Home {
   struct Record {
     std::string identity;
     std::string warehouse;
+    std::string real_warehouse;  // With links resolved.
   };
 
   std::optional<Record> read_record();

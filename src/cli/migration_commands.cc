@@ -26,6 +26,7 @@ struct Request {
   Properties source_properties;
   std::optional<std::string> space;
   bool dry_run = false;
+  AdoptOptions adoption;
   Format format = Format::kTable;
 };
 
@@ -100,10 +101,11 @@ void run_adopt(const Catalog& catalog, const Request& request) {
   std::vector<Registration> entries;
   if (is_table_name(catalog, name)) {
     const Table table = catalog.table(name);
-    entries = {{name, "table", adopt_table(table) ? Outcome::kAdded : Outcome::kPresent,
+    entries = {{name, "table",
+                adopt_table(table, request.adoption) ? Outcome::kAdded : Outcome::kPresent,
                 table.location()}};
   } else {
-    entries = adopt_all(catalog, name);
+    entries = adopt_all(catalog, name, request.adoption);
   }
   report(catalog, entries, request.format, {"adopted", "owned", "adopted"});
 }
@@ -111,7 +113,11 @@ void run_adopt(const Catalog& catalog, const Request& request) {
 void run_relocate(const Catalog& catalog, const Request& request) {
   const std::vector<Registration> entries = relocate_warehouse(catalog);
   if (entries.empty()) return note("Nothing to relocate: no table points at another warehouse");
-  report(catalog, entries, request.format, {"relocated", "unchanged", "relocated"});
+  const bool has_failed = std::ranges::count(entries, Outcome::kFailed, &Registration::outcome) > 0;
+  report(catalog, entries, request.format, {"relocated", "unchanged", "relocated"},
+         has_failed ? "The warehouse can only be read until each that failed is mended or dropped, "
+                      "and this is run again"
+                    : "");
 }
 
 }  // namespace
@@ -140,6 +146,8 @@ void add_ownership(const Command& program, const ConnectOptions& connection) {
   const Command adopt = program.add_command(
       "adopt", "Take over registered tables, so that upkeep may delete their files");
   adopt.optional_argument("TABLE", "A table or a namespace (default every table)", request->space);
+  adopt.flag("--force", "Even if the owner has changed it since, and lose those changes",
+             [=] { request->adoption.force = true; });
   add_format(adopt, request->format);
   adopt.add_examples({"nunatak adopt city.trips", "nunatak adopt --catalog prod"});
   adopt.on_run([request, &connection] { run_adopt(connect(connection), *request); });

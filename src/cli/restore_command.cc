@@ -1,6 +1,7 @@
 // `nunatak restore`.
 
 #include "base/error.h"
+#include "catalog/loaded_table.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 
@@ -23,9 +24,8 @@ void run(const Catalog& catalog, const Request& request) {
   const auto head = transaction.commit().current_snapshot();
   note(str("Restored {} to {}", before.name(),
            head ? str("snapshot {}", head->id) : "when it was empty"));
-  const auto left = before.current_snapshot();
-  if (left && (!head || left->id != head->id))
-    note(str("To undo that, restore it with --snapshot {}", left->id));
+  const int64_t before_ms = before.impl().metadata().last_updated_ms;
+  note(str("To undo that, restore it with --as-of {}", format_time_ms(before_ms)));
 }
 
 }  // namespace

@@ -23,10 +23,13 @@ bool has_lost_its_columns(const FileChange& change, const TableMetadata& table) 
     return find_field(table.schema().fields, field.id) == nullptr;
   });
   if (gone == 0) return false;
-  const Snapshot* base = parent_for(*change.read, change.branch);
   const Snapshot* head = parent_for(table, change.branch);
-  if (base == nullptr) return head != nullptr || gone == std::ssize(written);
-  return std::ranges::count(table.ancestry(head), base->id, &Snapshot::id) == 0;
+  if (head == nullptr)
+    return parent_for(*change.read, change.branch) != nullptr || gone == std::ssize(written);
+  // A replace starts a new line of snapshots. Expiry only shortens one.
+  const Snapshot& first = *table.ancestry(head).back();
+  return !first.parent_id && change.read->find_snapshot(first.id) == nullptr &&
+         first.schema_id != change.read->current_schema_id;
 }
 
 // A date is the one type whose bounds change their unit when it is promoted.

@@ -12,12 +12,6 @@
 namespace nunatak {
 namespace {
 
-// Of "00012-uuid.metadata.json" or "v12.metadata.json"; -1 for any other name.
-int64_t version_of(std::string_view name) {
-  if (name.starts_with('v')) name.remove_prefix(1);
-  return parse_number<int>(name.substr(0, name.find_first_of("-."))).value_or(-1);
-}
-
 std::string folder_property(const TableMetadata& table, std::string_view key,
                             std::string_view fallback) {
   const std::string folder = text_property(table.properties, key);
@@ -43,6 +37,11 @@ std::string hash_folders(std::string_view path) {
 
 }  // namespace
 
+int64_t metadata_version_of(std::string_view name) {
+  if (name.starts_with('v')) name.remove_prefix(1);
+  return parse_number<int>(name.substr(0, name.find_first_of("-."))).value_or(-1);
+}
+
 std::string data_folder(const TableMetadata& table) {
   return folder_property(table, "write.data.path", "data");
 }
@@ -60,7 +59,7 @@ std::string next_metadata_location(const TableMetadata& table, std::string_view 
   const bool gzip = choice_property(table.properties, "write.metadata.compression-codec",
                                     {"none", "gzip"}) == "gzip";
   return str("{}/{:05}-{}{}.metadata.json", metadata_folder(table),
-             version_of(file_name_of(previous)) + 1, uuid, gzip ? ".gz" : "");
+             metadata_version_of(file_name_of(previous)) + 1, uuid, gzip ? ".gz" : "");
 }
 
 std::string data_location(const TableMetadata& table, const PartitionSpec& spec,
@@ -101,7 +100,7 @@ std::string find_newest_metadata(FileIO& io, const std::string& table_folder) {
     if (!is_metadata_file(name)) continue;
     // Some writers put a whole name in the hint.
     if (name == hint || name == hint + ".metadata.json") return str("{}/{}", folder, name);
-    const int64_t version = version_of(name);
+    const int64_t version = metadata_version_of(name);
     if (version > newest_version) newest.clear();
     if (version >= newest_version) newest.push_back(name);
     newest_version = std::max(newest_version, version);

@@ -26,6 +26,9 @@ std::string next_metadata_location(const TableMetadata& table, std::string_view 
 std::string data_location(const TableMetadata& table, const PartitionSpec& spec,
                           const std::vector<Value>& partition, const std::string& file_name);
 
+// The number in a name such as v3.metadata.json or 00003-UUID.metadata.json; -1 if it has none.
+int64_t metadata_version_of(std::string_view name);
+
 // The newest metadata file below a table's folder. version-hint.text is only a hint: a writer may
 // die before updating it. Throws if two files claim the newest version.
 std::string find_newest_metadata(FileIO& io, const std::string& table_folder);

@@ -91,8 +91,15 @@ void bind_inspection(nb::module_& module) {
         return register_all(source, target, {space, dry_run});
       },
       kUnlocked);
-  module.def("adopt_table", adopt_table, kUnlocked);
-  module.def("adopt_all", adopt_all, kUnlocked);
+  module.def(
+      "adopt_table", [](const Table& table, bool force) { return adopt_table(table, {force}); },
+      kUnlocked);
+  module.def(
+      "adopt_all",
+      [](const Catalog& catalog, std::string_view space, bool force) {
+        return adopt_all(catalog, space, {force});
+      },
+      kUnlocked);
   module.def("relocate_warehouse", relocate_warehouse, kUnlocked);
 }
 

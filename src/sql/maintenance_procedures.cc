@@ -146,7 +146,9 @@ RowList files(const Call& call) {
   return {{done.files, done.partitions}};
 }
 
-RowList adoption(const Call& call) { return {{adopt_table(table_of(call))}}; }
+RowList adoption(const Call& call) {
+  return {{adopt_table(table_of(call), {call.given.flag("force")})}};
+}
 
 RowList table_path(const Call& call) {
   const Arguments& given = call.given;
@@ -196,7 +198,7 @@ std::vector<Procedure> maintenance_procedures() {
       {"compute_partition_stats", "table string not null, snapshot_id long",
        "partition_statistics_file string", partition_stats},
       {"rotate_encryption_key", "table string not null", "master_key_id string", rotation},
-      {"adopt_table", "table string not null", "adopted boolean", adoption},
+      {"adopt_table", "table string not null, force boolean", "adopted boolean", adoption},
       {"add_files",
        "table string not null, source_table string not null, partition_filter map<string, string>, "
        "check_duplicate_files boolean, parallelism int",

@@ -115,9 +115,12 @@ std::vector<Registration> register_all(const Catalog& source, const Catalog& tar
   return std::move(migration.done);
 }
 
-bool adopt_table(const Table& table) { return adopt(table.impl()); }
+bool adopt_table(const Table& table, const AdoptOptions& options) {
+  return adopt(table.impl(), options.force);
+}
 
-std::vector<Registration> adopt_all(const Catalog& catalog, std::string_view namespace_name) {
+std::vector<Registration> adopt_all(const Catalog& catalog, std::string_view namespace_name,
+                                    const AdoptOptions& options) {
   Home* home = catalog.impl().backend->home();
   if (home != nullptr) home->require_in_place();
   std::vector<Registration> done;
@@ -126,7 +129,7 @@ std::vector<Registration> adopt_all(const Catalog& catalog, std::string_view nam
     record_failure(entry, [&] {
       const Table table = catalog.table(name);
       entry.detail = table.location();
-      if (!adopt_table(table)) entry.outcome = Outcome::kPresent;
+      if (!adopt_table(table, options)) entry.outcome = Outcome::kPresent;
     });
   }
   const bool has_all = namespace_name.empty() &&

@@ -156,7 +156,8 @@ Table copy_table(const Table& table, const Catalog& catalog, std::string_view na
   }
   // To a server, any table that is registered comes from elsewhere. The copy is whole either way.
   try {
-    if (adopt(copy)) copy = copy.newest();
+    if (!copy.backend->ownership(copy.name, copy.state).why_borrowed.empty() && adopt(copy))
+      copy = copy.newest();
   } catch (const Error& error) {
     output.runtime->warn(str("{} may need `nunatak adopt` before its upkeep deletes anything: {}",
                              copy.title(), error.what()));

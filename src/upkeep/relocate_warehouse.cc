@@ -110,10 +110,15 @@ class WarehouseRelocation {
     // Files outside the warehouse were not copied with it. If the original is there, they are now.
     const bool copies = is_outside && moved_.has_original && !was_borrowed(table);
     // If it is not, it may only be on another machine, and still own them.
-    const bool is_borrowed = was_borrowed(table) || (is_outside && !copies);
-    const bool rewrites =
-        copies || moved_.new_path(state->location) || moved_.new_path(metadata.location);
-    if (!rewrites && !is_outside) {
+    bool is_borrowed = was_borrowed(table) || (is_outside && !copies);
+    const bool is_settled = text_property(metadata.properties, kOwnerProperty) == store_.identity();
+    const bool rewrites = copies || moved_.new_path(state->location) ||
+                          moved_.new_path(metadata.location) ||
+                          (moved_.is_relinked && !is_borrowed && !is_settled);
+    // If only the catalog's file was copied, the original has these very files.
+    is_borrowed |=
+        !rewrites && !is_settled && moved_.has_original && moved_.former_warehouses.empty();
+    if (!rewrites && !is_borrowed) {
       entry = {entry.name, entry.type, Outcome::kPresent, metadata.location};
       return;
     }
@@ -150,6 +155,23 @@ class WarehouseRelocation {
     });
   }
 
+  // Added files may lie beside the warehouse, in a folder that was moved as a whole.
+  std::string moved_along(const std::string& path) const {
+    const auto exists = [&](const std::string& one) {
+      return tolerating({kNotFound, kInvalidArgument}, [&] { output_.io->open(one); });
+    };
+    if (!is_local(path) || moved_.former_warehouses.empty() || exists(path)) return path;
+    std::string_view former = moved_.former_warehouses[0];
+    for (std::string_view now = moved_.warehouse;
+         file_name_of(former) == file_name_of(now) && !file_name_of(now).empty();) {
+      former = parent_of(former);
+      now = parent_of(now);
+      const auto rest = part_below(path, NormalPath(former));
+      if (rest && exists(std::string(now) + *rest)) return std::string(now) + *rest;
+    }
+    return path;
+  }
+
   Relocation::Map new_paths(const LoadedTable& table, bool copies_outside) const {
     const TableMetadata& metadata = table.metadata();
     std::vector<NormalPath> outside;
@@ -165,7 +187,7 @@ class WarehouseRelocation {
       const auto holds_it = [&](const NormalPath& one) {
         return NormalPath(path).is_surely_in(one);
       };
-      if (std::ranges::none_of(outside, holds_it)) return path;
+      if (std::ranges::none_of(outside, holds_it)) return moved_along(path);
       const auto rest = part_below(path, prefix);
       return rest ? location + *rest : external_path(location, path);
     };

@@ -184,6 +184,23 @@ def test_a_registered_table_loses_nothing_until_it_is_adopted(lake):
     assert len(_data_files(lake)) == 1 and trial.ids("db.t") == [*FIVE, 6]
 
 
+@pytest.mark.parametrize("has_own_commits", [False, True])
+def test_a_table_that_its_owner_has_changed_since_is_not_adopted(lake, has_own_commits):
+    trial = _beside(lake, "trial")
+    trial.run("register-all", lake.warehouse)
+    lake.run("sql", "INSERT INTO db.t VALUES (6)")
+    if has_own_commits:
+        trial.run("sql", "INSERT INTO db.t VALUES (7); INSERT INTO db.t VALUES (8)")
+    assert "register it again" in trial.error("adopt", "db.t")
+    trial.run("drop", "db.t")
+    trial.run("register-all", lake.warehouse)
+    trial.run("adopt")
+    assert trial.ids("db.t") == [*FIVE, 6]
+    trial.run("sql", "INSERT INTO db.t VALUES (9)")
+    lake.error("adopt", "db.t")
+    lake.run("adopt", "db.t", "--force")
+
+
 def test_the_owner_spares_what_a_borrower_wrote(lake):
     trial = _beside(lake, "trial")
     trial.run("register-all", lake.warehouse)
@@ -243,6 +260,36 @@ def test_a_relocated_copy_stands_alone(lake, copy):
     shutil.rmtree(lake.warehouse)
     assert copy.json("sql", "SELECT sum(id)::INT AS n FROM db.v") == [{"n": 21}]
     assert "Nothing to relocate" in copy.run("relocate").stderr
+
+
+def test_a_table_that_was_dropped_in_a_copy_is_relocated_too(lake, copy):
+    before = _contents(lake.warehouse)
+    copy.run("sql", "DROP VIEW db.v; DROP TABLE db.u")
+    copy.run("relocate")
+    copy.run("sql", "RESTORE TABLE db.u; INSERT INTO db.u VALUES (6)")
+    assert _contents(lake.warehouse) == before
+
+
+def test_a_link_that_is_turned_to_a_copy_takes_the_tables_along(nunatak):
+    old, new = nunatak.folder / "old", nunatak.folder / "new"
+    old.mkdir()
+    nunatak.warehouse.symlink_to(old)
+    _make_five(nunatak)
+    shutil.copytree(old, new)
+    nunatak.warehouse.unlink()
+    nunatak.warehouse.symlink_to(new)
+    nunatak.error("sql", "DROP TABLE db.t PURGE", "--warehouse", old)
+    nunatak.run("relocate")
+    _maintain_for_months(nunatak)
+    assert nunatak.ids("db.t") == FIVE and len(list(new.rglob("*.parquet"))) == 1
+
+
+def test_added_files_that_moved_with_the_warehouse_are_found(nunatak):
+    project = _beside(nunatak, "project")
+    project.run("sql", "CREATE NAMESPACE db;" + _adding(project.folder / "raw"))
+    moved = Nunatak(project.folder.rename(nunatak.folder / "renamed"))
+    moved.run("relocate")
+    assert moved.ids("db.u") == FIVE
 
 
 def test_a_moved_warehouse_is_read_and_says_how_to_write_it(lake):

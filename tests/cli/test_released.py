@@ -78,6 +78,14 @@ def test_its_accounts_still_log_in(released):
             server.terminate()
 
 
+def test_a_copy_of_its_catalog_alone_owns_nothing(released):
+    released.run("sql", "INSERT INTO db.loaded VALUES (6, 'new')")
+    shutil.copy(released.warehouse / "catalog.db", released.folder / "test.db")
+    copy = ("--catalog-uri", "sqlite:///test.db")
+    released.run("relocate", *copy)
+    assert "nunatak adopt" in released.error("sql", "DROP TABLE db.renamed PURGE", *copy)
+
+
 @pytest.mark.parametrize("carry", [shutil.copytree, shutil.move])
 def test_it_can_be_copied_or_moved(released, tmp_path, carry):
     carry(released.folder, tmp_path / "elsewhere")

@@ -49,7 +49,8 @@ def test_rows_come_back_with_their_columns_and_layout(lake, mistake, by):
 
 def test_a_restore_can_be_undone(lake):
     before = _last_snapshot(lake)
-    lake.run("sql", "CREATE OR REPLACE TABLE db.t AS SELECT 'new' AS x")
+    lake.run("sql", "CREATE OR REPLACE TABLE db.t AS SELECT 'new' AS old")
+    lake.run("sql", "ALTER TABLE db.t RENAME COLUMN old TO x")
     lake.run(
         "restore", "db.t", *lake.run("restore", "db.t", "--snapshot", before).stderr.split()[-2:]
     )

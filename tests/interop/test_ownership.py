@@ -1,7 +1,10 @@
 """Ownership and undo, on tables that other engines made or read."""
 
 import shutil
+import uuid
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from command import Nunatak as Command
@@ -36,6 +39,19 @@ def test_another_engines_history_expires_only_on_request(lake, asked_by):
         lake.run("sql", f"ALTER TABLE db.t SET TBLPROPERTIES ({policy})")
     lake.run("maintain", *[asked_by] * (asked_by != "a policy"))
     assert len(table.refresh().snapshots()) == 1
+
+
+def test_files_that_another_engine_added_stay(lake):
+    source = lake.folder / "lake" / "source" / f"{uuid.uuid4()}.parquet"
+    source.parent.mkdir(parents=True)
+    rows = lake.arrow("sql", "SELECT 1 AS id").cast(pa.schema({"id": pa.int32()}))
+    pq.write_table(rows, source)
+    table = pyiceberg_catalog(lake.warehouse).create_table(
+        "db.t", rows.schema, str(source.parents[1])
+    )
+    table.add_files([str(source)])
+    lake.run("sql", "DROP TABLE db.t PURGE")
+    assert source.exists()
 
 
 def test_what_each_engine_leaves_behind_is_an_orphan(nunatak, spark, trino, pyiceberg, table):

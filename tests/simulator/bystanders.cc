@@ -248,7 +248,7 @@ class Bystanders {
       copy_warehouse(entry);
     } else if (roll < 5) {
       note("adopted", entry);
-      if (adopt(table)) entry.lineage->owner = entry.site;
+      if (adopt(table, /*force=*/true)) entry.lineage->owner = entry.site;
     } else if (Site& site = any_of(estate_.sites); !site.is_copy && is_owner(entry)) {
       const auto is_there = [&](const Entry& one) {
         return one.site == &site && one.lineage == entry.lineage;
