@@ -30,6 +30,10 @@ find_library(EDIT_LIBRARY edit REQUIRED)
 find_library(POSTGRES_LIBRARY pq REQUIRED)
 find_library(THRIFT_LIBRARY thrift REQUIRED)
 find_library(YAML_LIBRARY yaml-cpp REQUIRED)
+find_library(BZIP2_LIBRARY bz2 REQUIRED)
+find_library(LZMA_LIBRARY lzma REQUIRED)
+find_library(ZIP_LIBRARY zip REQUIRED)
+find_library(EXPAT_LIBRARY expat REQUIRED)
 find_library(CURL_LIBRARY curl REQUIRED)
 find_library(CRYPTO_LIBRARY crypto REQUIRED)
 find_library(ICONV_LIBRARY iconv)  # Where there is none, the C library has it.
@@ -67,7 +71,7 @@ target_precompile_headers(nunatak_core PRIVATE ${NUNATAK_STD_HEADERS})
 target_link_libraries(nunatak_core PRIVATE
   Threads::Threads simdjson::simdjson libdeflate::libdeflate_shared zstd::libzstd_shared
   Snappy::snappy roaring::roaring SQLite3::SQLite3 ${CURL_LIBRARY} ${CRYPTO_LIBRARY}
-  ${POSTGRES_LIBRARY} ${THRIFT_LIBRARY})
+  ${POSTGRES_LIBRARY} ${THRIFT_LIBRARY} ${BZIP2_LIBRARY} ${LZMA_LIBRARY})
 include(cmake/storage.cmake)
 
 # Only these files see DuckDB's headers, which are slow to compile.
@@ -85,7 +89,7 @@ target_include_directories(nunatak SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_precompile_headers(nunatak PRIVATE ${NUNATAK_ARROW_HEADERS})
 target_link_libraries(nunatak PUBLIC
   nunatak_core Arrow::arrow_shared Parquet::parquet_shared ${ORC_LIBRARY} ${DUCKDB_LIBRARY}
-  ${YAML_LIBRARY} $<$<BOOL:${ICONV_LIBRARY}>:${ICONV_LIBRARY}>)
+  ${YAML_LIBRARY} ${ZIP_LIBRARY} ${EXPAT_LIBRARY} $<$<BOOL:${ICONV_LIBRARY}>:${ICONV_LIBRARY}>)
 
 nunatak_sources(sources src cli)
 add_executable(nunatak_cli ${sources})

@@ -21,6 +21,10 @@ dependencies:
   - zstd=1.5
   - snappy=1.2
   - lz4-c=1.10
+  - bzip2
+  - liblzma-devel
+  - libzip
+  - expat
   - xxhash=0.8
   - libsqlite
   - libduckdb=1.5.1  # Its headers come from tools/requirements/duckdb-source.txt.

@@ -11,7 +11,7 @@ from tools.process import DevError
 LAYERS = (
     *("base", "io", "net", "avro", "crypto", "types", "expr", "metadata", "puffin", "manifest"),
     *("plan", "catalog", "commit", "maintain", "rest", "engine", "data", "storage", "table"),
-    *("upkeep", "backends", "connect", "sql", "ingest", "workers", "server", "cli", "python"),
+    *("upkeep", "backends", "connect", "ingest", "sql", "workers", "server", "cli", "python"),
 )
 _FIRST_COLUMNAR_LAYER = "engine"
 _COLUMNAR_HEADER = re.compile(r"(arrow|parquet|orc)/|duckdb")

@@ -36,8 +36,9 @@ struct LoadOptions {
 
   LoadMode mode = LoadMode::kAppend;
   std::vector<std::string> key;  // For kUpsert; the table's identifier fields if empty.
+  bool partial = false;          // For kUpsert: columns that the files lack keep their values.
   WriteOptions write;
-  bool evolve = false;  // Adds and widens columns to fit the files.
+  bool evolve = false;  // Adds, widens and if need be rewrites columns to fit the files.
   std::string rejects;  // A local file for bad rows, as JSON Lines. If empty, they fail the load.
 
   // Skips the files that this branch has loaded before, and commits the others in batches.
@@ -50,7 +51,8 @@ struct LoadOptions {
   std::function<bool()> stop;
 
   std::string path_list;  // A file with more paths, one a line; "-" is standard input.
-  std::string format;     // csv, json, parquet, orc, avro or arrow; told from each file if empty.
+  std::string format;     // csv, json, xlsx, parquet, orc, avro or arrow; detected if empty.
+  std::string sheet;      // Of a workbook; its first if empty.
   // If set, it reads every file. Any thread may call it, and more than once for a path.
   std::function<ArrowStream(const std::string& path)> reader;
   // Patterns that fill columns, such as "{store}/sales-{day}.csv" and "Station: {station}".
@@ -58,15 +60,22 @@ struct LoadOptions {
   std::vector<std::string> from_line;  // Of the lines above the header.
 
   // For text. What is not given is told from each file.
-  std::string encoding;
+  std::string encoding;               // UTF-8 if empty, unless a byte-order mark names another.
   std::optional<int64_t> skip_lines;  // Above the header.
   int64_t skip_trailer = 0;           // Lines at the end.
   char delimiter = 0;
+  char quote = '"';       // 0 if there is none.
+  char escape = 0;        // Before a quote, a delimiter, a line end or itself, it makes that plain.
+  bool pad_rows = false;  // Fields that a row leaves off its end are null.
+  bool row_names = false;               // Each row begins with a field that the header leaves out.
   bool has_header = true;               // Without one, fields are the table's columns in order.
   bool trim = false;                    // Takes the spaces off unquoted strings.
   std::vector<std::string> null_texts;  // Unquoted, these are null even as strings.
   std::string date_format;  // Such as "%d/%m/%Y"; or excel, excel-1904, epoch-s or epoch-ms.
-  char decimal_mark = 0;    // '.' or ','.
+  // New columns in which excel and epoch-* read numbers as dates.
+  std::vector<std::string> date_columns;
+  char decimal_mark = 0;        // '.' or ','.
+  bool padded_numbers = false;  // 007 is the number 7.
 
   // If set, its workers read the files and write the data files. This process alone commits.
   Executor executor;

@@ -29,6 +29,11 @@ struct WriteOptions {
   Properties summary;  // Recorded in the snapshot.
 };
 
+struct UpsertOptions {
+  // Columns that the rows lack keep their values, and in a new row take their default or null.
+  bool partial = false;
+};
+
 struct WriteResult {
   int64_t rows_added = 0;
   int64_t rows_deleted = 0;  // An updated row counts as one deleted and one added.
@@ -68,10 +73,11 @@ class Transaction {
   WriteResult truncate(const WriteOptions& options = {});
   WriteResult update(const Expression& filter, const std::vector<Assignment>& assignments,
                      const WriteOptions& options = {});
-  // Each row replaces the table's rows with its key, or is added. The default key is the
-  // identifier fields. Null keys match each other. A key that `rows` has twice is an error.
+  // Each row replaces the table's row with its key, or is added. The default key is the
+  // identifier fields. Null keys match each other. It is an error if `rows` or the table has one of
+  // the keys twice, or if `rows` lacks a column.
   WriteResult upsert(ArrowStream rows, const std::vector<std::string>& key = {},
-                     const WriteOptions& options = {});
+                     const WriteOptions& options = {}, const UpsertOptions& upsert = {});
   // For change streams: writes equality deletes, so it reads nothing and never conflicts over
   // rows. `rows` has a column _change_type, as Table::changes gives it; a key's last change wins.
   WriteResult apply_changes(ArrowStream rows, const std::vector<std::string>& key = {},

@@ -253,7 +253,7 @@ class Catalog:
     def adopt_table(self, identifier: Identifier, *, force: bool = False) -> Table:
         """Takes over a registered table: only this catalog's upkeep then deletes its files.
 
-        If its owner has changed it since it was registered, that needs `force`, and loses the changes.
+        If its owner has changed it since, that needs `force`, and loses those changes.
         """
         table = self.load_table(identifier)
         _native.adopt_table(table._native, force)

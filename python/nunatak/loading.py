@@ -27,6 +27,8 @@ class LoadOptions(TypedDict, total=False):
 
     mode: Literal["append", "overwrite", "upsert"]
     key: str | Iterable[str]
+    partial: bool
+    """In an upsert, columns that the files lack keep their values."""
     branch: str
     wap_id: str
     """Stages the snapshot under this id, and moves no branch."""
@@ -50,17 +52,25 @@ class LoadOptions(TypedDict, total=False):
     """Its workers read and write the files, and this process commits."""
 
     format: str
+    sheet: str
     from_path: str | Iterable[str]
     from_line: str | Iterable[str]
     encoding: str
     skip_lines: int
     skip_trailer: int
     delimiter: str
+    quote: str
+    """Empty if quotes are plain text."""
+    escape: str
+    pad_rows: bool
+    row_names: bool
     has_header: bool
     trim: bool
     null_texts: str | Iterable[str]
     date_format: str
+    date_columns: str | Iterable[str]
     decimal_mark: str
+    padded_numbers: bool
 
 
 def _mode(name: str) -> _native.LoadMode:
@@ -71,7 +81,7 @@ def _mode(name: str) -> _native.LoadMode:
 
 _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     **dict.fromkeys(("schema_file", "rejects"), fspath),
-    **dict.fromkeys(("key", "from_path", "from_line", "null_texts"), listed),
+    **dict.fromkeys(("key", "from_path", "from_line", "null_texts", "date_columns"), listed),
     "properties": texts_of,
     "mode": _mode,
 }
@@ -87,10 +97,8 @@ def _native_options(given: dict[str, Any], watch: Callbacks) -> _native.LoadOpti
         options.set_schema(schema_json(_storable(given.pop("schema"), version).fields))
     if "stop" in given:
         options.set_stop(watch.watched(given.pop("stop")))
-    if "delimiter" in given:
-        options.set_delimiter(given.pop("delimiter"))
-    if "decimal_mark" in given:
-        options.set_decimal_mark(given.pop("decimal_mark"))
+    for name in given.keys() & {"delimiter", "quote", "escape", "decimal_mark"}:
+        getattr(options, f"set_{name}")(given.pop(name))
     if "watch" in given:
         options.watch_ms = max(1, round(given.pop("watch") * 1000))
     summary = texts_of(given.pop("snapshot_properties", None))

@@ -73,7 +73,11 @@ ContainerReader::ContainerReader(std::shared_ptr<InputFile> file, int64_t whole_
   }
   if (!metadata_.contains("avro.schema")) fail(kCorrupt, "its Avro header has no schema");
   schema_ = parse_schema_once(metadata_["avro.schema"]);
-  if (metadata_.contains("avro.codec")) codec_ = codec_named(metadata_["avro.codec"]);
+  const auto codec = metadata_.find("avro.codec");
+  if (codec == metadata_.end()) return;
+  codec_ = codec->second == "bzip2" ? Codec::kBzip2
+           : codec->second == "xz"  ? Codec::kXz
+                                    : codec_named(codec->second);
 }
 
 void ContainerReader::parse_header(std::string_view bytes) {

@@ -1,10 +1,13 @@
 #include "base/compression.h"
 
+#include <bzlib.h>
 #include <libdeflate.h>
+#include <lzma.h>
 #include <snappy.h>
 #include <zstd.h>
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 
 #include "base/error.h"
@@ -71,6 +74,40 @@ void decompress_zstd(std::string_view bytes, size_t limit, std::string& out) {
   }
 }
 
+// `step` runs a stream of zlib's kind, and tells whether it has ended.
+template <typename Stream>
+void drain(Stream& stream, std::string_view bytes, size_t limit, std::string& out,
+           const std::function<bool()>& step) {
+  constexpr size_t kStep = 256 << 10;
+  stream.next_in = reinterpret_cast<decltype(stream.next_in)>(const_cast<char*>(bytes.data()));
+  stream.avail_in = bytes.size();
+  for (const size_t start = out.size();;) {
+    out.resize(out.size() + kStep);
+    stream.next_out = reinterpret_cast<decltype(stream.next_out)>(&out[out.size() - kStep]);
+    stream.avail_out = kStep;
+    const bool has_ended = step();
+    out.resize(out.size() - stream.avail_out);
+    if (out.size() - start > limit) fail_too_large(limit);
+    if (has_ended) return;
+    if (stream.avail_out > 0) fail(kCorrupt, "compressed data is damaged");
+  }
+}
+
+void decompress_bzip2(std::string_view bytes, size_t limit, std::string& out) {
+  bz_stream stream{};
+  if (BZ2_bzDecompressInit(&stream, 0, 0) != BZ_OK) throw std::bad_alloc();
+  const auto owner = own(&stream, BZ2_bzDecompressEnd);
+  drain(stream, bytes, limit, out, [&] { return BZ2_bzDecompress(&stream) == BZ_STREAM_END; });
+}
+
+void decompress_xz(std::string_view bytes, size_t limit, std::string& out) {
+  lzma_stream stream{};
+  if (lzma_stream_decoder(&stream, limit, 0) != LZMA_OK) throw std::bad_alloc();
+  const auto owner = own<lzma_stream, void>(&stream, lzma_end);
+  drain(stream, bytes, limit, out,
+        [&] { return lzma_code(&stream, LZMA_FINISH) == LZMA_STREAM_END; });
+}
+
 void decompress_snappy(std::string_view bytes, size_t limit, std::string& out) {
   size_t size = 0;
   if (snappy::GetUncompressedLength(bytes.data(), bytes.size(), &size) && size > limit) {
@@ -100,7 +137,9 @@ std::string compress(Codec codec, std::string_view bytes, std::optional<int> lev
           ZSTD_compress(out.data(), out.size(), bytes.data(), bytes.size(), level.value_or(1));
       if (ZSTD_isError(size) != 0) fail(kIo, "zstd failed: {}", ZSTD_getErrorName(size));
       out.resize(size);
+      break;
     }
+    default: fail(kUnsupported, "bzip2 and xz are only read");
   }
   return out;
 }
@@ -121,6 +160,8 @@ void decompress(Codec codec, std::string_view bytes, size_t limit, std::string& 
     }
     case Codec::kSnappy: decompress_snappy(bytes, limit, out); return;
     case Codec::kZstd: decompress_zstd(bytes, limit, out); return;
+    case Codec::kBzip2: decompress_bzip2(bytes, limit, out); return;
+    case Codec::kXz: decompress_xz(bytes, limit, out); return;
   }
 }
 

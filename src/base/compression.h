@@ -6,7 +6,8 @@
 
 namespace nunatak {
 
-enum class Codec { kNone, kDeflate, kGzip, kSnappy, kZstd };  // Deflate and Snappy are unframed.
+// Deflate and Snappy are unframed. The last two are only read.
+enum class Codec { kNone, kDeflate, kGzip, kSnappy, kZstd, kBzip2, kXz };
 
 std::string compress(Codec codec, std::string_view bytes, std::optional<int> level = {});
 

@@ -210,6 +210,26 @@ std::string Lexer::take_string() {
   return take().text;
 }
 
+void Lexer::refuse_variable() const {
+  const bool is_plain_text =
+      token_.written.starts_with('\'') || token_.kind == Token::Kind::kQuotedName;
+  if (!is_plain_text && (token_.kind == Token::Kind::kString || !token_.written.ends_with('$')))
+    return;
+  // Outside quotes, the token ends with the variable's first character.
+  const std::string_view text =
+      is_plain_text ? token_.written : text_.substr(token_.offset, token_.written.size() + 200);
+  for (size_t at = text.find("${"); at < token_.written.size(); at = text.find("${", at + 1)) {
+    size_t end = at + 2;
+    while (end < text.size() && (continues_word(text[end]) || text[end] == '.' || text[end] == ':'))
+      ++end;
+    if (end == text.size() || text[end] != '}' || !starts_word(text[at + 2])) continue;
+    fail_at(token_.offset + at,
+            str("{} is a variable that nothing has set. Put its value there or, if you mean this "
+                "very text, write it between $$ and $$",
+                text.substr(at, end + 1 - at)));
+  }
+}
+
 std::string Lexer::place_of(size_t offset) const {
   const std::string_view before = text_.substr(0, offset);
   if (!description_.empty()) {
@@ -246,6 +266,14 @@ std::string quote_name(std::string_view name) {
 
 std::string in_quotes(std::string_view text, char mark) {
   return mark + join(split(text, mark), std::string(2, mark)) + mark;
+}
+
+void refuse_lone_escape(std::string_view pattern) {
+  if (pattern.find("\\_") == pattern.npos) return;
+  fail(kInvalidArgument,
+       "in the pattern {} a backslash escapes nothing, so _ is any character. For a plain _, add "
+       "ESCAPE '\\'; to keep this meaning, add ESCAPE '!'",
+       excerpt(pattern));
 }
 
 }  // namespace nunatak

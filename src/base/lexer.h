@@ -40,6 +40,9 @@ class Lexer {
   int take_int();
   std::string take_string();
 
+  // Throws if the next token is, or holds, a ${name} that a shell or Spark was meant to replace.
+  void refuse_variable() const;
+
   std::string place_of(size_t offset) const;
   [[noreturn]] void fail_expected(std::string_view what) const;
   [[noreturn]] void fail_at(size_t offset, std::string_view problem) const;
@@ -76,5 +79,8 @@ class Lexer {
 std::string quote_name(std::string_view name);
 // Between two of `mark`, which is doubled inside.
 std::string in_quotes(std::string_view text, char mark);
+
+// For a LIKE with no ESCAPE. Throws if the pattern has \_, which other dialects read as a plain _.
+void refuse_lone_escape(std::string_view pattern);
 
 }  // namespace nunatak

@@ -25,6 +25,7 @@ inline constexpr size_t kMaxOrcBufferBytes = size_t{1} << 30;  // A dictionary, 
 inline constexpr size_t kMaxPuffinBlobBytes = size_t{256} << 20;
 inline constexpr size_t kMaxTextRowBytes = size_t{64} << 20;  // One row of CSV or JSON Lines.
 inline constexpr size_t kMaxLoadedColumns = 10'000;  // Of a CSV file, or keys of a JSON object.
+inline constexpr size_t kMaxWorkbookStringBytes = size_t{1} << 30;
 inline constexpr int kMaxFixedLength = 1 << 20;
 
 }  // namespace nunatak

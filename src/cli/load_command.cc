@@ -49,6 +49,18 @@ std::string outcome_of(const LoadResult& result, const LoadResult& before,
   return text;
 }
 
+void sum_up(const LoadResult& result) {
+  if (result.commits == 0) note("Nothing new to load");
+  if (result.commits > 1) {
+    note(str("In all, {} from {}", counted(result.rows.rows_added, "row"),
+             counted(result.files_loaded, "file")));
+  }
+  if (result.files_skipped == 0) return;
+  note(str(
+      "Skipped {} loaded before{}", counted(result.files_skipped, "file"),
+      result.files_changed > 0 ? str(", of which {} changed since", result.files_changed) : ""));
+}
+
 void run_load(const Catalog& catalog, LoadRequest request) {
   LoadOptions& options = request.options;
   ProgressBar bar;
@@ -77,16 +89,13 @@ void run_load(const Catalog& catalog, LoadRequest request) {
     options.on_progress = [&](int64_t done, int64_t total) { bar.show(done, total); };
   const LoadResult result = load(catalog, request.table, request.paths, options);
   if (result.commits == 0 && !options.once) tell(result);
-  if (request.quiet || !options.once) return;
-  if (result.commits == 0) note("Nothing new to load");
-  if (result.commits > 1) {
-    note(str("In all, {} from {}", counted(result.rows.rows_added, "row"),
-             counted(result.files_loaded, "file")));
+  if (!request.quiet && options.once) sum_up(result);
+  if (result.files_changed > 0) {
+    fail(kConflict,
+         "{} changed after being loaded, so the table may lack rows or hold a part of one. Mend "
+         "the table, and put the file aside in a hidden folder such as _done/",
+         counted(result.files_changed, "file"));
   }
-  if (result.files_skipped == 0) return;
-  note(str(
-      "Skipped {} loaded before{}", counted(result.files_skipped, "file"),
-      result.files_changed > 0 ? str(", of which {} changed since", result.files_changed) : ""));
 }
 
 void run_preview(const Catalog& catalog, const LoadRequest& request) {
@@ -127,8 +136,9 @@ void add_definition(const Command& load, LoadOptions& options) {
 
 void add_source_options(const Command& load, LoadOptions& options) {
   load.option("--list FILE", "More paths, one a line; - is standard input", options.path_list);
-  load.option("--format FORMAT", "csv, json, parquet, orc, avro or arrow (default detected)",
+  load.option("--format FORMAT", "csv, json, xlsx, parquet, orc, avro or arrow (default detected)",
               options.format);
+  load.option("--sheet NAME", "Of a workbook (default its first)", options.sheet);
   load.option("--rejects FILE", "Keep bad rows there, and load the rest", options.rejects);
   load.option("--from-path PATTERN...", "Fill columns from each path, as in 'sales-{day}.csv'",
               [&](Text value) { options.from_path.push_back(value); });
@@ -143,7 +153,8 @@ void add_source_options(const Command& load, LoadOptions& options) {
 }
 
 void add_text_options(const Command& load, LoadOptions& options) {
-  load.option("--encoding NAME", "Such as shift_jis (default UTF-8, UTF-16 or Windows-1252)",
+  load.option("--encoding NAME",
+              "Such as windows-1252 (default UTF-8, or as a byte-order mark says)",
               options.encoding);
   load.option("--skip N", "Lines above the header (default told from each file)",
               [&](Text value) { options.skip_lines = parse_integer(value, 0); });
@@ -151,6 +162,15 @@ void add_text_options(const Command& load, LoadOptions& options) {
               [&](Text value) { options.skip_trailer = parse_integer(value, 0); });
   load.option("--delimiter CHAR", "Between CSV fields, or 'tab' (default told from the header)",
               [&](Text value) { options.delimiter = parse_delimiter(value); });
+  load.option("--quote CHAR", "Around CSV fields, or 'none' (default \")", [&](Text value) {
+    options.quote = value == "none" || value.empty() ? '\0' : parse_delimiter(value);
+  });
+  load.option("--escape CHAR", "Such as \\, before a quote or a delimiter that is plain text",
+              [&](Text value) { options.escape = parse_delimiter(value); });
+  load.flag("--pad-rows", "Fields that a CSV row leaves off its end are null",
+            [&] { options.pad_rows = true; });
+  load.flag("--row-names", "Each CSV row begins with a field that the header leaves out",
+            [&] { options.row_names = true; });
   load.flag("--no-header", "CSV fields are the table's columns, in order",
             [&] { options.has_header = false; });
   load.flag("--trim", "Take the spaces off unquoted CSV strings", [&] { options.trim = true; });
@@ -158,6 +178,9 @@ void add_text_options(const Command& load, LoadOptions& options) {
               [&](Text value) { options.null_texts.push_back(value); });
   load.option("--date-format FORMAT", "Such as %d/%m/%Y, excel, epoch-s or epoch-ms",
               options.date_format);
+  load.option("--date-columns A,B", "The new columns that excel and epoch-* are for",
+              [&](Text value) { options.date_columns = parse_names(value); });
+  load.flag("--padded-numbers", "007 is the number 7", [&] { options.padded_numbers = true; });
   load.flag("--decimal-comma", "Numbers are written as 1.234,5",
             [&] { options.decimal_mark = ','; });
   load.flag("--decimal-point", "Numbers are written as 1,234.5",
@@ -184,7 +207,7 @@ void add_load(const Command& program, const ConnectOptions& connection) {
   const auto shared = std::make_shared<LoadRequest>();
   LoadRequest& request = *shared;
   const Command load =
-      program.add_command("load", "Load CSV, JSON, Parquet, ORC, Avro or Arrow files");
+      program.add_command("load", "Load CSV, JSON, Excel, Parquet, ORC, Avro or Arrow files");
   LoadOptions& options = request.options;
   load.argument("TABLE", "Such as city.trips; created if it is missing", request.table);
   load.optional_arguments("PATH", "Files, folders, globs, or - for standard input", request.paths);
@@ -193,6 +216,8 @@ void add_load(const Command& program, const ConnectOptions& connection) {
   });
   load.option("--key A,B", "What an upsert matches on (default the identifier fields)",
               [&](Text value) { options.key = parse_names(value); });
+  load.flag("--partial", "In an upsert, columns that the files lack keep their values",
+            [&] { options.partial = true; });
   add_definition(load, options);
   add_source_options(load, options);
   load.flag("--watch", "As --once, and then keep loading what arrives",

@@ -23,6 +23,7 @@ bool has_lost_its_columns(const FileChange& change, const TableMetadata& table) 
     return find_field(table.schema().fields, field.id) == nullptr;
   });
   if (gone == 0) return false;
+  if (has_rewritten_column(written, table.schema().fields)) return true;
   const Snapshot* head = parent_for(table, change.branch);
   if (head == nullptr)
     return parent_for(*change.read, change.branch) != nullptr || gone == std::ssize(written);

@@ -2,7 +2,12 @@
 #include "avro/container.h"
 #include "base/text.h"
 #include "data/file_format.h"
+#include "data/old_calendar.h"
+#include "engine/arrow_types.h"
+#include "engine/cells.h"
 #include "types/avro_types.h"
+#include "types/fit.h"
+#include "types/values.h"
 
 namespace nunatak {
 namespace {
@@ -29,36 +34,40 @@ int id_attribute(const Node& node, std::string_view name) {
   return parse_number<int>(node.attribute(name)).value_or(SourceColumn::kNoId);
 }
 
-SourceColumns describe_fields(const Node& record);
+SourceColumns describe_fields(const Node& record, Calendar calendar);
 
-SourceColumn describe(const Node& declared, int id, std::string name) {
+SourceColumn describe(const Node& declared, int id, std::string name, Calendar calendar) {
   const Node& node = value_node(declared);
   SourceColumn column{id, std::move(name)};
   if (node.kind == Kind::kRecord) {
     column.nesting = TypeId::kStruct;
-    column.children = describe_fields(node);
+    column.children = describe_fields(node, calendar);
   } else if (is_array_of_pairs(node)) {
     column.nesting = TypeId::kMap;
-    column.children = describe_fields(node.children[0]);
+    column.children = describe_fields(node.children[0], calendar);
   } else if (node.kind == Kind::kArray) {
     column.nesting = TypeId::kList;
     column.children.push_back(
-        describe(node.children[0], id_attribute(node, "element-id"), "element"));
+        describe(node.children[0], id_attribute(node, "element-id"), "element", calendar));
   } else if (node.kind == Kind::kMap) {
     column.nesting = TypeId::kMap;
     column.children.emplace_back(id_attribute(node, "key-id"), "key");
-    column.children.push_back(describe(node.children[0], id_attribute(node, "value-id"), "value"));
+    column.children.push_back(
+        describe(node.children[0], id_attribute(node, "value-id"), "value", calendar));
+  } else if (const std::string_view logical = node.attribute("logicalType");
+             logical == "date" || logical.starts_with("timestamp-")) {
+    column.calendar = calendar;
   }
   return column;
 }
 
-SourceColumns describe_fields(const Node& record) {
+SourceColumns describe_fields(const Node& record, Calendar calendar) {
   SourceColumns columns;
   for (const Node& field : record.children) {
     const auto original = field.field_attributes.find("iceberg-field-name");
-    columns.push_back(
-        describe(field, field_id_of(field).value_or(SourceColumn::kNoId),
-                 original != field.field_attributes.end() ? original->second : field.field_name));
+    columns.push_back(describe(
+        field, field_id_of(field).value_or(SourceColumn::kNoId),
+        original != field.field_attributes.end() ? original->second : field.field_name, calendar));
     columns.back().index = static_cast<int>(columns.size()) - 1;
   }
   return columns;
@@ -118,6 +127,12 @@ ColumnDecoder bytes_decoder(const Node& node) {
   }
   if (node.kind == Kind::kBytes) return primitive<arrow::BinaryBuilder>(arrow::binary(), read);
   return primitive<arrow::FixedSizeBinaryBuilder>(arrow::fixed_size_binary(node.size), read);
+}
+
+std::string_view read_symbol(const Node& node, avro::Decoder& in) {
+  const auto index = static_cast<uint64_t>(in.read_long());
+  if (index >= node.symbols.size()) avro::fail_damaged("an enum has no such symbol");
+  return node.symbols[index];
 }
 
 ColumnDecoder string_decoder() {
@@ -196,11 +211,8 @@ ColumnDecoder value_decoder(const Node& node, const SourceColumn& column) {
     case Kind::kFixed: return bytes_decoder(node);
     case Kind::kString: return string_decoder();
     case Kind::kEnum:
-      return primitive<arrow::StringBuilder>(arrow::utf8(), [&node](Decoder& in) {
-        const auto index = static_cast<uint64_t>(in.read_long());
-        if (index >= node.symbols.size()) avro::fail_damaged("an enum has no such symbol");
-        return std::string_view(node.symbols[index]);
-      });
+      return primitive<arrow::StringBuilder>(
+          arrow::utf8(), [&node](Decoder& in) { return read_symbol(node, in); });
     case Kind::kRecord: return record_decoder(node, column.children);
     case Kind::kMap:
       return map_decoder(string_decoder(), make_decoder(node.children[0], column.children.at(1)));
@@ -210,11 +222,53 @@ ColumnDecoder value_decoder(const Node& node, const SourceColumn& column) {
       return map_decoder(make_decoder(item.children[0], column.children.at(0)),
                          make_decoder(item.children[1], column.children.at(1)));
     }
-    default: fail(kUnsupported, "Avro unions of several types are not supported");
+    default: fail(kCorrupt, "an Avro union holds a union");
   }
 }
 
+// For a union of several plain types: numbers take the widest, and any other mix is text.
+ColumnDecoder mixed_decoder(const Node& choice) {
+  using enum TypeId;
+  constexpr std::pair<Kind, TypeId> kPlain[] = {
+      {Kind::kNull, kUnknown},  {Kind::kInt, kInt},       {Kind::kLong, kLong},
+      {Kind::kFloat, kFloat},   {Kind::kDouble, kDouble}, {Kind::kBoolean, kBoolean},
+      {Kind::kString, kString}, {Kind::kEnum, kString}};
+  std::vector<Type> types;
+  Type common = kUnknown;
+  for (const Node& branch : choice.children) {
+    const auto* plain = std::ranges::find(kPlain, branch.kind, &std::pair<Kind, TypeId>::first);
+    if (plain == std::end(kPlain) || !branch.attribute("logicalType").empty())
+      fail(kUnsupported,
+           "Iceberg has no type for an Avro union of other than numbers, booleans and text");
+    const Type& type = types.emplace_back(plain->second);
+    if (type.id == kUnknown || type == common) continue;
+    common = common.id == kUnknown                      ? type
+             : !is_number(type) || !is_number(common)   ? kString
+             : is_floating(type) || is_floating(common) ? kDouble
+                                                        : kLong;
+  }
+  const std::shared_ptr builder = unwrap(arrow::MakeBuilder(to_arrow(common)));
+  return {builder, [&choice, &out = *builder, types, common](avro::Decoder& in) {
+            const Node& branch = choice.resolve(in);
+            const auto read = [&]() -> Value {
+              switch (branch.kind) {
+                case Kind::kNull: return {};
+                case Kind::kBoolean: return in.read_boolean();
+                case Kind::kInt: return in.read_int();
+                case Kind::kLong: return in.read_long();
+                case Kind::kFloat: return double{in.read_float()};
+                case Kind::kDouble: return in.read_double();
+                default:
+                  return std::string(branch.kind == Kind::kEnum ? read_symbol(branch, in)
+                                                                : in.read_bytes());
+              }
+            };
+            append_value(out, fit_value(types[&branch - choice.children.data()], read(), common));
+          }};
+}
+
 ColumnDecoder make_decoder(const Node& declared, const SourceColumn& column) {
+  if (value_node(declared).kind == Kind::kUnion) return mixed_decoder(declared);
   ColumnDecoder value = value_decoder(value_node(declared), column);
   if (declared.kind != Kind::kUnion) return value;
   return {value.builder, [&declared, value](avro::Decoder& in) {
@@ -230,7 +284,7 @@ class AvroReader : public FileReader {
         fetched_(input_->prefetch({{0, input_->size()}})),
         container_(input_) {
     if (container_.schema().kind != Kind::kRecord) fail(kCorrupt, "its rows are not Avro records");
-    columns_ = describe_fields(container_.schema());
+    columns_ = describe_fields(container_.schema(), declared_calendar(container_.metadata()));
     for (const avro::Block& block : container_.blocks()) {
       if (segments_.empty() || segments_.back().bytes >= kSegmentBytes) {
         segments_.push_back({.first_row = rows_});

@@ -39,6 +39,9 @@ class FileReader {
   virtual int64_t row_count() const = 0;
   // By field id, where the format records them.
   virtual std::map<int, int64_t> column_sizes() const { return {}; }
+  // Whether it has timestamps whose nanoseconds it leaves out. It may have to read them all.
+  virtual bool drops_nanoseconds() const { return false; }
+
   // Row groups, stripes or runs of blocks. Several threads may each read one at once.
   virtual size_t segment_count() const = 0;
   virtual void read(size_t segment, const ReadRequest& request, const EmitRows& emit) const = 0;

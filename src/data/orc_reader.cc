@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "data/file_format.h"
+#include "data/old_calendar.h"
 #include "data/orc_statistics.h"
 #include "data/orc_vectors.h"
 
@@ -79,6 +80,48 @@ bool has_index(const SourceColumns& columns, uint64_t index) {
   });
 }
 
+// One field of a Protobuf message: a number, or bytes.
+struct ProtobufField {
+  uint64_t number = 0;
+  std::string_view bytes;
+};
+
+ProtobufField protobuf_field(std::string_view message, uint64_t wanted) {
+  const auto take_varint = [&] {
+    uint64_t value = 0;
+    for (int shift = 0; !message.empty() && shift < 64; shift += 7) {
+      const auto byte = static_cast<uint8_t>(message[0]);
+      message.remove_prefix(1);
+      value |= uint64_t{byte & 0x7FU} << shift;
+      if (byte < 0x80) break;
+    }
+    return value;
+  };
+  // ORC's footer has no field of a fixed width.
+  while (!message.empty()) {
+    const uint64_t key = take_varint();
+    ProtobufField field{take_varint()};
+    if (key % 8 == 2) field.bytes = message.substr(0, field.number);
+    if (key / 8 == wanted) return field;
+    message.remove_prefix(field.bytes.size());
+  }
+  return {};
+}
+
+// The library does not tell what the footer says of it.
+Calendar calendar_of(const orc::Reader& file) {
+  constexpr int kFooterField = 2;
+  constexpr int kCalendarField = 11;
+  constexpr int kJulianGregorian = 1;
+  const std::string tail = file.getSerializedFileTail();
+  const uint64_t declared =
+      protobuf_field(protobuf_field(tail, kFooterField).bytes, kCalendarField).number;
+  const bool is_old = declared == kJulianGregorian ||
+                      (declared == 0 && file.hasMetadataValue("org.apache.spark.version"));
+  if (!is_old || file.getNumberOfStripes() == 0) return Calendar::kGregorian;
+  return calendar_in_zone(file.getStripe(0)->getWriterTimezone());
+}
+
 ByteRange range_of(uint64_t offset, uint64_t length) {
   return {static_cast<int64_t>(offset), static_cast<int64_t>(length)};
 }
@@ -92,6 +135,8 @@ class OrcReader : public FileReader {
     file_ = orc::createReader(std::make_unique<Input>(input_), options);
     if (file_->getType().getKind() != orc::STRUCT) fail(kCorrupt, "its rows are not ORC structs");
     columns_ = describe(file_->getType(), "", 0).children;
+    // Iceberg Java writes Gregorian days, whatever its footers say.
+    if (!has_any_id(columns_)) mark_calendar(columns_, calendar_of(*file_));
     for (uint64_t i = 0, free_from = 0; i < file_->getNumberOfStripes(); ++i) {
       const auto stripe = file_->getStripe(i);
       if (stripe->getOffset() < free_from || stripe->getOffset() >= file_size ||
@@ -143,6 +188,16 @@ class OrcReader : public FileReader {
   }
 
  private:
+  void mark_calendar(SourceColumns& columns, Calendar calendar) const {
+    if (calendar == Calendar::kGregorian) return;
+    for (SourceColumn& column : columns) {
+      const orc::TypeKind kind = file_->getType().getTypeByColumnId(column.index)->getKind();
+      if (kind == orc::DATE || kind == orc::TIMESTAMP) column.calendar = calendar;
+      if (kind == orc::TIMESTAMP_INSTANT) column.calendar = Calendar::kOld;
+      mark_calendar(column.children, calendar);
+    }
+  }
+
   // The stripe's footer says where the streams of each column are.
   std::shared_ptr<void> prefetch(const orc::StripeInformation& stripe,
                                  const SourceColumns& columns) const {

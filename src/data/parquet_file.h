@@ -35,15 +35,28 @@ struct ParquetFile {
   // Arrow's readers are not for sharing between threads, but cheap to make once the footer is read.
   std::unique_ptr<parquet::ParquetFileReader> open(int64_t bytes_to_read = 0) const;
 
+  // Chooses the unit that loses nothing of its INT96 timestamps. Throws if there is none.
+  void keep_int96_whole();
+
   std::shared_ptr<InputFile> input;
   FileKey key;
   std::shared_ptr<arrow::io::RandomAccessFile> source;
   std::shared_ptr<parquet::FileMetaData> metadata;
   parquet::arrow::SchemaManifest manifest;
+  // In nanoseconds, Arrow's default, dates outside 1677 to 2262 would silently overflow.
+  arrow::TimeUnit::type int96_unit = arrow::TimeUnit::MICRO;
 };
 
+struct Int96Survey {
+  bool has_nanoseconds = false;
+  bool has_far_years = false;
+};
+
+Int96Survey survey_int96(const ParquetFile& file);
+
 std::unique_ptr<parquet::arrow::FileReader> arrow_reader(
-    std::unique_ptr<parquet::ParquetFileReader> reader, int64_t batch_rows);
+    const ParquetFile& file, std::unique_ptr<parquet::ParquetFileReader> reader,
+    int64_t batch_rows);
 parquet::ReaderProperties reader_properties();
 
 // One row group, in which the leaves of `chosen` have only those pages. Both must outlive it.

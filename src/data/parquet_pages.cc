@@ -202,7 +202,7 @@ void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges
     }
     if (!reader) {
       reader = arrow_reader(
-          skips_rows ? open_chosen_pages(file, row_group, chosen) : file.open(bytes.stored),
+          file, skips_rows ? open_chosen_pages(file, row_group, chosen) : file.open(bytes.stored),
           batch_rows);
     }
     return std::make_unique<ArrowColumn>(*reader, row_group, leaves);

@@ -2,6 +2,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "crypto/gcm_stream.h"
+#include "data/old_calendar.h"
 #include "data/parquet_file.h"
 #include "data/parquet_schema.h"
 
@@ -43,30 +44,51 @@ class ArrowInput : public arrow::io::RandomAccessFile {
   std::shared_ptr<InputFile> file_;
 };
 
-parquet::ArrowReaderProperties arrow_properties(int64_t batch_rows) {
+parquet::ArrowReaderProperties arrow_properties(const ParquetFile& file, int64_t batch_rows) {
   parquet::ArrowReaderProperties properties(false);
   properties.set_batch_size(batch_rows);
   properties.set_pre_buffer(false);
-  // In nanoseconds, Arrow's default, dates outside 1677 to 2262 would silently overflow.
-  properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+  properties.set_coerce_int96_timestamp_unit(file.int96_unit);
   properties.set_arrow_extensions_enabled(true);
   return properties;
 }
 
-SourceColumn column_from(const parquet::arrow::SchemaField& field, int depth) {
+Calendar calendar_of(const parquet::FileMetaData& file, int leaf) {
+  const parquet::ColumnDescriptor& column = *file.schema()->Column(leaf);
+  const bool is_int96 = column.physical_type() == parquet::Type::INT96;
+  const auto* stamp =
+      dynamic_cast<const parquet::TimestampLogicalType*>(column.logical_type().get());
+  // Timestamps without a zone came to Spark after the old calendar had gone.
+  const bool is_moment = is_int96 || column.logical_type()->is_date() ||
+                         (stamp != nullptr && stamp->is_adjusted_to_utc());
+  if (!is_moment || !file.key_value_metadata()) return Calendar::kGregorian;
+  Properties metadata;
+  for (int64_t i = 0; i < file.key_value_metadata()->size(); ++i) {
+    const std::string& value = file.key_value_metadata()->value(i);
+    metadata[file.key_value_metadata()->key(i)] = value.substr(0, 100);  // Not a whole schema.
+  }
+  return declared_calendar(metadata, is_int96);
+}
+
+SourceColumn column_from(const parquet::FileMetaData& file,
+                         const parquet::arrow::SchemaField& field, int depth) {
   if (depth > kMaxNesting) fail(kCorrupt, "it nests past the limit of {} levels", kMaxNesting);
   SourceColumn column{.name = field.field->name(), .index = field.column_index};
   if (const auto& metadata = field.field->metadata()) {
     const std::string id = metadata->Get("PARQUET:field_id").ValueOr("");
     column.id = parse_number<int>(id).value_or(SourceColumn::kNoId);
   }
-  if (field.is_leaf()) return column;
+  if (field.is_leaf()) {
+    column.calendar = calendar_of(file, field.column_index);
+    column.is_enum = file.schema()->Column(field.column_index)->logical_type()->is_enum();
+    return column;
+  }
   const arrow::Type::type type = field.field->type()->storage_id();
   column.nesting = type == arrow::Type::STRUCT ? TypeId::kStruct
                    : type == arrow::Type::MAP  ? TypeId::kMap
                                                : TypeId::kList;
   for (const auto& child : (type == arrow::Type::MAP ? field.children.at(0) : field).children) {
-    column.children.push_back(column_from(child, depth + 1));
+    column.children.push_back(column_from(file, child, depth + 1));
   }
   return column;
 }
@@ -90,7 +112,7 @@ class ParquetReader : public FileReader {
       : file_(std::move(input), std::move(key)) {
     const parquet::FileMetaData& metadata = *file_.metadata;
     for (const auto& field : file_.manifest.schema_fields) {
-      columns_.push_back(column_from(field, 0));
+      columns_.push_back(column_from(metadata, field, 0));
     }
     for (int i = 0; i < metadata.num_row_groups(); ++i) {
       const auto row_group = metadata.RowGroup(i);
@@ -111,6 +133,9 @@ class ParquetReader : public FileReader {
     return arrow::schema(std::move(fields));
   }
 
+  void keep_int96_whole() { file_.keep_int96_whole(); }
+
+  bool drops_nanoseconds() const override { return survey_int96(file_).has_nanoseconds; }
   const SourceColumns& columns() const override { return columns_; }
   int64_t row_count() const override { return starts_.back(); }
   std::map<int, int64_t> column_sizes() const override { return column_sizes_of(*file_.metadata); }
@@ -163,7 +188,21 @@ ParquetFile::ParquetFile(std::shared_ptr<InputFile> file, FileKey file_key)
   check_encryption(*input, key);
   verified(key, [&] { metadata = open()->metadata(); });
   check(parquet::arrow::SchemaManifest::Make(metadata->schema(), metadata->key_value_metadata(),
-                                             arrow_properties(kBatchRows), &manifest));
+                                             arrow_properties(*this, kBatchRows), &manifest));
+}
+
+void ParquetFile::keep_int96_whole() {
+  const Int96Survey survey = survey_int96(*this);
+  if (!survey.has_nanoseconds) return;
+  if (survey.has_far_years) {
+    fail(kUnsupported,
+         "its INT96 timestamps have both nanoseconds and years outside 1678 to 2261, which no type "
+         "of Iceberg holds");
+  }
+  int96_unit = arrow::TimeUnit::NANO;
+  manifest = {};
+  check(parquet::arrow::SchemaManifest::Make(metadata->schema(), metadata->key_value_metadata(),
+                                             arrow_properties(*this, kBatchRows), &manifest));
 }
 
 std::unique_ptr<parquet::ParquetFileReader> ParquetFile::open(int64_t bytes_to_read) const {
@@ -179,9 +218,10 @@ std::unique_ptr<parquet::ParquetFileReader> ParquetFile::open(int64_t bytes_to_r
 }
 
 std::unique_ptr<parquet::arrow::FileReader> arrow_reader(
-    std::unique_ptr<parquet::ParquetFileReader> reader, int64_t batch_rows) {
+    const ParquetFile& file, std::unique_ptr<parquet::ParquetFileReader> reader,
+    int64_t batch_rows) {
   return unwrap(parquet::arrow::FileReader::Make(arrow::default_memory_pool(), std::move(reader),
-                                                 arrow_properties(batch_rows)));
+                                                 arrow_properties(file, batch_rows)));
 }
 
 std::map<int, int64_t> column_sizes_of(const parquet::FileMetaData& metadata) {
@@ -224,13 +264,14 @@ Rows read_whole_parquet(std::shared_ptr<InputFile> file, const Runtime& runtime)
   using Stream = OrderedStream<arrow::RecordBatch>;
   const std::string path = file->path();
   const auto reader = at_place(path, [&] { return std::make_shared<ParquetReader>(file); });
+  at_place(path, [&] { reader->keep_int96_whole(); });
   const auto next_job = [reader, path, next = size_t{0}]() mutable -> Stream::Job {
     if (next == reader->segment_count()) return {};
     return [reader, path, segment = next++](const Stream::Emit& emit) {
       at_place(path, [&] {
         reader->read(segment, {.columns = reader->columns()}, [&](const Batch& batch, int64_t) {
           check(batch->ValidateFull(), kInvalidArgument);
-          emit(batch, bytes_of(batch));
+          emit(to_gregorian(reader->columns(), batch), bytes_of(batch));
         });
       });
     };

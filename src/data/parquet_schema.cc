@@ -138,6 +138,7 @@ std::shared_ptr<arrow::Field> annotated_field(const parquet::arrow::SchemaField&
                                               const parquet::FileMetaData& file) {
   if (field.is_leaf()) {
     const auto& logical = *file.schema()->Column(field.column_index)->logical_type();
+    if (logical.is_enum()) return field.field->WithType(arrow::utf8());
     return with_extension(*field.field,
                           geospatial_type_of(logical, file.key_value_metadata().get()));
   }

@@ -13,7 +13,8 @@ std::shared_ptr<parquet::schema::GroupNode> to_parquet_schema(const Fields& fiel
 
 // The leaves of a variant have no ids, and count as the variant.
 int field_id_of(const parquet::ColumnDescriptor& leaf);
-// Arrow's field, in which variants, geometries and geographies name their extensions.
+// Arrow's field, in which an ENUM is text, and variants, geometries and geographies name their
+// extensions.
 std::shared_ptr<arrow::Field> annotated_field(const parquet::arrow::SchemaField& field,
                                               const parquet::FileMetaData& file);
 

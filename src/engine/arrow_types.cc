@@ -86,6 +86,10 @@ Type type_from(const arrow::DataType& type, int depth) {
       if (timestamp.unit() == arrow::TimeUnit::NANO) return zoned ? kTimestampTzNs : kTimestampNs;
       return zoned ? kTimestampTz : kTimestamp;
     }
+    case Id::DURATION: {  // In seconds, so that its meaning does not hang on a file's unit.
+      const int scale = 3 * static_cast<const arrow::DurationType&>(type).unit();
+      return scale == 0 ? kLong : Type::decimal(19, scale);
+    }
     case Id::DICTIONARY:
       return type_from(*static_cast<const arrow::DictionaryType&>(type).value_type(), depth);
     case Id::EXTENSION: {

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "engine/arrow_types.h"
 #include "engine/cells.h"
+#include "types/fit.h"
 #include "types/value_text.h"
 #include "types/values.h"
 
@@ -38,23 +39,14 @@ bool casts_exactly(Id::type from, const Type& to) {
   }
 }
 
-// Slow, but it takes any value that can be written as text in the other type.
-ArrayPtr convert_through_text(const ArrayPtr& array, const Type& to, ErrorCode code) {
-  const Type from = from_arrow(arrow::Field("", array->type())).type;
-  const ArrayPtr source = convert(array, from, true, code);
-  const auto builder = unwrap(arrow::MakeBuilder(to_arrow(to)));
-  for (int64_t row = 0; row < source->length(); ++row) {
-    const Value value = value_at(*source, row);
-    const std::string text = format_value(from, value);
-    const auto parsed = value.is_null() ? value : parse_value(to, text);
-    // Parsing rounds to the nearest float, which must at least print as the same number.
-    const bool rounded = parsed && is_floating(to) && from.id != kString && !value.is_null() &&
-                         parse_value(from, format_value(to, *parsed)) != value && *parsed != value;
-    if (!parsed || rounded)
-      fail(code, "{} does not fit the type {}", excerpt(text), to.to_string());
-    append_value(*builder, *parsed);
-  }
-  return unwrap(builder->Finish());
+Type type_of(const ArrayPtr& array) { return from_arrow(arrow::Field("", array->type())).type; }
+
+ArrayPtr as_seconds(const ArrayPtr& durations) {
+  const Type type = type_of(durations);
+  ArrayPtr counts = unwrap(durations->View(arrow::int64()));
+  if (type.id == kLong) return counts;
+  return unwrap(unwrap(arrow::compute::Cast(*counts, arrow::decimal128(type.precision, 0)))
+                    ->View(to_arrow(type)));
 }
 
 // Halves the array until the first value that fails is alone, so as to name it.
@@ -66,8 +58,28 @@ ArrayPtr cast_exactly(const ArrayPtr& array, const Type& to, ErrorCode code) {
     cast_exactly(array->Slice(half), to, code);
     check(cast.status(), code);
   }
-  fail(code, "{} does not fit the type {}", excerpt(unwrap(array->GetScalar(0))->ToString()),
-       to.to_string());
+  const std::string text = unwrap(array->GetScalar(0))->ToString();
+  fail(code, "{}", describe_misfit(text, to, loss_in(text, to)));
+}
+
+ArrayPtr fit_each(const ArrayPtr& array, const Type& from, const Type& to, ErrorCode code) {
+  const ArrayPtr source = cast_exactly(array, from, code);
+  const auto builder = unwrap(arrow::MakeBuilder(to_arrow(to)));
+  check(builder->Reserve(source->length()));
+  try {
+    for (int64_t row = 0; row < source->length(); ++row)
+      append_value(*builder, fit_value(from, value_at(*source, row), to));
+  } catch (const Error& error) {
+    fail(code, "{}", error.what());
+  }
+  return unwrap(builder->Finish());
+}
+
+// What a file may hold for a column of this type. Less than what a user may bring.
+bool is_stored_as(const Type& from, const Type& to) {
+  const auto is_moment = [](const Type& type) { return type.id == kDate || is_timestamp(type); };
+  return (is_number(from) && is_number(to)) || (is_moment(from) && is_moment(to)) ||
+         (from.id == kString && to.id == kUuid);
 }
 
 }  // namespace
@@ -86,25 +98,31 @@ ArrayPtr plain_array(ArrayPtr array) {
   return unwrap(arrow::compute::Take(*values, *encoded.indices()));
 }
 
+ArrayPtr uuids_as_text(const ArrayPtr& array) {
+  return fit_each(array, kUuid, kString, kInvalidArgument);
+}
+
 ArrayPtr convert(const ArrayPtr& array, const Type& type, bool incoming, ErrorCode code) {
   const auto target = to_arrow(type);
   if (array->type()->Equals(*target)) return array;
   const Id::type from = array->type_id();
   if (array->null_count() == array->length()) return constant_array(type, {}, array->length());
-  if (casts_exactly(from, type)) return cast_exactly(array, type, code);
-
+  if (incoming && from == Id::DURATION) return convert(as_seconds(array), type, true, code);
+  if (incoming && from == Id::TIMESTAMP) require_fit(type_of(array), type);
+  if (casts_exactly(from, type)) {
+    auto cast = arrow::compute::Cast(*array, target);
+    if (cast.ok()) return *cast;
+    // Arrow refuses a large integer for a float, even one that it holds exactly.
+    if (!is_floating(type)) return cast_exactly(array, type, code);
+  }
   const bool is_temporal = type.id >= kDate && type.id < kString;
   if (!incoming && is_temporal && from == (type.id == kDate ? Id::INT32 : Id::INT64)) {
     return unwrap(array->View(target));
   }
-  const bool between_numbers = (arrow::is_numeric(from) || arrow::is_decimal(from)) &&
-                               type.id >= kInt && type.id <= kDecimal;
-  const bool between_instants =
-      (from == Id::DATE32 || from == Id::TIMESTAMP) && (type.id == kDate || is_timestamp(type));
-  if (between_numbers || between_instants || (is_text(from) && (incoming || type.id == kUuid))) {
-    return convert_through_text(array, type, code);
-  }
-  fail(code, "it holds {}, not {}", array->type()->ToString(), type.to_string());
+  const Type given = type_of(array);
+  if (incoming ? fit_of(given, type) == Fit::kNever : !is_stored_as(given, type))
+    fail(code, "it holds {}, not {}", array->type()->ToString(), type.to_string());
+  return fit_each(array, given, type, code);
 }
 
 }  // namespace nunatak

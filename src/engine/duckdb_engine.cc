@@ -15,8 +15,8 @@
 #include "engine/cells.h"
 #include "engine/duckdb_extension_types.h"
 #include "engine/duckdb_files.h"
+#include "engine/duckdb_losses.h"
 #include "engine/duckdb_plan_checks.h"
-#include "engine/duckdb_rounding.h"
 
 namespace nunatak {
 namespace {
@@ -150,6 +150,7 @@ class RunningQuery {
         if (state_->query.is_stored_view) confine_to_sources(*planner.binder, *state_);
         planner.CreatePlan(std::move(statement));
         if (!planner.plan) fail(kInvalidArgument, "the types of the parameters cannot be told");
+        if (state_->query.is_foreign_view) refuse_foreign_meanings(context(), *planner.plan);
         visit(planner);
       });
     });
@@ -247,9 +248,11 @@ SqlEngine::SqlEngine(std::shared_ptr<Runtime> runtime, std::shared_ptr<FileIO> i
   db::ExtensionLoader loader(*database_->instance->instance, kStateKey);
   loader.RegisterFunction(scan_function());
   loader.RegisterFunction(store_function());
-  loader.RegisterFunction(unrounded_function());
+  loader.RegisterFunction(lossless_function());
+  make_division_exact(loader);
   register_variant(loader);
   register_geospatial(loader);
+  register_timestamptz_ns(loader);
   check_every_plan_of(*database_->instance->instance);
   set_time_zone("UTC");
 }

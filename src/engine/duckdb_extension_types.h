@@ -1,5 +1,6 @@
 // Variants, geometries and geographies in SQL. DuckDB's own VARIANT and GEOMETRY encode values
 // afresh, and it has no geography, so these are types of ours that hold the stored bytes.
+// Nor has it a zoned timestamp with nanoseconds.
 #pragma once
 
 #include <duckdb/common/operator/cast_operators.hpp>
@@ -16,6 +17,18 @@ void register_variant(db::ExtensionLoader& loader);
 db::LogicalType geospatial_to_duckdb(const Type& type);
 std::optional<Type> geospatial_from_duckdb(const db::LogicalType& type);
 void register_geospatial(db::ExtensionLoader& loader);
+
+db::LogicalType timestamptz_ns_type();
+void register_timestamptz_ns(db::ExtensionLoader& loader);
+
+struct CastContext : db::BoundCastData {
+  explicit CastContext(db::optional_ptr<db::ClientContext> given) : context(given) {}
+  db::unique_ptr<db::BoundCastData> Copy() const override {
+    return db::make_uniq<CastContext>(context);
+  }
+
+  db::optional_ptr<db::ClientContext> context;
+};
 
 // Flat, whatever the vector was, which stays as it is.
 inline db::Vector flat_copy(db::Vector& vector, db::idx_t rows) {

@@ -5,35 +5,67 @@
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
 #include <duckdb/planner/logical_operator_visitor.hpp>
+#include <duckdb/planner/operator/logical_projection.hpp>
 
-#include "engine/duckdb_rounding.h"
+#include "engine/duckdb_losses.h"
 
 namespace nunatak {
 namespace {
 
-void check_expressions(db::ClientContext& context, db::unique_ptr<db::Expression>& root) {
-  db::ExpressionIterator::EnumerateExpression(root, [&](db::Expression& expression) {
-    refuse_misuse_of_variants(expression);
-    if (expression.GetExpressionClass() == db::ExpressionClass::BOUND_CAST) {
-      guard_text_as_number(context, expression.Cast<db::BoundCastExpression>());
-    } else if (expression.GetExpressionClass() == db::ExpressionClass::BOUND_FUNCTION) {
-      // The body of a lambda is not among the children.
-      auto* lambda = dynamic_cast<db::ListLambdaBindData*>(
-          expression.Cast<db::BoundFunctionExpression>().bind_info.get());
-      if (lambda != nullptr) check_expressions(context, lambda->lambda_expr);
-    }
-  });
+using Class = db::ExpressionClass;
+using Visit = std::function<void(db::Expression&)>;
+
+// Parents first, since they may replace their children.
+void walk(db::Expression& expression, const Visit& visit) {
+  visit(expression);
+  db::ExpressionIterator::EnumerateChildren(expression,
+                                            [&](db::Expression& child) { walk(child, visit); });
+  if (expression.GetExpressionClass() != Class::BOUND_FUNCTION) return;
+  // The body of a lambda is not among the children.
+  auto* lambda = dynamic_cast<db::ListLambdaBindData*>(
+      expression.Cast<db::BoundFunctionExpression>().bind_info.get());
+  if (lambda != nullptr && lambda->lambda_expr) walk(*lambda->lambda_expr, visit);
+}
+
+// Inputs first.
+void walk(db::LogicalOperator& plan, const Visit& visit,
+          const std::function<void(db::LogicalProjection&)>& visit_projection = {}) {
+  for (auto& child : plan.children) walk(*child, visit, visit_projection);
+  if (plan.type == db::LogicalOperatorType::LOGICAL_PROJECTION && visit_projection)
+    visit_projection(plan.Cast<db::LogicalProjection>());
+  db::LogicalOperatorVisitor::EnumerateExpressions(
+      plan, [&](db::unique_ptr<db::Expression>* root) { walk(**root, visit); });
+}
+
+bool is_comparison(const db::Expression& expression) {
+  return expression.GetExpressionClass() == Class::BOUND_COMPARISON ||
+         expression.GetExpressionClass() == Class::BOUND_BETWEEN ||
+         expression.type == db::ExpressionType::COMPARE_IN ||
+         expression.type == db::ExpressionType::COMPARE_NOT_IN;
 }
 
 }  // namespace
 
 void check_plan(db::ClientContext& context, db::LogicalOperator& plan) {
-  if (plan.type == db::LogicalOperatorType::LOGICAL_PROJECTION) {
-    refuse_star_of_variant(plan.expressions);
-  }
-  db::LogicalOperatorVisitor::EnumerateExpressions(
-      plan, [&](db::unique_ptr<db::Expression>* root) { check_expressions(context, *root); });
-  for (auto& child : plan.children) check_plan(context, *child);
+  ColumnSources sources;
+  const auto check = [&](db::Expression& expression) {
+    refuse_misuse_of_variants(expression);
+    refuse_mistakes(context, expression);
+    if (is_comparison(expression)) compare_without_loss(context, expression);
+    if (expression.GetExpressionClass() == Class::BOUND_CAST)
+      guard_cast_of_text(context, expression.Cast<db::BoundCastExpression>());
+    if (expression.GetExpressionClass() == Class::BOUND_FUNCTION)
+      refuse_dropped_zone(expression.Cast<db::BoundFunctionExpression>(), sources);
+  };
+  walk(plan, check, [&](db::LogicalProjection& projection) {
+    refuse_star_of_variant(projection.expressions);
+    for (size_t i = 0; i < projection.expressions.size(); ++i)
+      sources[{projection.table_index, i}] = projection.expressions[i].get();
+  });
+}
+
+void refuse_foreign_meanings(db::ClientContext& context, db::LogicalOperator& plan) {
+  walk(plan, [&](db::Expression& expression) { refuse_foreign_meaning(context, expression); });
 }
 
 void check_every_plan_of(db::DatabaseInstance& database) {

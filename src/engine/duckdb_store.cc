@@ -1,15 +1,17 @@
 // Converts a value for a column. It is DuckDB's cast, except that it names the column, and refuses
-// losses that the cast would hide, such as a fraction that an integer drops or a field that a
-// struct does.
+// what types/fit.h does. As in any SQL, a number is rounded to the scale of a decimal.
 
 #include <duckdb/common/exception/conversion_exception.hpp>
 #include <duckdb/execution/expression_executor.hpp>
+#include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
+#include <duckdb/planner/expression_iterator.hpp>
 
-#include "base/bytes.h"
 #include "base/text.h"
-#include "engine/duckdb_rounding.h"
-#include "types/calendar.h"
+#include "engine/duckdb_extension_types.h"
+#include "engine/duckdb_losses.h"
+#include "engine/duckdb_plan_checks.h"
+#include "types/fit.h"
 #include "types/values.h"
 
 namespace nunatak {
@@ -17,18 +19,16 @@ namespace {
 
 using enum TypeId;
 
-bool is_integer(const Type& type) { return type.id == kInt || type.id == kLong; }
-
 struct Slot : db::FunctionData {
   db::unique_ptr<db::FunctionData> Copy() const override { return db::make_uniq<Slot>(*this); }
   bool Equals(const db::FunctionData& other) const override {
-    return field == other.Cast<Slot>().field && is_strict == other.Cast<Slot>().is_strict;
+    return field == other.Cast<Slot>().field && may_lose == other.Cast<Slot>().may_lose;
   }
 
   Field field;
-  bool is_strict = true;
-  // Set if fractions may meet its integers: its type, with text for all else, which may round.
-  std::optional<Type> integers;
+  bool may_lose = false;
+  // Set if some values may not fit: its type, with strings for all that need no check.
+  std::optional<Type> checked;
 };
 
 const db::LogicalType& child_of(const db::LogicalType& nested, size_t index) {
@@ -40,18 +40,29 @@ const db::LogicalType& child_of(const db::LogicalType& nested, size_t index) {
   }
 }
 
-// Throws if a field would be lost, and tells whether a fraction may be.
-bool may_round(const db::LogicalType& from, const Type& to) {
+Type unchecked(const Type& type) {
+  return map_primitives(type, [](const Type&) -> Type { return kString; });
+}
+
+bool needs_check(const Type& from, const Type& to) {
+  if (to.id >= kUnknown || from.id > kUnknown) return false;
+  require_fit(from, to);
+  const bool is_whole =
+      from.id == kInt || from.id == kLong || (from.id == kDecimal && from.scale == 0);
+  // DuckDB refuses a number that is out of range by itself.
+  const bool is_safe =
+      is_number(from) && is_number(to) && (to.id == kDecimal || is_floating(to) != is_whole);
+  return fit_of(from, to) == Fit::kByValue && to.id < kString && !is_safe;
+}
+
+// Throws if a field would be lost, or can never fit.
+Type type_to_check(const db::LogicalType& from, Type to) {
   const Type given = from_duckdb(from);
-  if (given.id != to.id || !to.is_nested()) {
-    const bool may_have_fraction = given.id == kFloat || given.id == kDouble ||
-                                   given.id == kString || given.id == kVariant || given.scale > 0;
-    return may_have_fraction && map_primitives(to, [](const Type& type) {
-                                  return is_integer(type) ? kDouble : type;
-                                }) != to;
-  }
+  if (from.id() == db::LogicalTypeId::SQLNULL) return unchecked(to);
+  if (given.id == kString || given.id == kVariant) return to;
+  if (given.id != to.id || !to.is_nested()) return needs_check(given, to) ? to : unchecked(to);
   const bool by_name = to.id == kStruct && !db::StructType::IsUnnamed(from);
-  bool rounds = false;
+  Type checked = unchecked(to);
   for (size_t i = 0; i < given.fields.size(); ++i) {
     const Field* target = by_name                ? find_child(to.fields, given.fields[i].name)
                           : i < to.fields.size() ? &to.fields[i]
@@ -63,32 +74,41 @@ bool may_round(const db::LogicalType& from, const Type& to) {
     if (target->type.id == kVariant && child_of(from, i) == db::LogicalType::VARCHAR) {
       fail(kInvalidArgument, "text for a variant inside it needs parse_json, or a cast to VARIANT");
     }
-    rounds |= may_round(child_of(from, i), target->type);
+    checked.fields[target - to.fields.data()].type = type_to_check(child_of(from, i), target->type);
   }
-  return rounds;
+  return checked;
 }
 
-// DuckDB ignores what follows a date, and the offset of a time that is to have no zone.
-void refuse_ignored_text(db::Vector& texts, db::Vector& result, db::idx_t count, const Type& type) {
-  if (type.id != kDate && type.id != kTimestamp && type.id != kTimestampNs) return;
-  if (type.id == kDate) {
-    db::Vector whole(db::LogicalType::TIMESTAMP, count);
-    return db::VectorOperations::DefaultCast(texts, whole, count);
+bool drops_zone(const db::Expression& value, const Slot& slot) {
+  const Type& type = slot.field.type;
+  return !slot.may_lose && value.return_type.id() == db::LogicalTypeId::TIMESTAMP_TZ &&
+         is_timestamp(type) && !is_zoned(type);
+}
+
+bool is_from_clock(const db::Expression& value, const ColumnSources& sources) {
+  if (value.GetExpressionClass() == db::ExpressionClass::BOUND_COLUMN_REF) {
+    const auto source = sources.find(value.Cast<db::BoundColumnRefExpression>().binding);
+    return source != sources.end() && is_from_clock(*source->second, sources);
   }
-  db::UnifiedVectorFormat given;
-  texts.ToUnifiedFormat(count, given);
-  result.Flatten(count);
-  for (db::idx_t row = 0; row < count; ++row) {
-    if (db::FlatVector::IsNull(result, row)) continue;
-    const db::string_t& cell =
-        db::UnifiedVectorFormat::GetData<db::string_t>(given)[given.sel->get_index(row)];
-    const std::string_view text(cell.GetData(), cell.GetSize());
-    const auto moment = parse_timestamp(text);
-    const int64_t stored =
-        floor_div(db::FlatVector::GetData<int64_t>(result)[row], ticks_per_second(type));
-    if (moment && moment->has_offset && moment->seconds != stored) {
-      fail(kInvalidArgument, "{} has an offset, but the column has no time zone", excerpt(text));
-    }
+  if (value.GetExpressionClass() == db::ExpressionClass::BOUND_FUNCTION) {
+    const auto& call = value.Cast<db::BoundFunctionExpression>();
+    if (call.children.empty()) return true;
+  }
+  int zoned = 0;
+  int clocks = 0;
+  db::ExpressionIterator::EnumerateChildren(value, [&](const db::Expression& child) {
+    if (child.return_type.id() != db::LogicalTypeId::TIMESTAMP_TZ) return;
+    ++zoned;
+    clocks += is_from_clock(child, sources);
+  });
+  return zoned > 0 && clocks == zoned;
+}
+
+// DuckDB would spell bytes outside ASCII as escapes.
+void require_utf8(db::Vector& bytes, db::idx_t rows) {
+  const db::Vector flat = flat_copy(bytes, rows);
+  for (db::idx_t row = 0; row < rows; ++row) {
+    if (!db::FlatVector::IsNull(flat, row)) fit_text(bytes_at(flat, row), kString);
   }
 }
 
@@ -101,12 +121,12 @@ db::unique_ptr<db::FunctionData> bind(db::ClientContext& context, db::ScalarFunc
   state.guarded([&] {
     at_place("column " + excerpt(field.name), [&] {
       function.SetReturnType(to_duckdb(field.type));
-      const bool may_lose =
+      slot->may_lose =
           db::ExpressionExecutor::EvaluateScalar(context, *arguments[2]).GetValue<bool>();
-      slot->is_strict = !may_lose;
-      if (may_lose || !may_round(arguments[0]->return_type, field.type)) return;
-      slot->integers = map_primitives(
-          field.type, [](const Type& type) { return is_integer(type) ? type : kString; });
+      // The whole plan is needed to tell whether a zone may go.
+      if (slot->may_lose || drops_zone(*arguments[0], *slot)) return;
+      Type checked = type_to_check(arguments[0]->return_type, field.type);
+      if (checked != unchecked(field.type)) slot->checked = std::move(checked);
     });
   });
   return slot;
@@ -117,27 +137,22 @@ void convert(db::DataChunk& arguments, db::ExpressionState& state, db::Vector& r
   const db::idx_t rows = arguments.size();
   const Type& type = slot.field.type;
   const db::LogicalTypeId from = arguments.data[0].GetType().id();
-  // That column is TIMESTAMP_NS in UTC, to which DuckDB has no cast from an instant.
-  const bool is_instant = from == db::LogicalTypeId::TIMESTAMP_TZ && type.id == kTimestampTzNs;
   // Text for a variant is JSON, as it is in a loaded file.
   const bool is_json = from == db::LogicalTypeId::VARCHAR && type.id == kVariant;
-  db::Vector source(is_instant ? db::LogicalType::TIMESTAMP
-                    : is_json  ? db::LogicalType::JSON()
-                               : arguments.data[0].GetType(),
+  const bool is_text = from == db::LogicalTypeId::BLOB && type.id == kString && !slot.may_lose;
+  db::Vector source(is_text   ? db::LogicalType::VARCHAR
+                    : is_json ? db::LogicalType::JSON()
+                              : arguments.data[0].GetType(),
                     nullptr);
   source.Reinterpret(arguments.data[0]);
   // Not kept as the query's failure: DuckDB also tries constants in branches that it never takes.
   try {
+    if (is_text) require_utf8(source, rows);
+    if (slot.checked) refuse_losses(state.GetContext(), source, rows, *slot.checked);
     std::string problem;
     if (!db::VectorOperations::TryCast(state.GetContext(), source, result, rows, &problem) ||
         !problem.empty()) {
       fail(kInvalidArgument, "{}", problem);
-    }
-    if (slot.is_strict && from == db::LogicalTypeId::VARCHAR)
-      refuse_ignored_text(source, result, rows, type);
-    if (!slot.integers) return;
-    if (const auto number = find_rounded(state.GetContext(), source, rows, *slot.integers)) {
-      fail(kInvalidArgument, "{} is not a whole number; round it or cast it", *number);
     }
   } catch (const std::exception& error) {
     throw db::ConversionException("column %s, of type %s: %s", excerpt(slot.field.name),
@@ -146,6 +161,16 @@ void convert(db::DataChunk& arguments, db::ExpressionState& state, db::Vector& r
 }
 
 }  // namespace
+
+// The clock's time was given in no zone, so it may be stored as the session's local time.
+void refuse_dropped_zone(const db::BoundFunctionExpression& call, const ColumnSources& sources) {
+  if (call.function.name != kStoreFunction) return;
+  const auto& slot = call.bind_info->Cast<Slot>();
+  if (!drops_zone(*call.children[0], slot) || is_from_clock(*call.children[0], sources)) return;
+  throw db::ConversionException(
+      "column %s has the type %s, which has no place for a time zone; choose one with AT TIME ZONE",
+      excerpt(slot.field.name), slot.field.type.to_string());
+}
 
 db::ScalarFunction store_function() {
   db::ScalarFunction function(

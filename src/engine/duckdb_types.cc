@@ -24,7 +24,6 @@ constexpr std::pair<TypeId, Id> kAlike[] = {
     {kUuid, Id::UUID},
     {kBinary, Id::BLOB},
     // Where a type comes again, its first pair decides.
-    {kTimestampTzNs, Id::TIMESTAMP_NS},
     {kFixed, Id::BLOB},
     {kInt, Id::SQLNULL},
     {kUnknown, Id::SQLNULL},
@@ -67,6 +66,7 @@ db::LogicalType to_duckdb(const Type& type) {
   }
   switch (type.id) {
     case kVariant: return variant_type();
+    case kTimestampTzNs: return timestamptz_ns_type();
     case kGeometry:
     case kGeography: return geospatial_to_duckdb(type);
     case kList: return db::LogicalType::LIST(to_duckdb(type.fields[0].type));
@@ -108,7 +108,11 @@ db::Value to_duckdb(const Type& type, const Value& value) {
     case kTimestamp: return db::Value::TIMESTAMP(db::timestamp_t(value.integer()));
     case kTimestampTz: return db::Value::TIMESTAMPTZ(db::timestamp_tz_t(value.integer()));
     case kTimestampNs:
-    case kTimestampTzNs: return db::Value::TIMESTAMPNS(db::timestamp_ns_t(value.integer()));
+    case kTimestampTzNs: {
+      db::Value moment = db::Value::TIMESTAMPNS(db::timestamp_ns_t(value.integer()));
+      moment.Reinterpret(to_duckdb(type));
+      return moment;
+    }
     case kFixed:
     case kBinary: return db::Value::BLOB_RAW(value.bytes());
     default: return db::Value(format_value(type, value)).DefaultCastAs(to_duckdb(type));
@@ -128,6 +132,7 @@ db::Value to_duckdb(const Literal& literal) {
 Type from_duckdb(const db::LogicalType& type) {
   if (is_variant(type) || type.id() == Id::VARIANT) return kVariant;
   if (auto shape = geospatial_from_duckdb(type)) return std::move(*shape);
+  if (type.id() == Id::TIMESTAMP_NS && type.HasAlias()) return kTimestampTzNs;
   for (const auto& [ours, theirs] : kAlike) {
     if (theirs == type.id()) return ours;
   }

@@ -68,15 +68,6 @@ bool any_to_variant(db::Vector& source, db::Vector& result, db::idx_t rows,
   });
 }
 
-struct CastContext : db::BoundCastData {
-  explicit CastContext(db::optional_ptr<db::ClientContext> given) : context(given) {}
-  db::unique_ptr<db::BoundCastData> Copy() const override {
-    return db::make_uniq<CastContext>(context);
-  }
-
-  db::optional_ptr<db::ClientContext> context;
-};
-
 // Null if DuckDB cannot hold it.
 db::Value primitive_value(const VariantView& view) {
   const auto [type, value] = view.primitive();
@@ -169,7 +160,8 @@ db::LogicalType any_like(const db::LogicalType& type) {
 void register_variant_casts(db::ExtensionLoader& loader) {
   const db::LogicalType variant = variant_type();
   db::vector<db::LogicalType> others = db::LogicalType::AllTypes();
-  others.insert(others.end(), {Id::VARIANT, Id::TIMESTAMP_NS, Id::TIMESTAMP_MS, Id::TIMESTAMP_SEC});
+  others.insert(others.end(), {Id::VARIANT, Id::TIMESTAMP_NS, Id::TIMESTAMP_MS, Id::TIMESTAMP_SEC,
+                               timestamptz_ns_type()});
   for (const db::LogicalType& other : others) {
     loader.RegisterCastFunction(any_like(other), variant, db::BoundCastInfo(any_to_variant));
     loader.RegisterCastFunction(variant, any_like(other), bind_variant_to_any);

@@ -59,6 +59,8 @@ SourceColumns match_names(const arrow::FieldVector& source, const Fields& target
         if (const auto crs = declared_crs(*given)) check_same_crs(*crs, field->type);
       });
     }
+    if (field->type.id == kString && given->type()->storage_id() == arrow::Type::FIXED_SIZE_BINARY)
+      column.is_uuid = from_arrow(*given).type.id == kUuid;
     if (children.empty() || !field->type.is_nested()) continue;
     column.nesting = from_arrow(*given).type.id;
     if (column.nesting != field->type.id) continue;
@@ -220,6 +222,8 @@ arrow::ArrayVector Projection::project(const SourceColumns& source,
       } else if (array = plain_array(arrays[guess]);
                  source[guess].nesting == field.type.id && field.type.is_nested()) {
         array = project_nested(source[guess], array, field, type);
+      } else if (source[guess].is_uuid) {
+        array = uuids_as_text(array);
       } else if (is_encoded(field.type)) {
         array = convert_encoded(array, field.type, incoming_, error_code_);
       } else {

@@ -10,15 +10,21 @@
 
 namespace nunatak {
 
+// See data/old_calendar.h.
+enum class Calendar : uint8_t { kGregorian, kOld, kOldInSomeZone };
+
 // A column of a file or a stream.
 struct SourceColumn {
   static constexpr int kNoId = -1;
 
   int id = kNoId;
   std::string name;
-  TypeId nesting = TypeId::kUnknown;   // kStruct, kList or kMap; kUnknown for any primitive.
-  int index = 0;                       // Whatever the file's reader needs to find it again.
-  std::vector<SourceColumn> children;  // A struct's fields, an element, or a key and a value.
+  TypeId nesting = TypeId::kUnknown;         // kStruct, kList or kMap; kUnknown for any primitive.
+  int index = 0;                             // Whatever the file's reader needs to find it again.
+  std::vector<SourceColumn> children;        // A struct's fields, an element, or a key and a value.
+  bool is_uuid = false;                      // Set only for incoming rows.
+  Calendar calendar = Calendar::kGregorian;  // Of a date or a timestamp, as its file declares.
+  bool is_enum = false;                      // Of Parquet: text, which Arrow reads as bytes.
 };
 using SourceColumns = std::vector<SourceColumn>;
 

@@ -50,6 +50,8 @@ struct Query {
   std::vector<Literal> parameters;
   // A stored view may be a stranger's, so it is bound only if it reads nothing but the sources.
   bool is_stored_view = false;
+  // One of Spark or Trino is bound only if its types leave no doubt of its meaning.
+  bool is_foreign_view = false;
 };
 
 // A query that cannot be parsed or bound.

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "expr/predicate.h"
 #include "types/bounding_box.h"
+#include "types/fit.h"
 #include "types/value_text.h"
 #include "types/values.h"
 
@@ -82,6 +83,12 @@ std::optional<Placed> try_place(const Literal& literal, const Type& type) {
 }
 
 Placed place(const Literal& literal, const Field& field) {
+  const bool is_text = literal.kind == Kind::kText || literal.type.id == kString;
+  if (const Loss loss = is_text ? loss_in_comparison(literal.text, field.type) : Loss::kNone;
+      loss != Loss::kNone) {
+    fail(kInvalidArgument, "column {}: {}", excerpt(field.name),
+         describe_misfit(literal.text, field.type, loss));
+  }
   if (auto placed = try_place(literal, field.type)) return std::move(*placed);
   fail(kInvalidArgument, "{} is not a value for column {}, which has type {}{}",
        literal.kind == Kind::kText ? excerpt(literal.text) : printable(literal.text),
@@ -233,12 +240,15 @@ Value to_value(const Literal& literal, const Field& field) {
       literal.type.to_string() == type.to_string()) {
     return literal.value;
   }
-  Placed placed = place(literal, field);
-  if (!placed.exact || (type.length > 0 && std::ssize(placed.floor.bytes()) != type.length)) {
-    fail(kInvalidArgument, "{} does not fit column {}, which has type {}", excerpt(literal.text),
-         excerpt(field.name), type.to_string());
-  }
-  return std::move(placed.floor);
+  return at_place("column " + excerpt(field.name), [&] {
+    if (type.id >= kUnknown)
+      fail(kInvalidArgument, "the type {} takes no constant", type.to_string());
+    if (literal.kind == Kind::kTyped) return fit_value(literal.type, literal.value, type);
+    if (literal.kind == Kind::kBoolean) return fit_value(kBoolean, literal.text == "true", type);
+    if (literal.kind == Kind::kText) return fit_value(kString, literal.text, type);
+    require_fit(kLong, type);
+    return fit_text(literal.text, type);
+  });
 }
 
 }  // namespace nunatak

@@ -122,6 +122,7 @@ class Parser {
     const size_t offset = lexer_.peek().offset;
     const std::string escape = lexer_.accept("escape") ? take_string() : "";
     if (escape.size() > 1) lexer_.fail_at(offset, "ESCAPE takes one ASCII character");
+    if (escape.empty()) refuse_lone_escape(written);
     std::string pattern;
     for (size_t i = 0; i < written.size(); ++i) {
       const bool escaped = !escape.empty() && written[i] == escape[0];
@@ -133,8 +134,8 @@ class Parser {
   }
 
   std::string take_string() {
-    if (lexer_.peek().kind != Token::Kind::kString) lexer_.fail_expected("text in single quotes");
-    return lexer_.take().text;
+    lexer_.refuse_variable();
+    return lexer_.take_string();
   }
 
   Literal literal() {

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "ingest/columns.h"
+#include "types/fit.h"
 #include "types/value_text.h"
 #include "types/values.h"
 
@@ -14,28 +15,23 @@ namespace {
 
 using enum TypeId;
 
-std::string advice_for(const Type& type, std::string_view text) {
+// For text that the type refuses.
+std::string_view advice_for(const Type& type, std::string_view text) {
+  const Loss loss = loss_in(text, type);
+  if (loss == Loss::kLeadingZero) return "if that is only padding, give --padded-numbers";
+  if (loss != Loss::kNone) return "";
   if (type.id >= kInt && type.id < kString && !spelling_advice(text).empty())
-    return str("; {}", spelling_advice(text));
+    return spelling_advice(text);
   if (type.id == kDate || is_timestamp(type)) {
-    const auto moment = parse_timestamp(text);
-    if (!moment && parse_number<double>(text)) {
-      return "; if it counts days or seconds, give --date-format excel, epoch-s or epoch-ms";
-    }
-    if (!moment) return "; write it as 2024-03-31 or 2024-03-31 14:30:00, or give --date-format";
-    if (moment->has_offset && !is_zoned(type)) return ", which has no place for its time zone";
-    return to_ticks(*moment, type).exact ? ": it is out of range" : " without rounding";
+    return parse_number<double>(text)
+               ? "if it counts days or seconds, give --date-format excel, epoch-s or epoch-ms"
+               : "write it as 2024-03-31 or 2024-03-31 14:30:00, or give --date-format";
   }
-  if (type.id >= kInt && type.id <= kDecimal) {
-    if (const auto number = parse_scaled(text, type.scale)) {
-      return number->exact || is_floating(type) ? ": it is out of range" : " without rounding";
-    }
-  }
-  return type.id == kBinary || type.id == kFixed ? "; write bytes in hexadecimal" : "";
+  return type.id == kBinary || type.id == kFixed ? "write bytes in hexadecimal" : "";
 }
 
-[[noreturn]] void refuse(const Type& type, std::string_view text, std::string_view advice) {
-  fail(kInvalidArgument, "{} does not fit the type {}{}", excerpt(text), type.to_string(), advice);
+[[noreturn]] void refuse(const Type& type, std::string_view text) {
+  fail(kInvalidArgument, "{}", describe_misfit(text, type, Loss::kNone));
 }
 
 Value missing(const Field& field) {
@@ -55,14 +51,14 @@ Value primitive_from(const Type& type, std::string_view given, Written written, 
   const auto standard = spelling.standardize(given, written, &type);
   if (standard && !standard->doubt.empty()) fail(kInvalidArgument, "{}", standard->doubt);
   const std::string_view text = standard ? standard->text : given;
-  if (is_guess && !supports_guess(type, text, written)) refuse(type, given, "");
-  auto value = parse_value(type, text);
-  if (!value) refuse(type, given, advice_for(type, text));
-  // Fractions are expected to round. Whole numbers are often identifiers, and must not.
-  if (is_floating(type) && text.find_first_of(".eEnN") == text.npos && !keeps_digits(type, text)) {
-    refuse(type, given, " without rounding");
+  if (is_guess && !supports_guess(type, text, written)) refuse(type, given);
+  try {
+    return fit_text(text, type);
+  } catch (const Error&) {
+    const std::string_view advice = advice_for(type, text);
+    fail(kInvalidArgument, "{}{}{}", describe_misfit(given, type, loss_in(text, type)),
+         advice.empty() ? "" : "; ", advice);
   }
-  return std::move(*value);
 }
 
 Value value_from_json(const Field& field, const Json& json, bool is_guess, FileSpelling& spelling);
@@ -88,7 +84,7 @@ Value value_from_json(const Field& field, const Json& json, bool is_guess, FileS
   const Type& type = field.type;
   if (type.id == kVariant && !json.is_null()) {
     if (auto value = parse_value(type, json.dump())) return std::move(*value);
-    refuse(type, json.dump(), "");
+    refuse(type, json.dump());
   }
   const bool is_string = json.kind() == Kind::kString;
   if (json.is_null() || (is_string && stands_for_null(type, json.text()))) return missing(field);
@@ -106,7 +102,7 @@ Value value_from_json(const Field& field, const Json& json, bool is_guess, FileS
   }
   const bool is_scalar = json.kind() <= Kind::kString;
   if (!is_scalar && type.id == kString) return json.dump();
-  if (!is_scalar || type.is_nested()) refuse(type, json.dump(), "");
+  if (!is_scalar || type.is_nested()) refuse(type, json.dump());
   ColumnSpelling column(spelling, json.key());
   return primitive_from(type, json.text(),
                         is_string ? Written::kAsJsonString : Written::kAsJsonToken, is_guess,
@@ -124,6 +120,13 @@ Value value_from_text(const Field& field, std::string_view text, bool is_guess,
     return value_from_json(field, Json::parse(text), is_guess, spelling.file());
   }
   return primitive_from(field.type, text, Written::kBare, is_guess, spelling);
+}
+
+bool fits_as_written(const Type& type, std::string_view text, Written written,
+                     ColumnSpelling& spelling) {
+  const auto standard = spelling.standardize(text, written, &type);
+  if (standard && !standard->doubt.empty()) return true;
+  return tolerating({kInvalidArgument}, [&] { fit_text(standard ? standard->text : text, type); });
 }
 
 Value::List values_from_object(const Fields& fields, const Json& object, bool is_guess,

@@ -12,6 +12,10 @@ namespace nunatak {
 // bytes. If the type `is_guess`, a value that would have changed the guess is refused.
 Value value_from_text(const Field& field, std::string_view text, bool is_guess,
                       ColumnSpelling& spelling);
+// Also true of a value that is only in doubt, which no other type would settle.
+bool fits_as_written(const Type& type, std::string_view text, Written written,
+                     ColumnSpelling& spelling);
+
 // A value for each field. Absent keys take the field's write default.
 Value::List values_from_object(const Fields& fields, const Json& object, bool is_guess,
                                FileSpelling& spelling);

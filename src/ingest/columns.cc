@@ -26,6 +26,7 @@ Type common_type(const Type& a, const Type& b) {
     if (is_floating(a) || is_floating(b)) return kDouble;
     return Type::decimal(kDecimalDigits, std::max(a.scale, b.scale));
   }
+  if (is_timestamp(a) && is_nanoseconds(b) && is_zoned(a) == is_zoned(b)) return b;
   return b.id == kString && a.id < kString ? b : a;
 }
 
@@ -101,6 +102,27 @@ const Field* match_column(const Fields& fields, std::string_view name) {
   };
   return std::ranges::count_if(fields, is_alike) == 1 ? &*std::ranges::find_if(fields, is_alike)
                                                       : nullptr;
+}
+
+void make_names_distinct(std::vector<std::string>& names) {
+  std::set<std::string> written;
+  for (const std::string& name : names) written.insert(to_lower(name));
+  std::set<std::string> taken;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (!names[i].empty() && taken.insert(to_lower(names[i])).second) continue;
+    const std::string stem = names[i].empty() ? str("column{}", i + 1) : names[i];
+    names[i] = stem;
+    for (int number = 1;
+         written.contains(to_lower(names[i])) || !taken.insert(to_lower(names[i])).second; ++number)
+      names[i] = str("{}_{}", stem, number);
+  }
+}
+
+void refuse_absent_column(const std::string& file, std::string_view column,
+                          const LoadOptions& options) {
+  fail(kInvalidArgument, "{} lacks the column {}, {}", file, excerpt(column),
+       options.partial ? "which other files of this upsert have; load them apart"
+                       : "whose values an upsert would lose; --partial keeps them");
 }
 
 std::string no_such_column(const Fields& fields, std::string_view name) {

@@ -1,6 +1,7 @@
 // How the columns of files meet those of a table.
 #pragma once
 
+#include "nunatak/load.h"
 #include "types/fields.h"
 
 namespace nunatak {
@@ -9,6 +10,14 @@ namespace nunatak {
 std::string loose_name(std::string_view name);
 // As find_child; else the only field with the same loose name.
 const Field* match_column(const Fields& fields, std::string_view name);
+// Names a blank one after its position, as column3, and numbers those that repeat in any letter
+// case, as name_1.
+void make_names_distinct(std::vector<std::string>& names);
+
+// For an upsert.
+[[noreturn]] void refuse_absent_column(const std::string& file, std::string_view column,
+                                       const LoadOptions& options);
+
 std::string no_such_column(const Fields& fields, std::string_view name);
 
 // For a new table: adds columns, and gives each the type that holds both. Where there is none, the

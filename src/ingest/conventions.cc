@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "ingest/columns.h"
 #include "types/calendar.h"
 
 namespace nunatak {
@@ -46,6 +47,7 @@ void FileSpelling::observe(std::string_view column, std::string_view text) {
     signs.has_point |= text.find('.') != text.npos;
   } else if (!spelled.is_neutral()) {
     signs.needs[spelled.readings[kFirst].empty() ? kSecond : kFirst] = true;
+    signs.has_both_marks |= text.find(',') != text.npos && text.find('.') != text.npos;
   }
 }
 
@@ -91,15 +93,20 @@ FileSpelling::Way FileSpelling::settle(std::string_view name, Kind kind) {
   const auto is_moot = [&] { return is_guessing_ && column.has_text; };
   while (signs.way == kOpen && !is_moot() && survey_more()) {
   }
-  if (kind == kDate || signs.way != kSecond || habit_ > Habit::kPointOnly) return signs.way;
+  if (kind == kDate || signs.way != kSecond) return signs.way;
   // Points have been taken as decimal without a survey, so there must be none that are not.
-  while (!is_moot() && survey_more()) {
+  while (habit_ <= Habit::kPointOnly && !is_moot() && survey_more()) {
   }
-  const bool has_misread = std::ranges::any_of(columns_, [](const auto& other) {
-    const Signs& numbers = other.second.kinds[kNumber];
-    return !other.second.has_text && numbers.way == kSecond && numbers.has_point;
-  });
-  return has_misread ? kTooLate : kSecond;
+  // "2,10" is as much a list as a number, where commas part fields or other numbers have points.
+  bool is_doubtful = habit_ == Habit::kPoint && is_guessing_;
+  for (const auto& [other, seen] : columns_) {
+    const Signs& numbers = seen.kinds[kNumber];
+    if (seen.has_text) continue;
+    if (numbers.way == kSecond && numbers.has_point && habit_ <= Habit::kPointOnly)
+      return kDoubtful;
+    is_doubtful |= numbers.needs[kFirst];
+  }
+  return is_doubtful && !signs.has_both_marks ? kDoubtful : kSecond;
 }
 
 void FileSpelling::describe(std::vector<std::pair<std::string, std::string>>& dialect) {
@@ -118,7 +125,9 @@ void FileSpelling::describe(std::vector<std::pair<std::string, std::string>>& di
 }
 
 ColumnSpelling::ColumnSpelling(FileSpelling& file, std::string_view name)
-    : file_(file), name_(name) {
+    : file_(file), name_(name), takes_date_format_(!is_epoch_format(file.options_.date_format)) {
+  for (const std::string& named : file.options_.date_columns)
+    takes_date_format_ |= loose_name(named) == loose_name(name);
   const Way way = file.known_way(name);
   if (way <= Way::kSecond) mark_ = ".,"[way];
 }
@@ -136,16 +145,20 @@ std::optional<ColumnSpelling::Standard> ColumnSpelling::standardize(std::string_
     return Standard{*flag ? "true" : "false"};
   }
   if (type != nullptr ? type->id > kDecimal : written != Written::kBare) return std::nullopt;
+  if (file_.options_.padded_numbers && text.size() > 1 && text[0] == '0' && is_digit(text[1])) {
+    while (text.size() > 1 && text[0] == '0' && is_digit(text[1])) text.remove_prefix(1);
+    if (!spell_number(text)) return std::nullopt;
+    return standardize(text, written, type).value_or(Standard{std::string(text)});
+  }
   if (mark_ == '.' && parse_number<double>(text)) {
     // Whole numbers are seldom written with three decimals, but often with a point for thousands.
     const bool may_be_thousands = type != nullptr && (type->id == kInt || type->id == kLong) &&
                                   file_.options_.decimal_mark == 0 && text.ends_with(".000") &&
                                   spell_number(text).is_ambiguous();
-    if (may_be_thousands && file_.on_surprise && !std::exchange(has_surprised_, true)) {
-      file_.on_surprise(str("{} is read as {}; if its point parts thousands, give --decimal-comma",
-                            excerpt(text), text.substr(0, text.find('.'))));
-    }
-    return std::nullopt;
+    if (!may_be_thousands) return std::nullopt;
+    return Standard{.doubt = str("{} could be {} or {}; {}", excerpt(text),
+                                 text.substr(0, text.find('.')), spell_number(text).readings[1],
+                                 kNumberFlags)};
   }
   Spelled spelled = spell_number(text);
   if (!spelled) return std::nullopt;
@@ -155,11 +168,11 @@ std::optional<ColumnSpelling::Standard> ColumnSpelling::standardize(std::string_
 std::optional<ColumnSpelling::Standard> ColumnSpelling::as_date(std::string_view text,
                                                                 Written written, const Type* type) {
   const std::string& format = file_.options_.date_format;
-  if (!format.empty()) {
-    if (auto date = date_in_format(format, text, name_, type)) return Standard{std::move(*date)};
+  if (!format.empty() && (type != nullptr || takes_date_format_)) {
+    if (auto date = date_in_format(format, text, type)) return Standard{std::move(*date)};
   }
   if (type != nullptr && text.size() == 8) {
-    auto date = date_in_format("%Y%m%d", text, name_, type);
+    auto date = date_in_format("%Y%m%d", text, type);
     if (date && (text[0] == '1' || text[0] == '2') && format.empty())
       return Standard{std::move(*date)};
   }
@@ -176,13 +189,7 @@ FileSpelling::Way ColumnSpelling::way_for(std::string_view text, const Spelled& 
   if (way != Way::kOpen) return way;
   if (!spelled.is_ambiguous()) return spelled.readings[0].empty() ? Way::kSecond : Way::kFirst;
   if (kind == FileSpelling::kDate || file_.habit_ == Habit::kUnknown) return way;
-  if (text.find('.') != text.npos) return Way::kFirst;
-  if (file_.habit_ != Habit::kPoint) return way;
-  if (!std::exchange(has_surprised_, true) && file_.on_surprise && !file_.is_guessing_) {
-    file_.on_surprise(str("{} is read as {}; if its comma is decimal, give --decimal-comma",
-                          excerpt(text), spelled.readings[0]));
-  }
-  return Way::kFirst;
+  return text.find('.') != text.npos ? Way::kFirst : way;
 }
 
 ColumnSpelling::Standard ColumnSpelling::choose(std::string_view text, Spelled spelled,
@@ -194,17 +201,15 @@ ColumnSpelling::Standard ColumnSpelling::choose(std::string_view text, Spelled s
     return {std::move(readings[way]), spelled.is_weak};
   }
   const bool is_date = kind == FileSpelling::kDate;
-  Standard unsure{readings[readings[0].empty()], spelled.is_weak, State::kAmbiguous};
+  Standard unsure{readings[readings[0].empty()], spelled.is_weak,
+                  is_date && way == Way::kOpen ? State::kAmbiguousDate : State::kText};
   if (way == Way::kOpen) {
     unsure.doubt = str("{} could be {} or {}; {}", excerpt(text), readings[0], readings[1],
                        is_date ? date_flags(text) : std::string(kNumberFlags));
-  } else if (way == Way::kTooLate) {
+  } else if (way == Way::kDoubtful) {
     unsure.doubt =
-        str("{} has a decimal comma, but other values have points; give --decimal-comma "
-            "if those part thousands",
-            excerpt(text));
+        str("the comma in {} may not be decimal; if it is, give --decimal-comma", excerpt(text));
   } else {
-    unsure.state = State::kContrary;
     unsure.doubt =
         is_date ? str("{} is among dates with the day first and dates with the month first; {}",
                       excerpt(text), date_flags(text))

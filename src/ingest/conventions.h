@@ -35,19 +35,20 @@ class FileSpelling {
 
   void describe(std::vector<std::pair<std::string, std::string>>& dialect);
 
-  std::function<void(const std::string&)> on_surprise;
+  const LoadOptions& options() const { return options_; }
 
  private:
   friend class ColumnSpelling;
   enum Kind { kNumber, kDate };
   // The first two are places in Spelled::readings.
-  enum Way { kFirst, kSecond, kMixed, kTooLate, kOpen };
+  enum Way { kFirst, kSecond, kMixed, kDoubtful, kOpen };
 
   struct Signs {
     std::array<bool, 2> needs{};  // Whether some value has only this reading.
     bool is_ambiguous = false;
-    bool has_point = false;  // Among the ambiguous values.
-    Way way = kOpen;         // It never changes once it is set.
+    bool has_point = false;       // Among the ambiguous values.
+    bool has_both_marks = false;  // As 1.234,5 has.
+    Way way = kOpen;              // It never changes once it is set.
   };
   struct Column {
     std::array<Signs, 2> kinds;
@@ -74,7 +75,8 @@ class FileSpelling {
 class ColumnSpelling {
  public:
   struct Standard {
-    enum class State { kSure, kAmbiguous, kContrary };
+    // An ambiguous date stops a load. Any other doubt leaves a new column as text.
+    enum class State { kSure, kAmbiguousDate, kText };
 
     std::string text;
     bool is_weak = false;
@@ -104,7 +106,7 @@ class ColumnSpelling {
   std::string_view name_;
   char mark_ = kUnknownMark;
   std::array<std::optional<Way>, 2> ways_;
-  bool has_surprised_ = false;
+  bool takes_date_format_;  // While its type is being guessed.
 };
 
 }  // namespace nunatak

@@ -39,6 +39,7 @@ class Csv : public TextFormat {
         options_(reading.options),
         name_(name),
         layout_(std::move(layout)),
+        syntax_(layout_->syntax),
         names_(layout_->names),
         fresh_(fresh),
         place_(std::move(place)) {}
@@ -51,13 +52,11 @@ class Csv : public TextFormat {
 
   void describe(Dialect& dialect) const override {
     dialect.emplace_back("delimiter",
-                         layout_->delimiter == '\t' ? "tab" : excerpt({&layout_->delimiter, 1}));
+                         syntax_.delimiter == '\t' ? "tab" : excerpt({&syntax_.delimiter, 1}));
     dialect.emplace_back("header", options_.has_header ? "yes" : "no");
   }
 
-  size_t whole_rows(std::string_view text) const override {
-    return whole_csv_rows(text, layout_->delimiter);
-  }
+  size_t whole_rows(std::string_view text) const override { return whole_csv_rows(text, syntax_); }
 
   void survey(const TextChunk& chunk, BadRows& bad, const VisitText& visit) const override {
     each_block(chunk, bad, [&](const Block& block) {
@@ -70,13 +69,13 @@ class Csv : public TextFormat {
   }
 
   TypeGuess guess(const TextChunk& chunk, BadRows& bad, FileSpelling& spelling) const override {
-    TypeGuess rows;
+    TypeGuess rows =
+        TypeGuess::of_rows(reading_.target != nullptr ? &reading_.target->fields : nullptr);
     std::vector<ColumnSpelling> columns;
     for (size_t i = 0; i < layout_->named.size(); ++i) {
-      rows.member(name_of(i), i);
+      rows.member(name_of(i), i).is_unnamed = layout_->unnamed.contains(layout_->named[i]);
       columns.emplace_back(spelling, name_of(i));
     }
-    warn_of_total(chunk);
     each_block(chunk, bad, [&](const Block& block) {
       for (size_t i = 0; i < columns.size(); ++i) {
         const ColumnCells cells = block.column(layout_->named[i]);
@@ -94,7 +93,6 @@ class Csv : public TextFormat {
       parsers.push_back(ColumnParser::make(field, reading_.target->is_guess,
                                            {spelling, name_of(parsers.size())}));
     }
-    warn_of_total(chunk);
     int64_t rows = 0;
     std::vector<int64_t> bad_rows;
     each_block(chunk, bad, [&](const Block& block) {
@@ -135,13 +133,6 @@ class Csv : public TextFormat {
                names_[column].empty() ? "" : " " + excerpt(names_[column]));
   }
 
-  void warn_of_total(const TextChunk& chunk) const {
-    if (!chunk.is_last || options_.skip_trailer > 0) return;
-    if (!ends_with_total(chunk.view(), layout_->delimiter)) return;
-    reading_.notes.warn(
-        "total", name_ + ": its last row looks like a total; --skip-trailer 1 leaves it out");
-  }
-
   // Applies to a row what few files need. False if the row is bad.
   bool tidy(Cell* row, std::string_view text, bool is_known_utf8, BadRows& bad) const {
     for (size_t column = 0; column < names_.size(); ++column) {
@@ -157,7 +148,9 @@ class Csv : public TextFormat {
       if (!is_known_utf8 && !is_utf8(cell.text())) {
         problem = excerpt(cell.text()) + " is not UTF-8; --encoding names the file's encoding";
       } else if (names_[column].empty() && !trim(cell.text()).empty()) {
-        problem = str("{} has no name in the header{}", excerpt(cell.text()), kSkipAdvice);
+        problem =
+            str("{} has no name in the header{}{}", excerpt(cell.text()),
+                layout_->unnamed.contains(column) ? "; --evolve adds its column" : "", kSkipAdvice);
       } else {
         continue;
       }
@@ -169,7 +162,7 @@ class Csv : public TextFormat {
 
   // For a row that has too many or too few fields, or starts with a blank one. In a file of one
   // column, an empty line is a null.
-  bool is_sound(const Cell* row, size_t count, std::string_view text, BadRows& bad) const {
+  bool is_sound(Cell* row, size_t count, std::string_view text, BadRows& bad) const {
     const size_t width = names_.size();
     if (count == 1 && width == 1) return true;
     if (count <= width && std::all_of(row, row + count, is_blank)) {
@@ -178,9 +171,19 @@ class Csv : public TextFormat {
       return false;
     }
     if (count == width) return true;
-    bad.add(text, text.data(), str("column {}", std::min(count, width) + 1),
-            str("the row has {}, but the first row has {}{}", counted(count, "field"), width,
-                width == 1 ? kSkipAdvice : ""));
+    if (count < width && options_.pad_rows) {
+      std::fill(row + count, row + width, Cell{row[count - 1].data, 0, false});
+      return true;
+    }
+    const std::string_view advice = width == 1      ? kSkipAdvice
+                                    : count < width ? "; --pad-rows makes the rest null"
+                                    : count == width + 1
+                                        ? "; quote a value that holds the delimiter, or give "
+                                          "--row-names if each row begins with a name"
+                                        : "";
+    bad.add(
+        text, text.data(), str("column {}", std::min(count, width) + 1),
+        str("the row has {}, but the first row has {}{}", counted(count, "field"), width, advice));
     return false;
   }
 
@@ -194,7 +197,7 @@ class Csv : public TextFormat {
                                layout_->named.size() < width;
     Block block{width, 0, std::vector<Cell>(block_rows * width),
                 std::vector<std::string_view>(block_rows)};
-    for (CsvTokenizer tokenizer(chunk, layout_->delimiter); !tokenizer.at_end();) {
+    for (CsvTokenizer tokenizer(chunk, syntax_); !tokenizer.at_end();) {
       size_t rows = 0;
       for (size_t tried = 0; tried < block_rows && !tokenizer.at_end(); ++tried) {
         const char* const start = tokenizer.position();
@@ -222,6 +225,7 @@ class Csv : public TextFormat {
   const LoadOptions& options_;
   const std::string& name_;
   std::shared_ptr<const CsvLayout> layout_;
+  const CsvSyntax& syntax_;
   const std::vector<std::string>& names_;
   CsvLayout* fresh_;
   std::string place_;
@@ -251,7 +255,8 @@ bool can_reuse(const CsvLayout& layout, std::string_view text) {
   if (!text.starts_with(layout.text)) return false;
   text.remove_prefix(layout.text.size());
   const std::string_view row = take_line(text);
-  return !row.empty() && row.ends_with(layout.delimiter) == layout.names.back().empty();
+  return !row.empty() &&
+         row.ends_with(layout.syntax.delimiter) == layout.unnamed.contains(layout.names.size() - 1);
 }
 
 }  // namespace
@@ -259,12 +264,15 @@ bool can_reuse(const CsvLayout& layout, std::string_view text) {
 std::unique_ptr<TextFormat> make_csv(const Reading& reading, const TextHead& head, Memo& memo,
                                      TextTop& top) {
   if (memo.csv && can_reuse(*memo.csv, head.text)) {
-    top = {.bytes = memo.csv->text.size(), .habit = habit_of(memo.csv->delimiter, head.text)};
+    top = {.bytes = memo.csv->text.size(),
+           .habit = habit_of(memo.csv->syntax.delimiter, head.text)};
     return std::make_unique<Csv>(reading, head.name, memo.csv);
   }
   const LoadOptions& options = reading.options;
-  const auto header = find_header(head.text, options,
-                                  reading.target != nullptr ? &reading.target->fields : nullptr);
+  const auto header = at_place(head.name, [&] {
+    return find_header(head.text, options,
+                       reading.target != nullptr ? &reading.target->fields : nullptr);
+  });
   if (!header) return nullptr;
   warn_of_header(reading, head.name, *header);
   const std::string place = str("{}, line {}", head.name,
@@ -272,12 +280,12 @@ std::unique_ptr<TextFormat> make_csv(const Reading& reading, const TextHead& hea
   const auto layout =
       at_place(place, [&] { return std::make_shared<CsvLayout>(*header, options.has_header); });
   top = {options.has_header ? header->end : header->begin, header->above,
-         habit_of(header->delimiter, head.text)};
+         habit_of(header->syntax.delimiter, head.text)};
   layout->text = head.text.substr(0, header->end);
   // Only a header of the table's own columns is sure to be a header in the next file too.
   const bool is_reusable = !reading.is_guessing && options.has_header && header->begin == 0 &&
-                           header->cells_added == 0 && layout->names.size() > 1 &&
-                           layout->text.ends_with('\n');
+                           header->cells_added == 0 && !layout->unnamed.contains(0) &&
+                           layout->names.size() > 1 && layout->text.ends_with('\n');
   if (is_reusable) memo.csv = layout;
   return std::make_unique<Csv>(reading, head.name, layout, layout.get(), place);
 }

@@ -16,7 +16,10 @@ constexpr std::string_view kDelimiterLine = "sep=";
 
 struct Row {
   size_t filled() const { return cells.size() - std::ranges::count(cells, ""); }
-  bool has_value() const { return std::ranges::any_of(cells, is_value); }
+  // Whether its empty cells are all at its end, as when a spreadsheet pads a line.
+  bool is_filled_from_left() const {
+    return std::ranges::find(cells, "") - cells.begin() == filled();
+  }
 
   std::vector<std::string> cells;
   size_t begin = 0;
@@ -27,26 +30,23 @@ struct Row {
 };
 
 // Unlike the tokenizer it forgives any quote, since a title may hold anything.
-Row split_row(std::string_view text, size_t begin, char delimiter) {
+Row split_row(std::string_view text, size_t begin, const CsvSyntax& syntax) {
+  const char delimiter = syntax.delimiter;
   Row row{.begin = begin, .delimiter = delimiter};
-  const char ends[] = {delimiter, '\r', '\n'};
   for (size_t at = begin;; ++at) {
     if (at != begin) row.is_spaced &= text.substr(at).starts_with(' ');
     const size_t first =
         delimiter == ' ' ? at : std::min(text.find_first_not_of(' ', at), text.size());
-    size_t closing = text.substr(first).starts_with('"') ? text.find('"', first + 1) : text.npos;
-    while (closing != text.npos && text.substr(closing + 1).starts_with('"')) {
-      closing = text.find('"', closing + 2);
-    }
-    const size_t from = closing == text.npos ? at : closing + 1;
-    size_t end = std::min(text.find_first_of({ends, sizeof ends}, from), text.size());
-    std::string& cell = row.cells.emplace_back();
-    if (closing != text.npos && trim(text.substr(from, end - from)).empty()) {
-      for (size_t i = first + 1; i < closing; i += text[i] == '"' ? 2 : 1) cell += text[i];
-    } else {
-      end = std::min(text.find_first_of({ends, sizeof ends}, at), text.size());
-      cell = text.substr(at, end - at);
-    }
+    const size_t closing = text.substr(first).starts_with(syntax.quote)
+                               ? syntax.closing_quote(text, first)
+                               : text.npos;
+    size_t end = syntax.end_of_field(text, closing == text.npos ? at : closing + 1);
+    const bool is_quoted =
+        closing != text.npos && trim(text.substr(closing + 1, end - closing - 1)).empty();
+    if (!is_quoted) end = syntax.end_of_field(text, at);
+    std::string& cell = row.cells.emplace_back(
+        is_quoted ? text.substr(first + 1, closing - first - 1) : text.substr(at, end - at));
+    cell.resize(syntax.unescape(cell.data(), cell.data() + cell.size(), is_quoted) - cell.data());
     cell = std::string(trim(cell));
     at = end;
     if (at < text.size() && text[at] == delimiter) continue;
@@ -59,18 +59,23 @@ Row split_row(std::string_view text, size_t begin, char delimiter) {
 
 class HeaderSearch {
  public:
-  HeaderSearch(std::string_view text, char delimiter, const Fields* known)
-      : text_(text), delimiter_(delimiter), known_(known) {}
+  HeaderSearch(std::string_view text, char delimiter, const LoadOptions& options,
+               const Fields* known)
+      : text_(text), delimiter_(delimiter), options_(options), known_(known) {}
+
+  CsvSyntax syntax_with(char delimiter) const {
+    return {delimiter, options_.quote != 0 ? options_.quote : CsvSyntax::kNoQuote, options_.escape};
+  }
 
   // The first row at or after `begin` that is not blank, with the delimiter that suits it.
   std::optional<Row> row_from(size_t begin) const {
     if (delimiter_ != 0) return next_row(begin, delimiter_);
     const auto first = next_row(begin, ',');
     if (!first) return std::nullopt;
-    Row best = split_row(text_, first->begin, ',');
+    Row best = split(first->begin, ',');
     std::pair<int, size_t> best_score{0, 1};
     for (const char delimiter : kDelimiters) {
-      Row row = split_row(text_, first->begin, delimiter);
+      Row row = split(first->begin, delimiter);
       if (row.cells.size() == 1) continue;
       // Values often hold commas, but a tab or a semicolon in two rows alike is no chance.
       const auto below = next_row(row.end, delimiter);
@@ -96,13 +101,11 @@ class HeaderSearch {
   // Gives the header, and adds the rows above it to `above`.
   Row find(const Row& first, std::vector<Row>& above) const {
     if (names_known_columns(first) && (first.cells.size() > 1 || fits(first))) return first;
-    const bool first_fits = first.cells.size() > 1 && fits(first) && !is_comment(line_of(first));
-    if (first_fits && first.cells.size() > 3 && known_ == nullptr) return first;
     std::vector<Row> rows{first};
     while (rows.size() <= kMostRowsAbove) {
       auto row = row_from(rows.back().end);
       if (!row) break;
-      if (is_header_below(rows, *row, first_fits)) {
+      if (is_header_below(rows, *row)) {
         above = std::move(rows);
         return std::move(*row);
       }
@@ -120,17 +123,29 @@ class HeaderSearch {
   // then takes the width of the rows, so that every row is still held to one width.
   void match_last_delimiter(Row& header) const {
     const size_t width = header.cells.size();
-    auto below = next_row(header.end, header.delimiter);
-    if (!below || header.filled() < 2) return;
-    if (header.cells.back().empty() && below->cells.size() == width - 1) {
+    const std::vector<Row> rows = rows_below(header);
+    if (rows.empty() || header.filled() < 2) return;
+    if (header.cells.back().empty() && rows[0].cells.size() == width - 1)
       return header.cells.pop_back();
-    }
-    size_t rows = 0;
-    for (; below && rows < kRowsBelow; ++rows, below = next_row(below->end, header.delimiter)) {
-      if (below->cells.size() != width + 1 || !below->cells.back().empty()) return;
-    }
+    const auto has_one_more = [&](const Row& row) {
+      return row.cells.size() == width + 1 && row.cells.back().empty();
+    };
     // One such row could as well have a stray delimiter in a value.
-    if (rows > 1) header.cells.emplace_back();
+    if (rows.size() > 1 && std::ranges::all_of(rows, has_one_more)) header.cells.emplace_back();
+  }
+
+  // R leaves the column of its row names out of the header. Unquoted rows with a field too many may
+  // as well have a stray comma.
+  bool has_row_names(const Row& header) const {
+    const std::vector<Row> rows = rows_below(header);
+    const auto is_quoted = [&](const Row& row) { return text_[row.begin] == options_.quote; };
+    const auto is_wider = [&](const Row& row) {
+      return row.cells.size() == header.cells.size() + 1;
+    };
+    const auto is_full = [](const Row& row) { return !row.cells.back().empty(); };
+    return std::ranges::all_of(rows, is_wider) && std::ranges::any_of(rows, is_full) &&
+           ((is_quoted(header) && std::ranges::all_of(rows, is_quoted)) ||
+            (header.delimiter == '\t' && rows.size() > 1));
   }
 
   std::string_view line_of(const Row& row) const {
@@ -138,25 +153,35 @@ class HeaderSearch {
   }
 
  private:
+  Row split(size_t begin, char delimiter) const {
+    return split_row(text_, begin, syntax_with(delimiter));
+  }
+
   std::optional<Row> next_row(size_t begin, char delimiter) const {
     for (size_t at = begin; at < text_.size();) {
-      Row row = split_row(text_, at, delimiter);
+      Row row = split(at, delimiter);
       row.follows_blank = at != begin;
-      if (row.filled() > 0 || line_of(row).find('"') != text_.npos) return row;
+      if (row.filled() > 0 || line_of(row).find(syntax_with(delimiter).quote) != text_.npos)
+        return row;
       at = row.end;
     }
     return std::nullopt;
   }
 
-  // Whether the next row could be data under this header. pandas and R leave their index unnamed.
+  std::vector<Row> rows_below(const Row& row) const {
+    std::vector<Row> rows;
+    for (size_t end = row.end; rows.size() < kRowsBelow; end = rows.back().end) {
+      auto next = next_row(end, row.delimiter);
+      if (!next) break;
+      rows.push_back(std::move(*next));
+    }
+    return rows;
+  }
+
+  // Whether the next row could be data under this header.
   bool fits(const Row& row) const {
     const auto below = next_row(row.end, row.delimiter);
-    if (!below) return true;
-    if (below->cells.size() != row.cells.size()) return false;
-    for (size_t i = 1; i < row.cells.size(); ++i) {
-      if (row.cells[i].empty() && !below->cells[i].empty()) return false;
-    }
-    return true;
+    return !below || below->cells.size() == row.cells.size();
   }
 
   bool names_known_columns(const Row& row) const {
@@ -165,50 +190,61 @@ class HeaderSearch {
            });
   }
 
-  // Whether a column has a name here and a number or a date below.
+  // Whether a column has a name here, and only numbers or dates below.
   bool stands_over_values(const Row& row) const {
-    if (row.has_value()) return false;
-    std::optional<Row> below = row;
-    for (size_t i = 0; i < kRowsBelow && (below = next_row(below->end, row.delimiter)); ++i) {
-      if (below->cells.size() == row.cells.size() && below->has_value()) return true;
+    const std::vector<Row> rows = rows_below(row);
+    for (size_t i = 0; i < row.cells.size(); ++i) {
+      const auto is_typed = [&](const Row& one) {
+        return i < one.cells.size() && is_value(one.cells[i]);
+      };
+      const auto is_text = [&](const Row& one) {
+        return i < one.cells.size() && !is_typed(one) && !is_null_word(one.cells[i]);
+      };
+      if (is_text(row) && std::ranges::any_of(rows, is_typed) &&
+          std::ranges::none_of(rows, is_text))
+        return true;
     }
     return false;
   }
 
-  // Whether a row of the first row's width could be its data, though it follows a blank line.
-  bool could_be_data(const Row& row) const {
-    const auto is_null = [](const std::string& cell) {
-      return !cell.empty() && is_null_word(cell);
-    };
-    const auto below = next_row(row.end, row.delimiter);
-    return (below && below->follows_blank) || std::ranges::any_of(row.cells, is_null);
-  }
-
-  // Rows are skipped only where they could not be this table's data.
-  bool is_header_below(const std::vector<Row>& above, const Row& row, bool first_fits) const {
+  // Lines are skipped only where they could be neither this table's header nor its rows.
+  bool is_header_below(const std::vector<Row>& above, const Row& row) const {
     if (is_comment(line_of(row)) || !fits(row)) return false;
     const bool is_known = names_known_columns(row);
     if (!is_known && (row.filled() < 2 || is_value(row.cells[0]))) return false;
-    if (!is_known && first_fits && !row.follows_blank) return false;
-    const bool is_as_wide =
-        row.cells.size() == above[0].cells.size() && row.filled() <= above[0].filled();
-    if (!is_known && first_fits && is_as_wide && could_be_data(row)) return false;
-    const bool is_plain = is_known || stands_over_values(row);
-    bool is_set_apart = true;
+    const bool is_sure = is_known || stands_over_values(row);
+    // In a file with a blank line after every row, one sets nothing apart.
+    const std::vector<Row> below = rows_below(row);
+    const bool is_apart =
+        row.follows_blank && (below.empty() || !std::ranges::all_of(below, &Row::follows_blank));
+    bool is_in_doubt = false;
     for (const Row& other : above) {
-      if (is_comment(line_of(other))) continue;
-      const Row as_data = split_row(text_, other.begin, row.delimiter);
-      const bool is_narrower = as_data.filled() < row.filled();
-      const bool is_lone_block = row.follows_blank && (is_known || !other.follows_blank);
-      if (!is_narrower && !(is_plain && is_lone_block)) return false;
-      is_set_apart &=
-          row.follows_blank || (as_data.filled() == 1 && as_data.cells.size() == row.cells.size());
+      const Row line = split(other.begin, row.delimiter);
+      const bool is_as_wide = line.cells.size() == row.cells.size();
+      const bool is_title = line.filled() == 1 && line.is_filled_from_left();
+      if (is_comment(line_of(other))) {
+        is_in_doubt |= is_as_wide && !is_title && !is_sure;
+      } else if (is_title) {
+        if (!is_sure && !is_apart && !is_as_wide) return false;
+        is_in_doubt |= !is_sure && !is_apart;
+      } else if (!is_apart) {
+        // Such as a title with a comma in it, or a header that leaves its last columns unnamed.
+        if (!is_sure || line.filled() >= row.filled() || !line.is_filled_from_left()) return false;
+        is_in_doubt |= !is_known && (line.cells.size() >= row.cells.size() || fits(other));
+      } else if (!is_known) {
+        if (!is_sure && (is_as_wide || line.filled() >= row.filled())) return false;
+        is_in_doubt |= line.filled() >= row.filled() || !line.is_filled_from_left();
+      }
     }
-    return is_plain || is_set_apart;
+    if (!is_in_doubt || !options_.from_line.empty()) return true;
+    fail(kInvalidArgument, "the header may be {} or, below it, {}; give --skip 0 or --skip {}",
+         excerpt(line_of(above[0])), excerpt(line_of(row)),
+         count_line_ends(text_.substr(0, row.begin)));
   }
 
   std::string_view text_;
   char delimiter_;
+  const LoadOptions& options_;
   const Fields* known_;
 };
 
@@ -226,32 +262,20 @@ std::optional<CsvHeader> find_header(std::string_view text, const LoadOptions& o
     if (delimiter == 0 && is_valid_delimiter(top.back())) delimiter = top.back();
     begin = text.size() - rest.size();
   }
-  const HeaderSearch search(text, delimiter, known);
+  const HeaderSearch search(text, delimiter, options, known);
   std::optional<Row> row = search.row_from(begin);
   if (!row) return std::nullopt;
   std::vector<Row> above;
   if (options.has_header && !options.skip_lines) row = search.find(*row, above);
+  const bool is_spaced = options.has_header && row->is_spaced && row->cells.size() > 1;
+  if (options.has_header && (options.row_names || search.has_row_names(*row)))
+    row->cells.emplace(row->cells.begin());
   const size_t written_width = row->cells.size();
   if (options.has_header) search.match_last_delimiter(*row);
-  CsvHeader header{row->delimiter, row->cells,
-                   options.has_header && row->is_spaced && row->cells.size() > 1, row->begin,
-                   row->end};
+  CsvHeader header{search.syntax_with(row->delimiter), row->cells, is_spaced, row->begin, row->end};
   header.cells_added = std::ssize(row->cells) - static_cast<int64_t>(written_width);
   for (const Row& other : above) header.above.emplace_back(search.line_of(other));
   return header;
-}
-
-bool ends_with_total(std::string_view text, char delimiter) {
-  const char padding[] = {delimiter, ' ', '"', '\r', '\n'};
-  const std::string_view blank(padding, sizeof padding);
-  text = text.substr(0, text.find_last_not_of(blank) + 1);
-  std::string_view line = text.substr(text.find_last_of("\r\n") + 1);
-  line.remove_prefix(std::min(line.find_first_not_of(blank), line.size()));
-  if (line.empty() || !is_letter(line[0])) return false;
-  const char ends[] = {delimiter, '"', ':'};
-  const std::string word = loose_name(line.substr(0, line.find_first_of({ends, sizeof ends})));
-  return word == "total" || word == "totals" || word == "grandtotal" || word == "sum" ||
-         word == "summe" || word == "gesamt";
 }
 
 }  // namespace nunatak

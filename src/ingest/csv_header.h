@@ -1,12 +1,13 @@
 // Finds a CSV file's delimiter, and its header below any title.
 #pragma once
 
+#include "ingest/csv_tokenizer.h"
 #include "ingest/text_format.h"
 
 namespace nunatak {
 
 struct CsvHeader {
-  char delimiter = ',';
+  CsvSyntax syntax;
   std::vector<std::string> cells;  // Of the first row, if the file has no header.
   bool space_follows_delimiter = false;
   size_t begin = 0;  // In the text.
@@ -15,13 +16,11 @@ struct CsvHeader {
   int64_t cells_added = 0;  // 1 if only the rows end with a delimiter, -1 if only the header does.
 };
 
-// Unset if the text is blank. `known` are the table's columns, or null.
+// Unset if the text is blank. Throws if more than one row could be the header.
+// `known` are the table's columns, or null.
 std::optional<CsvHeader> find_header(std::string_view text, const LoadOptions& options,
                                      const Fields* known);
 
 // Whether it is a number or a date, and so hardly a name.
 bool is_value(std::string_view cell);
-// Whether the last row of the text begins with a word such as "Total".
-bool ends_with_total(std::string_view text, char delimiter);
-
 }  // namespace nunatak

@@ -8,27 +8,24 @@
 namespace nunatak {
 
 CsvLayout::CsvLayout(const CsvHeader& header, bool has_header)
-    : delimiter(header.delimiter), space_follows_delimiter(header.space_follows_delimiter) {
+    : syntax(header.syntax), space_follows_delimiter(header.space_follows_delimiter) {
   if (header.cells.size() > kMaxLoadedColumns) {
     fail(kInvalidArgument, "it is past the limit of {} columns", kMaxLoadedColumns);
   }
-  std::set<std::string> seen;
-  for (const std::string& cell : header.cells) {
-    const size_t index = names.size();
-    std::string& name =
-        names.emplace_back(is_utf8(cell) ? cell : from_windows_1252(cell).value_or(cell));
+  for (std::string name : header.cells) {
     while (name.ends_with("\u00A0")) name.resize(name.size() - 2);
-    // pandas and R leave their index unnamed.
-    if (!has_header || (index == 0 && name.empty())) name = str("column{}", index + 1);
-    if (name.empty()) continue;
-    if (!is_utf8(name) || name.find('\0') != name.npos) {
+    if (has_header && (!is_utf8(name) || name.find('\0') != name.npos)) {
       fail(kInvalidArgument, "the column name {} is not UTF-8 text; --encoding names its encoding",
            excerpt(name));
     }
-    if (!seen.insert(name).second)
-      fail(kInvalidArgument, "two columns are named {}", excerpt(name));
-    named.push_back(index);
+    if (has_header && name.empty()) unnamed.insert(names.size());
+    named.push_back(names.size());
+    names.push_back(has_header ? name : "");
   }
+  make_names_distinct(names);
+  if (header.cells_added <= 0) return;
+  names.back().clear();
+  named.pop_back();
 }
 
 void CsvLayout::bind(const Reading& reading, const Fields& target,
@@ -46,6 +43,12 @@ void CsvLayout::bind(const Reading& reading, const Fields& target,
     std::ranges::copy(columns, names.begin());
   }
   if (reading.is_guessing) return;
+  std::erase_if(named, [&](size_t index) {
+    const bool is_left_out =
+        unnamed.contains(index) && match_column(target, names[index]) == nullptr;
+    if (is_left_out) names[index].clear();
+    return is_left_out;
+  });
   for (const size_t index : named) {
     const Field* field = match_column(target, names[index]);
     if (field == nullptr) fail(kInvalidArgument, "{}", no_such_column(target, names[index]));

@@ -14,10 +14,11 @@ struct CsvLayout {
   void bind(const Reading& reading, const Fields& target, const std::set<std::string>& filled);
 
   std::string text;  // The header as it was written, if the file begins with it.
-  char delimiter;
+  CsvSyntax syntax;
   bool space_follows_delimiter;
   std::vector<std::string> names;  // A column with no name must hold nothing.
   std::vector<size_t> named;       // The positions of those with a name.
+  std::set<size_t> unnamed;  // Those whose names are ours. Spreadsheets leave empty ones behind.
 
   // These are set by bind(), unless types are being guessed.
   Fields fields;  // Those of the named columns.

@@ -22,7 +22,23 @@ struct Cell {
 inline bool is_valid_delimiter(char c) {
   return c != 0 && (c & 0x80) == 0 && c != '"' && c != '\n' && c != '\r';
 }
-size_t whole_csv_rows(std::string_view text, char delimiter);
+struct CsvSyntax {
+  static constexpr char kNoQuote = '\xFF';  // UTF-8 has no such byte.
+
+  // Whether an escape at this place makes the next character plain. Before any other it is itself.
+  bool escapes_at(std::string_view text, size_t at) const;
+  // npos if the quote at `opening` is never closed.
+  size_t closing_quote(std::string_view text, size_t opening) const;
+  size_t end_of_field(std::string_view text, size_t at) const;  // Quotes count for nothing.
+  // Undoes escapes, and in a quoted field doubled quotes, in place. Gives the new end.
+  char* unescape(char* begin, const char* end, bool is_quoted) const;
+
+  char delimiter = ',';
+  char quote = '"';
+  char escape = 0;
+};
+
+size_t whole_csv_rows(std::string_view text, const CsvSyntax& syntax);
 
 struct BadQuote : std::runtime_error {
   BadQuote(const char* opening_quote, size_t column_index, const std::string& problem)
@@ -35,7 +51,7 @@ struct BadQuote : std::runtime_error {
 // Doubled quotes are undone in place, so a chunk can be tokenized only once.
 class CsvTokenizer {
  public:
-  CsvTokenizer(const TextChunk& chunk, char delimiter);
+  CsvTokenizer(const TextChunk& chunk, const CsvSyntax& syntax);
 
   bool at_end() const { return row_ >= end_; }
   const char* position() const { return row_; }
@@ -52,12 +68,17 @@ class CsvTokenizer {
 
     char* block;
     char delimiter;
+    char quote;
     uint64_t bits = 0;
   };
 
   // Gives the delimiter or line end that follows the field.
   char* read_quoted(Marks& marks, char* opening, size_t column, Cell& out) const;
 
+  // Escapes are rare enough to be read a byte at a time.
+  size_t read_row_with_escapes(Cell* out, size_t room);
+
+  CsvSyntax syntax_;
   char* row_;
   const char* end_;
   Marks marks_;

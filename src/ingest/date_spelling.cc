@@ -144,24 +144,20 @@ std::optional<Int128> nanos_from(const Epoch& epoch, std::string text) {
   return nanos;
 }
 
-bool is_in_living_memory(Int128 nanos) {
-  const Int128 days = nanos / kDayNanos;
-  return days / 365 >= -15 && days / 365 <= 100 && days != 0;
-}
-
 std::optional<std::string> date_from_epoch(const Epoch& epoch, std::string_view text,
-                                           std::string_view column, const Type* type) {
-  if (type == nullptr && !is_named_like_date(column)) return std::nullopt;
+                                           const Type* type) {
   const auto nanos = nanos_from(epoch, std::string(text));
-  if (!nanos || (type == nullptr && !is_in_living_memory(*nanos))) return std::nullopt;
+  if (!nanos) return std::nullopt;
   const bool is_instant = epoch.unit_ms != kDayMs && (type == nullptr || is_zoned(*type));
   std::string date;
   append_date(date, static_cast<int64_t>(floor_div<Int128>(*nanos, kDayNanos)));
-  // A count is often a double, whose last digits mean nothing, so the column's unit cuts it.
-  const int64_t per_second = type != nullptr ? ticks_per_second(*type) : 1'000'000;
-  const int64_t time =
-      static_cast<int64_t>(floor_mod<Int128>(*nanos, kDayNanos)) / (1'000'000'000 / per_second);
-  if (time != 0 || is_instant) append_time(date += ' ', time, per_second);
+  const auto time = static_cast<int64_t>(floor_mod<Int128>(*nanos, kDayNanos));
+  // A count of over 15 digits is a double's, whose last ones mean nothing.
+  const bool is_noisy = text.find('.') != text.npos && text.size() > 16 &&
+                        (type == nullptr || !is_nanoseconds(*type));
+  const bool has_nanos = time % 1000 != 0 && !is_noisy;
+  if (time != 0 || is_instant)
+    append_time(date += ' ', has_nanos ? time : time / 1000, has_nanos ? 1'000'000'000 : 1'000'000);
   return is_instant ? date + 'Z' : date;
 }
 
@@ -208,27 +204,16 @@ void check_date_format(std::string_view format) {
        excerpt(format));
 }
 
+bool is_epoch_format(std::string_view format) { return epoch_named(format) != nullptr; }
+
 std::optional<std::string> date_in_format(std::string_view format, std::string_view text,
-                                          std::string_view column, const Type* type) {
-  if (const Epoch* epoch = epoch_named(format)) return date_from_epoch(*epoch, text, column, type);
+                                          const Type* type) {
+  if (const Epoch* epoch = epoch_named(format)) return date_from_epoch(*epoch, text, type);
   auto date = to_iso_date(date_part_of(format), text);
   // A number such as 12345678 has the form of %Y%m%d, but is no date.
   const bool is_only_a_number =
       date && type == nullptr && std::ranges::all_of(text, is_digit) && !parse_timestamp(*date);
   return is_only_a_number ? std::nullopt : date;
-}
-
-bool is_named_like_date(std::string_view column) {
-  const std::string name = to_lower(column);
-  const auto has = [&](std::string_view word) { return name.find(word) != name.npos; };
-  return has("date") || has("datum") || has("time") || name.ends_with("day") || name == "ts" ||
-         name == "dt" || name.ends_with("_ts") || name.ends_with("_at") || name.ends_with(" at") ||
-         name.ends_with("_on") || has("created") || has("modified");
-}
-
-bool is_like_serial_date(std::string_view text) {
-  return text.size() >= 5 && (text.size() == 5 || text[5] == '.') && text[0] >= '2' &&
-         text[0] <= '5' && parse_number<int>(text.substr(0, 5));
 }
 
 }  // namespace nunatak

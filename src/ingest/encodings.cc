@@ -39,19 +39,15 @@ class Decoder {
   iconv_t state_;
 };
 
-bool is_ascii(char c) { return (c & 0x80) == 0; }
-
 }  // namespace
 
-std::string wide_encoding_of(std::string_view start) {
+std::string marked_encoding_of(std::string_view start) {
   if (start.starts_with("\xFF\xFE\0\0"sv)) return "UTF-32LE";
   if (start.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32BE";
   if (start.starts_with("\xFF\xFE")) return "UTF-16LE";
-  if (start.starts_with("\xFE\xFF")) return "UTF-16BE";
-  if (start.size() < 4) return "";
-  const auto zeros = [&](int at) { return (start[at] == 0) + (start[at + 2] == 0); };
-  if (zeros(0) == 0 && zeros(1) == 2) return "UTF-16LE";
-  return zeros(0) == 2 && zeros(1) == 0 ? "UTF-16BE" : "";
+  return start.starts_with("\xFE\xFF")       ? "UTF-16BE"
+         : start.starts_with(kByteOrderMark) ? "UTF-8"
+                                             : "";
 }
 
 ReadBytes decode_bytes(ReadBytes read, const std::string& encoding, const std::string& name) {
@@ -76,31 +72,6 @@ ReadBytes decode_bytes(ReadBytes read, const std::string& encoding, const std::s
            name, offset - in.size() + 1, encoding);
     }
   };
-}
-
-bool has_utf8_letters(std::string_view text) {
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto lead = static_cast<uint8_t>(text[i]);
-    if (lead >= 0xC2 && is_utf8(text.substr(i, lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4))) return true;
-  }
-  return false;
-}
-
-std::optional<std::string> from_windows_1252(std::string_view text) {
-  if (has_utf8_letters(text)) return std::nullopt;
-  // Western letters with accents stand among plain ones. Other scripts come in runs.
-  size_t accented = 0;
-  size_t in_runs = 0;
-  size_t run = 0;
-  for (const char c : text) {
-    run = is_ascii(c) ? 0 : run + 1;
-    accented += run > 0;
-    in_runs += run > 3 ? 1 : run == 3 ? 3 : 0;
-  }
-  std::string in(text);
-  std::string out;
-  if (2 * in_runs > accented || !Decoder("WINDOWS-1252").decode(in, out)) return std::nullopt;
-  return out;
 }
 
 }  // namespace nunatak

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "ingest/cell_values.h"
 #include "ingest/columns.h"
-#include "ingest/source_bytes.h"
 #include "io/path.h"
 
 namespace nunatak {
@@ -77,8 +76,7 @@ std::optional<Captures> match_line(std::string_view pattern,
   constexpr size_t kLongestLine = 4096;
   for (const std::string& given : lines) {
     if (given.size() > kLongestLine) continue;
-    const std::string decoded = is_utf8(given) ? given : from_windows_1252(given).value_or("");
-    std::string_view line = decoded;
+    std::string_view line = given;
     line = trim(line.substr(0, line.find_last_not_of(",;| \t") + 1));
     if (line.size() > 1 && line[0] == '"' && line.find('"', 1) == line.size() - 1) {
       line = line.substr(1, line.size() - 2);

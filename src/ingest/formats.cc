@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "ingest/source_bytes.h"
+#include "ingest/workbook.h"
 #include "io/path.h"
 
 namespace nunatak {
@@ -12,15 +13,15 @@ using enum SourceFormat;
 
 // The first name of each is the one that we show.
 constexpr std::pair<std::string_view, SourceFormat> kNames[] = {
-    {"csv", kCsv},     {"tsv", kCsv},       {"psv", kCsv},      {"tab", kCsv},
-    {"json", kJson},   {"jsonl", kJson},    {"ndjson", kJson},  {"parquet", kParquet},
-    {"pq", kParquet},  {"parq", kParquet},  {"orc", kOrc},      {"avro", kAvro},
-    {"arrow", kArrow}, {"feather", kArrow}, {"arrows", kArrow}, {"ipc", kArrow},
+    {"csv", kCsv},       {"tsv", kCsv},       {"psv", kCsv},      {"tab", kCsv},
+    {"json", kJson},     {"jsonl", kJson},    {"ndjson", kJson},  {"parquet", kParquet},
+    {"pq", kParquet},    {"parq", kParquet},  {"orc", kOrc},      {"avro", kAvro},
+    {"arrow", kArrow},   {"feather", kArrow}, {"arrows", kArrow}, {"ipc", kArrow},
+    {"xlsx", kWorkbook}, {"xlsm", kWorkbook},
 };
 
 constexpr std::pair<std::string_view, std::string_view> kLackedFormats[] = {
-    {"PK\x03\x04", "a ZIP archive or an Excel workbook"},
-    {"\xD0\xCF\x11\xE0", "an Excel workbook"},
+    {"\xD0\xCF\x11\xE0", "an Excel workbook in the old .xls format, or with a password"},
     {"PARE\x15", "encrypted Parquet"},
     {"SQLite format 3", "a SQLite database"},
     {"%PDF-", "PDF"},
@@ -32,12 +33,13 @@ constexpr std::pair<std::string_view, std::string_view> kLackedFormats[] = {
 
 std::optional<SourceFormat> format_by_magic(const std::string& name, std::string_view start) {
   const auto refuse = [&](std::string_view what) {
-    fail(kUnsupported, "{} is {}; only CSV, JSON, Parquet, ORC, Avro and Arrow can be loaded", name,
-         what);
+    fail(kUnsupported,
+         "{} is {}; only CSV, JSON, .xlsx, Parquet, ORC, Avro and Arrow can be loaded", name, what);
   };
   for (const auto& [magic, what] : kLackedFormats) {
     if (start.starts_with(magic)) refuse(what);
   }
+  if (start.starts_with("PK\x03\x04")) return kWorkbook;
   if (start.starts_with("Obj\x01")) return kAvro;
   if (start.starts_with("ARROW1\0"sv) || start.starts_with("\xFF\xFF\xFF\xFF")) return kArrow;
   // A CSV header may begin with these letters too.
@@ -63,6 +65,34 @@ std::shared_ptr<InputFile> fetch(const Reading& reading, const Source& source) {
   }
   if (reading.on_read) file = with_progress(std::move(file), reading.on_read);
   return file->size() <= reading.small_bytes ? held_in_memory(*file) : file;
+}
+
+// As CSV, so that titles, headers and types are found as in the sheet's export.
+std::shared_ptr<OpenSource> open_sheet(const Reading& reading, const Source& source,
+                                       const InputFile& file, Dialect* dialect) {
+  struct AsCsv {
+    LoadOptions options;
+    std::optional<Reading> reading;
+  };
+  const auto own = std::make_shared<AsCsv>(reading.options);
+  own->options.delimiter = ',';
+  own->options.quote = '"';
+  own->options.escape = own->options.decimal_mark = 0;
+  own->options.row_names = false;
+  own->reading.emplace(reading.context, own->options, reading.notes, reading.target,
+                       reading.on_read, reading.is_guessing, reading.chunk_bytes,
+                       reading.small_bytes);
+  const Sheet sheet = at_place(source.name, [&] {
+    return read_sheet(file, reading.options.sheet, *reading.context.runtime);
+  });
+  if (dialect != nullptr) dialect->emplace_back("sheet", sheet.name);
+  if (reading.options.sheet.empty() && !sheet.others.empty()) {
+    reading.notes.warn("sheets",
+                       str("{}: only the sheet {} is loaded; --sheet takes one of the others: {}",
+                           source.name, excerpt(sheet.name), printable(join(sheet.others, ", "))));
+  }
+  Memo none;
+  return open_text({own, &*own->reading}, source, sheet.csv, kCsv, "", none);
 }
 
 }  // namespace
@@ -108,13 +138,15 @@ std::shared_ptr<OpenSource> open_source(const Reading& reading, const Source& so
     if (!compression_of(*file).empty()) dialect->emplace_back("compression", compression_of(*file));
   }
   if (format == kCsv || format == kJson) {
-    const std::string wide = wide_encoding_of(start);
-    return open_text(reading, source, std::move(file), *format,
-                     wide.empty() ? options.encoding : wide, memo);
+    const std::string marked = marked_encoding_of(start);
+    // The pass's reading outlives its sources.
+    return open_text({std::shared_ptr<void>(), &reading}, source, std::move(file), *format,
+                     marked.empty() ? options.encoding : marked, memo);
   }
   if (!compression_of(*file).empty()) {
     file = spool_bytes(source.name, open_bytes(file, reading.context.memory_share(32)));
   }
+  if (format == kWorkbook) return open_sheet(reading, source, *file, dialect);
   return open_typed(reading, source, at_place(source.name, [&] {
                       return read_typed_file(reading, std::move(file), *format);
                     }));

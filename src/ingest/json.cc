@@ -1,4 +1,4 @@
-// JSON Lines; and objects that span lines, whether in an array or one after another.
+// JSON objects, in an array or one after another, whatever their line breaks.
 
 #include "base/text.h"
 #include "engine/arrow_types.h"
@@ -9,18 +9,27 @@
 namespace nunatak {
 namespace {
 
-enum class Shape { kLines, kArray, kObjects };
-
 constexpr std::string_view kSpaces = " \t\r\n";
 
-// Where the value that begins the text ends; npos if the text ends first.
+// Whether the brace at `at` begins a line where no value inside another could. So a row begins
+// there, even if the one before is broken.
+bool begins_row(std::string_view text, size_t at) {
+  if (text[at] != '{' || at == 0 || (text[at - 1] != '\n' && text[at - 1] != '\r')) return false;
+  const size_t before = text.find_last_not_of(kSpaces, at - 1);
+  return before != text.npos && std::string_view(",:[").find(text[before]) == text.npos;
+}
+
+// Where the value that begins the text ends; npos if the text ends first. A broken one ends where
+// the next row surely begins.
 size_t end_of_value(std::string_view text) {
   int depth = 0;
   for (size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
     if (c == '"') {
-      for (++at; at < text.size() && text[at] != '"';) at += text[at] == '\\' ? 2 : 1;
+      for (++at; at < text.size() && text[at] != '"' && text[at] != '\n';)
+        at += text[at] == '\\' ? 2 : 1;
     } else if (c == '{' || c == '[') {
+      if (begins_row(text, at)) return at;
       ++depth;
     } else if (depth > 0 && (c == '}' || c == ']')) {
       if (--depth == 0) return at + 1;
@@ -59,18 +68,22 @@ void visit_strings(const Json& json, const VisitText& visit) {
 
 class JsonRows : public TextFormat {
  public:
-  JsonRows(const Reading& reading, Shape shape) : reading_(reading), shape_(shape) {}
+  JsonRows(const Reading& reading, bool is_array) : reading_(reading), is_array_(is_array) {}
 
-  void bind(const Fields& fields, const std::set<std::string>&) override { fields_ = &fields; }
+  void bind(const Fields& fields, const std::set<std::string>& filled) override {
+    fields_ = &fields;
+    if (reading_.options.partial) keys_wanted_ = fields.size() - filled.size();
+  }
 
   void describe(Dialect& dialect) const override {
-    dialect.emplace_back("rows", shape_ == Shape::kLines   ? "an object on each line"
-                                 : shape_ == Shape::kArray ? "an array of objects"
-                                                           : "objects over several lines");
+    dialect.emplace_back("rows", is_array_ ? "an array of objects" : "one object after another");
   }
 
   size_t whole_rows(std::string_view text) const override {
-    if (shape_ == Shape::kLines) return whole_lines(text);
+    for (size_t at = text.size();
+         !is_array_ && at > 0 && (at = text.rfind('{', at - 1)) != text.npos;) {
+      if (begins_row(text, at)) return at;
+    }
     for (size_t whole = 0;;) {
       const size_t start = text.find_first_not_of(between_rows(), whole);
       const size_t length = start == text.npos ? text.npos : end_of_value(text.substr(start));
@@ -84,7 +97,8 @@ class JsonRows : public TextFormat {
   }
 
   TypeGuess guess(const TextChunk& chunk, BadRows& bad, FileSpelling& spelling) const override {
-    TypeGuess rows;
+    TypeGuess rows =
+        TypeGuess::of_rows(reading_.target != nullptr ? &reading_.target->fields : nullptr);
     each_row(chunk, bad, [&](const Json& row) { rows.observe(row, spelling); });
     return rows;
   }
@@ -94,6 +108,9 @@ class JsonRows : public TextFormat {
         arrow::RecordBatchBuilder::Make(to_arrow(*fields_), arrow::default_memory_pool(), 64));
     const bool is_guess = reading_.target->is_guess;
     each_row(chunk, bad, [&](const Json& row) {
+      if (row.members().size() < keys_wanted_)
+        fail(kInvalidArgument,
+             "it lacks keys that other rows of this partial upsert have; write null for a null");
       int column = 0;
       for (const Value& value : values_from_object(*fields_, row, is_guess, spelling)) {
         append_value(*builder->GetField(column++), value);
@@ -103,37 +120,54 @@ class JsonRows : public TextFormat {
   }
 
  private:
-  std::string_view between_rows() const {
-    return shape_ == Shape::kArray ? " \t\r\n,[]" : " \t\r\n,";
+  std::string_view between_rows() const { return is_array_ ? " \t\r\n,[]" : " \t\r\n,"; }
+
+  // Null unless it is sound.
+  static std::optional<Json> try_row(std::string_view text) {
+    std::optional<Json> row;
+    if (text.starts_with('{') && text.ends_with('}'))
+      tolerating({kCorrupt}, [&] { row = parse_row(text); });
+    return row;
   }
 
-  // JSON has no raw line end inside a string, so any of them ends a line.
-  std::string_view take_row(std::string_view& rest, bool has_returns) const {
-    if (shape_ != Shape::kLines) {
-      rest.remove_prefix(std::min(rest.find_first_not_of(between_rows()), rest.size()));
-    } else if (has_returns) {
-      return take_line(rest);
-    }
-    const size_t end = shape_ == Shape::kLines ? rest.find('\n', 1) : end_of_value(rest);
-    const std::string_view row = rest.substr(0, end);
-    rest.remove_prefix(row.size());
-    return row;
+  // A row that is broken must not swallow the lines after it, unless they are indented as its own.
+  std::string_view broken_row(std::string_view rest, std::string_view value) const {
+    if (is_array_) return value;
+    std::string_view after = rest;
+    do {
+      take_line(after);
+    } while (after.find_first_of(" \t}]\"") == 0 && !trim(after.substr(0, 80)).starts_with('{') &&
+             after.data() < value.end());
+    return rest.substr(0, rest.size() - after.size());
   }
 
   void each_row(const TextChunk& chunk, BadRows& bad,
                 const std::function<void(const Json&)>& visit) const {
     const bool has_returns = chunk.view().find('\r') != std::string_view::npos;
-    for (std::string_view rest = chunk.view(); !rest.empty();) {
-      const std::string_view text = trim(take_row(rest, has_returns));
-      if (text.empty()) continue;
+    bool is_by_lines = !is_array_;  // While each line is a row, no search for its end is needed.
+    for (std::string_view rest = chunk.view();;) {
+      rest.remove_prefix(std::min(rest.find_first_not_of(between_rows()), rest.size()));
+      if (rest.empty()) break;
+      std::string_view text;
+      std::optional<Json> row;
+      if (std::string_view lines = rest; is_by_lines) {
+        text = trim(has_returns ? take_line(lines) : rest.substr(0, rest.find('\n')));
+        row = try_row(text);
+      }
+      if (!row) {
+        text = trim(rest.substr(0, end_of_value(rest)));
+        row = try_row(text);
+        is_by_lines &= !row;
+      }
+      if (!row) text = trim(broken_row(rest, text));
+      rest.remove_prefix(std::max<size_t>(text.size(), 1));
       try {
         if (!chunk.is_utf8 && !is_utf8(text)) {
           fail(kCorrupt, "it is not UTF-8; --encoding names the file's encoding");
         }
-        const Json row = parse_row(text);
-        if (row.kind() != Json::Kind::kObject)
+        if (!row && (row = parse_row(text))->kind() != Json::Kind::kObject)
           fail(kCorrupt, "{} is not a JSON object", excerpt(text));
-        visit(row);
+        visit(*row);
       } catch (const Error& error) {
         if (!is_about_the_row(error)) throw;
         const std::string_view problem = error.what();
@@ -142,7 +176,7 @@ class JsonRows : public TextFormat {
         bad.raise();
       }
     }
-    if (shape_ == Shape::kArray && chunk.is_last && !trim(chunk.view()).ends_with(']')) {
+    if (is_array_ && chunk.is_last && !trim(chunk.view()).ends_with(']')) {
       fail(kInvalidArgument, "{}: its JSON array is never closed; is the file cut short?",
            chunk.origin->name);
     }
@@ -152,25 +186,16 @@ class JsonRows : public TextFormat {
     const bool has_last_comma =
         text.ends_with('}') && trim(text.substr(0, text.size() - 1)).ends_with(',');
     if (has_last_comma) return "invalid JSON: a comma follows the last member";
-    if (text[0] == '{' && end_of_value(text) == text.npos)
+    if (text.starts_with('{') && end_of_value(text) == text.npos)
       return "invalid JSON: the object is never closed";
     return std::string(problem);
   }
 
   const Reading& reading_;
-  Shape shape_;
+  bool is_array_;
+  size_t keys_wanted_ = 0;
   const Fields* fields_ = nullptr;
 };
-
-// A first line that is merely broken must not swallow the lines after it.
-Shape shape_of(std::string_view text) {
-  if (text.starts_with('[')) return Shape::kArray;
-  const std::string_view first = take_line(text);
-  const std::string_view later =
-      text.substr(std::min(text.find_first_not_of(kSpaces), text.size()));
-  const bool goes_on = end_of_value(first) == first.npos && !later.empty() && text[0] != '{';
-  return first.starts_with('{') && goes_on ? Shape::kObjects : Shape::kLines;
-}
 
 }  // namespace
 
@@ -184,8 +209,7 @@ std::unique_ptr<TextFormat> make_json(const Reading& reading, const TextHead& he
       continue;
     }
     top.bytes = head.text.size() - before.size();
-    return std::make_unique<JsonRows>(reading,
-                                      shape_of(head.text.substr(line.data() - head.text.data())));
+    return std::make_unique<JsonRows>(reading, line.starts_with('['));
   }
   return nullptr;
 }

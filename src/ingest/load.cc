@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "catalog/loaded_table.h"
 #include "engine/arrow_types.h"
+#include "ingest/arrivals.h"
 #include "ingest/load_commit.h"
+#include "ingest/rewrites.h"
 
 namespace nunatak {
 namespace {
@@ -80,6 +82,7 @@ class Loader {
   void load_new(const SourceList& sources) {
     // Each look of a watch meets the same files again.
     result_.files_skipped = result_.files_changed = 0;
+    arrivals_.begin_look();
     const SourceList::Cursor unseen = sources.read();
     std::deque<Source> returned;  // Of a batch that lost a race.
     const auto next = [&]() -> std::optional<Source> {
@@ -109,7 +112,7 @@ class Loader {
       if (!source) break;
       const LoadRecord::Status status = record_.status_of(*source);
       if (status == LoadRecord::Status::kNew) {
-        batch.add(std::move(*source));
+        if (options_.watch_ms == 0 || arrivals_.is_finished(*source)) batch.add(std::move(*source));
         continue;
       }
       ++result_.files_skipped;
@@ -133,6 +136,7 @@ class Loader {
   Runtime& runtime_;
   LoadRecord record_;
   std::optional<RejectsFile> rejects_;
+  Arrivals arrivals_;
   LoadResult result_;
   int64_t total_bytes_ = 0;
   int64_t done_bytes_ = 0;
@@ -180,6 +184,8 @@ LoadPreview preview_load(const Catalog& catalog, std::string_view table,
   const auto read_with = [&](Extent extent) {
     Target target = plan.target(sources, extent);
     preview.schema = plan.begin(target.fields).table().schema();
+    for (const Field& column : Rewrites(plan, target).columns)
+      std::ranges::find(preview.schema.fields, column.id, &Field::id)->type = column.type;
     target.fields = preview.schema.fields;
     preview.dialect = dialect_of(plan.reading(&target), *sources.read()());
     preview.rows = first_rows(read_sources(plan.reading(&target), sources, {}));

@@ -1,7 +1,10 @@
 #include "ingest/load_commit.h"
 
+#include "base/text.h"
 #include "ingest/load_task.h"
 #include "ingest/namespaces.h"
+#include "ingest/rewrites.h"
+#include "table/column_rewrite.h"
 
 namespace nunatak {
 namespace {
@@ -21,7 +24,26 @@ class Attempt {
         plan_(load.plan),
         transaction_(plan_.begin(target.fields)),
         target_(std::move(target)) {
+    Rewrites rewrites(plan_, target_);
+    advice_ = std::move(rewrites.advice);
+    for (const Field& column : rewrites.columns) {
+      plan_.notes.warn("rewrite " + column.name,
+                       str("the table's rows are written anew, so that column {} can be a {}",
+                           excerpt(column.name), column.type.to_string()));
+      try {
+        rewrite_column(transaction_, column.name, column.type);
+      } catch (const Error& error) {
+        if (error.code() != kInvalidArgument) throw;
+        fail(kInvalidArgument, "{}. Run this, and load again: {}", error.what(),
+             rewrite_statement(
+                 *plan_.table,
+                 {.id = column.id, .name = column.name, .type = Type::decimal(38, 18)}));
+      }
+    }
     target_.fields = transaction_.table().schema().fields;
+    target_.needs_every_column = plan_.options.mode == LoadMode::kUpsert && plan_.table;
+    if (plan_.options.partial)
+      target_.fields = columns_given(plan_.reading(&target_), load.sources);
     if (load.rejects != nullptr) load.rejects->forget_waiting();
     if (load.record != nullptr)
       entry_.emplace(*load.record, transaction_.impl().pending, load.sources);
@@ -31,6 +53,9 @@ class Attempt {
   bool may_need_other_columns() const {
     return met_bad_row_ && (target_.is_guess || target_.may_widen);
   }
+  // The statement that makes a column hold the row that write() failed at, if there is one.
+  std::string advice() const { return met_bad_row_ ? advice_ : ""; }
+
   bool was_overtaken() const { return entry_ && entry_->was_overtaken(); }
 
   void write() {
@@ -52,10 +77,10 @@ class Attempt {
       rows_ = change.finish();
     } else {
       ArrowStream rows = watched(read_sources(reading, load_.sources, events));
-      rows_ = overwrites ? transaction_.overwrite({}, std::move(rows), options)
-              : mode == LoadMode::kUpsert
-                  ? transaction_.upsert(std::move(rows), plan_.options.key, options)
-                  : transaction_.append(std::move(rows), options);
+      rows_ = overwrites                  ? transaction_.overwrite({}, std::move(rows), options)
+              : mode == LoadMode::kUpsert ? transaction_.upsert(std::move(rows), plan_.options.key,
+                                                                options, {plan_.options.partial})
+                                          : transaction_.append(std::move(rows), options);
     }
     // A failed export must not pass for a table with no rows, least of all in an overwrite.
     if (!has_content && !entry_)
@@ -110,6 +135,7 @@ class Attempt {
   Target target_;
   std::optional<RecordEntry> entry_;
   WriteResult rows_;
+  std::string advice_;
   bool met_bad_row_ = false;
 };
 
@@ -144,6 +170,9 @@ bool LoadCommit::run(LoadResult& result) {
     attempt->commit(result);
     return true;
   } catch (const Error& error) {
+    if (attempt && !attempt->advice().empty())
+      fail(error.code(), "{}. To change the column, run this, and load again: {}", error.what(),
+           attempt->advice());
     if (!is_lost_race(plan, error, attempt ? &*attempt : nullptr)) throw;
     return false;
   }

@@ -25,10 +25,19 @@ void check_options(const LoadOptions& options) {
   }
   if (!options.format.empty() && !format_named(options.format)) {
     fail(kUnsupported,
-         "the format {} cannot be loaded; only csv, json, parquet, orc, avro and arrow can",
+         "the format {} cannot be loaded; only csv, json, xlsx, parquet, orc, avro and arrow can",
          excerpt(options.format));
   }
+  for (const char mark : {options.quote, options.escape}) {
+    const bool is_usable = (mark & 0x80) == 0 && mark > ' ' && mark != options.delimiter &&
+                           std::string_view(",;|").find(mark) == std::string_view::npos;
+    if (mark != 0 && !is_usable)
+      fail(kInvalidArgument, "{} cannot be a quote or an escape", excerpt({&mark, 1}));
+  }
   check_date_format(options.date_format);
+  refuse_if(!options.date_columns.empty() && !is_epoch_format(options.date_format),
+            "--date-columns needs --date-format excel, excel-1904, epoch-s or epoch-ms");
+  refuse_if(options.partial && options.mode != LoadMode::kUpsert, "only an upsert can be partial");
   for (const std::string& pattern : options.from_path) check_fill_pattern(pattern);
   for (const std::string& pattern : options.from_line) check_fill_pattern(pattern);
   const char mark = options.decimal_mark;
@@ -49,6 +58,24 @@ void check_options(const LoadOptions& options) {
   refuse_if(options.watch_ms > 0 && options.path_list == "-", "--watch cannot read standard input");
   refuse_if(options.executor && options.mode == LoadMode::kUpsert,
             "an upsert cannot use an executor");
+}
+
+// Else the user would get numbers for the dates that they asked for.
+void check_date_columns(const Fields& fields, const LoadOptions& options, bool has_known_types) {
+  if (is_epoch_format(options.date_format) && options.date_columns.empty() && !has_known_types) {
+    fail(kInvalidArgument,
+         "say which columns --date-format {} is for, with --date-columns or --schema",
+         options.date_format);
+  }
+  for (const std::string& name : options.date_columns) {
+    bool is_there = false;
+    walk(fields, [&](const FieldPath& path) {
+      is_there |= loose_name(path.back()->name) == loose_name(name);
+    });
+    if (!is_there)
+      fail(kInvalidArgument, "--date-columns: there is no column {}{}", excerpt(name),
+           suggestion(name, names_of(fields)));
+  }
 }
 
 std::string describe_columns(const Fields& fields) {
@@ -93,6 +120,7 @@ LoadPlan::LoadPlan(const Catalog& given_catalog, std::string_view table_name, Lo
         context.runtime->warn(message);
       }) {
   options.once |= options.watch_ms > 0;
+  if (options.escape == options.quote) options.escape = 0;  // A doubled quote always is one.
   check_options(options);
   if (options.schema_file.empty()) return;
   const std::string text = context.io->read_file(options.schema_file, kMaxSchemaFileBytes);
@@ -128,7 +156,9 @@ Target LoadPlan::target(const SourceList& sources, std::optional<Extent> extent,
   }
   Reading look = reading(is_known ? &known : nullptr);
   look.on_read = std::move(on_read);
-  return infer_target(look, sources, extent.value_or(Extent::kSample), version);
+  Target inferred = infer_target(look, sources, extent.value_or(Extent::kSample), version);
+  check_date_columns(inferred.fields, options, is_known);
+  return inferred;
 }
 
 Transaction LoadPlan::begin(const Fields& columns) const {

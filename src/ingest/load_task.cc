@@ -29,7 +29,9 @@ void members(wire::Wire& wire, Part& part) {
   wire(options.rejects, options.once, options.format, options.from_path, options.from_line,
        options.encoding, options.skip_lines, options.skip_trailer, options.delimiter,
        options.has_header, options.trim, options.null_texts, options.date_format,
-       options.decimal_mark, part.needs_reader, part.is_guess, part.may_widen, part.sources);
+       options.decimal_mark, options.sheet, options.quote, options.escape, options.pad_rows,
+       options.row_names, options.date_columns, options.padded_numbers, part.needs_reader,
+       part.is_guess, part.may_widen, part.sources);
 }
 
 struct Report {

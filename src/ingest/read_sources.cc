@@ -132,6 +132,7 @@ bool gather(const Reading& reading, const SourceList& sources, Extent extent, Ev
 void Evidence::merge(const Evidence& other) {
   text.merge(other.text);
   unite_columns(declared, other.declared);
+  unite_columns(misfits, other.misfits);
 }
 
 Target infer_target(const Reading& reading, const SourceList& sources, Extent extent,
@@ -149,8 +150,23 @@ Target infer_target(const Reading& reading, const SourceList& sources, Extent ex
   evidence.text.extend(target.fields, format_version,
                        [&](const std::string& message) { reading.notes.warn(message, message); });
   use_types_of_version(target.fields, format_version);
+  if (reading.target == nullptr || target.fields != reading.target->fields)
+    refuse_names_alike(target.fields);
+  target.misfits = evidence.misfits;
+  unite_columns(target.misfits, evidence.text.misfits(format_version));
   if (target.fields.empty()) fail(kInvalidArgument, "{} names no columns", sources.read()()->name);
   return target;
+}
+
+Fields columns_given(const Reading& reading, const SourceList& sources) {
+  Evidence evidence;
+  gather(reading, sources, Extent::kEveryRow, evidence);
+  Fields given = reading.target->fields;
+  std::erase_if(given, [&](const Field& field) {
+    return !evidence.text.has_member_like(field.name) &&
+           match_column(evidence.declared, field.name) == nullptr;
+  });
+  return given;
 }
 
 Rows read_sources(const Reading& reading, const SourceList& sources, ReadEvents events) {

@@ -13,6 +13,9 @@ enum class Extent { kSample, kEveryRow };
 Target infer_target(const Reading& reading, const SourceList& sources, Extent extent,
                     int format_version);
 
+// Those of the target's columns that some source has.
+Fields columns_given(const Reading& reading, const SourceList& sources);
+
 // What a pass finds besides rows. The thread that takes the rows calls these.
 struct ReadEvents {
   std::function<void(const std::string& lines)> on_rejects;

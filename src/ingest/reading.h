@@ -35,6 +35,9 @@ struct Target {
   bool is_guess = false;
   // The table may evolve, so a file whose types would widen it must be refused.
   bool may_widen = false;
+  bool needs_every_column = false;  // An upsert would null one that a file lacks.
+  // With `evolve`: columns that some value does not fit, each with a type that all would.
+  Fields misfits;
 };
 
 // What it refers to must outlive the pass.
@@ -59,6 +62,7 @@ struct Evidence {
 
   TypeGuess text;
   Fields declared;  // By the files that have types.
+  Fields misfits;   // Those of them with a value that the target's column does not hold.
 };
 
 // The outcome of some pieces: rows, or when guessing, evidence.

@@ -24,12 +24,8 @@ std::string_view compression_of(const InputFile& file);
 // The file from its start, inflated. A remote one is fetched ahead, within the budget.
 ReadBytes open_bytes(std::shared_ptr<InputFile> file, size_t ahead_bytes = 0);
 
-// UTF-16 or UTF-32, as iconv names it, if the first bytes show that. Else empty.
-std::string wide_encoding_of(std::string_view start);
+// What a byte-order mark says, as iconv names it. Empty if there is none.
+std::string marked_encoding_of(std::string_view start);
 // Throws kInvalidArgument for an unknown encoding, and later for bytes that it does not have.
 ReadBytes decode_bytes(ReadBytes read, const std::string& encoding, const std::string& name);
-bool has_utf8_letters(std::string_view text);
-// For text that is not UTF-8. Unset unless it looks like Western text in Windows-1252.
-std::optional<std::string> from_windows_1252(std::string_view text);
-
 }  // namespace nunatak

@@ -34,12 +34,11 @@ bool is_null_word(std::string_view text);
 
 // Throws kInvalidArgument for a format that date_in_format cannot follow.
 void check_date_format(std::string_view format);
-// `type` is null while it is being guessed. Then only a column whose name suggests dates is read as
-// days or seconds from an epoch.
+bool is_epoch_format(std::string_view format);  // It reads a number as days or seconds.
+
+// `type` is null while it is being guessed.
 std::optional<std::string> date_in_format(std::string_view format, std::string_view text,
-                                          std::string_view column, const Type* type);
-bool is_named_like_date(std::string_view column);
-bool is_like_serial_date(std::string_view text);
+                                          const Type* type);
 
 // What would have this text read as a date or a number, if it looks like one. Else empty.
 std::string_view spelling_advice(std::string_view text);

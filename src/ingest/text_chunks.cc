@@ -54,13 +54,6 @@ size_t whole_lines(std::string_view text) {
   return start_of_last_line(text);
 }
 
-void TextChunk::assign(std::string_view other) {
-  storage = unwrap(arrow::AllocateBuffer(std::ssize(other) + kPadding));
-  text = {storage->mutable_data_as<char>(), other.size()};
-  other.copy(text.data(), text.size());
-  std::memset(text.data() + text.size(), '\n', kPadding);
-}
-
 int64_t TextChunk::first_line() const {
   if (counted_line) return *counted_line;
   const ReadBytes read = origin->open();

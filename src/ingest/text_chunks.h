@@ -17,7 +17,6 @@ struct TextChunk {
   static constexpr size_t kPadding = 128;
 
   std::string_view view() const { return {text.data(), text.size()}; }
-  void assign(std::string_view other);
   // From 1. Unless lines were counted it reads the file again, which spares loads that succeed.
   int64_t first_line() const;
 

@@ -1,6 +1,7 @@
 // What CSV and JSON files share: encodings, the lines around the rows, and filled columns.
 
 #include "base/text.h"
+#include "ingest/columns.h"
 #include "ingest/fills.h"
 #include "ingest/formats.h"
 #include "ingest/text_format.h"
@@ -12,21 +13,22 @@ using Fate = BadRows::Fate;
 
 class TextSource : public OpenSource, public std::enable_shared_from_this<TextSource> {
  public:
-  TextSource(const Reading& reading, const std::string& name, std::shared_ptr<InputFile> file,
-             std::string encoding)
-      : reading_(reading),
-        options_(reading.options),
+  TextSource(std::shared_ptr<const Reading> reading, const std::string& name,
+             std::shared_ptr<InputFile> file, std::string encoding)
+      : owner_(std::move(reading)),
+        reading_(*owner_),
+        options_(reading_.options),
         file_(std::move(file)),
         encoding_(std::move(encoding)),
         origin_{name, [this] { return open(); }},
-        reader_(origin_, reading.chunk_bytes, options_.skip_trailer, reading.keeps_bad_rows()) {}
+        reader_(origin_, reading_.chunk_bytes, options_.skip_trailer, reading_.keeps_bad_rows()) {}
 
   // False if the file is blank.
   bool read_top(const Source& source, SourceFormat format, Memo& memo) {
-    is_surely_utf8_ = !encoding_.empty() || reader_.offset() > 0;
     std::vector<std::string> above = skip_lines();
     const TextHead head{origin_.name, reader_.head(), reader_.line()};
-    is_surely_utf8_ |= !reader_.is_all_in_head() && has_utf8_letters(head.text);
+    // As in UTF-16 without its mark, which would pass for UTF-8.
+    if (head.text.substr(0, 4).find('\0') != head.text.npos) refuse_encoding(head.line);
     TextTop top;
     format_ = format == SourceFormat::kCsv ? make_csv(reading_, head, memo, top)
                                            : make_json(reading_, head, top);
@@ -35,7 +37,10 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
       fail(kInvalidArgument, "{} has no row in its first {}; --skip N skips lines", origin_.name,
            counted(count_line_ends(head.text), "line"));
     }
-    if (!is_utf8(head.text.substr(0, top.bytes))) note_western();
+    std::string_view lines = head.text.substr(0, top.bytes);
+    for (int64_t line = head.line; !lines.empty(); ++line) {
+      if (!is_utf8(take_line(lines))) refuse_encoding(line);
+    }
     reader_.skip(top.bytes);
     body_offset_ = reader_.offset();
     std::ranges::move(top.above, std::back_inserter(above));
@@ -45,9 +50,7 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
     if (reading_.target != nullptr) format_->bind(fills_->fields(), fills_->names());
     spelling_.emplace(options_, top.habit, reading_.is_guessing,
                       [this](const VisitText& visit) { return survey_more(visit); });
-    spelling_->on_surprise = [this](const std::string& message) {
-      reading_.notes.warn("spelling", str("{}: {}", origin_.name, message));
-    };
+    if (!reading_.is_guessing && reading_.target->needs_every_column) require_every_column();
     return true;
   }
 
@@ -60,9 +63,7 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
   }
 
   void describe(Dialect& dialect) override {
-    dialect.emplace_back("encoding", !encoding_.empty() ? encoding_
-                                     : is_western_      ? "Windows-1252"
-                                                        : "UTF-8");
+    dialect.emplace_back("encoding", encoding_.empty() ? "UTF-8" : encoding_);
     if (lines_above_ > 0) dialect.emplace_back("skipped", counted(lines_above_, "line"));
     format_->describe(dialect);
     spelling_->describe(dialect);
@@ -96,41 +97,49 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
     return reader.next([this](std::string_view text) { return format_->whole_rows(text); });
   }
 
-  // The first letter with an accent may come late in a file, so each chunk is judged.
-  void decode(TextChunk& chunk) {
-    if (is_utf8(chunk.view())) return;
-    const auto western = is_surely_utf8_ ? std::nullopt : from_windows_1252(chunk.view());
-    chunk.is_utf8 = western.has_value();
-    if (!western) return;
-    chunk.assign(*western);
-    note_western();
+  [[noreturn]] void refuse_encoding(int64_t line) const {
+    fail(kInvalidArgument, "{}, line {}: it is not UTF-8; --encoding names the file's encoding",
+         origin_.name, line);
   }
 
-  void note_western() {
-    is_western_ = true;
-    reading_.notes.warn("encoding",
-                        str("{} is not UTF-8, so it is read as Windows-1252; --encoding "
-                            "names its encoding",
-                            origin_.name));
+  // For a look ahead at the rows, apart from their reading.
+  std::optional<TextChunk> next_aside(std::optional<ChunkReader>& reader) const {
+    constexpr size_t kSurveyBytes = 256 << 10;
+    reading_.context.runtime->check_interrupt();
+    if (!reader) {
+      reader.emplace(origin_, kSurveyBytes, options_.skip_trailer);
+      reader->skip(body_offset_ - reader->offset());
+    }
+    auto chunk = next_of(*reader);
+    if (chunk) chunk->is_utf8 = is_utf8(chunk->view());
+    return chunk;
+  }
+
+  // Writers of JSON leave out nulls, so a key counts if any row has it.
+  void require_every_column() {
+    Fields absent = reading_.target->fields;
+    std::optional<ChunkReader> reader;
+    while (!absent.empty()) {
+      const auto chunk = next_aside(reader);
+      if (!chunk) refuse_absent_column(origin_.name, absent[0].name, options_);
+      BadRows bad(*chunk, reading_.keeps_bad_rows() ? Fate::kIgnore : Fate::kFail);
+      const TypeGuess seen = format_->guess(*chunk, bad, *spelling_);
+      std::erase_if(absent, [&](const Field& field) {
+        return seen.has_member_like(field.name) || fills_->names().contains(field.name);
+      });
+    }
   }
 
   bool survey_more(const VisitText& visit) {
-    constexpr size_t kSurveyBytes = 256 << 10;
-    reading_.context.runtime->check_interrupt();
-    if (!surveyor_) {
-      surveyor_.emplace(origin_, kSurveyBytes, options_.skip_trailer);
-      surveyor_->skip(body_offset_ - surveyor_->offset());
-    }
-    auto chunk = next_of(*surveyor_);
+    const auto chunk = next_aside(surveyor_);
     if (!chunk) return false;
-    decode(*chunk);
     BadRows bad(*chunk, Fate::kIgnore);
     format_->survey(*chunk, bad, visit);
     return true;
   }
 
   void take(TextChunk& chunk, Parsed& out) {
-    decode(chunk);
+    chunk.is_utf8 = is_utf8(chunk.view());
     out.bytes += chunk.text.size();
     BadRows bad(chunk, !reading_.keeps_bad_rows() ? Fate::kFail
                        : reading_.is_guessing     ? Fate::kIgnore
@@ -146,6 +155,7 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
     }
   }
 
+  std::shared_ptr<const Reading> owner_;
   const Reading& reading_;
   const LoadOptions& options_;
   std::shared_ptr<InputFile> file_;
@@ -153,8 +163,6 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
   TextOrigin origin_;
   ChunkReader reader_;
 
-  bool is_surely_utf8_ = false;
-  std::atomic<bool> is_western_ = false;
   int64_t lines_above_ = 0;
   int64_t body_offset_ = 0;
   std::optional<Fills> fills_;
@@ -165,11 +173,11 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
 
 }  // namespace
 
-std::shared_ptr<OpenSource> open_text(const Reading& reading, const Source& source,
+std::shared_ptr<OpenSource> open_text(std::shared_ptr<const Reading> reading, const Source& source,
                                       std::shared_ptr<InputFile> file, SourceFormat format,
                                       std::string encoding, Memo& memo) {
-  const auto text =
-      std::make_shared<TextSource>(reading, source.name, std::move(file), std::move(encoding));
+  const auto text = std::make_shared<TextSource>(std::move(reading), source.name, std::move(file),
+                                                 std::move(encoding));
   return text->read_top(source, format, memo) ? text : nullptr;
 }
 

@@ -19,6 +19,7 @@ constexpr int kFloatDigits = 7;
 void TypeGuess::extend(Fields& fields, int format_version, const Warn& warn) const {
   Fields added;
   for (const TypeGuess& member : members_) {
+    if (member.is_left_out()) continue;
     const Field* known = match_column(fields, member.name_);
     const bool is_taken = known != nullptr && known->name != member.name_ &&
                           std::ranges::count(members_, known->name, &TypeGuess::name_) > 0;
@@ -29,6 +30,15 @@ void TypeGuess::extend(Fields& fields, int format_version, const Warn& warn) con
     }
   }
   fields.insert(fields.end(), added.begin(), added.end());
+}
+
+Fields TypeGuess::misfits(int format_version) const {
+  Fields types;
+  for (const TypeGuess& member : members_) {
+    if (member.has_misfit_)
+      types.push_back({.name = member.name_, .type = member.primitive_type(format_version)});
+  }
+  return types;
 }
 
 void TypeGuess::widen(Type& type, int format_version, const Warn& warn) const {
@@ -84,11 +94,6 @@ Type TypeGuess::primitive_type(int format_version) const {
 
 void TypeGuess::warn_of_surprise(const Type& type, const Warn& warn) const {
   const std::string column = "column " + excerpt(name_);
-  if ((type.id == kLong || type.id == kDouble) && (signs_ & kNoSerialDate) == 0 &&
-      is_named_like_date(name_)) {
-    warn(column +
-         " is loaded as numbers; if they are a spreadsheet's dates, give --date-format excel");
-  }
   if (type.id != kString) return;
   const bool is_mostly_typed =
       (signs_ & kPlainValue) != 0 && text_values_ > 0 && text_values_ <= typed_values_;

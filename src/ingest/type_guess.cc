@@ -6,7 +6,9 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "ingest/cell_values.h"
 #include "ingest/columns.h"
+#include "types/fit.h"
 #include "types/value_text.h"
 
 namespace nunatak {
@@ -20,32 +22,6 @@ struct Traits {
   int whole_digits = 0;
   int scale = 0;
 };
-
-// Without sign, point, exponent, or zeros at either end.
-std::string significant_digits(std::string_view number) {
-  std::string digits;
-  for (const char c : number) {
-    if (c == 'e' || c == 'E') break;
-    if (is_digit(c) && (c != '0' || !digits.empty())) digits += c;
-  }
-  digits.erase(digits.find_last_not_of('0') + 1);
-  return digits;
-}
-
-template <typename Real>
-bool prints_back(std::string_view number) {
-  const auto value = parse_number<Real>(number);
-  if (!value) return false;
-  const std::string digits = significant_digits(number);
-  if (digits.size() <= std::numeric_limits<Real>::digits10) return true;
-  std::array<char, 128> out;
-  const auto matches = [&](auto... precision) {
-    const auto [end, error] = std::to_chars(out.data(), out.data() + out.size(), *value,
-                                            std::chars_format::scientific, precision...);
-    return error == std::errc() && significant_digits({out.data(), end}) == digits;
-  };
-  return matches() || matches(static_cast<int>(digits.size()) - 1);
-}
 
 // Leading zeros and a plus sign mark codes and telephone numbers, which stay text.
 Traits read_number(std::string_view text) {
@@ -64,7 +40,7 @@ Traits read_number(std::string_view text) {
   }
   const int digits = number.whole_digits + number.scale;
   if (digits == 0) return {};
-  if ((rest.empty() && digits <= 15) || prints_back<double>(text)) number.fits |= bit(kDouble);
+  if ((rest.empty() && digits <= 15) || keeps_digits(kDouble, text)) number.fits |= bit(kDouble);
   if (!rest.empty()) return number;
   number.fits |= bit(kDecimal);
   if (has_point) return number;
@@ -104,7 +80,7 @@ unsigned signs_of(std::string_view text, const Traits& traits, bool is_weak) {
       (traits.fits & bit(kLong)) != 0 && traits.whole_digits > 9 && !parse_number<int32_t>(text);
   const bool has_time = (traits.fits & (bit(kTimestamp) | bit(kDate))) == bit(kTimestamp);
   return (is_weak ? 0U : kPlainValue) | (is_beyond_int ? kBeyondInt : 0U) |
-         (has_time ? kTimeOfDay : 0U) | (is_like_serial_date(text) ? 0U : kNoSerialDate);
+         (has_time ? kTimeOfDay : 0U);
 }
 
 }  // namespace
@@ -113,8 +89,10 @@ bool supports_guess(const Type& type, std::string_view text, Written written) {
   return type.id == kString || (read_value(text, written).fits & bit(type.id)) != 0;
 }
 
-bool keeps_digits(const Type& type, std::string_view number) {
-  return type.id == kFloat ? prints_back<float>(number) : prints_back<double>(number);
+TypeGuess TypeGuess::of_rows(const Fields* known) {
+  TypeGuess rows;
+  rows.known_members_ = known;
+  return rows;
 }
 
 void TypeGuess::narrow(unsigned fits) {
@@ -125,7 +103,9 @@ void TypeGuess::narrow(unsigned fits) {
 void TypeGuess::observe(std::string_view text, Written written, ColumnSpelling& spelling) {
   using State = ColumnSpelling::Standard::State;
   constexpr int64_t kPlenty = 1000;
-  if (text_values_ > typed_values_ + kPlenty) return;  // Nothing could make it other than text.
+  const bool is_watched = known_ != nullptr && known_->type.id < kString && !has_misfit_;
+  // Nothing could make it other than text.
+  if (text_values_ > typed_values_ + kPlenty && !is_watched) return;
   text = trim(text);
   if (is_null_word(text)) {
     if (null_word_.empty() && written == Written::kBare) null_word_ = text;
@@ -133,9 +113,13 @@ void TypeGuess::observe(std::string_view text, Written written, ColumnSpelling& 
   }
   const auto standard = spelling.standardize(text, written, nullptr);
   const std::string_view value = standard ? standard->text : text;
-  const bool is_contrary = standard && standard->state == State::kContrary;
+  const bool is_contrary = standard && standard->state == State::kText;
   const Traits traits = is_contrary ? Traits() : read_value(value, written);
   narrow(traits.fits);
+  const bool is_sure = !standard || standard->doubt.empty();
+  if (is_watched && is_sure &&
+      (traits.fits & bit(known_->type.id == kInt ? kLong : known_->type.id)) == 0)
+    has_misfit_ = !fits_as_written(known_->type, text, written, spelling);
   if (traits.fits == 0) {
     if (text_values_++ > 0) return;
     first_text_ = excerpt(text);
@@ -173,7 +157,9 @@ void TypeGuess::observe(const Json& json, FileSpelling& spelling) {
 
 TypeGuess& TypeGuess::member(std::string_view name, size_t hint) {
   if (hint < members_.size() && members_[hint].name_ == name) return members_[hint];
-  const auto found = std::ranges::find(members_, name, &TypeGuess::name_);
+  // SQL could not tell userId from userID.
+  const auto found = std::ranges::find_if(
+      members_, [&](const TypeGuess& one) { return equals_ignoring_case(one.name_, name); });
   if (found != members_.end()) return *found;
   if (members_.size() == kMaxLoadedColumns) {
     fail(kInvalidArgument,
@@ -181,6 +167,7 @@ TypeGuess& TypeGuess::member(std::string_view name, size_t hint) {
          excerpt(name), kMaxLoadedColumns);
   }
   members_.emplace_back().name_ = name;
+  if (known_members_ != nullptr) members_.back().known_ = match_column(*known_members_, name);
   return members_.back();
 }
 
@@ -193,6 +180,8 @@ const TypeGuess* TypeGuess::member_like(std::string_view name) const {
 void TypeGuess::merge(const TypeGuess& other) {
   narrow(other.fits_);
   signs_ |= other.signs_;
+  is_unnamed |= other.is_unnamed;
+  has_misfit_ |= other.has_misfit_;
   whole_digits_ = std::max(whole_digits_, other.whole_digits_);
   scale_ = std::max(scale_, other.scale_);
   if (text_values_ == 0) {
@@ -227,6 +216,7 @@ void TypeGuess::place_doubts(const std::string& file) {
 
 bool TypeGuess::is_decided() const {
   return std::ranges::all_of(members_, [](const TypeGuess& member) {
+    if (member.is_left_out()) return true;
     const bool is_empty_object = member.fits_ == bit(kStruct) && member.members_.empty();
     const bool is_in_doubt = member.fits_ != 0 && !member.doubt_.empty();
     return member.fits_ != ~0U && !is_empty_object && !is_in_doubt && member.is_decided();

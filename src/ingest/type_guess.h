@@ -13,9 +13,6 @@ namespace nunatak {
 
 // Whether this value leaves `type` open as a guess.
 bool supports_guess(const Type& type, std::string_view text, Written written);
-// Whether a float or a double gives back every digit of this number.
-bool keeps_digits(const Type& type, std::string_view number);
-
 namespace guess_bits {
 
 constexpr unsigned bit(TypeId id) { return 1U << static_cast<int>(id); }
@@ -30,7 +27,6 @@ enum : unsigned {
   kLetterF = 16,
   kBeyondInt = 32,
   kTimeOfDay = 64,
-  kNoSerialDate = 128,
 };
 
 }  // namespace guess_bits
@@ -39,6 +35,9 @@ enum : unsigned {
 class TypeGuess {
  public:
   using Warn = std::function<void(const std::string&)>;
+
+  // `known` are the table's columns, or null.
+  static TypeGuess of_rows(const Fields* known);
 
   void observe(std::string_view text, Written written, ColumnSpelling& spelling);
   void observe(const Json& json, FileSpelling& spelling);
@@ -57,7 +56,13 @@ class TypeGuess {
   // a new column's values are ambiguous. Warns of one whose type may surprise.
   void extend(Fields& fields, int format_version, const Warn& warn) const;
 
+  // For each known column that some value does not fit, a type that they all do.
+  Fields misfits(int format_version) const;
+
+  bool is_unnamed = false;  // Then it is a column only if it holds something.
+
  private:
+  bool is_left_out() const { return is_unnamed && fits_ == ~0U && null_word_.empty(); }
   const TypeGuess* member_like(std::string_view name) const;
   Field field(int format_version, const Warn& warn) const;
   Type primitive_type(int format_version) const;
@@ -66,6 +71,9 @@ class TypeGuess {
   void narrow(unsigned fits);
 
   std::string name_;
+  const Fields* known_members_ = nullptr;
+  const Field* known_ = nullptr;
+  bool has_misfit_ = false;
   unsigned fits_ = ~0U;  // The kinds that hold every value so far.
   unsigned signs_ = 0;   // What some value has shown.
   int whole_digits_ = 0;

@@ -5,6 +5,7 @@
 
 #include "base/parallel.h"
 #include "data/file_format.h"
+#include "data/old_calendar.h"
 #include "ingest/formats.h"
 
 namespace nunatak {
@@ -91,7 +92,7 @@ void read_segment(const FileReader& reader, size_t segment,
   const EmitRows emit_new = [&](const Batch& batch, int64_t first_row) {
     if (first_row < rows_done) return;
     rows_done = first_row + batch->num_rows();
-    emit(validated(batch));
+    emit(to_gregorian(request.columns, validated(batch)));
   };
   try {
     reader.read(segment, request, emit_new);

@@ -2,13 +2,12 @@
 
 #include "base/text.h"
 #include "engine/arrow_types.h"
-#include "engine/cells.h"
 #include "engine/convert.h"
 #include "engine/projection.h"
 #include "ingest/columns.h"
 #include "ingest/fills.h"
 #include "ingest/formats.h"
-#include "types/value_text.h"
+#include "types/fit.h"
 
 namespace nunatak {
 namespace {
@@ -24,15 +23,10 @@ std::string text_of_row(const Batch& row) {
   return out.end_object().take();
 }
 
-// As `scan` prints the values.
-ArrayPtr as_text(const ArrayPtr& column, const Type& type) {
-  const ArrayPtr values = convert(plain_array(column), type, true, kInvalidArgument);
-  arrow::StringBuilder texts;
-  for (int64_t row = 0; row < values->length(); ++row) {
-    const Value value = value_at(*values, row);
-    check(value.is_null() ? texts.AppendNull() : texts.Append(format_value(type, value)));
-  }
-  return unwrap(texts.Finish());
+std::shared_ptr<arrow::Schema> with_distinct_names(const arrow::Schema& schema) {
+  std::vector<std::string> names = schema.field_names();
+  make_names_distinct(names);
+  return unwrap(schema.WithNames(names));
 }
 
 class TypedSource : public OpenSource, public std::enable_shared_from_this<TypedSource> {
@@ -40,7 +34,7 @@ class TypedSource : public OpenSource, public std::enable_shared_from_this<Typed
   TypedSource(const Reading& reading, const Source& source, Rows rows)
       : reading_(reading),
         name_(source.name),
-        schema_(rows.schema),
+        schema_(with_distinct_names(*rows.schema)),
         batches_(in_usual_sizes(std::move(rows.next))),
         fills_(reading, source, {}) {
     if (!reading.is_guessing) at_place(name_, [&] { bind(); });
@@ -65,9 +59,39 @@ class TypedSource : public OpenSource, public std::enable_shared_from_this<Typed
  private:
   void declare(Evidence& evidence) const {
     Evidence own{.declared = at_place(name_, [&] { return from_arrow(*schema_); })};
+    for (const auto& column : schema_->fields()) {
+      if (column->type()->id() != arrow::Type::DURATION) continue;
+      reading_.notes.warn(
+          "duration", str("{}: Iceberg has no durations, so column {} is loaded as seconds", name_,
+                          excerpt(column->name())));
+    }
+    if (reading_.target != nullptr && reading_.options.evolve) find_misfits(own);
     fills_.observe(own.text);
     own.text.place_doubts(name_);
     evidence.merge(own);
+  }
+
+  // Only its values tell whether a column must change: pandas makes doubles of whole numbers.
+  void find_misfits(Evidence& own) const {
+    std::map<int, Type> unsure;  // By position.
+    for (const Field& given : own.declared) {
+      const Field* field = match_column(reading_.target->fields, given.name);
+      if (field != nullptr && field->type.id < TypeId::kString &&
+          given.type.id <= TypeId::kString && fit_of(given.type, field->type) != Fit::kAlways &&
+          !can_promote(field->type, given.type, reading_.target->format_version))
+        unsure[static_cast<int>(&given - own.declared.data())] = field->type;
+    }
+    while (const Batch batch = unsure.empty() ? nullptr : at_place(name_, batches_)) {
+      std::erase_if(unsure, [&](const auto& one) {
+        const auto& [i, type] = one;
+        if (tolerating({kInvalidArgument}, [&] {
+              convert(plain_array(batch->column(i)), type, true, kInvalidArgument);
+            }))
+          return false;
+        own.misfits.push_back(own.declared[i]);
+        return true;
+      });
+    }
   }
 
   void bind() {
@@ -78,14 +102,15 @@ class TypedSource : public OpenSource, public std::enable_shared_from_this<Typed
       const Field* field = match_column(target.fields, column->name());
       if (field == nullptr)
         fail(kInvalidArgument, "{}", no_such_column(target.fields, column->name()));
-      // A type that has drifted from a number to text, say.
-      if (field->type.id == TypeId::kString) {
-        Field own = from_arrow(*column);
-        if (own.type.id < TypeId::kString) to_text_.emplace(renamed.size(), std::move(own));
-      }
       renamed.push_back(column->WithName(field->name));
     }
     projection_ = Projection::by_name(arrow::Schema(renamed), fills_.fields());
+    if (!target.needs_every_column) return;
+    Fields wanted = target.fields;
+    std::erase_if(wanted, [&](const Field& field) { return fills_.names().contains(field.name); });
+    if (const std::string absent = first_absent(wanted, from_arrow(arrow::Schema(renamed)));
+        !absent.empty())
+      refuse_absent_column(name_, absent, reading_.options);
   }
 
   void check_no_change(const Target& target) const {
@@ -99,20 +124,11 @@ class TypedSource : public OpenSource, public std::enable_shared_from_this<Typed
     if (changed != target.fields) fail(kInvalidArgument, "its columns are not the table's");
   }
 
-  Batch converted(Batch batch) const {
-    for (const auto& [i, own] : to_text_) {
-      const ArrayPtr text = at_place("column " + excerpt(own.name),
-                                     [&] { return as_text(batch->column(i), own.type); });
-      batch = unwrap(batch->SetColumn(i, arrow::field("", arrow::utf8()), text));
-    }
-    return projection_->apply(batch);
-  }
-
   // Halves the batch until each row that fails is alone, so as to name it.
   void project(const Batch& batch, int64_t first_row, Parsed& out) const {
     std::string problem;
     try {
-      return out.rows.push_back(converted(batch));
+      return out.rows.push_back(projection_->apply(batch));
     } catch (const Error& error) {
       if (error.code() != kInvalidArgument) rethrow_at(name_);
       problem = error.what();
@@ -132,7 +148,6 @@ class TypedSource : public OpenSource, public std::enable_shared_from_this<Typed
   std::shared_ptr<arrow::Schema> schema_;
   BatchSource batches_;
   Fills fills_;
-  std::map<int, Field> to_text_;  // By position.
   std::optional<Projection> projection_;
   bool has_begun_ = false;
   int64_t rows_ = 0;

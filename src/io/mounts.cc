@@ -12,6 +12,14 @@
 
 namespace nunatak {
 
+constexpr std::array<uint32_t, 3> kNfsAndSmb{0x6969, 0xFF534D42, 0xFE534D42};
+
+bool is_network_file(int descriptor) {
+  struct statfs status{};
+  return fstatfs(descriptor, &status) == 0 &&
+         std::ranges::count(kNfsAndSmb, static_cast<uint32_t>(status.f_type)) > 0;
+}
+
 bool has_only_local_locks(std::string_view type, std::string_view options) {
   if (type == "fuse" || type.starts_with("fuse.")) {
     // These serve one machine, or have locks of their own. The rest are mostly object stores.
@@ -36,7 +44,6 @@ std::optional<std::string> mount_with_local_locks(const std::string& path) {
   }
   const auto magic = static_cast<uint32_t>(status.f_type);
   constexpr uint32_t kFuse = 0x65735546;
-  constexpr std::array<uint32_t, 3> kNfsAndSmb{0x6969, 0xFF534D42, 0xFE534D42};
   const bool is_fuse = magic == kFuse;
   if (!is_fuse && std::ranges::count(kNfsAndSmb, magic) == 0) return std::nullopt;
 

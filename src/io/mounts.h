@@ -13,4 +13,7 @@ std::optional<std::string> mount_with_local_locks(const std::string& path);
 // The same, by a mount's type and options as /proc/self/mounts has them.
 bool has_only_local_locks(std::string_view type, std::string_view options);
 
+// Whether the open file lies on NFS or SMB.
+bool is_network_file(int descriptor);
+
 }  // namespace nunatak

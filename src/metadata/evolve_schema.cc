@@ -5,6 +5,7 @@
 #include "expr/predicate.h"
 #include "metadata/evolution.h"
 #include "metadata/properties.h"
+#include "types/fit.h"
 #include "types/name_mapping.h"
 #include "types/values.h"
 
@@ -192,8 +193,11 @@ class SchemaEditor {
   void widen(Field& field, const Type& type) {
     if (field.type == type) return;
     if (field.type.is_nested() || !can_promote(field.type, type, table_.format_version)) {
-      fail(kInvalidArgument, "column {} cannot change from {} to {}", excerpt(field.name),
-           field.type.to_string(), type.to_string());
+      fail(kInvalidArgument, "column {} cannot change from {} to {}{}", excerpt(field.name),
+           field.type.to_string(), type.to_string(),
+           field.type.id < kUnknown && fit_of(field.type, type) != Fit::kNever
+               ? " without writing every row anew, as ALTER TABLE ... REWRITE COLUMN ... AS does"
+               : "");
     }
     if (field.type.id == kDate) widen_date(field, type);
     field.type = type;

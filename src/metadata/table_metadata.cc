@@ -85,6 +85,7 @@ bool TableMetadata::is_of_another_definition(const Snapshot& snapshot) const {
   if (&now == &then) return false;
   if (std::ranges::none_of(then, [&](const Field& field) { return find_field(now, field.id); }))
     return true;
+  if (has_rewritten_column(then, now)) return true;
   const auto lacks_any = [](const Fields& fields, const Fields& of) {
     bool lacks = false;
     walk(of, [&](const FieldPath& path) { lacks |= !find_field(fields, path.back()->id); });

@@ -10,9 +10,11 @@ using Options = LoadOptions;
 // Nanobind converts a char from a string of one character, which cannot say "unset".
 auto character(char Options::* member) {
   return [member](Options& self, std::string_view text) {
-    if (text.size() != 1)
-      fail(kInvalidArgument, "a delimiter or a decimal mark is one ASCII character");
-    self.*member = text[0];
+    const bool is_none = text.empty() && member == &Options::quote;
+    if (text.size() != 1 && !is_none)
+      fail(kInvalidArgument,
+           "a delimiter, a quote, an escape or a decimal mark is one ASCII character");
+    self.*member = is_none ? '\0' : text[0];
   };
 }
 
@@ -25,6 +27,8 @@ void bind_load_options(nb::module_& module) {
       .def("set_schema",
            [](Options& self, const std::string& json) { self.schema = parse_schema(json); })
       .def("set_delimiter", character(&Options::delimiter))
+      .def("set_quote", character(&Options::quote))
+      .def("set_escape", character(&Options::escape))
       .def("set_decimal_mark", character(&Options::decimal_mark))
       .def("set_reader",
            [](Options& self, nb::callable read) { self.reader = reader_of(std::move(read)); })
@@ -56,6 +60,12 @@ void bind_load_options(nb::module_& module) {
       .def_rw("skip_lines", &Options::skip_lines)
       .def_rw("skip_trailer", &Options::skip_trailer)
       .def_rw("has_header", &Options::has_header)
+      .def_rw("partial", &Options::partial)
+      .def_rw("sheet", &Options::sheet)
+      .def_rw("pad_rows", &Options::pad_rows)
+      .def_rw("row_names", &Options::row_names)
+      .def_rw("date_columns", &Options::date_columns)
+      .def_rw("padded_numbers", &Options::padded_numbers)
       .def_rw("trim", &Options::trim)
       .def_rw("null_texts", &Options::null_texts)
       .def_rw("date_format", &Options::date_format);

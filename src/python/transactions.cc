@@ -75,8 +75,8 @@ void bind_writes(nb::class_<Transaction>& type) {
       .def(
           "upsert",
           [](Transaction& self, const Stream& rows, const Names& key, bool updates, bool inserts,
-             Options options) {
-            return upsert_by_rules(self, rows.reader(), key, {updates, inserts}, options);
+             bool partial, Options options) {
+            return upsert_by_rules(self, rows.reader(), key, {updates, inserts, partial}, options);
           },
           kUnlocked)
       .def(

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "metadata/evolution.h"
 #include "sql/statement.h"
+#include "table/column_rewrite.h"
 #include "table/transaction_impl.h"
 #include "types/type_text.h"
 
@@ -241,9 +242,16 @@ Change take_change(Statement& statement) {
     return changing_partitions(dropped, parser.take_terms_until({","}));
   }
   if (parser.accept("write")) return take_write_order(parser);
+  if (parser.accept_phrase("rewrite column")) {
+    const std::string name = dotted(parser.take_path());
+    parser.expect("as");
+    return [name, type = parse_type(parser)](Transaction& transaction, const TableMetadata&) {
+      rewrite_column(transaction, name, type);
+    };
+  }
   if (!is_any(parser.peek(), {"add", "drop", "alter", "change", "rename"})) {
     parser.fail_expected(
-        "ADD, DROP, ALTER, RENAME, REPLACE, CREATE, SET TBLPROPERTIES, UNSET or WRITE");
+        "ADD, DROP, ALTER, RENAME, REPLACE, REWRITE, CREATE, SET TBLPROPERTIES, UNSET or WRITE");
   }
   const Token verb = parser.take();
   parser.accept_any({"column", "columns"});

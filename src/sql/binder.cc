@@ -92,6 +92,7 @@ auto Binder::with_query(TokenSpan query, Use&& use) {
   const Rendered rendered = translate(query);
   query_.text = rendered.text;
   query_.is_stored_view = is_in_stored_view();
+  query_.is_foreign_view = false;
   try {
     return use(session_.engine());
   } catch (const QueryError& error) {
@@ -103,8 +104,11 @@ QueryRows Binder::run(TokenSpan query) {
   return with_query(query, [&](const SqlEngine& engine) { return engine.run(query_); });
 }
 
-Fields Binder::describe(TokenSpan query) {
-  return with_query(query, [&](const SqlEngine& engine) { return engine.describe(query_); });
+Fields Binder::describe(TokenSpan query, bool is_foreign_view) {
+  return with_query(query, [&](const SqlEngine& engine) {
+    query_.is_foreign_view = is_foreign_view;
+    return engine.describe(query_);
+  });
 }
 
 std::string Binder::explain(TokenSpan query, bool analyze) {

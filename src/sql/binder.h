@@ -36,7 +36,7 @@ class Binder {
   }
 
   QueryRows run(TokenSpan query);
-  Fields describe(TokenSpan query);
+  Fields describe(TokenSpan query, bool is_foreign_view = false);
   std::string explain(TokenSpan query, bool analyze);
   // `source` has an alias. Empty unless one of our filters means exactly what the condition does.
   std::optional<Expression> exact_filter(TokenSpan source, TokenSpan condition);
@@ -72,6 +72,7 @@ class Binder {
 
   // For the walk over a query's FROM clauses. Each gives what the clause calls it.
   Tokens source_named(const Name& name, const std::optional<TimeTravel>& when);
+  Tokens source_of_file(const std::string& path, const std::string& format = "");
   std::optional<Tokens> source_called(const Name& function, TokenSpan arguments);
 
  private:

@@ -11,11 +11,11 @@ using Kind = Token::Kind;
 
 // Functions that give the same results in all three, and keywords that may precede a parenthesis.
 bool may_precede_parenthesis(const Token& word) {
-  return is_any(word, {"count",      "sum",     "min",        "max",          "avg",    "coalesce",
-                       "nullif",     "abs",     "lower",      "upper",        "length", "trim",
-                       "replace",    "year",    "month",      "day",          "hour",   "minute",
-                       "row_number", "rank",    "dense_rank", "lag",          "lead",   "if",
-                       "cast",       "decimal", "varchar",    "named_struct", "array"}) ||
+  return is_any(word,
+                {"count", "sum",   "min",   "max",    "avg",        "coalesce",     "nullif",
+                 "abs",   "lower", "upper", "length", "trim",       "replace",      "year",
+                 "month", "day",   "hour",  "minute", "row_number", "rank",         "dense_rank",
+                 "lag",   "lead",  "if",    "cast",   "decimal",    "named_struct", "array"}) ||
          is_any(word, {"select", "distinct", "from",  "join", "on",     "using",    "where",
                        "having", "by",       "as",    "in",   "exists", "and",      "or",
                        "not",    "when",     "then",  "else", "case",   "between",  "over",
@@ -48,10 +48,7 @@ std::string obstacle_in(const ViewText& text) {
   if (!is_spark && !equals_ignoring_case(text.dialect, "trino")) return "its dialect is unknown";
   Tokens tokens;
   for (Lexer lexer(text.sql); !lexer.at_end();) tokens.push_back(lexer.take());
-  const auto has = [&](std::string_view word) {
-    return std::ranges::any_of(tokens, [&](const Token& token) { return token.is(word); });
-  };
-  if (is_spark && has("order") && (has("limit") || has("over")) && !places_all_nulls(tokens)) {
+  if (is_spark && !places_all_nulls(tokens)) {
     return "its ORDER BY puts nulls elsewhere";
   }
   for (size_t at = 0; at < tokens.size(); ++at) {
@@ -67,7 +64,9 @@ std::string obstacle_in(const ViewText& text) {
          next.is_name());
     // Other engines have their own default precision, and their own way to spell a number.
     const bool casts_otherwise =
-        is_cast && is_any(token, {"decimal", "numeric", "string", "varchar"});
+        (is_cast && is_any(token, {"decimal", "numeric", "string", "varchar"})) ||
+        (next.is("(") &&
+         is_any(token, {"varchar", "char", "character", "varying", "timestamp", "time"}));
     const bool may_divide_by_zero =
         is_any(token, {"/", "%"}) && parse_number<double>(next.text).value_or(0) == 0;
     if (casts_otherwise || may_divide_by_zero || (is_call && !may_precede_parenthesis(token)) ||
@@ -84,6 +83,11 @@ std::vector<std::string> recorded_names(const Fields& columns) {
   std::vector<std::string> names = names_of(columns);
   for (std::string& name : names) std::ranges::replace(name, ',', ' ');
   return names;
+}
+
+bool is_foreign(const ViewText& text) {
+  return !equals_ignoring_case(text.dialect, kOwnDialect) &&
+         !equals_ignoring_case(text.dialect, "duckdb");
 }
 
 const ViewText& runnable_text(const ViewVersion& version) {

@@ -12,6 +12,8 @@ inline const std::string kQueryColumnsProperty = "spark.query-column-names";
 // For that property: with a space for each comma.
 std::vector<std::string> recorded_names(const Fields& columns);
 
+bool is_foreign(const ViewText& text);
+
 // Ours or DuckDB's, else one of Spark or Trino that uses only what means the same to us. Throws
 // kUnsupported, naming what stands in the way, rather than give other rows than its engine does.
 const ViewText& runnable_text(const ViewVersion& version);

@@ -68,6 +68,11 @@ class Level {
         take_group();
       } else if (at_table_ && token.is_name() && (next().is(".") || !is_keyword(token))) {
         take_table();
+      } else if (at_table_ && token.kind == Kind::kString && !next().is(":")) {
+        at_table_ = false;
+        Tokens file = binder_.at(token.offset, [&] { return binder_.source_of_file(token.text); });
+        file[0].offset = in_[at_++].offset;
+        out_ += file;
       } else {
         if (!previous().is(".") && (!previous().is("as") || in_with_)) follow(token);
         out_.push_back(in_[at_++]);

@@ -132,18 +132,6 @@ Scope require_scope(const Session& session, const Parts& parts) {
   return scope;
 }
 
-void refuse_names_alike(const Fields& fields) {
-  std::set<std::string> seen;
-  for (const Field& field : fields) {
-    if (!seen.insert(to_lower(field.name)).second) {
-      fail(kUnsupported,
-           "SQL ignores letter case, so it cannot tell {} from another column; rename one",
-           excerpt(field.name));
-    }
-    refuse_names_alike(field.type.fields);
-  }
-}
-
 std::string spell_name(const Parts& parts) {
   std::vector<std::string> spelled;
   for (const std::string& part : parts) spelled.push_back(quote_name(part));

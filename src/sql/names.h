@@ -35,9 +35,6 @@ Scope scope_named(const Session& session, const Parts& parts);
 // As scope_named, but it exists or is "default".
 Scope require_scope(const Session& session, const Parts& parts);
 
-// DuckDB would take one column for the other.
-void refuse_names_alike(const Fields& fields);
-
 // With quotes where the parser needs them.
 std::string spell_name(const Parts& parts);
 

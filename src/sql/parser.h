@@ -14,7 +14,9 @@ struct Name {
 
 class Parser : public Lexer {
  public:
-  using Lexer::Lexer;
+  explicit Parser(std::string_view text, std::string_view description = {})
+      : Lexer(text, description), may_have_variables_(text.find("${") != text.npos) {}
+
   using Words = std::initializer_list<std::string_view>;
 
   // `phrase` is words with spaces between them. All of them are taken, or none.
@@ -22,6 +24,8 @@ class Parser : public Lexer {
   bool accept_any(Words words);
   Token peek_second() const;
   bool at_statement_end() const { return at_end() || at(";"); }
+
+  void refuse_variables() const;  // In the statement that comes next.
 
   Name take_dotted_name();
   std::string take_name_or_string();
@@ -48,6 +52,7 @@ class Parser : public Lexer {
  private:
   Token take_for_query();
 
+  bool may_have_variables_;
   size_t question_marks_ = 0;
   size_t parameters_ = 0;
 };

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "data/task_reader.h"
 #include "engine/projection.h"
+#include "ingest/file_rows.h"
 #include "table/scan_impl.h"
 
 namespace nunatak::sql {
@@ -96,7 +97,33 @@ class TableRelation : public ScanRelation {
   int64_t rows_ = 0;
 };
 
+class FileRelation : public Relation {
+ public:
+  FileRelation(const Context& context, const std::string& path, const std::string& format)
+      : rows_(std::make_shared<FileRows>(context, path, format)) {
+    name = path;
+    columns = rows_->fields();
+  }
+
+  int64_t estimate_rows() const override { return rows_->bytes() / (8 * std::ssize(columns)) + 1; }
+
+  BatchSource read(const Fields& wanted, const Expression&) const override {
+    return map_batches(rows_->read(), [chosen = Projection::between(columns, wanted)](
+                                          const Batch& batch) { return chosen.apply(batch); });
+  }
+
+  std::vector<std::string> explain(const Expression&) const override { return {}; }
+
+ private:
+  std::shared_ptr<const FileRows> rows_;
+};
+
 }  // namespace
+
+std::shared_ptr<Relation> file_relation(const Context& context, const std::string& path,
+                                        const std::string& format) {
+  return std::make_shared<FileRelation>(context, path, format);
+}
 
 std::shared_ptr<Relation> rows_relation(const Table& table, const ScanOptions& version) {
   return std::make_shared<TableRelation>(table, version);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/sql_engine.h"
+#include "manifest/context.h"
 #include "nunatak/sql.h"
 #include "sql/frame.h"
 
@@ -16,6 +17,9 @@ std::shared_ptr<Relation> metadata_relation(const Table& table, const std::strin
                                             const ScanOptions& version);
 std::shared_ptr<Relation> changes_relation(const Table& table, const ChangesOptions& options);
 
+// `format` is empty if the files tell it.
+std::shared_ptr<Relation> file_relation(const Context& context, const std::string& path,
+                                        const std::string& format);
 std::shared_ptr<Relation> frame_relation(const std::string& name, Frame frame,
                                          const Runtime& runtime);
 

@@ -136,6 +136,7 @@ void run_one(Statement statement, const std::function<void(SqlResult)>& visit) {
     SqlResult result;
     try {
       session.runtime->check_interrupt();
+      statement.parser.refuse_variables();
       attach_configured_catalogs(session, statement.parser);
       result = dispatch(statement);
     } catch (...) {

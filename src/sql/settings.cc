@@ -1,6 +1,9 @@
 // USE, ATTACH, SET and RESET.
 
+#include <filesystem>
+
 #include "base/text.h"
+#include "io/path.h"
 #include "sql/statement.h"
 
 namespace nunatak::sql {
@@ -38,6 +41,36 @@ std::string take_setting_value(Parser& parser) {
   return value.size() == 1 ? value[0].text : std::string(trim(render(value).text));
 }
 
+// DuckDB attaches databases by these spellings. The text may hold a password, so it is not shown.
+void refuse_database(const ConnectOptions& options) {
+  const auto refuse = [](std::string_view kind) {
+    fail(kUnsupported,
+         "ATTACH takes an Iceberg warehouse, not {}. For a catalog in a database or on a server, "
+         "write ATTACH 'WAREHOUSE' AS name (uri = '...')",
+         kind);
+  };
+  for (const auto& [key, value] : options.properties) {
+    const std::string type = to_lower(value);
+    const bool is_catalog = type == "sql" || type == "rest" || type == "hive" || type == "glue";
+    if (equals_ignoring_case(key, "type") && (key != "type" || !is_catalog))
+      refuse("one of the type " + excerpt(value));
+    if (key != to_lower(key) && key.find('.') == key.npos)
+      fail(kUnsupported, "ATTACH has no option {}; settings are in lower case", excerpt(key));
+  }
+  if (options.properties.contains("uri")) return;
+  const std::string place = to_lower(options.warehouse);
+  for (const char* start : {"postgres:", "postgresql:", "mysql:", "sqlite:", "md:", "ducklake:",
+                            "duckdb:", ":memory:", "dbname=", "host=", "user=", "database="}) {
+    if (place.starts_with(start)) refuse("a database");
+  }
+  for (const char* ending : {".duckdb", ".ddb", ".db", ".sqlite", ".sqlite3", ".ducklake"}) {
+    if (place.ends_with(ending) && is_local(place) &&
+        !std::filesystem::is_directory(options.warehouse))
+      refuse("a database's file");
+  }
+  if (place.find("password=") != place.npos) refuse("a database");
+}
+
 }  // namespace
 
 SqlResult run_use(Statement& statement) {
@@ -67,6 +100,7 @@ SqlResult run_attach(Statement& statement) {
   const std::string name = parser.take_name();
   if (parser.at("(")) options.properties = parser.take_properties();
   statement.end();
+  refuse_database(options);
   if (const auto stored_name = options.properties.extract("name"))
     options.name = stored_name.mapped();
   statement.session.connect_and_attach(name, std::move(options));

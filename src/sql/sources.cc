@@ -2,6 +2,8 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "ingest/file_rows.h"
+#include "io/path.h"
 #include "sql/binder.h"
 #include "sql/relations.h"
 
@@ -104,10 +106,11 @@ Tokens Binder::source_named(const Name& name, const std::optional<TimeTravel>& w
       parts.size() == 2 && (format == "parquet" || format == "csv" || format == "json");
   if (names_format && parts[1].find_first_of("./") != std::string::npos &&
       !find_object(session_, *scope_, parts)) {
-    return sql("read_" + format) + in_parentheses(string_token(parts[1]));
+    return format == "parquet" ? sql("read_parquet") + in_parentheses(string_token(parts[1]))
+                               : source_of_file(parts[1], format);
   }
   if (!is_temporary && looks_like_file(parts) && !find_object(session_, *scope_, parts)) {
-    return string_token(join(parts, "."));
+    return source_of_file(join(parts, "."));
   }
   const auto found =
       is_temporary ? std::nullopt : std::optional(require_object(session_, *scope_, parts));
@@ -119,6 +122,18 @@ Tokens Binder::source_named(const Name& name, const std::optional<TimeTravel>& w
   Tokens tokens = add_source(std::move(source), parts.back());
   if (!when) known_sources_[key] = tokens;
   return tokens;
+}
+
+Tokens Binder::source_of_file(const std::string& path, const std::string& format) {
+  if (format.empty() && !is_read_as_loaded(path)) return string_token(path);
+  if (is_in_stored_view()) refuse_in_stored_view(path);
+  Tokens& known = known_sources_[{nullptr, false, format + ":" + path}];
+  if (known.empty()) {
+    const std::string_view file = file_name_of(path);
+    known = add_source(file_relation(scope_->catalog.impl().context, path, format),
+                       std::string(file.substr(0, std::max<size_t>(1, file.find('.')))));
+  }
+  return known;
 }
 
 std::optional<Tokens> Binder::source_called(const Name& function, TokenSpan arguments) {

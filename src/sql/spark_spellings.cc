@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "engine/sql_engine.h"
 #include "sql/tokens.h"
+#include "types/fit.h"
 #include "types/type_text.h"
 
 namespace nunatak::sql {
@@ -199,6 +200,10 @@ Tokens rewrite(TokenSpan in, bool is_cast) {
       at += 2;
     } else if (is_prefix && token.is("timestamp") && names_a_zone(next.text)) {
       out += placed_at(token, sql("TIMESTAMPTZ"));
+      ++at;
+    } else if (is_prefix && token.is("timestamp") &&
+               loss_in(next.text, TypeId::kTimestamp) == Loss::kNanoseconds) {
+      out += placed_at(token, sql("TIMESTAMP_NS"));
       ++at;
     } else if (const char* type = token.kind == Kind::kNumber && touches(token, next)
                                       ? type_of_suffix(next)

@@ -107,7 +107,7 @@ std::string Binder::expand_view(const Found& found) {
       split(text_property(view.properties, kQueryColumnsProperty), ',');
   if (names.size() != columns.size() || names[0].empty()) names = recorded_names(columns);
   const auto select_columns = [&](const Tokens& query) {
-    const Fields given = describe(query);
+    const Fields given = describe(query, is_foreign(text));
     const std::vector<size_t> positions = positions_of(names, given, has_star(query));
     std::vector<Tokens> list;
     for (size_t i = 0; i < columns.size(); ++i) {

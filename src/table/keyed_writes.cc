@@ -2,6 +2,9 @@
 
 #include "table/keyed_writes.h"
 
+#include <mutex>
+#include <numeric>
+
 #include "base/text.h"
 #include "data/metrics.h"
 #include "engine/arrow_types.h"
@@ -9,6 +12,7 @@
 #include "engine/key_table.h"
 #include "engine/spool.h"
 #include "table/change_types.h"
+#include "table/kept_values.h"
 #include "table/row_change.h"
 #include "types/reserved_fields.h"
 #include "types/value_text.h"
@@ -130,15 +134,38 @@ constexpr int64_t kNoRowId = -1;
 // Finds the table's rows that have one of `keys`, and with `deletes` deletes them. `matched`, if
 // given, learns their keys and row ids.
 void match_keys(RowChange& change, const Predicate& filter, const Key& key, const KeyTable& keys,
-                bool deletes, KeyTable* matched) {
+                bool deletes, KeyTable* matched, KeptValues& kept) {
   Fields fields = key.fields;
+  fields.insert(fields.end(), kept.columns().begin(), kept.columns().end());
   const bool has_ids = change.table().format_version > 2;
   if (has_ids) fields.push_back(reserved::row_id());
+  std::mutex mutex;
+  std::vector<bool> was_met;  // By the number of the upsert's row.
   const auto choose = [&](const Batch& batch, std::vector<uint8_t>& chosen) {
     const std::vector<int64_t> found = keys.find(key.of(batch, fields));
-    for (size_t row = 0; row < chosen.size(); ++row) chosen[row] = found[row] != KeyTable::kAbsent;
-    if (matched == nullptr) return;
+    std::vector<int64_t> numbers;
+    std::unique_lock lock(mutex);
+    for (size_t row = 0; row < chosen.size(); ++row) {
+      chosen[row] = found[row] != KeyTable::kAbsent;
+      if (chosen[row] == 0 || !deletes) continue;
+      const size_t number = numbers.emplace_back(-found[row]);
+      if (number >= was_met.size()) was_met.resize(2 * number + 1);
+      if (was_met[number]) {
+        fail(kInvalidArgument,
+             "the table has more than one row with the key {}, and an upsert would leave only one",
+             key.describe(batch, fields, static_cast<int64_t>(row)));
+      }
+      was_met[number] = true;
+    }
+    lock.unlock();
+    if (matched == nullptr && kept.columns().empty()) return;
     const Batch rows = keep_rows(batch, chosen);
+    if (!kept.columns().empty()) {
+      std::vector<int> positions(kept.columns().size());
+      std::iota(positions.begin(), positions.end(), key.fields.size());
+      kept.add(unwrap(rows->SelectColumns(positions)), numbers);
+    }
+    if (matched == nullptr) return;
     const auto ids = std::static_pointer_cast<arrow::Int64Array>(
         has_ids ? column_by_id(rows, fields, reserved::kRowId) : nullptr);
     matched->add(key.of(rows, fields), [&](int64_t row) {
@@ -147,6 +174,23 @@ void match_keys(RowChange& change, const Predicate& filter, const Key& key, cons
     if (!deletes) std::ranges::fill(chosen, 0);
   };
   change.delete_chosen(change.plan(Command::kMerge, filter), fields, choose, true);
+}
+
+// The columns that the rows bring, and those that a partial upsert keeps.
+std::pair<Fields, Fields> split_columns(const Fields& columns, const arrow::Schema& source,
+                                        UpsertRules rules) {
+  if (!rules.updates) return {columns, {}};
+  const Fields named = from_arrow(source);
+  Fields given;
+  Fields kept;
+  for (const Field& column : columns)
+    (rules.partial && find_child(named, column.name) == nullptr ? kept : given).push_back(column);
+  if (const std::string absent = first_absent(given, named); !absent.empty()) {
+    Projection::by_name(source, columns);  // A misspelt name is the likelier fault.
+    fail(kInvalidArgument, "an upsert replaces whole rows, and these lack {}{}", excerpt(absent),
+         find_child(columns, absent) != nullptr ? "; a partial upsert keeps its values" : "");
+  }
+  return {given, kept};
 }
 
 Batch with_row_ids(const Batch& batch, const std::vector<int64_t>& ids) {
@@ -204,19 +248,30 @@ WriteResult upsert_rows(Transaction::Impl& transaction, ArrowStream rows,
   const Key key(change.table().schema(), key_names, *source.schema);
   const bool has_ids = change.table().format_version > 2;
   const bool tells_apart = has_ids || counts != nullptr;
+  auto [given, absent] = split_columns(columns, *source.schema, rules);
+  KeptValues kept(change.context(), std::move(absent));
   Spool spool(change.context().memory_share(8));
   KeyTable matched(change.context().memory_share(8));
   {
     KeyTable keys(change.context().memory_share(4));
     const Predicate filter =
-        take_in_unique(RowChange::conform(std::move(source), columns), columns, key, spool, keys);
-    match_keys(change, filter, key, keys, rules.updates, tells_apart ? &matched : nullptr);
+        take_in_unique(RowChange::conform(std::move(source), given), given, key, spool, keys);
+    match_keys(change, filter, key, keys, rules.updates, tells_apart ? &matched : nullptr, kept);
   }
-  if (!tells_apart) return change.finish(columns, spool.read());
+  BatchSource whole = spool.read();
+  if (!kept.columns().empty()) {
+    given.insert(given.end(), kept.columns().begin(), kept.columns().end());
+    whole = map_batches(kept.append_to(std::move(whole)),
+                        [ordered = Projection::between(given, columns)](const Batch& batch) {
+                          return ordered.apply(batch);
+                        });
+  }
+  if (!tells_apart) return change.finish(columns, std::move(whole));
 
   Fields fields = columns;
   if (has_ids) fields.push_back(reserved::row_id());
-  return change.finish(fields, in_usual_sizes(map_batches(spool.read(), [&](const Batch& batch) {
+  return change.finish(fields,
+                       in_usual_sizes(map_batches(std::move(whole), [&](const Batch& batch) {
                          const std::vector<int64_t> ids = matched.find(key.of(batch, columns));
                          std::vector<uint8_t> keep(ids.size());
                          for (size_t row = 0; row < ids.size(); ++row) {
@@ -232,8 +287,8 @@ WriteResult upsert_rows(Transaction::Impl& transaction, ArrowStream rows,
 }  // namespace
 
 WriteResult Transaction::upsert(ArrowStream rows, const std::vector<std::string>& key,
-                                const WriteOptions& options) {
-  return upsert_rows(*impl_, std::move(rows), key, options, {}, nullptr);
+                                const WriteOptions& options, const UpsertOptions& upsert) {
+  return upsert_rows(*impl_, std::move(rows), key, options, {.partial = upsert.partial}, nullptr);
 }
 
 UpsertCounts upsert_by_rules(Transaction& transaction, ArrowStream rows,

@@ -7,6 +7,7 @@ namespace nunatak {
 struct UpsertRules {
   bool updates = true;
   bool inserts = true;
+  bool partial = false;
 };
 
 // Of the incoming rows.

@@ -114,6 +114,7 @@ std::optional<Moment> parse_timestamp(std::string_view text) {
   if (!offset) return std::nullopt;
   moment->seconds -= *offset;
   moment->has_offset = true;
+  moment->offset_seconds = *offset;
   return moment;
 }
 

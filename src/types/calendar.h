@@ -22,6 +22,7 @@ struct Moment {
   int64_t seconds = 0;  // In UTC, if the text had an offset.
   int64_t nanoseconds = 0;
   bool has_offset = false;
+  int offset_seconds = 0;
 };
 
 // ISO 8601. A space may stand for the T, and a timestamp may be just a date.

@@ -1,6 +1,7 @@
 #include "types/fields.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -259,5 +260,36 @@ std::string incompatibility(const Fields& written, const Fields& read) {
 
 Value initial_default_of(const Field& field) { return default_of(field, &Field::initial_default); }
 Value write_default_of(const Field& field) { return default_of(field, &Field::write_default); }
+
+void refuse_names_alike(const Fields& fields) {
+  std::set<std::string> seen;
+  for (const Field& field : fields) {
+    if (!seen.insert(to_lower(field.name)).second) {
+      fail(kUnsupported,
+           "SQL ignores letter case, so it cannot tell {} from another column; rename one",
+           excerpt(field.name));
+    }
+    refuse_names_alike(field.type.fields);
+  }
+}
+
+std::string first_absent(const Fields& fields, const Fields& given) {
+  for (const Field& field : fields) {
+    const Field* found = find_child(given, field.name);
+    if (found == nullptr) return field.name;
+    if (field.type.id != TypeId::kStruct || found->type.id != TypeId::kStruct) continue;
+    const std::string inner = first_absent(field.type.fields, found->type.fields);
+    if (!inner.empty()) return field.name + "." + inner;
+  }
+  return "";
+}
+
+bool has_rewritten_column(const Fields& then, const Fields& now) {
+  return std::ranges::any_of(then, [&](const Field& old) {
+    const auto found = std::ranges::find(now, old.name, &Field::name);
+    return found != now.end() && found->type != old.type && find_field(now, old.id) == nullptr &&
+           find_field(then, found->id) == nullptr;
+  });
+}
 
 }  // namespace nunatak

@@ -44,6 +44,16 @@ int highest_id(const Fields& fields);
 
 // Throws kInvalidArgument unless a table of this format version may be given this schema.
 void validate_schema(const Schema& schema, int format_version);
+// The first of `fields`, or of their structs' fields, that `given` has none of that name for.
+// Empty if it has all.
+std::string first_absent(const Fields& fields, const Fields& given);
+
+// Whether a column has kept its name, but not its id or type, so that old files lack it.
+bool has_rewritten_column(const Fields& then, const Fields& now);
+
+// Throws kUnsupported if two fields of one struct differ only in letter case.
+void refuse_names_alike(const Fields& fields);
+
 // Whether values stored as `from` can be read as `to`. Nested types are compared by kind alone.
 bool can_promote(const Type& from, const Type& to, int format_version);
 // Why files written with one schema cannot be read with the other; empty if they can.

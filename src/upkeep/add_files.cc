@@ -5,6 +5,7 @@
 #include "catalog/ownership_records.h"
 #include "catalog/table_folders.h"
 #include "commit/conflicts.h"
+#include "data/old_calendar.h"
 #include "engine/arrow_types.h"
 #include "io/concurrency.h"
 #include "io/path.h"
@@ -106,8 +107,10 @@ bool is_readable_as(const Type& from, const Type& to, FileFormat format) {
 void check_types(const SourceColumns& columns, const Fields& stored, const Fields& fields,
                  bool by_position, FileFormat format) {
   for (size_t i = 0; i < columns.size() && i < stored.size(); ++i) {
-    const Field* field = by_position ? &fields.at(i) : find_field(fields, columns[i].id);
-    const Type& from = stored[i].type;
+    const auto field = by_position ? fields.begin() + std::min(i, fields.size())
+                                   : std::ranges::find(fields, columns[i].id, &Field::id);
+    if (field == fields.end()) continue;  // It is read only to tell where its struct is null.
+    const Type from = columns[i].is_enum ? kString : stored[i].type;
     const Type& to = field->type;
     if (!is_readable_as(from, to, format)) {
       fail(kInvalidArgument, "its column {} has type {}, but the table's has {}; load it instead",
@@ -133,16 +136,46 @@ void check_names(const SourceColumns& columns, const Fields& fields) {
   }
 }
 
-void check_columns(const StoredFile& file, const Fields& fields, FileFormat format) {
-  // Ids in the file outrank the name mapping, so they must be this table's.
-  for (const SourceColumn& column : file.reader().columns()) {
-    const Field* named = find_child(fields, column.name);
-    const Field* numbered = find_field(fields, column.id);
-    if (column.id == SourceColumn::kNoId || named == numbered) continue;
-    fail(kInvalidArgument,
-         "its column {} has the field id {}, which is not that column's in the table",
-         excerpt(column.name), column.id);
+// Ids in the file outrank the name mapping, so they must be this table's, at every depth.
+void check_ids(const SourceColumns& columns, const Fields& fields, const Fields& all,
+               bool by_position) {
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const SourceColumn& column = columns[i];
+    const Field* named = !by_position        ? find_child(fields, column.name)
+                         : i < fields.size() ? &fields[i]
+                                             : nullptr;
+    const bool is_right =
+        column.id == SourceColumn::kNoId ? named == nullptr : named == find_field(all, column.id);
+    if (!is_right) {
+      fail(kInvalidArgument,
+           "its column {} has {}, which is not that column's in the table; load it instead",
+           excerpt(column.name),
+           column.id == SourceColumn::kNoId ? "no field id" : str("the field id {}", column.id));
+    }
+    const bool is_alike = named != nullptr && named->type.id == column.nesting;
+    if (is_alike) check_ids(column.children, named->type.fields, all, column.nesting != kStruct);
   }
+}
+
+// Iceberg's readers would take other times from the file than its writer meant.
+void check_times(const FileReader& file) {
+  if (file.drops_nanoseconds())
+    fail(kInvalidArgument,
+         "its INT96 timestamps have nanoseconds, which Iceberg would drop; load it instead");
+  const ReadRequest request{.columns = in_old_calendar(file.columns())};
+  for (size_t segment = 0; segment < file.segment_count() && !request.columns.empty(); ++segment) {
+    file.read(segment, request, [&](const Batch& batch, int64_t) {
+      if (to_gregorian(request.columns, batch) == batch) return;
+      fail(kInvalidArgument,
+           "it has dates of the Julian calendar, which Iceberg would misread; load it instead");
+    });
+  }
+}
+
+void check_columns(const StoredFile& file, const Fields& fields, FileFormat format) {
+  if (has_any_id(file.reader().columns()))
+    check_ids(file.reader().columns(), fields, fields, false);
+  check_times(file.reader());
   check_names(file.columns(), fields);
   const ReadRequest request{.columns = select_columns(file.columns(), fields), .wanted = fields};
   if (request.columns.empty()) fail(kInvalidArgument, "it has none of the table's columns");

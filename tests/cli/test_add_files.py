@@ -147,3 +147,31 @@ def test_a_nested_name_in_another_case_is_refused(nunatak, create):
     create("(a STRUCT<x: BIGINT, y: BIGINT>)")
     path = write(nunatak, "a.parquet", {"a": [{"X": 1, "y": 2}]})
     assert "letter case" in nunatak.error(*call(path))
+
+
+def test_field_ids_are_checked_at_every_depth(nunatak, create):
+    def field(name, kind, number):
+        return pa.field(name, kind, metadata={"PARQUET:field_id": str(number)})
+
+    create("(s STRUCT<x: BIGINT, y: BIGINT>)")
+    point = pa.struct([field("x", pa.int64(), 3), field("y", pa.int64(), 2)])
+    rows = pa.table([[{"x": 1, "y": 2}]], schema=pa.schema([field("s", point, 1)]))
+    assert "'x' has the field id 3" in nunatak.error(*call(write(nunatak, "a.parquet", rows)))
+
+
+def test_a_struct_with_none_of_the_tables_fields_is_no_crash(nunatak, create):
+    create("(id BIGINT, s STRUCT<renamed: BIGINT>)")
+    nunatak.run(*call(write(nunatak, "a.parquet", {"id": [1], "s": [{"old": 1}]})))
+    assert nunatak.json("scan", "default.t") == [{"id": 1, "s": {"renamed": None}}]
+
+
+def test_an_enum_is_text(nunatak, create):
+    path = nunatak.folder / "a.parquet"
+    pq.write_table(pa.table({"c": ["TEAL"]}), path, store_schema=False)
+    # pyarrow writes no ENUM, so the footer's annotation is changed.
+    path.write_bytes(path.read_bytes().replace(b"\x25\x00\x4c\x1c\0\0", b"\x25\x08\x4c\x4c\0\0"))
+    assert str(pq.read_metadata(path).schema.column(0).logical_type) == "Enum"
+    create("(c STRING)")
+    nunatak.run(*call(path))
+    nunatak.run("load", "db.t", path)
+    assert nunatak.json("scan", "default.t") == nunatak.json("scan", "db.t") == [{"c": "TEAL"}]

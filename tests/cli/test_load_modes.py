@@ -1,5 +1,7 @@
 """What a load does to a table."""
 
+import re
+
 import pytest
 
 from command import FIXES_JSONL, TRIPS_CSV, numbered_csv
@@ -49,7 +51,8 @@ def test_upsert(nunatak, mode, version):
 def test_upsert_names_a_repeated_key(trips):
     before = trips.stored_files()
     twice = trips.file("a.csv", "id,city\n4711,Bern\n2,Oslo\n4711,Rome\n")
-    assert "4711" in trips.error("load", "city.trips", twice, "--mode", "upsert", "--key", "id")
+    flags = ("--mode=upsert", "--key=id", "--partial")
+    assert "4711" in trips.error("load", "city.trips", twice, *flags)
     assert trips.stored_files() == before
 
 
@@ -89,3 +92,53 @@ def test_input_larger_than_memory_gives_a_file_for_each_partition(nunatak):
     nunatak.run("load", "db.t", rows, "--partition-by", "part", "--memory", "16MB")
     assert [file["record_count"] for file in nunatak.json("plan", "db.t")] == [87_500] * 8
     assert nunatak.ids("db.t") == list(range(700_000))
+
+
+@pytest.mark.parametrize("mode", ["copy-on-write", "merge-on-read"])
+def test_an_upsert_keeps_a_column_that_it_lacks_or_is_refused(nunatak, mode):
+    people = nunatak.file("a.csv", "id,name,pay\n1,a,10\n2,b,20\n")
+    nunatak.run("load", "db.t", people, f"--property=write.merge.mode={mode}")
+    upsert = (
+        "load",
+        "db.t",
+        nunatak.file("b.csv", "id,name\n1,z\n3,c\n"),
+        "--mode=upsert",
+        "--key=id",
+    )
+    assert "lacks the column 'pay'" in nunatak.error(*upsert)
+    nunatak.run(*upsert, "--partial")
+    rows = [tuple(row.values()) for row in nunatak.json("sql", "FROM db.t ORDER BY id")]
+    assert rows == [(1, "z", 10), (2, "b", 20), (3, "c", None)]
+    nunatak.run("load", "db.t", people)
+    assert "more than one row with the key id = '1'" in nunatak.error(*upsert, "--partial")
+
+
+@pytest.mark.parametrize(
+    ("later", "stored"), [("2.5", [10115, 2.5]), ("01067", ["10115", "01067"])]
+)
+def test_evolve_takes_whole_numbers_to_fractions_or_text(nunatak, later, stored):
+    nunatak.run("load", "db.t", nunatak.file("a.csv", "v,id\n10115,1\n"))
+    more = nunatak.file("b.csv", f"v,id\n{later},2\n")
+    assert "does not fit the type long" in nunatak.error("load", "db.t", more)
+    nunatak.run("load", "db.t", more, "--evolve")
+    assert nunatak.json("sql", "FROM db.t ORDER BY id") == [
+        {"v": value, "id": i + 1} for i, value in enumerate(stored)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "flags"), [("1.5", []), ("1", ["--partition-by=v"])], ids=["fractions", "partitions"]
+)
+def test_evolve_gives_the_statement_for_what_it_will_not_do(nunatak, first, flags):
+    nunatak.run("load", "db.t", nunatak.file("a.csv", f"v\n{first}\n"), *flags)
+    more = ("load", "db.t", nunatak.file("b.csv", "v\nx\n"), "--evolve")
+    statement = re.search(r"(ALTER|CREATE OR REPLACE) TABLE .*", nunatak.error(*more))[0]
+    nunatak.run("sql", statement)
+    nunatak.run(*more)
+    assert nunatak.json("sql", "FROM db.t ORDER BY v") == [{"v": first}, {"v": "x"}]
+
+
+def test_evolve_changes_no_value(nunatak):
+    nunatak.run("load", "db.t", nunatak.file("a.csv", "v\n9007199254740993\n"))
+    nunatak.attempt("load", "db.t", nunatak.file("b.csv", "v\n0.5\n"), "--evolve")
+    assert "9007199254740993" in nunatak.text("scan", "db.t")

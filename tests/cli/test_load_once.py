@@ -52,14 +52,14 @@ def test_only_new_files_are_loaded_however_they_are_named(nunatak):
     assert nunatak.ids("db.t") == [0, 1, 2, 3]
 
 
-def test_a_changed_file_is_reported_and_an_empty_one_waits(nunatak):
+def test_a_changed_file_fails_the_run_once_the_rest_is_loaded_and_an_empty_one_waits(nunatak):
     arrive(nunatak, range(3))
     nunatak.file("in/late.csv", "")
     nunatak.run(*ONCE)
     nunatak.file("in/000000.csv", numbered_csv([0, 10]))
     os.utime(nunatak.folder / nunatak.file("in/000001.csv", numbered_csv([7])), (1e9, 1e9))
     nunatak.file("in/late.csv", numbered_csv([5]))
-    done = nunatak.run(*ONCE).stderr
+    done = nunatak.error(*ONCE)
     assert "in/000000.csv has changed" in done
     assert "in/000001.csv has changed" in done
     assert "of which 2 changed" in done
@@ -204,6 +204,21 @@ def test_watch_loads_what_arrives(nunatak):
             assert any(b"Loaded 1 row from 1 file" in line for line in watcher.stderr)
         watcher.terminate()
     assert nunatak.ids("db.t") == [0, 1]
+
+
+def test_watch_waits_for_a_file_that_is_open_for_writing(nunatak):
+    arrive(nunatak, [])
+    with (nunatak.folder / "in/0.csv").open("w", buffering=1) as slow:
+        slow.write("id,part,text\n10,0,half\n")
+        with nunatak.start("load", "db.t", "in", "--watch", "--every=0.05s") as watcher:
+            for i in (1, 2):
+                arrive(nunatak, [i])
+                assert any(b"Loaded 1 row from 1 file" in line for line in watcher.stderr)
+            slow.write("11,0,whole\n")
+            slow.close()
+            assert any(b"Loaded 2 rows from 1 file" in line for line in watcher.stderr)
+            watcher.terminate()
+    assert nunatak.ids("db.t") == [1, 2, 10, 11]
 
 
 @pytest.mark.parametrize(

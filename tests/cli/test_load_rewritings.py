@@ -18,7 +18,7 @@ DATES = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y",
 TIMES = [" %H:%M:%S", "T%H:%M:%S", " %I:%M:%S %p"]
 NUMBERS = [("", "."), (",", "."), ("", ","), (".", ","), ("\u00a0", ","), ("'", ".")]
 TITLES = [[], [], ["Sales report", ""], ["# Exported: today", "# By: ERP"], ["Sales, March 2024"]]
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
 
 
 def make_rows(chance, count):
@@ -55,9 +55,12 @@ def as_csv(chance, rows, *, is_known):
     extra, end = [""] * chance.randrange(2), chance.choice(["\n", "\r\n", "\r"])
     out = io.StringIO(newline="")
     delimiter, quoting = chance.choice(",;\t|"), chance.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    if delimiter == mark and not is_known:  # "2,10" may be a list, and so would stay text.
+        delimiter = ";"
     writer = csv.writer(out, delimiter=delimiter, lineterminator=end, quoting=quoting)
     blank = chance.choice(["", delimiter * (len(columns) - 1)])
-    out.writelines(line + blank + end for line in chance.choice(TITLES))
+    for line in chance.choice(TITLES):  # A spreadsheet pads and quotes it; a person does neither.
+        out.write((f'"{line}"' if delimiter in line and blank else line) + blank + end)
     writer.writerow([case(name) + padding for name in columns] + extra)
     for row in rows:
         writer.writerow([spell(row[name]) for name in columns] + extra)
@@ -141,14 +144,3 @@ def test_only_the_header_or_only_the_rows_end_with_a_delimiter(nunatak):
         assert "the row has 3 fields" in nunatak.error(
             "load", "db.t", nunatak.file("a.csv", "id,n\n" + rows)
         )
-
-
-@pytest.mark.parametrize(
-    ("text", "flags", "warning"),
-    [
-        ("id\tn\n1\t2.000\n", ["--schema=id int, n int"], "'2.000' is read as 2; if its point"),
-        ("id,n\n1,\n", [], "column 'n' is loaded as string, because it holds no values"),
-    ],
-)
-def test_a_doubtful_reading_is_warned_of(nunatak, text, flags, warning):
-    assert warning in nunatak.run("load", "db.t", nunatak.file("a.csv", text), *flags).stderr

@@ -128,9 +128,9 @@ def test_schema_files(nunatak, text):
 
 def test_dry_run_shows_the_dialect_and_writes_nothing(nunatak):
     rows = nunatak.file("a.csv", "Sales\n\nday;städt;sum\n31.03.2024;x;1.234,5\n".encode("cp1252"))
-    shown = " ".join(nunatak.text("load", "db.t", rows, "--dry-run").split())
+    shown = " ".join(nunatak.text("load", "db.t", rows, "--dry-run", "--encoding=cp1252").split())
     for part in (
-        "encoding Windows-1252",
+        "encoding cp1252",
         "delimiter ';'",
         "decimal mark ','",
         "sum double",
@@ -156,8 +156,8 @@ def test_evolve_adds_and_widens_in_the_same_commit(nunatak):
     }  # fmt: skip
     assert nunatak.ids("db.t") == [1, 3, 3000000000]
     assert len(list(nunatak.warehouse.rglob("*.metadata.json"))) == 2
-    wrong = nunatak.file("d.csv", "id,other\nx,1\n")
-    assert "'x' does not fit the type long" in nunatak.error("load", "db.t", wrong, "--evolve")
+    wrong = nunatak.file("d.csv", "id,price,other\n1,x,1\n")
+    assert "'x' does not fit the type decimal" in nunatak.error("load", "db.t", wrong, "--evolve")
     assert "other" not in types(nunatak)
 
 
@@ -200,7 +200,10 @@ def test_rejects_keep_each_bad_row_with_its_place(nunatak):
         ("b.jsonl", i) for i in (2, 3, 4)
     ]
     assert bad[8]["row"] == 2
-    assert bad[8]["reason"] == "column 'id': '1099511627776' does not fit the type int"
+    assert (
+        bad[8]["reason"]
+        == "column 'id': '1099511627776' does not fit the type int: it is out of range"
+    )
 
 
 def test_rejects_of_a_large_file(nunatak):

@@ -172,3 +172,11 @@ def test_a_view_reads_its_own_catalog_whatever_the_reader_calls_it(nunatak):
     assert nunatak.json("sql", "ATTACH 'far' AS far; FROM far.db.v") == [{"id": 1}]
     elsewhere = "ATTACH 'far' AS far; CREATE VIEW far.db.w AS FROM db.t"
     assert "current catalog" in nunatak.error("sql", elsewhere)
+
+
+def test_a_variable_that_nobody_set_is_refused(trips):
+    condition = "city >= '${cutoff}'"
+    assert "${cutoff}" in trips.error("sql", f"DELETE FROM city.trips WHERE {condition}")
+    assert "${cutoff}" in trips.error("scan", "city.trips", "--where", condition, code=2)
+    assert len(trips.ids("city.trips")) == 8
+    assert trips.json("sql", "SELECT $$${kept}$$ AS text") == [{"text": "${kept}"}]

@@ -253,8 +253,8 @@ def test_casts_compare_values_and_not_encodings(events):
         ("SELECT variant_get(parse_json('1'), 'a')", "is not a path"),
         ("INSERT INTO db.t VALUES (1, 'text')", "invalid JSON"),
         ("""INSERT INTO db.t VALUES (1, '{"a": 1, "a": 2}')""", "given twice"),
-        ("INSERT INTO db.t VALUES (parse_json('1.5'), NULL)", "not a whole number"),
-        ("ALTER TABLE db.t ADD COLUMN w VARIANT DEFAULT '1'", "is not a value for column 'w'"),
+        ("INSERT INTO db.t VALUES (parse_json('1.5'), NULL)", "without rounding"),
+        ("ALTER TABLE db.t ADD COLUMN w VARIANT DEFAULT '1'", "the type variant takes no constant"),
         ("ALTER TABLE db.t ADD PARTITION FIELD v", "variant"),
         ("CREATE TABLE db.u (v VARIANT)", "format-version 3"),
     ],
@@ -294,7 +294,7 @@ def test_operations_keep_the_bytes(nunatak, file_format, mode):
         return sorted(rows["id"].to_pylist())
 
     load(range(6))
-    load([5, 6, 7], "--mode", "upsert", "--key", "id")
+    load([5, 6, 7], "--mode", "upsert", "--key", "id", "--partial")
     nunatak.run("sql", f"""DELETE FROM db.t WHERE v.a::INT = 1; UPDATE db.t SET n = 1 WHERE id < 5;
         MERGE INTO db.t t USING (SELECT * REPLACE (id + id % 2 * 100 AS id) FROM db.t) s
           ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *;

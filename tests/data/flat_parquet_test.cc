@@ -65,8 +65,9 @@ std::unique_ptr<parquet::ParquetFileReader> opened_by_arrow(const std::string& b
 }
 
 Batch read_by_arrow(const std::string& bytes) {
-  return unwrap(unwrap(arrow_reader(opened_by_arrow(bytes), kBatchRows)->ReadTable())
-                    ->CombineChunksToBatch());
+  const auto reader = unwrap(
+      parquet::arrow::FileReader::Make(arrow::default_memory_pool(), opened_by_arrow(bytes)));
+  return unwrap(unwrap(reader->ReadTable())->CombineChunksToBatch());
 }
 
 std::unique_ptr<FileReader> opened_by_us(const std::string& bytes) {

@@ -119,9 +119,10 @@ TEST(ForeignFiles, AvroHasMoreLogicalTypes) {
             "glad,1969-12-31T23:59:59.999000,00:00:01.500000,-1.28," + uuid + R"(,{"k":5})");
 }
 
-TEST(ForeignFiles, AvroUnionsOfSeveralTypesAreRefusedByName) {
+TEST(ForeignFiles, AvroUnionsWithNoCommonTypeAreRefusedByName) {
   const Lake lake("either long");
-  import_avro(lake, R"({"name": "either", "type": ["string", "long"]})", "\x02\x02");
+  import_avro(lake, R"({"name": "either", "type": [{"type": "array", "items": "int"}, "long"]})",
+              "\x02\x02");
   EXPECT_TRUE(fails(kUnsupported, "union", [&] { lake.rows(); }));
 }
 

@@ -73,7 +73,7 @@ TEST(IncomingRows, ThatDoNotFitAreRefusedAndLeaveNothing) {
       {"long", arrow::uint64(), "[18446744073709551615]"},
       {"long", arrow::float64(), "[1.5]"},
       {"long", arrow::boolean(), "[true]"},
-      {"float", arrow::float64(), "[0.1234567890123]"},
+      {"float", arrow::float64(), "[1e39]"},
       {"double", arrow::int64(), "[9007199254740993]"},
       {"decimal(4, 2)", arrow::decimal128(9, 2), R"(["100.00"])"},
       {"decimal(9, 2)", arrow::decimal128(9, 3), R"(["1.234"])"},

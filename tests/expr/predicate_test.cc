@@ -79,7 +79,7 @@ TEST(Predicate, MeansWhatItDoesInSql) {
         {"c LIKE 'a!%' ESCAPE '!'", "010000"},
         {"c LIKE '%'", "111110"},
         {"c LIKE '%t%s'", "000100"},
-        {"c LIKE 'a\\_'", "000010"},
+        {"c LIKE 'a\\_' ESCAPE '!'", "000010"},
         {"c = 'it''s'", "000100"},
         {"c > 'az'", "001100"}}},
       {"binary", {"7F", "80"}, {{"c > X'7F'", "010"}}},

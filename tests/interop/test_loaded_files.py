@@ -90,3 +90,22 @@ def test_sparks_avro_files_load(loader, spark, table):
             TIMESTAMP_NTZ '2024-01-01 09:00:00' AS local""")
     loader.run("load", table, *(row["file_path"] for row in loader.json("plan", f"{table}_avro")))
     assert loader.json("scan", table) == loader.json("scan", f"{table}_avro")
+
+
+@pytest.mark.parametrize(
+    ("file_format", "mode"), [("orc", "CORRECTED"), ("parquet", "LEGACY"), ("parquet", "CORRECTED")]
+)
+def test_sparks_old_dates_load_as_spark_reads_them(loader, spark, table, file_format, mode):
+    days = ["0001-01-01", "1000-02-28", "1500-06-01", "1582-10-04", "1582-10-15", "2024-01-01"]
+    folder = loader.folder / "out"
+    settings = [f"spark.sql.parquet.{kind}RebaseModeInWrite" for kind in ("datetime", "int96")]
+    for key in settings:
+        spark.session.conf.set(key, mode)
+    rows = spark.session.sql(f"""SELECT date(x) AS d, timestamp(x || ' 12:00:00Z') AS t,
+        array(date(x)) AS l FROM explode(array({str(days)[1:-1]})) AS days(x)""")
+    rows.coalesce(1).write.format(file_format).save(str(folder))
+    for key in settings:
+        spark.session.conf.unset(key)
+    loader.run("load", table, folder)
+    loaded = [(row["d"], row["t"][:19], row["l"]) for row in loader.json("scan", table)]
+    assert loaded == [(day, f"{day}T12:00:00", [day]) for day in days]

@@ -11,6 +11,7 @@ echo "master $(head -c 32 /dev/urandom | base64)" > keys
 mkdir incoming
 for id in 1 2 3 4 5; do
   printf 'id,name\n%s,row %s\n' $id $id > incoming/$id.csv
+  touch -d "@$(date +%s)" incoming/$id.csv # An archive keeps only whole seconds.
   nunatak load db.loaded incoming --once
   nunatak load db.secret incoming/$id.csv --property encryption.key-id=master
 done

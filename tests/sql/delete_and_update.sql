@@ -50,7 +50,7 @@ UPDATE t SET id = NULL WHERE id = 8;
 UPDATE t SET price = id * 1300;
 --! column 'price'
 UPDATE t SET id = id / 2;
---! 3.5 is not a whole number
+--! '3.5' does not fit
 UPDATE t SET loc = NULL, loc.x = 1;
 --! set twice
 UPDATE t SET prise = 1;

@@ -89,27 +89,27 @@ SELECT c, l[1].z FROM dots;
 CREATE TABLE prices (id INT, price DECIMAL(3, 1), code STRING);
 INSERT INTO prices VALUES (2, 1.3, '1.5'), (20, 2.0, '20.0');
 DELETE FROM prices WHERE id = '1.5';
---! '1.5' would be rounded
+--! '1.5' does not fit
 DELETE FROM prices WHERE id IN ('7', '15e-1');
---! '15e-1' would be rounded
+--! '15e-1' does not fit
 UPDATE prices SET id = 0 WHERE price BETWEEN '1.25' AND '1.3';
---! '1.25' would be rounded
+--! '1.25' does not fit
 DELETE FROM prices WHERE id = code;
---! '1.5' would be rounded
+--! '1.5' does not fit
 MERGE INTO prices p USING (SELECT code FROM prices) s ON p.id = s.code WHEN MATCHED THEN DELETE;
---! '1.5' would be rounded
+--! '1.5' does not fit
 WITH c AS NOT MATERIALIZED (SELECT id FROM prices WHERE id = code)
   DELETE FROM prices WHERE id IN (FROM c) OR id + 1 IN (FROM c);
---! '1.5' would be rounded
+--! '1.5' does not fit
 UPDATE prices SET id = 0 WHERE id = (SELECT min(code) FROM prices);
---! '1.5' would be rounded
+--! '1.5' does not fit
 CREATE VIEW rounding AS FROM prices p WHERE id = (SELECT code FROM prices WHERE id = p.id);
 MERGE INTO prices p USING rounding r ON p.id = r.id WHEN MATCHED THEN DELETE;
---! '1.5' would be rounded
+--! '1.5' does not fit
 DELETE FROM prices WHERE id = ('{"a": 1.5}' -> 'a');
---! '1.5' would be rounded
+--! '1.5' does not fit
 DELETE FROM prices WHERE [id] = '[1.5]';
---! '1.5' would be rounded
+--! '1.5' does not fit
 SELECT id FROM prices WHERE id = (SELECT min(code) FROM prices)::INT AND id = (SELECT '2');
 --> 2
 SELECT id = '2.0', id = '0.2e1', price = '1.30', id = '1.5'::INT, id = CAST(code AS INT) FROM prices ORDER BY id;

@@ -19,7 +19,7 @@ INSERT INTO t VALUES (1, 'a', 1), (1, 'a', 3000000000);
 --! column 'n', of type int
 --! 3000000000
 INSERT INTO t VALUES (1, 'a', 1.5);
---! 1.5 is not a whole number
+--! '1.5' does not fit
 INSERT INTO t VALUES (1, 'a', 'many');
 --! 'many'
 INSERT INTO t VALUES (NULL, 'a', 1);
@@ -68,7 +68,7 @@ SELECT count(*) FROM every WHERE b AND f = 0.1 AND d > 1e308 AND m = 1.01 AND da
 INSERT INTO every (st) VALUES (named_struct('a', 1, 'c', 2));
 --! column 'st': it has no field 'c'
 INSERT INTO every (li) VALUES ([1, 2.5]);
---! 2.5 is not a whole number
+--! '2.5' does not fit
 INSERT INTO every (x) VALUES (X'00');
 --! column 'x'
 INSERT INTO every (t) VALUES ('24:00:00');

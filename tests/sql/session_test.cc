@@ -236,6 +236,14 @@ TEST_F(ForeignView, IsRefusedWhereItMayNot) {
     EXPECT_ERROR(kUnsupported, "cannot be run",
                  read_view("spark", "SELECT " + value + " AS n FROM t"));
   }
+  for (const std::string query :
+       {"cast('2024-01-01 1:2' AS timestamp) AS n", "cast(n || '' AS date) AS n", "n / 3.0 AS n",
+        "avg(n * 1.5) AS n", "trim('x', 'xax') AS n", "cast('abc' AS varchar(2)) AS n",
+        "cast(n * 1.5 AS int) AS n"}) {
+    for (const char* dialect : {"spark", "trino"})
+      EXPECT_ERROR(kUnsupported, "may mean", read_view(dialect, "SELECT " + query + " FROM t"));
+  }
+  EXPECT_ERROR(kUnsupported, "ORDER BY", read_view("spark", "SELECT n FROM t ORDER BY n"));
   EXPECT_ERROR(kUnsupported, "dialect is unknown", read_view("hive", "SELECT 1 AS n"));
   EXPECT_ERROR(kInvalidArgument, "in the dialect 'spark'",
                read_view("spark", "SELECT n FROM t DISTRIBUTE BY n"));

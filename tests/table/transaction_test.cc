@@ -102,15 +102,17 @@ TEST(Upsert, RewritesOnlyFilesWithAMatch) {
   EXPECT_EQ(lake.rows(), "1,0 20,0 4,0 5,1 6,1 9,0");
 }
 
-TEST(Upsert, MatchesNullKeysAndReplacesEveryRowOfAKey) {
+TEST(Upsert, MatchesNullKeysAndRefusesAKeyThatEitherSideHasTwice) {
   for (const std::string mode : {"copy-on-write", "merge-on-read"}) {
     const Lake lake("a int, b string, v int", "", write_mode(3, mode));
     lake.append({{1, kNull, 0}, {1, "", 0}, {kNull, kNull, 0}, {2, "x", 0}, {2, "x", 0}});
     const auto upsert = [&](const Records& rows, const std::vector<std::string>& key) {
       lake.change([&](Transaction& tx) { tx.upsert(lake.stream(rows), key); });
     };
-    upsert({{1, kNull, 1}, {2, "x", 1}}, {"a", "b"});
-    EXPECT_EQ(lake.rows(), "1,,0 1,null,1 2,x,1 null,null,0");
+    upsert({{1, kNull, 1}}, {"a", "b"});
+    EXPECT_TRUE(fails(kInvalidArgument, "more than one row with the key a = '2'",
+                      [&] { upsert({{2, "x", 1}}, {"a", "b"}); }));
+    EXPECT_EQ(lake.rows(), "1,,0 1,null,1 2,x,0 2,x,0 null,null,0");
     EXPECT_TRUE(
         fails(kInvalidArgument, "77", [&] { upsert({{77, "p", 1}, {77, "q", 2}}, {"a"}); }));
     EXPECT_TRUE(fails(kInvalidArgument, "key", [&] { upsert({{1, "p", 1}}, {}); }));

@@ -8,12 +8,10 @@ from nunatak import _native
 from nunatak._frames import is_dask_frame, stream_of
 from nunatak._native import UpsertResult, WriteResult
 from nunatak._options import Properties, filled, listed, texts_of
-from nunatak._rows import columns_of
 from nunatak._values import literal_of
 from nunatak._workers import callbacks, partition_writer
 from nunatak.exceptions import ValidationError
 from nunatak.expressions import Filter, _native_filter
-from nunatak.schema import Schema
 from nunatak.table._scan import ALWAYS_TRUE
 from nunatak.table.metadata import TableMetadata
 from nunatak.table.update import ManageSnapshots, UpdateSchema, UpdateSortOrder, UpdateSpec
@@ -23,15 +21,6 @@ def _options(snapshot_properties: Properties | None, branch: str) -> _native.Wri
     if branch is None:
         raise ValueError("a write needs a branch; to stage one, write to a new branch")
     return filled(_native.WriteOptions(), branch=branch, summary=texts_of(snapshot_properties))
-
-
-def _require_whole_rows(rows: _native.Stream, schema: Schema) -> None:
-    given = {column.name.lower() for column in columns_of(rows).fields}
-    if absent := [repr(one.name) for one in schema.fields if one.name.lower() not in given]:
-        raise ValidationError(
-            f"an upsert replaces whole rows, and these lack {', '.join(absent)}; "
-            "to set only some columns, use MERGE in sql()"
-        )
 
 
 class Writes:
@@ -120,19 +109,18 @@ class Writes:
         case_sensitive: bool = True,
         branch: str = "main",
         snapshot_properties: Properties | None = None,
+        *,
+        partial: bool = False,
     ) -> UpsertResult:
-        """Each row replaces the table's rows with its key, or is added.
+        """Each row replaces the table's row with its key, or is added.
 
-        The default key is the identifier fields. A key that `df` has twice is an error, and so is
-        an absent column, whose values would be lost.
+        The default key is the identifier fields. A key that `df` or the table has twice is an
+        error. So is an absent column, unless the upsert is `partial`, which keeps its values.
         """
-        rules = (when_matched_update_all, when_not_matched_insert_all)
+        rules = (when_matched_update_all, when_not_matched_insert_all, partial)
         options = _options(snapshot_properties, branch)
-        rows = stream_of(df)
-        if when_matched_update_all:
-            _require_whole_rows(rows, self._metadata().schema())
         with self._opened() as transaction:
-            return transaction.upsert(rows, listed(join_cols), *rules, options)
+            return transaction.upsert(stream_of(df), listed(join_cols), *rules, options)
 
     def apply_changes(
         self,

@@ -1,0 +1,100 @@
+-- Decimals are divided and averaged as decimals.
+CREATE NAMESPACE db;
+USE db;
+CREATE TABLE money (id INT, m DECIMAL(10, 2));
+INSERT INTO money VALUES (0, 2.01), (2, 1.13), (3, -1.13);
+SELECT typeof(m / 2), m / 2, typeof(id / 2), typeof(m / 2e0) FROM money WHERE id = 0;
+--> DECIMAL(38,12)|1.005000000000|DOUBLE|DOUBLE
+SELECT avg(m), typeof(avg(id)), avg(m) FILTER (WHERE id > 9), avg(DISTINCT abs(m)) FROM money;
+--> 0.670000000000|DOUBLE|NULL|1.570000000000
+SELECT avg(m) OVER (ORDER BY id ROWS 1 PRECEDING) FROM money ORDER BY id;
+--> 2.010000000000
+--> 1.570000000000
+--> 0.000000000000
+SELECT 2.0 / 3, -2.0 / 3, 1 / 0.3, 12345678901234567890.12 / 0.000000000000000000000007 IS NULL;
+--! more than 38 digits
+SELECT 2.0 / 3, -2.0 / 3, 1 / 0.3, 99999999999999999999999999.99 / 333333333333333333333333333.3;
+--> 0.66666666667|-0.66666666667|3.3333333333|0.300000000000
+UPDATE money SET m = m / 2;
+SELECT m FROM money ORDER BY id;
+--> 1.01
+--> 0.57
+--> -0.57
+
+-- A division by zero is an error, where it is reached.
+UPDATE money SET m = 5 / id;
+--! division by zero
+SELECT m / 0 FROM money;
+--! division by zero
+SELECT 7 % id FROM money;
+--! division by zero
+SELECT 7 // 0;
+--! division by zero
+SELECT 1e0 / 0e0;
+--! division by zero
+SELECT count(6 / nullif(id, 0)), sum(CASE WHEN id > 0 THEN 6 / id END), count(NULL / 0) FROM money;
+--> 2|5.0|0
+SELECT id FROM money WHERE id <> 0 AND 6 / id = 2;
+--> 3
+
+-- Text with an offset is an instant or an error.
+CREATE TABLE events (raw STRING, ts TIMESTAMPTZ, local TIMESTAMP, day DATE);
+INSERT INTO events VALUES ('2024-03-11T23:30:00-05:00', NULL, NULL, '2024-03-01');
+UPDATE events SET ts = CAST(raw AS TIMESTAMP);
+--! no place for its time zone
+SELECT TRY_CAST(raw AS TIMESTAMP) FROM events;
+--! no place for its time zone
+UPDATE events SET ts = raw;
+UPDATE events SET local = ts;
+--! AT TIME ZONE
+UPDATE events SET local = ts AT TIME ZONE 'America/New_York';
+SELECT hour(ts), hour(local) FROM events;
+--> 4|0
+UPDATE events SET local = now();
+DELETE FROM events WHERE day >= '2024-03-01 12:00';
+--# No rows changed
+DELETE FROM events WHERE day BETWEEN '2024-03-01 00:00:00.000000001' AND '2024-03-02';
+--# No rows changed
+
+-- A zoned time keeps its nanoseconds and its zone.
+CREATE TABLE ticks (t TIMESTAMPTZ_NS) TBLPROPERTIES ('format-version' = 3);
+INSERT INTO ticks VALUES ('2024-03-01 12:00:00.000000001+02:00');
+CREATE TABLE copied TBLPROPERTIES ('format-version' = 3) AS SELECT min(t) AS t FROM ticks;
+SHOW CREATE TABLE copied;
+--~ TIMESTAMPTZ_NS
+SET TIME ZONE 'Asia/Tokyo';
+SELECT hour(t), epoch_ns(t), t::TIMESTAMP_NS::STRING, t::STRING, t > TIMESTAMPTZ '2024-03-01 10:00:00Z',
+  t = '2024-03-01 19:00:00.000000001', t::DATE, t::VARIANT::TIMESTAMPTZ_NS = t FROM copied;
+--> 19|1709287200000000001|2024-03-01 19:00:00.000000001|2024-03-01 10:00:00.000000001+00:00|true|true|2024-03-01|true
+SET TIME ZONE 'UTC';
+SELECT count(*) FROM ticks JOIN copied USING (t) WHERE t - INTERVAL 1 HOUR < now() AND year(t) = 2024;
+--> 1
+
+-- Forms that can only be mistakes.
+CREATE TABLE logs (error STRING, tags ARRAY<STRING>);
+INSERT INTO logs VALUES ('a_b', ['p']), ('ERROR', []), ('a\xb', NULL);
+DELETE FROM logs WHERE tags[0] IS NULL;
+--! the first is [1]
+DELETE FROM logs WHERE error = "ERROR";
+--! for text, write 'ERROR'
+DELETE FROM logs WHERE error LIKE 'a\_b';
+--! add ESCAPE '\'
+SELECT error FROM logs WHERE error LIKE 'a\_b' ESCAPE '\' AND error = error AND map(0, 1)[0] = 1;
+--> a_b
+ATTACH 'dbname=shop password=dummy' AS pg (TYPE postgres);
+--! postgres
+ATTACH '${folder}/other.duckdb' AS other;
+--! takes an Iceberg warehouse
+
+-- A column is given another type by writing it anew.
+CREATE TABLE counts (id INT NOT NULL COMMENT 'first', n BIGINT, note STRING);
+INSERT INTO counts VALUES (1, 9007199254740993, '007');
+ALTER TABLE counts REWRITE COLUMN n AS DOUBLE;
+--! 9007199254740993
+ALTER TABLE counts REWRITE COLUMN note AS INT;
+--! leading zero
+ALTER TABLE counts REWRITE COLUMN id AS STRING;
+SELECT typeof(id), * FROM counts;
+--> VARCHAR|1|9007199254740993|007
+SHOW CREATE TABLE counts;
+--~ id STRING NOT NULL COMMENT 'first'
