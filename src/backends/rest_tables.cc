@@ -237,7 +237,7 @@ TableState Tables::register_table(const TableName& name, const std::string& loca
                            ? find_dropped(names_, name.space, metadata.uuid, parent_of(location))
                            : std::nullopt;
   if (dropped) forget_drop(names_, *dropped);
-  return dropped && !dropped->was_borrowed ? table : mark_borrowed(name, table);
+  return dropped && dropped->is_still_ours(metadata) ? table : mark_borrowed(name, table);
 }
 
 TableState Tables::enter(const TableName& name, const std::string& location) {

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "io/path.h"
+#include "metadata/ownership.h"
 
 namespace nunatak {
 namespace {
@@ -21,6 +22,10 @@ bool succeeds(const std::function<void()>& work) {
 
 }  // namespace
 
+bool DroppedTable::is_still_ours(const TableMetadata& table) const {
+  return !was_borrowed && claim == claim_of(table);
+}
+
 bool drop_restorably(CatalogBackend& catalog, Runtime& runtime, const TableName& name) {
   DroppedTable dropped{name};
   // A damaged table can be dropped too.
@@ -29,6 +34,7 @@ bool drop_restorably(CatalogBackend& catalog, Runtime& runtime, const TableName&
     if (!table) return;
     dropped.metadata_location = table->location;
     dropped.uuid = table->metadata->uuid;
+    dropped.claim = claim_of(*table->metadata);
     dropped.was_borrowed = true;
     dropped.was_borrowed = !catalog.ownership(name, *table).why_borrowed.empty();
   });
@@ -95,7 +101,8 @@ std::vector<DroppedTable> dropped_tables(NameStore& names, const Namespace& spac
                      note["metadata-location"].string(),
                      note["uuid"].string(),
                      note["borrowed"].boolean(),
-                     key});
+                     key,
+                     note["claim"].int64()});
     });
   }
   std::ranges::sort(all, std::greater(), &DroppedTable::dropped_ms);
@@ -129,7 +136,7 @@ void record_drop(NameStore& names, const DroppedTable& table) {
   JsonWriter out;
   out.begin_object().member("name", table.name.name).member("dropped-ms", table.dropped_ms);
   out.member("metadata-location", table.metadata_location).member("uuid", table.uuid);
-  out.member("borrowed", table.was_borrowed).end_object();
+  out.member("borrowed", table.was_borrowed).member("claim", table.claim).end_object();
   names.update_notes(table.name.space, {{table.key, out.take()}}, oldest);
 }
 

@@ -11,12 +11,16 @@
 namespace nunatak {
 
 struct DroppedTable {
+  // Whether the catalog owned it when it was dropped, and no other has adopted it since.
+  bool is_still_ours(const TableMetadata& table) const;
+
   TableName name;
   int64_t dropped_ms = 0;
   std::string metadata_location;
   std::string uuid;
   bool was_borrowed = false;
   std::string key;  // Of its note.
+  int64_t claim = 0;
 };
 
 // Drops the name, and leaves the files. False if the catalog could not record how to restore it.

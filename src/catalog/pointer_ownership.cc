@@ -60,7 +60,7 @@ bool PointerOwnership::is_borrowed_if_registered(const TableName& name, const Ta
     if (store_.pointer(twin)) return store_.is_borrowed(twin, table);
   }
   const auto dropped = find_dropped(store_, name.space, table.uuid, folder);
-  return !dropped || dropped->was_borrowed;
+  return !dropped || !dropped->is_still_ours(table);
 }
 
 std::optional<bool> PointerOwnership::mark(const TableName& name, const TableMetadata& base,

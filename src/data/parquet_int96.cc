@@ -2,6 +2,8 @@
 
 #include <parquet/column_reader.h>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "data/parquet_file.h"
 
 namespace nunatak {
@@ -22,10 +24,14 @@ Int96Survey survey_int96(const ParquetFile& file) {
       for (int64_t count = 0;
            column->ReadBatch(kStep, levels.data(), &levels[kStep], values.data(), &count) > 0;) {
         for (const parquet::Int96& one : std::span(values).first(count)) {
-          survey.has_nanoseconds |=
-              (int64_t{static_cast<int32_t>(one.value[1])} * (int64_t{1} << 32) + one.value[0]) %
-                  1000 !=
-              0;
+          const int64_t nanoseconds =
+              int64_t{static_cast<int32_t>(one.value[1])} * (int64_t{1} << 32) + one.value[0];
+          // Spark's count overflows near the year 290,000, and Arrow reads both parts as unsigned.
+          if (nanoseconds < 0 || static_cast<int32_t>(one.value[2]) < 0) {
+            fail(kUnsupported, "column {} has an INT96 timestamp with a negative day or time",
+                 excerpt(file.metadata->schema()->Column(leaf)->name()));
+          }
+          survey.has_nanoseconds |= nanoseconds % 1000 != 0;
           survey.has_far_years |=
               std::abs(int64_t{one.value[2]} - kJulianDayOf1970) > kMaxDaysInNanoseconds;
         }

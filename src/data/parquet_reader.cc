@@ -114,14 +114,18 @@ class ParquetReader : public FileReader {
     for (const auto& field : file_.manifest.schema_fields) {
       columns_.push_back(column_from(metadata, field, 0));
     }
+    // Early versions of parquet-rs left the footer's count at 0.
+    const bool is_counted = metadata.num_rows() != 0;
+    const int64_t max_rows = is_counted ? metadata.num_rows() : INT64_MAX;
     for (int i = 0; i < metadata.num_row_groups(); ++i) {
       const auto row_group = metadata.RowGroup(i);
       const int64_t rows = row_group->num_rows();
-      if (rows < 0 || rows > metadata.num_rows() - starts_.back()) break;
+      if (rows < 0 || rows > max_rows - starts_.back()) break;
       starts_.push_back(starts_.back() + rows);
       for (const RowRange part : parts_of(file_, *row_group)) segments_.push_back({i, part});
     }
-    if (starts_.back() != metadata.num_rows() || starts_.size() - 1 != metadata.num_row_groups()) {
+    if ((is_counted && starts_.back() != max_rows) ||
+        starts_.size() - 1 != metadata.num_row_groups()) {
       fail(kCorrupt, "its row groups do not add up to its {} rows", metadata.num_rows());
     }
   }

@@ -1,6 +1,5 @@
 // Writes each fuzzer's first inputs to ROOT/NAME/.
-#include <filesystem>
-#include <fstream>
+#include "fuzz/seed_corpus.h"
 
 #include "avro/container.h"
 #include "base/error.h"
@@ -17,20 +16,6 @@
 
 namespace nunatak::test {
 namespace {
-
-class Corpus {
- public:
-  explicit Corpus(std::filesystem::path root) : root_(std::move(root)) {}
-
-  void add(const char* fuzzer, std::string_view bytes) {
-    std::filesystem::create_directories(root_ / fuzzer);
-    std::ofstream(root_ / fuzzer / str("seed-{}", count_++), std::ios::binary) << bytes;
-  }
-
- private:
-  std::filesystem::path root_;
-  int count_ = 0;
-};
 
 void add_avro(Corpus& corpus, FileIO& io, const std::string& path) {
   corpus.add("avro", io.read_file(path, SIZE_MAX));
@@ -154,4 +139,7 @@ int main(int count, char** arguments) {
   add_texts(corpus);
   add_variants(corpus);
   add_shapes(corpus);
+  add_pages(corpus);
+  add_csv(corpus);
+  add_statements(corpus);
 }

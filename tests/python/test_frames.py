@@ -74,17 +74,17 @@ def test_nanoseconds_are_kept_in_v3_and_refused_before(lake):
 
 
 @pytest.mark.parametrize(
-    ("frame", "error"),
+    "frame",
     [
-        (pa.table({"n": pa.array([2**63], pa.uint64())}), ValidationError),
-        (pa.table({"n": [1.5]}), ValidationError),
-        (pl.DataFrame({"n": ["many"]}), ValidationError),
-        (pd.DataFrame({"n": [timedelta(1)]}), (ValidationError, UnsupportedError)),
+        pa.table({"n": pa.array([2**63], pa.uint64())}),
+        pa.table({"n": [1.5]}),
+        pl.DataFrame({"n": ["many"]}),
+        pd.DataFrame({"n": [timedelta(milliseconds=1500)]}),
     ],
 )
-def test_a_value_that_does_not_fit_names_its_column(lake, frame, error):
+def test_a_value_that_does_not_fit_names_its_column(lake, frame):
     table = lake.create_table("db.t", "n long")
-    with pytest.raises(error, match="'n'"):
+    with pytest.raises(ValidationError, match="'n'"):
         table.append(frame)
     assert table.refresh().snapshots() == []
 
@@ -92,7 +92,6 @@ def test_a_value_that_does_not_fit_names_its_column(lake, frame, error):
 @pytest.mark.parametrize(
     "frame",
     [
-        pl.DataFrame({"took": [timedelta(1)]}),
         pl.DataFrame({"took": pl.Series([object()], dtype=pl.Object)}),
         pl.DataFrame({"took": pl.Series([2**100], dtype=pl.Int128)}),
         pd.DataFrame({"took": pd.period_range("2024-01", periods=2, freq="M")}),
@@ -110,10 +109,9 @@ def test_an_index_that_differs_from_its_column_is_refused(numbers):
 
 
 def test_the_conversions_that_are_not_exact(lake):
-    table = lake.create_table("db.t", "narrow float, plain timestamp, zoned timestamptz, n double")
-    given = {"narrow": 0.1, "plain": NOON.replace(tzinfo=OSLO), "zoned": NOON, "n": np.nan}
-    table.append(pd.DataFrame([given]))
-    stored = [float(np.float32(0.1)), NOON.replace(hour=10), NOON.replace(tzinfo=UTC), None]
+    table = lake.create_table("db.t", "narrow float, zoned timestamptz, n double")
+    table.append(pd.DataFrame([{"narrow": 0.1, "zoned": NOON, "n": np.nan}]))
+    stored = [float(np.float32(0.1)), NOON.replace(tzinfo=UTC), None]
     assert list(table.scan().to_pylist()[0].values()) == stored
 
 

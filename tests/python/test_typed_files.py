@@ -121,6 +121,16 @@ def test_a_duration_is_its_seconds(lake, tmp_path):
     assert rows_of(lake) == [{"whole": 3600, "fine": 1.5}]
 
 
+def test_a_footer_that_counts_no_rows_is_read_by_its_row_groups(lake, tmp_path):
+    path = tmp_path / "a.parquet"
+    pq.write_table(pa.table({"n": range(33)}), path)
+    count_and_row_groups = b"\x16\x42\x19\x1c"  # In Thrift's compact form.
+    assert path.read_bytes().count(count_and_row_groups) == 1
+    path.write_bytes(path.read_bytes().replace(count_and_row_groups, b"\x16\x00\x19\x1c"))
+    lake.load("db.t", path)
+    assert len(rows_of(lake)) == 33
+
+
 def test_int96_is_whole_or_refused(lake, tmp_path):
     def written(name, values):
         path = tmp_path / f"{name}.parquet"
@@ -132,6 +142,9 @@ def test_int96_is_whole_or_refused(lake, tmp_path):
     far = [datetime(1, 1, 1, tzinfo=UTC), datetime(9999, 12, 31, 1, 2, 3, 4, tzinfo=UTC)]
     lake.load("db.far", written("far", far), schema="t timestamptz")
     assert [row["t"] for row in rows_of(lake, "db.far")] == far
+
+    with pytest.raises(UnsupportedError, match="negative day"):
+        lake.load("db.far", written("farther", pa.array([-(10**18)], pa.timestamp("us"))))
 
     moment = pd.Timestamp("2024-03-01 12:00:00.123456789")
     fine = written("fine", pa.array([moment], pa.timestamp("ns")))

@@ -3,6 +3,8 @@ add_executable(simulator ${sources})
 target_precompile_headers(simulator PRIVATE ${NUNATAK_STD_HEADERS})
 target_link_libraries(simulator PRIVATE test_support)
 add_test(NAME simulator COMMAND simulator 1 500)
+# A table is dropped, adopted by a catalog that has no identity, and registered again.
+add_test(NAME simulator-adopted-after-drop COMMAND simulator 31325 --bystanders)
 
 # A simulator that passes without a rule could not tell whether that rule works.
 foreach(rule file-removed delete-lost second-vector row-changed new-rows)
