@@ -17,6 +17,10 @@ MERGE = """
 """
 
 
+def wait_for_the_next_second():
+    time.sleep(1)  # An orphan is younger than its table, and a store tells only whole seconds.
+
+
 def texts(rows):
     return dict(zip(rows["id"].to_pylist(), rows["text"].to_pylist(), strict=True))
 
@@ -31,6 +35,7 @@ def test_load_merge_maintain_and_check(lake):
     assert texts(lake.pyiceberg().load_table("db.t").scan().to_arrow()) == expected
 
     assert "rewrite_data_files" in lake.text("maintain")
+    wait_for_the_next_second()
     lake.put("db/t/data/stray.parquet", "stray")
     lake.proxy.reset()
     lake.sql("CALL system.expire_snapshots('db.t', older_than => now(), retain_last => 1)")
@@ -66,7 +71,7 @@ def test_shares_a_table_that_pyiceberg_made(lake):
 def test_awkward_keys_are_listed_read_and_removed(lake):
     taken = f"'nunatak.taken-folders' = '{lake.warehouse}/outside,{lake.warehouse}/db/t'"
     lake.sql(f"CREATE NAMESPACE db; CREATE TABLE db.t (id long) TBLPROPERTIES ({taken})")
-    time.sleep(1)  # An orphan is younger than its table, and a store tells only whole seconds.
+    wait_for_the_next_second()
     for i, name in enumerate(AWKWARD):
         lake.put(f"outside/{name}/{name}.parquet", parquet_bytes(pa.table({"id": [i]})))
         lake.put(f"db/t/data/{name}", "")
@@ -131,6 +136,7 @@ def table_in_two_spellings(lake, other):
 def test_orphan_removal_knows_s3a_for_s3(s3):
     table_in_two_spellings(s3, s3.warehouse.replace("s3:", "s3a:"))
     before = s3.names()
+    wait_for_the_next_second()
     s3.put("t/data/stray.parquet", "stray")
     s3.remove_orphans()
     assert s3.names() == before
