@@ -54,44 +54,52 @@ set(NUNATAK_STD_HEADERS
   <optional> <set> <span> <string> <unordered_map> <unordered_set> <variant> <vector>)
 set(NUNATAK_ARROW_HEADERS ${NUNATAK_STD_HEADERS} <arrow/api.h>)
 
-# Sets `out` to the sources in the given folders below `root`.
+# Sets `out` to the sources at any depth in the given folders below `root`.
 function(nunatak_sources out root)
   list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/${root}/\\1/*.cc")
-  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
   set(${out} ${sources} PARENT_SCOPE)
 endfunction()
 
-# Planning, commits and catalogs build and are tested without Arrow.
-set(NUNATAK_CORE_LAYERS
-  base io net avro crypto types expr metadata puffin manifest plan catalog commit maintain rest backends)
-nunatak_sources(sources src ${NUNATAK_CORE_LAYERS})
-add_library(nunatak_core STATIC ${sources})
-target_include_directories(nunatak_core PUBLIC include src)
-target_precompile_headers(nunatak_core PRIVATE ${NUNATAK_STD_HEADERS})
-target_link_libraries(nunatak_core PRIVATE
+nunatak_sources(sources src kernel)
+add_library(nunatak_kernel STATIC ${sources})
+target_include_directories(nunatak_kernel PUBLIC include src)
+target_precompile_headers(nunatak_kernel PRIVATE ${NUNATAK_STD_HEADERS})
+target_link_libraries(nunatak_kernel PRIVATE
   Threads::Threads simdjson::simdjson libdeflate::libdeflate_shared zstd::libzstd_shared
-  Snappy::snappy roaring::roaring SQLite3::SQLite3 ${CURL_LIBRARY} ${CRYPTO_LIBRARY}
-  ${POSTGRES_LIBRARY} ${THRIFT_LIBRARY} ${BZIP2_LIBRARY} ${LZMA_LIBRARY})
+  Snappy::snappy roaring::roaring ${CRYPTO_LIBRARY} ${BZIP2_LIBRARY} ${LZMA_LIBRARY})
+
+nunatak_sources(sources src remote)
+add_library(nunatak_remote STATIC ${sources})
+target_precompile_headers(nunatak_remote PRIVATE ${NUNATAK_STD_HEADERS})
+target_link_libraries(nunatak_remote PUBLIC nunatak_kernel PRIVATE
+  SQLite3::SQLite3 ${CURL_LIBRARY} ${POSTGRES_LIBRARY} ${THRIFT_LIBRARY} ${YAML_LIBRARY})
+target_include_directories(nunatak_remote SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 include(cmake/storage.cmake)
 
+nunatak_sources(sources src rows)
+add_library(nunatak_rows STATIC ${sources})
+target_include_directories(nunatak_rows SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_precompile_headers(nunatak_rows PRIVATE ${NUNATAK_ARROW_HEADERS})
+target_link_libraries(nunatak_rows PUBLIC
+  nunatak_remote Arrow::arrow_shared Parquet::parquet_shared ${ORC_LIBRARY}
+  ${ZIP_LIBRARY} ${EXPAT_LIBRARY} $<$<BOOL:${ICONV_LIBRARY}>:${ICONV_LIBRARY}>)
+
 # Only these files see DuckDB's headers, which are slow to compile.
-file(GLOB duckdb_sources CONFIGURE_DEPENDS src/engine/duckdb_*.cc)
+nunatak_sources(duckdb_sources src sql/duckdb)
 add_library(nunatak_duckdb OBJECT ${duckdb_sources})
 target_include_directories(nunatak_duckdb SYSTEM PRIVATE ${DUCKDB_INCLUDE_DIR})
 target_precompile_headers(nunatak_duckdb PRIVATE ${NUNATAK_ARROW_HEADERS} <duckdb.hpp>)
-target_link_libraries(nunatak_duckdb PRIVATE nunatak_core Arrow::arrow_shared)
+target_link_libraries(nunatak_duckdb PRIVATE nunatak_kernel Arrow::arrow_shared)
 
-set(NUNATAK_ARROW_LAYERS engine data table upkeep connect sql ingest workers)
-nunatak_sources(sources src ${NUNATAK_ARROW_LAYERS})
+nunatak_sources(sources src sql)
 list(REMOVE_ITEM sources ${duckdb_sources})
-add_library(nunatak STATIC ${sources} $<TARGET_OBJECTS:nunatak_duckdb>)
-target_include_directories(nunatak SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_precompile_headers(nunatak PRIVATE ${NUNATAK_ARROW_HEADERS})
-target_link_libraries(nunatak PUBLIC
-  nunatak_core Arrow::arrow_shared Parquet::parquet_shared ${ORC_LIBRARY} ${DUCKDB_LIBRARY}
-  ${YAML_LIBRARY} ${ZIP_LIBRARY} ${EXPAT_LIBRARY} $<$<BOOL:${ICONV_LIBRARY}>:${ICONV_LIBRARY}>)
+add_library(nunatak_sql STATIC ${sources} $<TARGET_OBJECTS:nunatak_duckdb>)
+target_precompile_headers(nunatak_sql PRIVATE ${NUNATAK_ARROW_HEADERS})
+target_link_libraries(nunatak_sql PUBLIC nunatak_rows ${DUCKDB_LIBRARY})
+add_library(nunatak ALIAS nunatak_sql)
 
-nunatak_sources(sources src cli)
+nunatak_sources(sources src apps/cli)
 add_executable(nunatak_cli ${sources})
 set_target_properties(nunatak_cli PROPERTIES OUTPUT_NAME nunatak)
 target_precompile_headers(nunatak_cli PRIVATE ${NUNATAK_ARROW_HEADERS})
@@ -111,7 +119,7 @@ if(NUNATAK_TESTS)
     target_link_libraries(${example} PRIVATE nunatak)
   endforeach()
   add_executable(codec_floor EXCLUDE_FROM_ALL bench/codec_floor.cc)
-  target_link_libraries(codec_floor PRIVATE nunatak_core Parquet::parquet_shared zstd::libzstd_shared)
+  target_link_libraries(codec_floor PRIVATE nunatak_kernel Parquet::parquet_shared zstd::libzstd_shared)
 
   enable_testing()
   add_subdirectory(tests)

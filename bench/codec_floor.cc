@@ -11,8 +11,8 @@
 #include <ctime>
 #include <iostream>
 
-#include "avro/container.h"
-#include "base/parallel.h"
+#include "kernel/avro/container.h"
+#include "kernel/base/parallel.h"
 
 namespace {
 

@@ -11,10 +11,10 @@
 #include <cstdio>
 #include <future>
 
-#include "base/error.h"
-#include "base/json.h"
-#include "net/transport.h"
-#include "rest/commit_json.h"
+#include "kernel/base/error.h"
+#include "kernel/base/json.h"
+#include "remote/http/transport.h"
+#include "remote/rest_protocol/commit_json.h"
 
 namespace nunatak {
 namespace {

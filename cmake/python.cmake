@@ -4,7 +4,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 set(NUNATAK_MODULE_DIR ${PROJECT_SOURCE_DIR}/python/nunatak CACHE PATH "Where the module is left")
 set(package ${NUNATAK_MODULE_DIR})
-nunatak_sources(sources src python)
+nunatak_sources(sources src apps/python)
 nanobind_add_module(nunatak_python NB_SUPPRESS_WARNINGS NOSTRIP PROTECT_STACK ${sources})
 set_target_properties(nunatak_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 set_target_properties(nanobind-static PROPERTIES COMPILE_WARNING_AS_ERROR OFF)

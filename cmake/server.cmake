@@ -15,7 +15,7 @@ foreach(path ${web_files})
   string(APPEND web_entries "      {\"${name}\", {\"${bytes}\", ${size}}},\n")
 endforeach()
 file(CONFIGURE OUTPUT web_files.cc @ONLY CONTENT [[
-#include "server/web_files.h"
+#include "apps/server/routes/web_files.h"
 
 const std::map<std::string_view, std::string_view>& nunatak::server::web_files() {
   static const std::map<std::string_view, std::string_view> kFiles{
@@ -24,7 +24,7 @@ const std::map<std::string_view, std::string_view>& nunatak::server::web_files()
 }
 ]])
 
-nunatak_sources(sources src server)
+nunatak_sources(sources src apps/server)
 add_library(nunatak_server STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/web_files.cc)
 target_include_directories(nunatak_server SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR} ${JWT_INCLUDE_DIR})
 target_precompile_headers(nunatak_server PRIVATE ${NUNATAK_STD_HEADERS} <chrono>)
@@ -33,5 +33,5 @@ target_link_libraries(nunatak_cli PRIVATE nunatak_server)
 
 if(NUNATAK_TESTS)
   add_executable(rest_load EXCLUDE_FROM_ALL bench/rest_load.cc)
-  target_link_libraries(rest_load PRIVATE nunatak_core)
+  target_link_libraries(rest_load PRIVATE nunatak_remote)
 endif()

@@ -1,21 +1,41 @@
-"""Checks that includes point down the layers."""
+"""Checks that each part, and each folder in it, includes only those before it."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
-from tools.checkout import ROOT, cpp_files
+from tools.checkout import ROOT, cpp_files, project_files
 from tools.includes import Include, includes_of
 from tools.process import DevError
 
-# Lowest first.
-LAYERS = (
-    *("base", "io", "net", "avro", "crypto", "types", "expr", "metadata", "puffin", "manifest"),
-    *("plan", "catalog", "commit", "maintain", "rest", "engine", "data", "storage", "table"),
-    *("upkeep", "backends", "connect", "ingest", "sql", "workers", "server", "cli", "python"),
-)
-_FIRST_COLUMNAR_LAYER = "engine"
-_COLUMNAR_HEADER = re.compile(r"(arrow|parquet|orc)/|duckdb")
+# Lowest first. A folder's subfolders belong to its layer.
+PARTS = {
+    "kernel": "base io avro crypto types expr metadata puffin manifest plan catalog commit retention",
+    "remote": "http credentials aws stores rest_protocol catalogs connect",
+    "rows": "arrow spill formats write deletes read table maintenance load workers",
+    "sql": "duckdb syntax dialects session+statements",
+    "apps": "server cli python",
+}
+_RANKS = {
+    f"{part}/{folder}": rank
+    for rank, (part, layer) in enumerate(
+        (part, layer) for part, layers in PARTS.items() for layer in layers.split()
+    )
+    for folder in layer.split("+")
+}
+# Other libraries' headers, and the folders that may see them.
+_CONFINED = {
+    r"(arrow|parquet)/": ("rows/", "sql/", "apps/"),
+    r"orc/": ("rows/formats/orc/",),
+    r"duckdb": ("sql/duckdb/",),
+    r"(aws|azure|curl|thrift|yaml-cpp)/|sqlite3|libpq": ("remote/",),
+}
 _STANDARD_HEADER = re.compile(r"[a-z_]+|std(int|def)\.h")
+_MAX_FILES_IN_FOLDER = 26
+
+
+def _layer_of(path: str) -> str:
+    return "/".join(path.split("/")[:2])
 
 
 def _public_header_fault(include: Include) -> str | None:
@@ -24,18 +44,17 @@ def _public_header_fault(include: Include) -> str | None:
     return "a public header may include only standard and public headers"
 
 
-def _source_fault(layer: str, include: Include) -> str | None:
-    if layer not in LAYERS:
+def _source_fault(path: str, include: Include) -> str | None:
+    layer, target = _layer_of(path), _layer_of(include.name)
+    if layer not in _RANKS:
         return f"src/{layer} is not a layer"
-    rank = LAYERS.index(layer)
-    if _COLUMNAR_HEADER.match(include.name):
-        too_low = rank < LAYERS.index(_FIRST_COLUMNAR_LAYER)
-        return f"Arrow and DuckDB enter at {_FIRST_COLUMNAR_LAYER}" if too_low else None
-    target = include.name.partition("/")[0]
-    if target in LAYERS:
-        return f"{target} is above {layer}" if LAYERS.index(target) > rank else None
-    if include.quoted and target != "nunatak":
-        return 'project headers are included as "layer/file.h"'
+    for header, folders in _CONFINED.items():
+        if re.match(header, include.name) and not path.startswith(folders):
+            return f"only {', '.join(folders)} may see it"
+    if target in _RANKS:
+        return f"{target} comes after {layer}" if _RANKS[target] > _RANKS[layer] else None
+    if include.quoted and not include.name.startswith("nunatak/"):
+        return 'project headers are included as "part/folder/file.h"'
     return None
 
 
@@ -43,8 +62,8 @@ def _fault(file: Path, include: Include) -> str | None:
     match file.parts:
         case ("include", *_):
             return _public_header_fault(include)
-        case ("src", layer, *_):
-            return _source_fault(layer, include)
+        case ("src", *rest):
+            return _source_fault("/".join(rest), include)
     return None
 
 
@@ -55,5 +74,10 @@ def check_layers() -> None:
         for include in includes_of(file)
         if (fault := _fault(file.relative_to(ROOT), include))
     ]
+    faults += [
+        f"{folder.relative_to(ROOT)} has {count} files; split it"
+        for folder, count in Counter(file.parent for file in project_files()).items()
+        if count > _MAX_FILES_IN_FOLDER
+    ]
     if faults:
-        raise DevError("\n".join(["includes break the layer order", *faults]))
+        raise DevError("\n".join(["the layout is broken", *faults]))

@@ -1,13 +1,13 @@
 // Avro containers, schemas and values, and the manifests and manifest lists made of them.
-#include "avro/container.h"
 #include "fuzz/fuzzing.h"
-#include "manifest/manifest_list.h"
-#include "manifest/manifest_reader.h"
-#include "plan/delete_index.h"
-#include "plan/file_stats.h"
+#include "kernel/avro/container.h"
+#include "kernel/manifest/manifest_list.h"
+#include "kernel/manifest/manifest_reader.h"
+#include "kernel/plan/delete_index.h"
+#include "kernel/plan/file_stats.h"
+#include "kernel/types/avro_types.h"
 #include "support/memory_io.h"
 #include "support/memory_table.h"
-#include "types/avro_types.h"
 
 namespace nunatak::test {
 namespace {

@@ -1,6 +1,6 @@
 // The search for a header, and the tokenizer. The input's first byte chooses the syntax.
 #include "fuzz/fuzzing.h"
-#include "ingest/csv_header.h"
+#include "rows/load/text/csv_header.h"
 
 namespace nunatak::test {
 namespace {

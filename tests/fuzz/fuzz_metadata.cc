@@ -1,11 +1,11 @@
 // Table metadata JSON, plain and gzipped, and what is derived from it.
 #include "fuzz/fuzzing.h"
-#include "metadata/evolution.h"
-#include "metadata/locations.h"
-#include "metadata/metadata_json.h"
-#include "metadata/properties.h"
+#include "kernel/metadata/evolution.h"
+#include "kernel/metadata/locations.h"
+#include "kernel/metadata/metadata_json.h"
+#include "kernel/metadata/properties.h"
+#include "kernel/types/avro_types.h"
 #include "support/memory_io.h"
-#include "types/avro_types.h"
 
 namespace nunatak::test {
 namespace {

@@ -1,7 +1,7 @@
 // The pages of a column chunk, under a sound footer.
-#include "engine/convert.h"
 #include "fuzz/fuzzing.h"
 #include "fuzz/parquet_samples.h"
+#include "rows/arrow/convert.h"
 #include "support/memory_io.h"
 
 namespace nunatak::test {

@@ -1,11 +1,11 @@
 // The text that users write: predicates, types, schemas, partitionings, values and names.
-#include "expr/evaluator.h"
 #include "fuzz/fuzzing.h"
-#include "metadata/evolution.h"
-#include "metadata/metadata_json.h"
+#include "kernel/expr/evaluator.h"
+#include "kernel/metadata/evolution.h"
+#include "kernel/metadata/metadata_json.h"
+#include "kernel/types/transforms.h"
+#include "kernel/types/value_text.h"
 #include "support/memory_table.h"
-#include "types/transforms.h"
-#include "types/value_text.h"
 
 namespace nunatak::test {
 namespace {

@@ -1,7 +1,7 @@
 // Deletion vectors: their framing, and the bitmap inside.
-#include "base/bytes.h"
 #include "fuzz/fuzzing.h"
-#include "puffin/deletion_vector.h"
+#include "kernel/base/bytes.h"
+#include "kernel/puffin/deletion_vector.h"
 #include "support/memory_io.h"
 
 namespace nunatak::test {

@@ -1,13 +1,13 @@
 // Statements, against tables in memory. Each runs in a transaction that is then dropped.
 #include <chrono>
 
-#include "base/text.h"
-#include "catalog/pointer_catalog.h"
 #include "fuzz/fuzzing.h"
-#include "sql/session.h"
+#include "kernel/base/text.h"
+#include "kernel/catalog/pointer_catalog.h"
+#include "rows/table/impl.h"
+#include "sql/session/session.h"
 #include "support/memory_io.h"
 #include "support/memory_store.h"
-#include "table/impl.h"
 
 namespace nunatak::test {
 namespace {

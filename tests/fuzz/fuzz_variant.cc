@@ -1,7 +1,7 @@
 // Variants: their binary encoding, their JSON, and paths into them.
 #include "fuzz/fuzzing.h"
-#include "types/value_text.h"
-#include "types/variant_builder.h"
+#include "kernel/types/value_text.h"
+#include "kernel/types/variant/variant_builder.h"
 
 namespace nunatak::test {
 namespace {

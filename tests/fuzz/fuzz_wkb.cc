@@ -1,6 +1,6 @@
 // Geometries and geographies: WKB, WKT and the boxes around them.
 #include "fuzz/fuzzing.h"
-#include "types/bounding_box.h"
+#include "kernel/types/geospatial/bounding_box.h"
 
 namespace nunatak::test {
 namespace {

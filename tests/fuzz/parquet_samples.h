@@ -5,10 +5,10 @@
 #include <arrow/io/memory.h>
 #include <parquet/arrow/writer.h>
 
-#include "data/parquet_file.h"
-#include "engine/arrow_types.h"
-#include "engine/cells.h"
-#include "types/value_text.h"
+#include "kernel/types/value_text.h"
+#include "rows/arrow/arrow_types.h"
+#include "rows/arrow/cells.h"
+#include "rows/formats/parquet/parquet_file.h"
 
 namespace nunatak::test {
 

@@ -1,18 +1,18 @@
 // Writes each fuzzer's first inputs to ROOT/NAME/.
 #include "fuzz/seed_corpus.h"
 
-#include "avro/container.h"
-#include "base/error.h"
-#include "commit/refs.h"
 #include "fuzz/fuzzing.h"
-#include "metadata/evolution.h"
-#include "metadata/locations.h"
-#include "metadata/metadata_json.h"
-#include "puffin/deletion_vector.h"
+#include "kernel/avro/container.h"
+#include "kernel/base/error.h"
+#include "kernel/commit/refs.h"
+#include "kernel/metadata/evolution.h"
+#include "kernel/metadata/locations.h"
+#include "kernel/metadata/metadata_json.h"
+#include "kernel/puffin/deletion_vector.h"
+#include "kernel/types/geospatial/geometry.h"
+#include "kernel/types/variant/variant_builder.h"
 #include "support/memory_io.h"
 #include "support/memory_table.h"
-#include "types/geometry.h"
-#include "types/variant_builder.h"
 
 namespace nunatak::test {
 namespace {

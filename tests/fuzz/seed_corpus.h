@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "base/error.h"
+#include "kernel/base/error.h"
 
 namespace nunatak::test {
 

@@ -1,7 +1,7 @@
 #include "lake/chance.h"
 
-#include "types/value_text.h"
-#include "types/values.h"
+#include "kernel/types/value_text.h"
+#include "kernel/types/values.h"
 
 namespace nunatak::test {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <gtest/gtest.h>
 
-#include "commit/file_change.h"
-#include "engine/batch.h"
+#include "kernel/commit/file_change.h"
 #include "nunatak/catalog.h"
+#include "rows/arrow/batch.h"
 #include "support/expectations.h"
 #include "support/faults.h"
 #include "support/imaginary_files.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-#include "maintain/compaction_plan.h"
+#include "kernel/base/error.h"
+#include "kernel/retention/compaction_plan.h"
 
 namespace nunatak::test {
 namespace {

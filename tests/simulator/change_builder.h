@@ -1,9 +1,9 @@
 // Turns changes of rows into changes of files, as a query engine does.
 #pragma once
 
-#include "commit/file_change.h"
-#include "maintain/inventory.h"
-#include "metadata/updates.h"
+#include "kernel/commit/file_change.h"
+#include "kernel/metadata/updates.h"
+#include "kernel/retention/inventory.h"
 #include "simulator/model.h"
 
 namespace nunatak::test {

@@ -5,7 +5,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "plan/planner.h"
+#include "kernel/plan/planner.h"
 #include "simulator/records.h"
 
 namespace nunatak::test {

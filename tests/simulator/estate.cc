@@ -1,9 +1,9 @@
 #include "simulator/estate.h"
 
-#include "base/error.h"
-#include "catalog/home.h"
-#include "maintain/reachable.h"
-#include "metadata/metadata_json.h"
+#include "kernel/base/error.h"
+#include "kernel/catalog/home.h"
+#include "kernel/metadata/metadata_json.h"
+#include "kernel/retention/reachable.h"
 #include "support/memory_io.h"
 
 namespace nunatak::test {

@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "catalog/loaded_table.h"
-#include "catalog/pointer_catalog.h"
+#include "kernel/catalog/loaded_table.h"
+#include "kernel/catalog/pointer_catalog.h"
 #include "simulator/records.h"
 #include "support/faults.h"
 #include "support/seeded_runtime.h"

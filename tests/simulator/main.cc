@@ -1,8 +1,8 @@
 #include <cstdio>
 #include <span>
 
-#include "base/error.h"
-#include "base/text.h"
+#include "kernel/base/error.h"
+#include "kernel/base/text.h"
 #include "simulator/simulation.h"
 
 namespace nunatak::test {

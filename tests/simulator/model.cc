@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-#include "manifest/manifest_list.h"
-#include "manifest/manifest_reader.h"
-#include "metadata/metadata_json.h"
+#include "kernel/base/error.h"
+#include "kernel/manifest/manifest_list.h"
+#include "kernel/manifest/manifest_reader.h"
+#include "kernel/metadata/metadata_json.h"
 
 namespace nunatak::test {
 namespace {

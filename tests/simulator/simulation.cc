@@ -4,9 +4,9 @@
 #include <cstdio>
 #include <list>
 
-#include "base/error.h"
-#include "maintain/expiry.h"
-#include "maintain/orphans.h"
+#include "kernel/base/error.h"
+#include "kernel/retention/expiry.h"
+#include "kernel/retention/orphans.h"
 #include "simulator/writer.h"
 #include "support/memory_table.h"
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "commit/file_change.h"
+#include "kernel/commit/file_change.h"
 
 namespace nunatak::test {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-#include "commit/refs.h"
-#include "metadata/evolution.h"
+#include "kernel/base/error.h"
+#include "kernel/commit/refs.h"
+#include "kernel/metadata/evolution.h"
 
 namespace nunatak::test {
 namespace {

@@ -1,7 +1,7 @@
 // One imaginary process, which adds random steps to one transaction.
 #pragma once
 
-#include "commit/pending_commit.h"
+#include "kernel/commit/pending_commit.h"
 #include "simulator/change_builder.h"
 
 namespace nunatak::test {

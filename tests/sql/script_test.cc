@@ -12,12 +12,12 @@
 #include <fstream>
 #include <regex>
 
-#include "base/text.h"
-#include "engine/cells.h"
-#include "sql/session.h"
+#include "kernel/base/text.h"
+#include "kernel/types/value_text.h"
+#include "rows/arrow/cells.h"
+#include "sql/session/session.h"
 #include "support/expectations.h"
 #include "support/scratch_folder.h"
-#include "types/value_text.h"
 
 namespace nunatak::test {
 namespace {

@@ -1,10 +1,10 @@
 // What script files cannot say: parameters, cancelling, faults and other engines' views.
 
-#include "engine/cells.h"
 #include "lake/lake.h"
 #include "nunatak/sql.h"
+#include "rows/arrow/cells.h"
+#include "rows/table/impl.h"
 #include "support/scratch_folder.h"
-#include "table/impl.h"
 
 namespace nunatak::test {
 namespace {

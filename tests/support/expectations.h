@@ -8,7 +8,7 @@
 #include <fstream>
 #include <functional>
 
-#include "base/error.h"
+#include "kernel/base/error.h"
 
 namespace nunatak::test {
 

@@ -2,7 +2,7 @@
 
 #include <type_traits>
 
-#include "base/error.h"
+#include "kernel/base/error.h"
 
 namespace nunatak::test {
 namespace {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <string_view>
 
-#include "catalog/pointer_catalog.h"
-#include "io/file_io.h"
+#include "kernel/catalog/pointer_catalog.h"
+#include "kernel/io/file_io.h"
 
 namespace nunatak::test {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "types/reserved_fields.h"
-#include "types/transforms.h"
-#include "types/values.h"
+#include "kernel/types/reserved_fields.h"
+#include "kernel/types/transforms.h"
+#include "kernel/types/values.h"
 
 namespace nunatak::test {
 namespace {

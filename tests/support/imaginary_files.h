@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "manifest/entries.h"
-#include "metadata/table_metadata.h"
+#include "kernel/manifest/entries.h"
+#include "kernel/metadata/table_metadata.h"
 
 namespace nunatak::test {
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <mutex>
 
-#include "base/error.h"
-#include "io/path.h"
+#include "kernel/base/error.h"
+#include "kernel/io/path.h"
 
 namespace nunatak {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/file_io.h"
+#include "kernel/io/file_io.h"
 
 namespace nunatak {
 

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <set>
 
-#include "base/error.h"
+#include "kernel/base/error.h"
 
 namespace nunatak::test {
 namespace {

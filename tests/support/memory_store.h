@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "catalog/pointer_catalog.h"
+#include "kernel/catalog/pointer_catalog.h"
 
 namespace nunatak::test {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-#include "base/text.h"
-#include "manifest/manifest_list.h"
-#include "manifest/manifest_reader.h"
-#include "metadata/evolution.h"
+#include "kernel/base/error.h"
+#include "kernel/base/text.h"
+#include "kernel/manifest/manifest_list.h"
+#include "kernel/manifest/manifest_reader.h"
+#include "kernel/metadata/evolution.h"
 #include "support/memory_io.h"
 #include "support/memory_store.h"
 

@@ -3,9 +3,9 @@
 #include <memory>
 #include <string>
 
-#include "commit/pending_commit.h"
+#include "kernel/commit/pending_commit.h"
+#include "kernel/plan/planner.h"
 #include "nunatak/schema_change.h"
-#include "plan/planner.h"
 #include "support/faults.h"
 #include "support/imaginary_files.h"
 #include "support/seeded_runtime.h"

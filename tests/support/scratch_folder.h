@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "base/runtime.h"
+#include "kernel/base/runtime.h"
 
 namespace nunatak::test {
 

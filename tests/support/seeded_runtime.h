@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "base/runtime.h"
+#include "kernel/base/runtime.h"
 
 namespace nunatak::test {
 

@@ -1,0 +1,165 @@
+// CSV and JSON Lines, formatted on all threads. `load` reads both back to the same values.
+#include "apps/cli/output/output.h"
+#include "apps/cli/terminal.h"
+#include "kernel/base/parallel.h"
+#include "kernel/base/text.h"
+#include "kernel/types/value_text.h"
+#include "rows/arrow/arrow_types.h"
+#include "rows/arrow/cells.h"
+#include "rows/arrow/visit_column.h"
+
+namespace nunatak::cli {
+namespace {
+
+using enum TypeId;
+
+// Writes one column's value in a row where it is not null.
+template <typename Out>
+using CellWriter = std::function<void(Out& out, int64_t row)>;
+
+using Digits = std::array<char, 24>;
+
+std::string_view integer_text(Digits& digits, int64_t value) {
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
+}
+
+void append_quoted(std::string& out, std::string_view text) {
+  out += '"';
+  for (size_t quote; (quote = text.find('"')) != text.npos; text.remove_prefix(quote + 1)) {
+    out.append(text.substr(0, quote + 1)) += '"';
+  }
+  out.append(text) += '"';
+}
+
+// Unquoted, the empty string would be a null, and a row of spaces would be blank.
+void append_field(std::string& out, std::string_view text) {
+  bool plain = !text.empty() && (text[0] > ' ' || !trim(text).empty());
+  for (const char c : text) plain &= c != ',' && c != '"' && c != '\n' && c != '\r';
+  if (!plain) return append_quoted(out, text);
+  out += text;
+}
+
+struct Csv {
+  using Out = std::string;
+  static void write_text(Out& out, std::string_view text) { append_field(out, text); }
+  static void write_integer(Out& out, std::string_view digits) { out += digits; }
+  static void write(Out& out, const Type& type, const Value& value) {
+    append_field(out, format_value(type, value));
+  }
+};
+
+struct JsonLines {
+  using Out = JsonWriter;
+  static void write_text(Out& out, std::string_view text) { out.value(text); }
+  static void write_integer(Out& out, std::string_view digits) { out.raw(digits); }
+  static void write(Out& out, const Type& type, const Value& value) {
+    write_readable_json(out, type, value);
+  }
+};
+
+template <typename Style, typename Out = Style::Out>
+CellWriter<Out> cell_writer(const Type& type, const arrow::Array& array) {
+  if (type.id >= kUnknown) {
+    return [&](Out& out, int64_t row) { Style::write(out, type, value_at(array, row)); };
+  }
+  return visit_column(array, [&](auto get) -> CellWriter<Out> {
+    return [&type, get](Out& out, int64_t row) {
+      const auto cell = get(row);
+      if constexpr (std::is_same_v<decltype(cell), const std::string_view>) {
+        if (type.id == kString) return Style::write_text(out, cell);
+      } else if (Digits digits; type.id == kInt || type.id == kLong) {
+        return Style::write_integer(out, integer_text(digits, static_cast<int64_t>(cell)));
+      }
+      Style::write(out, type, to_value(cell));
+    };
+  });
+}
+
+template <typename Style>
+auto cell_writers(const Fields& fields, const arrow::ArrayVector& columns) {
+  std::vector<CellWriter<typename Style::Out>> writers;
+  for (const ArrayPtr& column : columns) {
+    writers.push_back(cell_writer<Style>(fields[writers.size()].type, *column));
+  }
+  return writers;
+}
+
+std::string csv_lines(const Fields& fields, const Batch& batch) {
+  const arrow::ArrayVector& columns = batch->columns();
+  const auto writers = cell_writers<Csv>(fields, columns);
+  std::string out;
+  for (int64_t row = 0; row < batch->num_rows(); ++row) {
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (i > 0) out += ',';
+      if (columns[i]->IsValid(row)) writers[i](out, row);
+    }
+    out += '\n';
+  }
+  return out;
+}
+
+std::string json_lines(const Fields& fields, const Batch& batch) {
+  const arrow::ArrayVector& columns = batch->columns();
+  const auto writers = cell_writers<JsonLines>(fields, columns);
+  JsonWriter out;
+  for (int64_t row = 0; row < batch->num_rows(); ++row) {
+    out.begin_object();
+    for (size_t i = 0; i < columns.size(); ++i) {
+      out.key(fields[i].name);
+      if (columns[i]->IsValid(row)) {
+        writers[i](out, row);
+      } else {
+        out.raw("null");
+      }
+    }
+    out.end_object().end_line();
+  }
+  return out.take();
+}
+
+void write_lines(std::string_view lines) {
+  if (!output_is_terminal()) return write_output(lines);
+  std::vector<std::string> safe = split(lines, '\n');
+  for (std::string& line : safe) line = printable(line);
+  write_output(join(safe, "\n"));
+}
+
+void print_lines(const Rows& rows, const Runtime& runtime,
+                 std::string (*format)(const Fields&, const Batch&)) {
+  constexpr int64_t kRowsAtOnce = 4096;
+  using Stream = OrderedStream<std::string>;
+  const Fields fields = from_arrow(*rows.schema);
+  const auto next_job = [&]() -> Stream::Job {
+    const Batch batch = rows.next();
+    if (!batch) return {};
+    return [&fields, format, batch](const Stream::Emit& emit) {
+      for (int64_t row = 0; row < batch->num_rows(); row += kRowsAtOnce) {
+        const auto text =
+            std::make_shared<std::string>(format(fields, batch->Slice(row, kRowsAtOnce)));
+        emit(text, text->capacity());
+      }
+    };
+  };
+  Stream stream(next_job, runtime.threads, runtime.memory_bytes / 16);
+  while (const auto text = stream.next()) write_lines(*text);
+}
+
+}  // namespace
+
+void print_csv(const Rows& rows, const Runtime& runtime) {
+  std::string header;
+  for (const std::string& name : rows.schema->field_names()) {
+    if (!header.empty()) header += ',';
+    // A reader trims bare names, and tells the delimiter from them.
+    const bool misleads = trim(name) != name || name.find_first_of(";|\t") != name.npos;
+    (misleads ? append_quoted : append_field)(header, name);
+  }
+  write_lines(header + '\n');
+  print_lines(rows, runtime, csv_lines);
+}
+
+void print_json(const Rows& rows, const Runtime& runtime) {
+  print_lines(rows, runtime, json_lines);
+}
+
+}  // namespace nunatak::cli

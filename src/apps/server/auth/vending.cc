@@ -1,0 +1,158 @@
+#include "apps/server/auth/vending.h"
+
+#include <algorithm>
+
+#include "apps/server/refusal.h"
+#include "apps/server/telemetry.h"
+#include "kernel/base/text.h"
+#include "kernel/metadata/properties.h"
+#include "remote/credentials/settings.h"
+#include "remote/http/url.h"
+
+namespace nunatak::server {
+namespace {
+
+constexpr std::string_view kS3 = "s3://";
+constexpr size_t kMostKeptKeys = 10'000;
+
+using Strings = std::vector<std::string>;
+
+JsonWriter& begin_statement(JsonWriter& out, const char* effect, const Strings& actions,
+                            const Strings& resources) {
+  out.begin_object().member("Effect", effect).member("Action", actions);
+  return out.member("Resource", resources);
+}
+
+// Each folder is "bucket/key". A policy may have 2048 characters, so this is terse.
+std::string policy_for(const std::string& role, const Strings& folders, bool may_write,
+                       bool uses_kms) {
+  const std::vector<std::string> role_parts = split(role, ':');
+  const std::string arn = str("arn:{}:s3:::", role_parts[1] == "minio" ? "aws" : role_parts[1]);
+  Strings objects;
+  Strings metadata_files;
+  std::map<std::string, Strings> prefixes;  // By bucket.
+  for (const std::string& folder : folders) {
+    objects.push_back(arn + folder + "/*");
+    metadata_files.push_back(arn + folder + "/*.metadata.json*");
+    const size_t slash = folder.find('/');
+    prefixes[folder.substr(0, slash)].push_back(folder.substr(slash + 1) + "/*");
+  }
+  Strings actions{"s3:GetObject"};
+  if (may_write)
+    actions.insert(actions.end(), {"s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload"});
+  JsonWriter out;
+  out.begin_object().member("Version", "2012-10-17").key("Statement").begin_array();
+  begin_statement(out, "Allow", actions, objects).end_object();
+  // Metadata says where the table's folders are. Whoever could rewrite it could name any.
+  if (may_write) begin_statement(out, "Deny", {"s3:PutObject"}, metadata_files).end_object();
+  // The role's own policy says which keys.
+  if (uses_kms) {
+    begin_statement(
+        out, "Allow",
+        may_write ? Strings{"kms:Decrypt", "kms:GenerateDataKey"} : Strings{"kms:Decrypt"}, {"*"})
+        .end_object();
+  }
+  for (const auto& [bucket, below] : prefixes) {
+    begin_statement(out, "Allow", {"s3:ListBucket"}, {arn + bucket});
+    out.key("Condition").begin_object().key("StringLike").begin_object();
+    out.member("s3:prefix", below).end_object().end_object().end_object();
+  }
+  return out.end_array().end_object().take();
+}
+
+// It shows in the bucket's own logs.
+std::string session_name(const std::string& principal) {
+  constexpr size_t kLongest = 64;
+  std::string name = ("nunatak-" + principal).substr(0, kLongest);
+  std::ranges::replace_if(
+      name, [](char c) { return !is_letter(c) && !is_digit(c) && c != '.' && c != '@'; }, '-');
+  return name;
+}
+
+// Stores that stand in for S3 answer for STS at their own endpoint.
+Properties with_sts_endpoint(Properties settings) {
+  if (aws_setting(settings, "s3", "sts-endpoint").empty()) {
+    settings["s3.sts-endpoint"] = text_property(settings, "s3.endpoint");
+  }
+  return settings;
+}
+
+}  // namespace
+
+Vending::Vending(VendingOptions options, const Properties& settings,
+                 std::shared_ptr<Runtime> runtime)
+    : options_(std::move(options)), settings_(settings), runtime_(std::move(runtime)) {
+  const std::string endpoint = text_property(settings, "s3.endpoint");
+  const std::string region =
+      text_property(settings, "s3.region", text_property(settings, "client.region"));
+  if (!region.empty()) public_settings_ = {{"s3.region", region}, {"client.region", region}};
+  if (!endpoint.empty()) {
+    const Url url = Url::parse(endpoint_url("s3.endpoint", endpoint));
+    public_settings_["s3.endpoint"] = url.path == "/" ? url.origin() : url.shown();
+    public_settings_["s3.path-style-access"] =
+        text_property(settings, "s3.path-style-access", "true");
+  }
+  // Or engines would write in clear. A customer's key is a secret, which they must have themselves.
+  for (const char* key :
+       {"s3.sse.type", "s3.sse.key", "s3.server-side-encryption", "s3.sse-kms-key-id"}) {
+    if (settings.contains(key)) public_settings_[key] = settings.at(key);
+  }
+  if (equals_ignoring_case(text_property(settings, "s3.sse.type"), "custom"))
+    public_settings_.erase("s3.sse.key");
+  if (options_.role.empty()) return;
+  if (!options_.role.starts_with("arn:"))
+    fail(kInvalidArgument, "{} is not a role's ARN", excerpt(options_.role));
+  sts_.emplace(with_sts_endpoint(settings), "s3", runtime_);
+  identity_.emplace(settings, "s3", runtime_);
+}
+
+Properties Vending::public_settings(const std::string& location) const {
+  return location.starts_with("s3") ? public_settings_ : Properties();
+}
+
+Properties Vending::keys(const std::string& principal, const Fence& fence, bool may_write) {
+  Strings folders;
+  for (const std::string& folder : std::set(fence.folders().begin(), fence.folders().end())) {
+    const auto covers = [&](const std::string& other) { return is_below(folder, other); };
+    if (!sts_ || !folder.starts_with(kS3) || std::ranges::any_of(fence.folders(), covers)) continue;
+    if (folder.find_first_of("*?$") != folder.npos) {
+      fail(kDenied, "no keys are given for {}: a policy would read it as a pattern",
+           printable(folder));
+    }
+    folders.push_back(folder.substr(kS3.size()));
+  }
+  if (folders.empty()) return {};
+  const bool uses_kms =
+      to_lower(first_setting(settings_, {"s3.sse.type", "s3.server-side-encryption"}))
+          .find("kms") != std::string::npos;
+  const std::pair key(principal, policy_for(options_.role, folders, may_write, uses_kms));
+  std::unique_lock lock(mutex_);
+  Keys keys = issued_.contains(key) ? issued_[key] : Keys();
+  lock.unlock();
+  if (keys.renew_at_ms <= runtime_->now_ms()) {
+    keys = assume_role(principal, key.second);
+    const std::lock_guard relock(mutex_);
+    if (issued_.size() == kMostKeptKeys) issued_.clear();
+    issued_[key] = keys;
+  }
+  return keys.settings;
+}
+
+Vending::Keys Vending::assume_role(const std::string& principal, const std::string& policy) {
+  const int64_t renew_at_ms = runtime_->now_ms() + options_.lifetime_ms / 2;
+  const Properties role{{"RoleArn", options_.role},
+                        {"RoleSessionName", session_name(principal)},
+                        {"DurationSeconds", std::to_string(options_.lifetime_ms / kSecondMs)},
+                        {"Policy", policy}};
+  try {
+    // A client is waiting, and has retries of its own.
+    return {sts_.value().assume_role(identity_.value().keys(settings_), role, {.most_attempts = 2}),
+            renew_at_ms};
+  } catch (const Error& error) {
+    LogLine("error", "sts").with("message", error.what());
+    throw Refusal(503, "ServiceUnavailableException",
+                  "STS gave no keys; the server's log says why");
+  }
+}
+
+}  // namespace nunatak::server

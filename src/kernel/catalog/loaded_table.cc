@@ -1,0 +1,17 @@
+#include "kernel/catalog/loaded_table.h"
+
+#include "kernel/base/error.h"
+
+namespace nunatak {
+
+LoadedTable LoadedTable::newest() const {
+  if (!backend) fail(kUnsupported, "{} was not loaded from a catalog", title());
+  const auto found = backend->load(name, state);
+  if (!found) fail(kNotFound, "the table {} no longer exists", title());
+  if (!metadata().uuid.empty() && found->metadata->uuid != metadata().uuid) {
+    fail(kConflict, "the table {} was dropped, and another now has its name", title());
+  }
+  return {context, backend, name, *found};
+}
+
+}  // namespace nunatak

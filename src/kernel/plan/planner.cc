@@ -1,0 +1,271 @@
+#include "kernel/plan/planner.h"
+
+#include <algorithm>
+#include <map>
+
+#include "kernel/base/error.h"
+#include "kernel/base/parallel.h"
+#include "kernel/io/concurrency.h"
+#include "kernel/manifest/manifest_list.h"
+#include "kernel/manifest/manifest_reader.h"
+#include "kernel/manifest/read_ahead.h"
+#include "kernel/metadata/properties.h"
+#include "kernel/plan/delete_index.h"
+
+namespace nunatak {
+namespace {
+
+using TaskChunks = OrderedStream<std::vector<TaskPtr>>;
+
+bool is_worth_reading(const PlanRequest& request, const ManifestFile& manifest) {
+  const bool skip = manifest.live_files() == 0 ||
+                    match_manifest(request.filter, *request.table, manifest) == Match::kNone;
+  if (request.stats) request.stats->manifests.record(skip, manifest.length);
+  return !skip;
+}
+
+bool is_needed(const PlanRequest& request, const DataFile& deletes) {
+  if (request.reads_only_matching_rows) return may_match(request.filter, *request.table, deletes);
+  const PartitionSpec& spec = request.table->spec(deletes.spec_id);
+  const Judge by_partition = [&](const Condition& c) { return judge_partition(c, spec, deletes); };
+  return evaluate(request.filter, by_partition) != Match::kNone;
+}
+
+std::shared_ptr<const DeleteIndex> index_deletes(const PlanRequest& request,
+                                                 std::vector<ManifestFile> manifests) {
+  std::erase_if(manifests, [&](const ManifestFile& manifest) {
+    return !manifest.has_deletes || !is_worth_reading(request, manifest);
+  });
+  std::vector<std::vector<ManifestEntry>> entries(manifests.size());
+  parallel_for(*request.context.runtime, threads_for(request.context, manifests), manifests.size(),
+               [&](size_t i) {
+                 for (ManifestReader reader(request.context, *request.table, manifests[i]);
+                      reader.next();) {
+                   if (!reader.entry().is_live()) continue;
+                   ManifestEntry entry = reader.whole_entry();
+                   if (is_needed(request, entry.file)) entries[i].push_back(std::move(entry));
+                 }
+               });
+  auto index = std::make_shared<DeleteIndex>(request.table);
+  for (size_t i = 0; i < manifests.size(); ++i) {
+    at_place(manifests[i].path, [&] {
+      for (ManifestEntry& entry : std::exchange(entries[i], {})) index->add(std::move(entry));
+    });
+  }
+  return index;
+}
+
+void plan_manifest(const PlanRequest& request, const ManifestFile& manifest,
+                   const DeleteIndex& deletes, bool only_added, const TaskChunks::Emit& emit) {
+  constexpr size_t kChunkTasks = 256;
+  constexpr size_t kTaskBytes = 1024;
+  ManifestReader reader(request.context, *request.table, manifest);
+  const PartitionSpec& spec = request.table->spec(manifest.spec_id);
+  const DataFile& file = reader.entry().file;
+  const MetricsLookup metrics = [&](int id) { return reader.metrics_of(id); };
+  const Judge by_partition = [&](const Condition& c) { return judge_partition(c, spec, file); };
+  const Judge by_file = [&](const Condition& c) { return judge_file(c, spec, file, metrics); };
+
+  std::vector<TaskPtr> chunk;
+  std::vector<int> ids;
+  std::shared_ptr<const std::vector<int>> counted;
+  const auto flush = [&] {
+    const size_t bytes = chunk.size() * kTaskBytes;
+    emit(std::make_shared<std::vector<TaskPtr>>(std::exchange(chunk, {})), bytes);
+  };
+  while (reader.next()) {
+    const ManifestEntry& entry = reader.entry();
+    if (!entry.is_live() || (only_added && (entry.status != EntryStatus::kAdded ||
+                                            entry.snapshot_id != manifest.added_snapshot_id))) {
+      continue;
+    }
+    const bool wrong_partition = evaluate(request.filter, by_partition) == Match::kNone;
+    if (request.stats) request.stats->partitions.record(wrong_partition, file.size_bytes);
+    if (wrong_partition) continue;
+    const Match match = evaluate(request.filter, by_file);
+    if (request.stats) request.stats->files.record(match == Match::kNone, file.size_bytes);
+    if (match == Match::kNone) continue;
+    // Most files have the same ones, so tasks share the list.
+    reader.find_counted_columns(ids);
+    if (!counted || *counted != ids) counted = std::make_shared<std::vector<int>>(ids);
+    chunk.push_back(std::make_shared<FileTask>(
+        entry, deletes.empty() ? std::vector<EntryPtr>() : deletes.deletes_for(entry, metrics),
+        match == Match::kAll ? Predicate() : residual(request.filter, by_file), std::nullopt,
+        counted));
+    if (chunk.size() == kChunkTasks) flush();
+  }
+  if (!chunk.empty()) flush();
+}
+
+// Gives null at the end.
+using ChunkSource = std::function<std::shared_ptr<std::vector<TaskPtr>>()>;
+
+// With one thread to spend, handing the work to another would only add cost.
+ChunkSource run_on_this_thread(std::function<TaskChunks::Job()> next_job) {
+  return [next_job = std::move(next_job)]() -> ChunkSource::result_type {
+    const TaskChunks::Job job = next_job();
+    if (!job) return nullptr;
+    auto tasks = std::make_shared<std::vector<TaskPtr>>();
+    job([&](const auto& chunk, size_t) { std::ranges::move(*chunk, std::back_inserter(*tasks)); });
+    return tasks;
+  };
+}
+
+TaskSource plan_manifests(const PlanRequest& request, std::vector<ManifestFile> manifests,
+                          std::shared_ptr<const DeleteIndex> deletes, bool only_added) {
+  std::erase_if(manifests, [&](const ManifestFile& manifest) {
+    return manifest.has_deletes || !is_worth_reading(request, manifest);
+  });
+  // Lists put the newest first, but people expect rows in the order that they were added.
+  std::ranges::stable_sort(manifests, {}, &ManifestFile::sequence_number);
+  const auto next_job = [=, index = size_t{0}]() mutable -> TaskChunks::Job {
+    request.context.runtime->check_interrupt();
+    if (index == manifests.size()) return {};
+    // The source keeps this closure for as long as its jobs run.
+    return [&, &manifest = manifests[index++]](const TaskChunks::Emit& emit) {
+      at_place(manifest.path,
+               [&] { plan_manifest(request, manifest, *deletes, only_added, emit); });
+    };
+  };
+  ChunkSource chunks;
+  if (const int threads = threads_for(request.context, manifests); threads == 1) {
+    chunks = run_on_this_thread(next_job);
+  } else {
+    const size_t budget = request.context.memory_share(32);
+    chunks = [stream = std::make_shared<TaskChunks>(next_job, threads, budget)] {
+      return stream->next();
+    };
+  }
+  return [chunks = std::move(chunks), chunk = each_of({})]() mutable -> TaskPtr {
+    for (;;) {
+      if (TaskPtr task = chunk()) return task;
+      const auto more = chunks();
+      if (!more) return nullptr;
+      chunk = each_of(std::move(*more));
+    }
+  };
+}
+
+bool same_files(const std::vector<EntryPtr>& a, const std::vector<EntryPtr>& b) {
+  const auto identities = [](const std::vector<EntryPtr>& entries) {
+    std::set<std::string> all;
+    for (const EntryPtr& entry : entries) all.insert(entry->file.identity());
+    return all;
+  };
+  return identities(a) == identities(b);
+}
+
+// The rows that `from` reads and `to` does not.
+TaskPtr lost_rows(const FileTask& from, const FileTask& to) {
+  auto task = std::make_shared<FileTask>(from);
+  task->deleted_by = to.deletes;
+  return task;
+}
+
+std::set<std::string> paths_of(const std::vector<ManifestFile>& manifests, bool deletes) {
+  std::set<std::string> paths;
+  for (const ManifestFile& manifest : manifests) {
+    if (manifest.has_deletes == deletes) paths.insert(manifest.path);
+  }
+  return paths;
+}
+
+}  // namespace
+
+TaskSource each_of(std::vector<TaskPtr> tasks) {
+  return [tasks = std::move(tasks), index = size_t{0}]() mutable {
+    return index < tasks.size() ? std::move(tasks[index++]) : nullptr;
+  };
+}
+
+std::vector<TaskPtr> collect(const TaskSource& source) {
+  std::vector<TaskPtr> tasks;
+  while (TaskPtr task = source()) tasks.push_back(std::move(task));
+  return tasks;
+}
+
+TaskSource plan_snapshot(const PlanRequest& request, const Snapshot* snapshot) {
+  auto manifests = read_manifest_list(request.context, *request.table, snapshot);
+  auto deletes = index_deletes(request, manifests);
+  return plan_manifests(request, std::move(manifests), std::move(deletes), false);
+}
+
+TaskSource plan_appends(const PlanRequest& request, const std::vector<const Snapshot*>& snapshots) {
+  std::vector<const Snapshot*> appends = snapshots;
+  std::erase_if(appends, [](const Snapshot* snapshot) { return snapshot->operation != "append"; });
+  ListsAhead lists(request.context, *request.table, appends, false);
+  std::vector<ManifestFile> added;
+  for (const Snapshot* snapshot : appends) {
+    const size_t earlier = added.size();
+    for (ManifestFile& manifest : lists.next()) {
+      if (manifest.added_snapshot_id == snapshot->id) added.push_back(std::move(manifest));
+    }
+    if (added.size() == earlier &&
+        text_property(snapshot->summary, "added-data-files", "0") != "0") {
+      fail(kCorrupt, "{}: snapshot {} added files, but no manifest is listed as its own",
+           snapshot->manifest_list, snapshot->id);
+    }
+  }
+  return plan_manifests(request, std::move(added), index_deletes(request, {}), true);
+}
+
+ChangedRows plan_changes(const PlanRequest& request, const Snapshot& snapshot) {
+  if (snapshot.operation == "replace") return {};
+  if (snapshot.operation == "append") return {collect(plan_appends(request, {&snapshot})), {}};
+  const TableMetadata& table = *request.table;
+  const Snapshot* parent = snapshot.parent_id ? table.find_snapshot(*snapshot.parent_id) : nullptr;
+  if (snapshot.parent_id && parent == nullptr) {
+    fail(kNotFound, "the changes of snapshot {} are unknown, since its parent has expired",
+         snapshot.id);
+  }
+  const auto before = read_manifest_list(request.context, table, parent);
+  const auto after = read_manifest_list(request.context, table, &snapshot);
+  const bool same_deletes = paths_of(before, true) == paths_of(after, true);
+  const auto plan_side = [&](std::vector<ManifestFile> side,
+                             const std::vector<ManifestFile>& other) {
+    auto deletes = index_deletes(request, side);
+    const auto shared = same_deletes ? paths_of(other, false) : std::set<std::string>();
+    std::erase_if(side,
+                  [&](const ManifestFile& manifest) { return shared.contains(manifest.path); });
+    return collect(plan_manifests(request, std::move(side), std::move(deletes), false));
+  };
+
+  std::multimap<std::string, TaskPtr> old_files;
+  for (const TaskPtr& task : plan_side(before, after))
+    old_files.emplace(task->entry.file.path, task);
+  ChangedRows changes;
+  for (const TaskPtr& task : plan_side(after, before)) {
+    const auto old = old_files.extract(task->entry.file.path);
+    if (!old || old.mapped()->entry.sequence_number != task->entry.sequence_number) {
+      if (old) changes.deleted.push_back(old.mapped());
+      changes.inserted.push_back(task);
+    } else if (!same_files(old.mapped()->deletes, task->deletes)) {
+      if (!task->deletes.empty()) changes.deleted.push_back(lost_rows(*old.mapped(), *task));
+      if (!old.mapped()->deletes.empty())
+        changes.inserted.push_back(lost_rows(*task, *old.mapped()));
+    }
+  }
+  for (const auto& [path, task] : old_files) changes.deleted.push_back(task);
+  return changes;
+}
+
+std::vector<const Snapshot*> snapshots_between(const TableMetadata& table,
+                                               std::optional<int64_t> since, const Snapshot* end) {
+  std::vector<const Snapshot*> range = table.ancestry(end);
+  range.erase(std::ranges::find_if(range, [&](const Snapshot* s) { return s->id == since; }),
+              range.end());
+  const auto reached = range.empty() ? (end != nullptr ? std::optional(end->id) : std::nullopt)
+                                     : range.back()->parent_id;
+  if (reached != since) {
+    if (!since) {
+      fail(kNotFound, "the table's first snapshots have expired; start from {} or later", *reached);
+    }
+    fail(kNotFound,
+         "snapshot {} is not an ancestor of the end of the range, or its child has expired",
+         *since);
+  }
+  std::ranges::reverse(range);
+  return range;
+}
+
+}  // namespace nunatak

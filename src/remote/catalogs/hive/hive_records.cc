@@ -1,0 +1,194 @@
+#include "remote/catalogs/hive/hive_records.h"
+
+#include <algorithm>
+#include <set>
+
+#include "kernel/base/error.h"
+#include "kernel/base/text.h"
+#include "kernel/metadata/properties.h"
+#include "kernel/types/type_json.h"
+#include "remote/catalogs/metadata_vouchers.h"
+#include "remote/catalogs/metastore.h"
+
+namespace nunatak {
+namespace {
+
+struct Storage {
+  enum { kColumns = 1, kLocation, kInputFormat, kOutputFormat, kCompressed, kBuckets, kSerde };
+};
+struct HiveDatabase {
+  enum { kName = 1, kDescription, kLocation, kParameters, kOwner = 6, kOwnerType };
+};
+
+constexpr size_t kMostKeyBytes = 256;
+constexpr size_t kMostValueBytes = 32'672;
+const std::string kOwnerKey = "hive.metastore.table.owner";
+const std::string kOwnerTypeKey = "hive.metastore.database.owner-type";
+const std::vector<std::string> kOwnerTypes{"", "USER", "ROLE", "GROUP"};
+const std::map<std::string, int> kDatabaseFields{
+    {"comment", HiveDatabase::kDescription},
+    {"location", HiveDatabase::kLocation},
+    {"hive.metastore.database.owner", HiveDatabase::kOwner}};
+
+const Properties& properties_of(const PointerSwap& swap) {
+  return swap.table ? swap.table->properties : swap.view->properties;
+}
+
+const Schema& schema_of(const PointerSwap& swap) {
+  return swap.table ? swap.table->schema() : swap.view->schema();
+}
+
+template <typename T>
+std::string json_of(void (*write)(JsonWriter&, const T&), const T& value) {
+  JsonWriter out;
+  write(out, value);
+  return out.take();
+}
+
+std::string parameter_for(const std::string& property) {
+  return property == "gc.enabled" ? "external.table.purge" : property;
+}
+
+// An empty value stands for none.
+Properties facts_of(const TableMetadata& table) {
+  const Snapshot* head = table.head();
+  const Snapshot& snapshot = head == nullptr ? Snapshot() : *head;
+  const auto if_any = [&](const std::string& text) { return head == nullptr ? "" : text; };
+  return {
+      {"EXTERNAL", "TRUE"},
+      {"uuid", table.uuid},
+      {"snapshot-count", std::to_string(table.snapshots.size())},
+      {"current-snapshot-id", if_any(std::to_string(snapshot.id))},
+      {"current-snapshot-timestamp-ms", if_any(std::to_string(snapshot.timestamp_ms))},
+      {"current-snapshot-summary", if_any(JsonWriter().value(snapshot.summary).take())},
+      {"default-partition-spec",
+       table.spec().fields.empty() ? "" : json_of(write_spec, table.spec())},
+      {"default-sort-order",
+       table.sort_order().fields.empty() ? "" : json_of(write_sort_order, table.sort_order())},
+      {"numFiles", text_property(snapshot.summary, "total-data-files")},
+      {"numRows", text_property(snapshot.summary, "total-records")},
+      {"totalSize", text_property(snapshot.summary, "total-files-size")},
+      // Or the metastore would list the table's folder, to count for itself.
+      {"DO_NOT_UPDATE_STATS", "true"},
+      {"COLUMN_STATS_ACCURATE", ""},
+  };
+}
+
+bool is_for_hive_engine(const PointerSwap& swap) {
+  return swap.table &&
+         equals_ignoring_case(text_property(swap.table->properties, "engine.hive.enabled"), "true");
+}
+
+Properties parameters_for(Properties parameters, const PointerSwap& swap) {
+  if (swap.replaced_table) {
+    for (const auto& [key, value] : swap.replaced_table->properties)
+      parameters.erase(parameter_for(key));
+  }
+  Properties shown = swap.table ? facts_of(*swap.table) : Properties{{"uuid", swap.view->uuid}};
+  shown["current-schema"] = json_of(write_schema, schema_of(swap));
+  if (is_for_hive_engine(swap))
+    shown["storage_handler"] = "org.apache.iceberg.mr.hive.HiveIcebergStorageHandler";
+  for (const auto& [key, value] : properties_of(swap)) {
+    if (key != kOwnerKey) shown.emplace(parameter_for(key), value);
+  }
+  for (const auto& [key, value] : shown) {
+    parameters.erase(key);
+    if (!value.empty() && key.size() <= kMostKeyBytes && value.size() <= kMostValueBytes)
+      parameters[key] = value;
+  }
+  point_parameters(parameters, swap);
+  record_vouchers(parameters, swap);
+  return parameters;
+}
+
+Thrift columns_for(const Schema& schema) {
+  Thrift columns = Thrift::list(Thrift::kStruct);
+  std::set<std::string> seen;  // It cannot hold two names that differ only in case.
+  for (const Field& field : schema.fields) {
+    if (!seen.insert(to_lower(field.name)).second) continue;
+    Thrift column = Thrift::of({Thrift::string(field.name), Thrift::string(hive_type(field.type))});
+    if (!field.doc.empty()) column.set(3, Thrift::string(column_comment(field)));
+    columns.items.push_back(std::move(column));
+  }
+  return columns;
+}
+
+void set_formats(Thrift& storage, const char* input, const char* output, const char* serde) {
+  storage.set(Storage::kInputFormat, Thrift::string(input))
+      .set(Storage::kOutputFormat, Thrift::string(output))
+      .set(Storage::kSerde, Thrift().set(2, Thrift::string(serde)).set(3, Thrift::map({})));
+}
+
+std::string text_of(const ViewVersion& version) {
+  for (const ViewText& text : version.texts) {
+    if (equals_ignoring_case(text.dialect, "hive")) return text.sql;
+  }
+  return version.texts.empty() ? "" : version.texts[0].sql;
+}
+
+}  // namespace
+
+Thrift new_hive_table(const PointerSwap& swap, const std::string& user, int64_t now_ms) {
+  Thrift storage;
+  storage.set(Storage::kCompressed, Thrift::boolean(false)).set(Storage::kBuckets, Thrift::i32(0));
+  set_formats(storage, "org.apache.hadoop.mapred.FileInputFormat",
+              "org.apache.hadoop.mapred.FileOutputFormat",
+              "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe");
+  const Thrift now = Thrift::i32(static_cast<int32_t>(now_ms / 1000));
+  Thrift table =
+      Thrift::of({Thrift::string(swap.name.name), Thrift::string(swap.name.space[0]),
+                  Thrift::string(text_property(properties_of(swap), kOwnerKey, user)), now, now,
+                  Thrift::i32(INT32_MAX), storage, Thrift::list(Thrift::kStruct)});
+  table.set(HiveTable::kType, Thrift::string(swap.table ? "EXTERNAL_TABLE" : "VIRTUAL_VIEW"));
+  show_in_hive_table(table, swap);
+  return table;
+}
+
+void show_in_hive_table(Thrift& table, const PointerSwap& swap, bool with_columns) {
+  table.set(HiveTable::kParameters,
+            Thrift::map(parameters_for(table[HiveTable::kParameters].properties(), swap)));
+  Thrift storage = table[HiveTable::kStorage];
+  storage.set(Storage::kLocation,
+              Thrift::string(swap.table ? swap.table->location : swap.view->location));
+  // Engines spell some types differently, and each change is checked and logged.
+  const TableMetadata* before = swap.expected.empty() ? nullptr : swap.replaced_table.get();
+  if (with_columns && (before == nullptr || before->schema() != schema_of(swap)))
+    storage.set(Storage::kColumns, columns_for(schema_of(swap)));
+  if (is_for_hive_engine(swap)) {
+    set_formats(storage, "org.apache.iceberg.mr.hive.HiveIcebergInputFormat",
+                "org.apache.iceberg.mr.hive.HiveIcebergOutputFormat",
+                "org.apache.iceberg.mr.hive.HiveIcebergSerDe");
+  }
+  table.set(HiveTable::kStorage, std::move(storage));
+  if (swap.view == nullptr) return;
+  const Thrift text = Thrift::string(text_of(swap.view->version()));
+  table.set(HiveTable::kViewText, text).set(HiveTable::kExpandedViewText, text);
+}
+
+Properties properties_of_database(const Thrift& database) {
+  Properties properties = database[HiveDatabase::kParameters].properties();
+  for (const auto& [key, field] : kDatabaseFields) {
+    if (!database[field].text.empty()) properties[key] = database[field].text;
+  }
+  const size_t owner_type = database[HiveDatabase::kOwnerType].number;
+  if (owner_type > 0 && owner_type < kOwnerTypes.size())
+    properties[kOwnerTypeKey] = kOwnerTypes[owner_type];
+  return properties;
+}
+
+void set_database_properties(Thrift& database, Properties properties) {
+  for (const auto& [key, field] : kDatabaseFields) {
+    const auto given = properties.extract(key);
+    // It takes an absent description for one that is not to change.
+    if (given || (field == HiveDatabase::kDescription && database.find(field) != nullptr))
+      database.set(field, Thrift::string(given ? given.mapped() : ""));
+  }
+  const auto given = properties.extract(kOwnerTypeKey);
+  const auto owner_type = std::ranges::find(kOwnerTypes, given ? given.mapped() : "USER");
+  if (owner_type == kOwnerTypes.end() || owner_type->empty())
+    fail(kInvalidArgument, "{} must be USER, ROLE or GROUP", kOwnerTypeKey);
+  database.set(HiveDatabase::kOwnerType, Thrift::i32(int(owner_type - kOwnerTypes.begin())))
+      .set(HiveDatabase::kParameters, Thrift::map(properties));
+}
+
+}  // namespace nunatak

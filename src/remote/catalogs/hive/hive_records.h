@@ -1,0 +1,35 @@
+// The metastore's Table and Database, and what other engines expect to see in them.
+#pragma once
+
+#include "kernel/catalog/pointer_catalog.h"
+#include "remote/catalogs/hive/thrift.h"
+
+namespace nunatak {
+
+// The ids of their fields.
+struct HiveTable {
+  enum {
+    kName = 1,
+    kDatabase,
+    kOwner,
+    kCreated,
+    kAccessed,
+    kRetention,
+    kStorage,
+    kPartitionKeys,
+    kParameters,
+    kViewText,
+    kExpandedViewText,
+    kType
+  };
+};
+
+Thrift new_hive_table(const PointerSwap& swap, const std::string& user, int64_t now_ms);
+// Shows the new version in `table`, and leaves as it is whatever others have put there.
+void show_in_hive_table(Thrift& table, const PointerSwap& swap, bool with_columns = true);
+
+// With its location, comment and owner under the keys that Java gives them.
+Properties properties_of_database(const Thrift& database);
+void set_database_properties(Thrift& database, Properties properties);
+
+}  // namespace nunatak

@@ -1,0 +1,270 @@
+#include "remote/catalogs/rest/rest_tables.h"
+
+#include <algorithm>
+
+#include "kernel/base/text.h"
+#include "kernel/catalog/dropped_tables.h"
+#include "kernel/io/path.h"
+#include "kernel/metadata/ownership.h"
+#include "kernel/metadata/properties.h"
+#include "remote/catalogs/rest/rest_commit.h"
+#include "remote/catalogs/rest/rest_grants.h"
+#include "remote/catalogs/rest/rest_names.h"
+#include "remote/rest_protocol/commit_json.h"
+#include "remote/rest_protocol/create_json.h"
+#include "remote/rest_protocol/names.h"
+
+namespace nunatak::rest {
+namespace {
+
+using Outcome = CommitResult::Outcome;
+
+TableAnswer read_stored(const Json& json) {
+  json["metadata-location"].string();
+  return TableAnswer::read(json);
+}
+
+}  // namespace
+
+Tables::Tables(std::shared_ptr<Client> client, RestStorage storage, NameStore& names)
+    : client_(std::move(client)), storage_(std::move(storage)), names_(names) {}
+
+Tables::Seen Tables::seen(const TableName& name) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = seen_.find(name);
+  return found != seen_.end() ? found->second : Seen();
+}
+
+void Tables::take_in(const TableName& name, const TableAnswer& table, const std::string& etag,
+                     const std::optional<Call>& staging) {
+  const auto says = [&](std::string_view key, std::string_view value) {
+    const std::string usual = text_property(client_->properties(), key);
+    return equals_ignoring_case(text_property(table.config, key, usual), value);
+  };
+  if (says("scan-planning-mode", "server")) {
+    fail(kUnsupported,
+         "{} must be planned by its catalog (scan-planning-mode=server), which is not supported",
+         name.to_string());
+  }
+  if (table.restricts_reads) {
+    fail(
+        kUnsupported,
+        "the catalog restricts what you may read of {} (read-restrictions), which is not supported",
+        name.to_string());
+  }
+  grant_access(storage_, client_, name, table, staging);
+  const bool needs_signing =
+      says("s3.remote-signing-enabled", "true") && table.credentials.empty() &&
+      !table.config.contains("s3.access-key-id") && !client_->given().contains("s3.access-key-id");
+  std::unique_lock lock(mutex_);
+  newest_ = table.state.metadata;
+  seen_[name] = {etag, table.state.location, newest_, text_property(table.config, "token")};
+  if (!needs_signing || std::exchange(has_warned_of_signing_, true)) return;
+  lock.unlock();
+  client_->runtime().warn(
+      "the catalog offers remote signing, which is not supported; your own S3 credentials are "
+      "used");
+}
+
+std::optional<TableState> Tables::load(const TableName& name, const TableState& known) {
+  const Seen last = seen(name);
+  const TableState kept{last.metadata.lock(), last.location};
+  Call call{"GET", route_of(name), name};
+  if (kept.metadata && !last.etag.empty()) call.headers["if-none-match"] = last.etag;
+  const HttpResponse answer = client_->ask(call);
+  if (says_absent(answer)) return std::nullopt;
+  if (answer.status == 304 && !call.headers.empty()) {
+    return kept.location == known.location ? known : kept;
+  }
+  TableAnswer table = client_->parsed(answer, "load " + name.to_string(), read_stored);
+  if (table.state.location == known.location) table.state = known;
+  take_in(name, table, text_property(answer.headers, "etag"));
+  return table.state;
+}
+
+// The catalog picks the location, and may change the ids and add properties.
+Updates Tables::stage_create(const TableName& name, const Updates& definition) {
+  encode_segment(name.name);
+  const TableMetadata wanted = apply_updates({}, "", definition, 0);
+  CreateTableRequest request{name.name,     wanted.location,     wanted.schema(),
+                             wanted.spec(), wanted.sort_order(), wanted.properties,
+                             true};
+  request.properties["format-version"] = std::to_string(wanted.format_version);
+  Call call{"POST", list_route(name), name, request.to_json()};
+  HttpResponse answer = client_->ask(call);
+  // A load creates its namespace last, but most catalogs stage nothing without one.
+  if (answer.status == 404 && !names_.namespace_properties(name.space)) {
+    try {
+      names_.create_namespace(name.space, {});
+    } catch (const Error& error) {
+      if (error.code() != kAlreadyExists) throw;
+    }
+    answer = client_->ask(call);
+  }
+  if (answer.status == 409) fail(kAlreadyExists, "the table {} already exists", name.to_string());
+  const TableAnswer table =
+      client_->parsed(answer, "create " + name.to_string(), TableAnswer::read);
+  TableMetadata staged = *table.state.metadata;
+  if (staged.uuid.empty()) staged.uuid = wanted.uuid;
+  staged.format_version = std::max(staged.format_version, wanted.format_version);
+  staged.properties.erase("format-version");
+  request.location = staged.location;
+  call.body = request.to_json();
+  take_in(name, table, "", call);
+  return updates_to_create(staged);
+}
+
+Call Tables::commit_call(const std::vector<TableCommit>& commits) {
+  std::vector<CommitRequest> requests;
+  for (const TableCommit& one : commits) requests.push_back({one.name, for_server(one)});
+  if (commits.size() > 1) return {"POST", "/transactions/commit", {}, transaction_json(requests)};
+  const TableName& name = commits[0].name;
+  JsonWriter out;
+  requests[0].write(out);
+  return {"POST", route_of(name), name, out.take(), "", {}, seen(name).token};
+}
+
+std::vector<CommitResult> Tables::commit_all(const std::vector<TableCommit>& commits) {
+  for (const TableCommit& one : commits) refuse_if_it_would_reach_main(one);
+  const Changed changed = client_->change(commit_call(commits), [&] {
+    std::vector<Finding> findings;
+    for (const TableCommit& one : commits) {
+      findings.push_back(find_commit(one, load(one.name, one.base)));
+    }
+    return find_all(findings);
+  });
+  const Outcome outcome = changed.is_done()                      ? Outcome::kDone
+                          : changed.is_refused()                 ? judge_refusal(commits, changed)
+                          : changed.finding == Finding::kUnclear ? Outcome::kUnknown
+                                                                 : Outcome::kStale;
+  std::vector<CommitResult> results;
+  for (const TableCommit& one : commits) {
+    const std::string& answer = commits.size() == 1 ? changed.body : "";
+    results.push_back(outcome == Outcome::kDone ? confirm(one, answer)
+                                                : CommitResult{outcome, {}, changed.cause});
+  }
+  const auto doubtful = std::ranges::find(results, Outcome::kUnknown, &CommitResult::outcome);
+  if (outcome == Outcome::kDone && doubtful != results.end())
+    results.assign(results.size(), CommitResult(*doubtful));
+  return results;
+}
+
+// A gateway may have sent the commit twice, and some servers stop halfway through a transaction.
+// So before its files can be deleted, the tables must show that it did not land.
+Outcome Tables::judge_refusal(const std::vector<TableCommit>& commits, const Changed& changed) {
+  const int status = changed.refusal.status;
+  size_t marked = 0;
+  size_t landed = 0;
+  bool was_upgraded = false;
+  try {
+    for (const TableCommit& one : commits) {
+      const auto now = load(one.name, one.base);
+      if (!now) continue;
+      marked += bears_mark_of(one, *now);
+      landed += find_commit(one, now) == Finding::kHappened;
+      was_upgraded |= now->metadata->format_version != one.base.metadata->format_version;
+    }
+  } catch (const std::exception&) {
+    // Other refusals, such as of a token, are not what a commit's own success brings about.
+    if (marked > 0 || status <= 400 || status == 409) return Outcome::kUnknown;
+  }
+  if (marked > 0) return landed == commits.size() ? Outcome::kDone : Outcome::kUnknown;
+  // The format version is one thing that a commit cannot require.
+  if (status == 409 || (status == 400 && was_upgraded)) return Outcome::kStale;
+  client_->refuse(changed, "commit to " + commits[0].name.to_string());
+}
+
+// The catalog has said yes. That counts once its answer, or the table, shows what was asked.
+// Nothing here may throw, since the commit's files must stay.
+CommitResult Tables::confirm(const TableCommit& commit, const std::string& answer) {
+  std::string doubt;
+  // A catalog with replicas may take a moment to show it.
+  for (const int64_t pause_ms : {-1, 0, 100, 500}) {
+    try {
+      if (pause_ms < 0 && answer.empty()) continue;
+      client_->runtime().sleep_ms(pause_ms);
+      const auto state = pause_ms < 0 ? read_stored(Json::parse(answer)).state : load(commit.name);
+      doubt = state ? discrepancy(commit, *state->metadata) : "it is not there";
+      if (doubt.empty()) return {Outcome::kDone, *state};
+    } catch (const std::exception& error) {
+      if (doubt.empty() || pause_ms > 0) doubt = str("it cannot be read: {}", error.what());
+    }
+  }
+  return {Outcome::kUnknown,
+          {},
+          str("the catalog accepted the commit to {}, but {}", commit.name.to_string(), doubt),
+          true};
+}
+
+Ownership Tables::ownership(const TableName& name, const TableMetadata& table) {
+  const HttpResponse answer = client_->ask_with_extension({"GET", route_of(name), name});
+  const Properties config = client_->parsed(answer, "load " + name.to_string(), read_stored).config;
+  if (config.contains(kWhyBorrowedKey)) {
+    client_->keeps_ownership = true;
+    return {printable(config.at(kWhyBorrowedKey)), text_property(config, kIsLinkKey) == "true",
+            text_property(config, kHasTwinKey) == "true"};
+  }
+  if (table.properties.contains(kOwnerProperty))
+    return {"belongs to the catalog " + table.properties.at(kOwnerProperty)};
+  return {is_marked_borrowed(table) ? "was registered from elsewhere" : ""};
+}
+
+// Such a catalog has no record of its own for this, so the table has to say it.
+TableState Tables::mark_borrowed(const TableName& name, const TableState& table) {
+  const Updates mark{update::SetProperties{{{kBorrowedProperty, "true"}}}};
+  try {
+    const CommitResult result =
+        commit_all({{name, table, {requirements_for(*table.metadata, mark), mark}}})[0];
+    if (result.outcome == Outcome::kDone) return result.state;
+    fail(kConflict, "{}", result.cause);
+  } catch (const Error& error) {
+    // Who may not commit to it cannot expire it either.
+    if (error.code() == kDenied) return table;
+    rethrow_at(
+        str("{} was registered, but could not be marked as another catalog's. Drop it, "
+            "without PURGE, and register it again",
+            name.to_string()));
+  }
+}
+
+TableState Tables::register_table(const TableName& name, const std::string& location,
+                                  Provenance provenance) {
+  TableState table = enter(name, location);
+  const TableMetadata& metadata = *table.metadata;
+  if (provenance == Provenance::kOurs) return table;
+  if (!ownership(name, metadata).why_borrowed.empty() || client_->keeps_ownership) return table;
+  const auto dropped = provenance == Provenance::kUnknown
+                           ? find_dropped(names_, name.space, metadata.uuid, parent_of(location))
+                           : std::nullopt;
+  if (dropped) forget_drop(names_, *dropped);
+  return dropped && dropped->is_still_ours(metadata) ? table : mark_borrowed(name, table);
+}
+
+TableState Tables::enter(const TableName& name, const std::string& location) {
+  const std::string deed = "register " + name.to_string();
+  const std::string body = client_->change_or_fail(
+      {"POST", "/namespaces/{namespace}/register", name, registration_json(name, location)}, deed,
+      [&] {
+        const auto now = load(name);
+        if (!now) return Finding::kNotYet;
+        return now->location == location ? Finding::kHappened : Finding::kUnclear;
+      });
+  try {
+    if (body.empty()) return load(name).value();
+    const TableAnswer table = client_->parsed({200, {}, body}, deed, read_stored);
+    take_in(name, table, "");
+    return table.state;
+  } catch (const std::exception& error) {
+    fail(kCommitUnknown, "{} was registered, but cannot be loaded: {}", name.to_string(),
+         error.what());
+  }
+}
+
+std::string registration_json(const TableName& name, const std::string& location) {
+  encode_segment(name.name);
+  JsonWriter out;
+  out.begin_object().member("name", name.name).member("metadata-location", location);
+  return out.end_object().take();
+}
+
+}  // namespace nunatak::rest

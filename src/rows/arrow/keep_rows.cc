@@ -1,0 +1,85 @@
+// Arrow's filter copies each run of kept rows with a call, which is slow where runs are short.
+
+#include <arrow/compute/api_vector.h>
+
+#include "kernel/base/bytes.h"
+#include "rows/arrow/batch.h"
+
+namespace nunatak {
+namespace {
+
+using Indices = std::span<const int32_t>;
+
+template <typename T>
+arrow::BufferVector gather_numbers(const arrow::ArrayData& column, Indices rows) {
+  std::shared_ptr<arrow::Buffer> kept = unwrap(arrow::AllocateBuffer(std::ssize(rows) * sizeof(T)));
+  const auto* const values = column.GetValues<char>(1, column.offset * sizeof(T));
+  for (char* out = kept->mutable_data_as<char>(); const size_t row : rows) {
+    std::memcpy(std::exchange(out, out + sizeof(T)), values + row * sizeof(T), sizeof(T));
+  }
+  return {nullptr, std::move(kept)};
+}
+
+arrow::BufferVector gather_strings(const arrow::ArrayData& column, Indices rows) {
+  const auto* const offsets = column.GetValues<int32_t>(1);
+  std::shared_ptr<arrow::Buffer> ends = unwrap(arrow::AllocateBuffer((std::ssize(rows) + 1) * 4));
+  auto* end = ends->mutable_data_as<int32_t>();
+  int32_t size = *end = 0;
+  for (const int32_t row : rows) *++end = size += offsets[row + 1] - offsets[row];
+
+  std::shared_ptr<arrow::Buffer> bytes = unwrap(arrow::AllocateBuffer(size + kCopySlack));
+  const auto* const values = column.GetValues<char>(2, 0);
+  const int64_t last_short_start = offsets[column.length] - kCopySlack;
+  for (char* out = bytes->mutable_data_as<char>(); const int32_t row : rows) {
+    const int32_t start = offsets[row];
+    const int32_t length = offsets[row + 1] - start;
+    copy_string({values + start, values + start + length}, start <= last_short_start, out);
+    out += length;
+  }
+  return {nullptr, std::move(ends), arrow::SliceBuffer(std::move(bytes), 0, size)};
+}
+
+// Empty for the columns that are left to Arrow.
+arrow::BufferVector gather(const arrow::ArrayData& column, Indices rows) {
+  const arrow::Type::type id = column.type->id();
+  if (column.GetNullCount() > 0) return {};
+  if (arrow::is_binary_like(id)) return gather_strings(column, rows);
+  switch (arrow::is_primitive(id) || arrow::is_decimal(id) ? column.type->byte_width() : 0) {
+    case 4: return gather_numbers<int32_t>(column, rows);
+    case 8: return gather_numbers<int64_t>(column, rows);
+    case 16: return gather_numbers<Int128>(column, rows);
+    default: return {};
+  }
+}
+
+}  // namespace
+
+Batch keep_rows(const Batch& batch, const std::vector<uint8_t>& keep) {
+  if (std::ssize(keep) != batch->num_rows() || keep.size() > INT32_MAX) {
+    fail(kInvalidArgument, "{} flags cannot choose among {} rows", keep.size(), batch->num_rows());
+  }
+  if (keep.empty() || std::memchr(keep.data(), 0, keep.size()) == nullptr) return batch;
+  const auto indices = std::make_unique_for_overwrite<int32_t[]>(keep.size());
+  int64_t kept = 0;
+  for (int32_t row = 0; const uint8_t flag : keep) {
+    indices[kept] = row++;
+    kept += flag != 0;
+  }
+  ArrayPtr mask;
+  arrow::ArrayDataVector columns;
+  for (const auto& column : batch->column_data()) {
+    if (auto buffers = gather(*column, Indices(indices.get(), kept)); !buffers.empty()) {
+      columns.push_back(arrow::ArrayData::Make(column->type, kept, std::move(buffers), 0));
+      continue;
+    }
+    if (!mask) {
+      arrow::BooleanBuilder builder;
+      check(builder.AppendValues(keep.data(), std::ssize(keep)));
+      mask = unwrap(builder.Finish());
+    }
+    columns.push_back(unwrap(arrow::compute::Filter(column, mask)).array());
+  }
+  return arrow::RecordBatch::Make(batch->schema(), kept, std::move(columns));
+}
+
+}  // namespace nunatak

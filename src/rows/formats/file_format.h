@@ -1,0 +1,104 @@
+// What Parquet, ORC and Avro each provide. Matching columns, defaults, promotion, deletes, exact
+// filtering and metrics are done once, above this. So is naming the file in errors.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "kernel/base/runtime.h"
+#include "kernel/crypto/file_key.h"
+#include "kernel/expr/predicate.h"
+#include "kernel/io/file_io.h"
+#include "kernel/plan/planner.h"
+#include "rows/arrow/projection.h"
+#include "rows/formats/metrics.h"
+
+namespace nunatak {
+
+struct ReadRequest {
+  // Part of the reader's columns(), perhaps with ids from a name mapping. It may be empty.
+  SourceColumns columns;
+  // Only a hint, for skipping rows that cannot pass. Its fields are found by id in `columns`;
+  // nothing is known of one that is not there.
+  Predicate filter;
+  // The types that the columns will be converted to, by id; for formats that have a choice.
+  Fields wanted;
+  PruningStats* stats = nullptr;
+  bool only_prune = false;  // Records what would be skipped, and emits nothing.
+};
+
+// A run of consecutive rows, and the position of its first in the file. Its columns are those of
+// the request, in any Arrow type that holds their values.
+using EmitRows = std::function<void(const Batch& batch, int64_t first_row)>;
+
+class FileReader {
+ public:
+  virtual ~FileReader() = default;
+
+  virtual const SourceColumns& columns() const = 0;
+  virtual int64_t row_count() const = 0;
+  // By field id, where the format records them.
+  virtual std::map<int, int64_t> column_sizes() const { return {}; }
+  // Whether it has timestamps whose nanoseconds it leaves out. It may have to read them all.
+  virtual bool drops_nanoseconds() const { return false; }
+
+  // Row groups, stripes or runs of blocks. Several threads may each read one at once.
+  virtual size_t segment_count() const = 0;
+  virtual void read(size_t segment, const ReadRequest& request, const EmitRows& emit) const = 0;
+};
+
+struct WriteRequest {
+  Fields fields;  // With no field of type unknown. Batches have the schema to_arrow(fields).
+  Properties properties;  // The table's.
+  std::shared_ptr<Runtime> runtime;
+  size_t memory_bytes = 0;       // For rows that wait in a row group or stripe.
+  bool may_use_threads = false;  // No other file is being written at the same time.
+  FileKey key;
+};
+
+struct WrittenFile {
+  int64_t size_bytes = 0;
+  std::vector<int64_t> split_offsets;
+  std::map<int, int64_t> column_sizes;  // By field id.
+  std::map<int, ColumnTally> tallies;   // Likewise, if the writer takes them.
+};
+
+class FileWriter {
+ public:
+  virtual ~FileWriter() = default;
+
+  virtual void write(const Batch& batch) = 0;
+  // Frees the memory of waiting rows, since no more may come for a while.
+  virtual void flush() = 0;
+  virtual int64_t estimated_size() const = 0;  // With the waiting rows.
+  // Known after the first write. It spares the caller a pass over the rows.
+  virtual bool takes_tallies() const { return false; }
+  virtual WrittenFile close() = 0;
+};
+
+// How many rows to write before looking at a size again, when this much room is left.
+inline int64_t rows_before_check(const Batch& batch, int64_t room_bytes) {
+  constexpr int64_t kLeastRows = 100;
+  return std::max(kLeastRows, rows_within(batch, std::max<int64_t>(0, room_bytes)));
+}
+
+std::unique_ptr<FileReader> open_parquet(std::shared_ptr<InputFile> file, FileKey key = {});
+std::unique_ptr<FileReader> open_orc(std::shared_ptr<InputFile> file);
+std::unique_ptr<FileReader> open_avro(std::shared_ptr<InputFile> file);
+
+std::unique_ptr<FileWriter> create_parquet(std::unique_ptr<OutputFile> file,
+                                           const WriteRequest& request);
+std::unique_ptr<FileWriter> create_orc(std::unique_ptr<OutputFile> file,
+                                       const WriteRequest& request);
+std::unique_ptr<FileWriter> create_avro(std::unique_ptr<OutputFile> file,
+                                        const WriteRequest& request);
+
+std::unique_ptr<FileReader> open_file(FileFormat format, std::shared_ptr<InputFile> file,
+                                      const FileKey& key = {});
+std::unique_ptr<FileWriter> create_file(FileFormat format, std::unique_ptr<OutputFile> file,
+                                        const WriteRequest& request);
+
+// Every row of a Parquet file, in its own columns and Arrow types, read on all threads.
+Rows read_whole_parquet(std::shared_ptr<InputFile> file, const Runtime& runtime);
+
+}  // namespace nunatak

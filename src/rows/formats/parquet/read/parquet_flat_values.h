@@ -1,0 +1,30 @@
+// Decodes the values of a top-level column's pages, and gathers them into arrays.
+#pragma once
+
+#include "rows/formats/parquet/read/parquet_chunk_pages.h"
+
+namespace nunatak {
+
+class FlatValues {
+ public:
+  static constexpr int kMostAtOnce = 2048;
+
+  // Numbers, times, strings and bytes. `type` is what Arrow's reader gives.
+  static bool can_decode(const parquet::ColumnDescriptor& column, const arrow::DataType& type);
+  static std::unique_ptr<FlatValues> make(const parquet::ColumnDescriptor& column,
+                                          const arrow::DataType& type);
+  virtual ~FlatValues() = default;
+
+  // `bytes` follow the page's levels. The dictionary is loaded when a page first needs it.
+  virtual void start_page(const PageHeader& header, std::string_view bytes, ChunkPages& pages) = 0;
+  virtual void start_array(int64_t most_rows) = 0;
+  // How many values the next append may take; 0 once the array is as large as it should get.
+  virtual int room() const = 0;
+  virtual void append(int count) = 0;
+  // Moves the last `count` values to the rows whose level is 1.
+  virtual void spread(int count, std::span<const uint32_t> levels) = 0;
+  // The array's buffers after its bitmap.
+  virtual arrow::BufferVector finish_array() = 0;
+};
+
+}  // namespace nunatak

@@ -1,0 +1,217 @@
+// Chooses the pages that hold some rows of a row group, and reads its columns in step.
+
+#include "rows/formats/parquet/parquet_file.h"
+
+namespace nunatak {
+namespace {
+
+using Pages = std::vector<parquet::PageLocation>;
+
+bool overlaps(const RowRanges& ranges, RowRange range) {
+  const auto next = std::ranges::upper_bound(ranges, range.begin, {}, &RowRange::end);
+  return next != ranges.end() && next->begin < range.end;
+}
+
+// The rows that must be decoded to reach `wanted`. The leaves of one column are decoded in step,
+// so they can start and stop only where all of them have a page boundary.
+RowRanges rows_to_decode(const std::vector<Pages>& leaves, int64_t rows, const RowRanges& wanted) {
+  std::map<int64_t, size_t> boundaries{{rows, leaves.size()}};
+  for (const Pages& pages : leaves) {
+    for (const auto& page : pages) ++boundaries[page.first_row_index];
+  }
+  RowRanges decoded;
+  int64_t begin = 0;
+  for (const auto& [end, count] : boundaries) {
+    if (count < leaves.size()) continue;
+    if (overlaps(wanted, {begin, end})) add_range(decoded, {begin, end});
+    begin = end;
+  }
+  return decoded;
+}
+
+// Steps forward through one top-level column, of which only some rows are decoded.
+class ColumnCursor {
+ public:
+  ColumnCursor(RowRanges decoded, std::unique_ptr<ColumnSource> source)
+      : decoded_(std::move(decoded)), source_(std::move(source)) {}
+
+  // The values from `row` to the end of their batch, which is best `wanted` rows on.
+  ArrayPtr from(int64_t row, int64_t wanted) {
+    for (; row >= decoded_.at(range_).end; ++range_) {
+      before_range_ += decoded_[range_].end - decoded_[range_].begin;
+    }
+    const int64_t index = before_range_ + row - decoded_[range_].begin;
+    while (index >= batch_end_) {
+      batch_end_ += source_->skip(index - batch_end_);
+      batch_ =
+          source_->next(index > batch_end_ ? std::min(index - batch_end_, kBatchRows) : wanted);
+      if (!batch_) fail(kCorrupt, "a column has fewer rows than its row group");
+      batch_end_ += batch_->length();
+    }
+    const int64_t used = batch_->length() - (batch_end_ - index);
+    return used == 0 ? batch_ : batch_->Slice(used);
+  }
+
+ private:
+  RowRanges decoded_;
+  size_t range_ = 0;
+  int64_t before_range_ = 0;  // Like batch_end_, it counts decoded rows.
+  std::unique_ptr<ColumnSource> source_;
+  ArrayPtr batch_;
+  int64_t batch_end_ = 0;
+};
+
+class ArrowColumn : public ColumnSource {
+ public:
+  ArrowColumn(parquet::arrow::FileReader& reader, int row_group, const std::vector<int>& leaves)
+      : batches_(unwrap(reader.GetRecordBatchReader({row_group}, leaves))) {}
+
+  ArrayPtr next(int64_t /*wanted_rows*/) override {
+    const Batch batch = unwrap(batches_->Next());
+    if (!batch) return nullptr;
+    check(batch->Validate());
+    return batch->column(0);
+  }
+
+ private:
+  std::unique_ptr<arrow::RecordBatchReader> batches_;
+};
+
+WantedPages choose_pages(const parquet::ColumnChunkMetaData& chunk, const Pages& pages,
+                         int64_t rows, const RowRanges& decoded, PruningStats* stats) {
+  WantedPages wanted;
+  add_range(wanted.bytes, {start_of(chunk), pages[0].offset});
+  for (const auto& page : pages) {
+    const bool needed = overlaps(decoded, {page.first_row_index, page.first_row_index + 1});
+    if (stats != nullptr) stats->pages.record(!needed, page.compressed_page_size);
+    if (!needed) continue;
+    add_range(wanted.bytes, {page.offset, page.offset + page.compressed_page_size});
+    const int64_t end = &page == &pages.back() ? rows : (&page + 1)->first_row_index;
+    wanted.rows_at[page.offset] = end - page.first_row_index;
+  }
+  return wanted;
+}
+
+// The chosen pages of a leaf, or else its whole chunk.
+WantedPages pages_to_read(const parquet::ColumnChunkMetaData& chunk, int leaf,
+                          const std::map<int, WantedPages>& chosen) {
+  if (const auto pages = chosen.find(leaf); pages != chosen.end()) return pages->second;
+  RowRange whole{start_of(chunk)};
+  if (__builtin_add_overflow(whole.begin, chunk.total_compressed_size(), &whole.end)) return {};
+  return whole.begin < whole.end ? WantedPages{{whole}} : WantedPages();
+}
+
+std::shared_ptr<void> prefetch(const ParquetFile& file, const parquet::RowGroupMetaData& row_group,
+                               const std::vector<int>& leaves,
+                               const std::map<int, WantedPages>& chosen) {
+  if (!file.input->is_remote()) return nullptr;
+  std::vector<ByteRange> wanted;
+  for (const int leaf : leaves) {
+    for (const auto [begin, end] :
+         pages_to_read(*row_group.ColumnChunk(leaf), leaf, chosen).bytes) {
+      if (begin >= 0) wanted.push_back({begin, end - begin});
+    }
+  }
+  return file.input->prefetch(wanted);
+}
+
+void emit_ranges(std::vector<ColumnCursor>& cursors, const RowRanges& ranges, int64_t batch_rows,
+                 const EmitRows& emit) {
+  std::shared_ptr<arrow::Schema> schema;
+  for (const RowRange range : ranges) {
+    for (int64_t row = range.begin, count = 0; row < range.end; row += count) {
+      count = std::min(range.end - row, batch_rows);
+      arrow::ArrayVector columns;
+      for (ColumnCursor& cursor : cursors) {
+        count = std::min(count, columns.emplace_back(cursor.from(row, count))->length());
+      }
+      arrow::FieldVector fields;
+      for (ArrayPtr& column : columns) {
+        if (column->length() > count) column = column->Slice(0, count);
+        if (!schema) fields.push_back(arrow::field("", column->type()));
+      }
+      if (!schema) schema = arrow::schema(std::move(fields));
+      emit(arrow::RecordBatch::Make(schema, count, std::move(columns)), row);
+    }
+  }
+}
+
+}  // namespace
+
+int64_t start_of(const parquet::ColumnChunkMetaData& chunk) {
+  const int64_t dictionary = chunk.has_dictionary_page() ? chunk.dictionary_page_offset() : 0;
+  return std::min(dictionary > 0 ? dictionary : INT64_MAX, chunk.data_page_offset());
+}
+
+Pages pages_of(parquet::RowGroupPageIndexReader& indexes, int leaf, int64_t rows) {
+  const auto index = indexes.GetOffsetIndex(leaf);
+  if (!index) return {};
+  const Pages& pages = index->page_locations();
+  int64_t least_row = 0;
+  int64_t least_offset = 0;
+  for (const auto& page : pages) {
+    if (page.first_row_index < least_row || page.first_row_index >= rows ||
+        page.offset < least_offset || page.compressed_page_size <= 0 ||
+        __builtin_add_overflow(page.offset, page.compressed_page_size, &least_offset)) {
+      return {};
+    }
+    least_row = page.first_row_index + 1;
+  }
+  return pages.empty() || pages[0].first_row_index != 0 ? Pages() : pages;
+}
+
+void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges,
+                 const ReadRequest& request, const EmitRows& emit) {
+  const auto metadata = file.metadata->RowGroup(row_group);
+  // An encrypted page is sealed with its number, and Arrow counts the pages that it is handed.
+  const bool skips_rows = !file.key && ranges[0].end - ranges[0].begin < metadata->num_rows();
+  // An index has no checksum, so a read of all rows, even in parts, does not depend on it.
+  const auto whole = skips_rows && !request.filter.is_true() ? file.open() : nullptr;
+  const auto indexes = whole ? whole->GetPageIndexReader()->RowGroup(row_group) : nullptr;
+  std::map<int, WantedPages> chosen;
+  std::vector<RowRanges> decoded_rows;
+  for (const SourceColumn& column : request.columns) {
+    const std::vector<int> leaves = leaves_of({column});
+    std::vector<Pages> leaf_pages;
+    leaf_pages.reserve(leaves.size());
+    for (const int leaf : leaves) {
+      leaf_pages.push_back(indexes ? pages_of(*indexes, leaf, metadata->num_rows()) : Pages());
+    }
+    const RowRanges& decoded =
+        decoded_rows.emplace_back(rows_to_decode(leaf_pages, metadata->num_rows(), ranges));
+    for (size_t i = 0; i < leaves.size(); ++i) {
+      if (leaf_pages[i].empty()) continue;
+      chosen[leaves[i]] = choose_pages(*metadata->ColumnChunk(leaves[i]), leaf_pages[i],
+                                       metadata->num_rows(), decoded, request.stats);
+    }
+  }
+  if (request.only_prune) return;
+
+  const auto fetched = prefetch(file, *metadata, leaves_of(request.columns), chosen);
+  const ColumnBytes bytes = bytes_in(*metadata, request.columns);
+  const int64_t batch_rows = std::clamp<int64_t>(
+      static_cast<int64_t>(kBatchBytes) / (bytes.inflated / metadata->num_rows() + 1), 1,
+      kBatchRows);
+  std::unique_ptr<parquet::arrow::FileReader> reader;
+  const auto source_of = [&](const std::vector<int>& leaves) -> std::unique_ptr<ColumnSource> {
+    if (leaves.size() == 1) {
+      const auto chunk = metadata->ColumnChunk(leaves[0]);
+      if (is_flat(file, *chunk, leaves[0])) {
+        return read_flat_column(file, *chunk, leaves[0], pages_to_read(*chunk, leaves[0], chosen));
+      }
+    }
+    if (!reader) {
+      reader = arrow_reader(
+          file, skips_rows ? open_chosen_pages(file, row_group, chosen) : file.open(bytes.stored),
+          batch_rows);
+    }
+    return std::make_unique<ArrowColumn>(*reader, row_group, leaves);
+  };
+  std::vector<ColumnCursor> cursors;
+  for (size_t i = 0; i < request.columns.size(); ++i) {
+    cursors.emplace_back(decoded_rows[i], source_of(leaves_of({request.columns[i]})));
+  }
+  emit_ranges(cursors, ranges, batch_rows, emit);
+}
+
+}  // namespace nunatak

@@ -1,0 +1,287 @@
+#include "kernel/base/limits.h"
+#include "kernel/base/parallel.h"
+#include "kernel/base/text.h"
+#include "kernel/crypto/gcm_stream.h"
+#include "rows/formats/old_calendar.h"
+#include "rows/formats/parquet/parquet_file.h"
+#include "rows/formats/parquet/parquet_schema.h"
+
+namespace nunatak {
+namespace {
+
+// Errors are thrown through Parquet's reader, which throws its own too. It would reduce a failed
+// status to text, and a failure of storage would then pass for a damaged file.
+class ArrowInput : public arrow::io::RandomAccessFile {
+ public:
+  explicit ArrowInput(std::shared_ptr<InputFile> file) : file_(std::move(file)) {}
+
+  using RandomAccessFile::ReadAt;
+  arrow::Result<int64_t> ReadAt(int64_t offset, int64_t length, void* out) override {
+    file_->read_into(offset, available(offset, length), out);
+    return available(offset, length);
+  }
+  arrow::Result<std::shared_ptr<arrow::Buffer>> ReadAt(int64_t offset, int64_t length) override {
+    ARROW_ASSIGN_OR_RAISE(auto buffer, arrow::AllocateBuffer(available(offset, length)));
+    ARROW_RETURN_NOT_OK(ReadAt(offset, length, buffer->mutable_data()));
+    return buffer;
+  }
+  arrow::Result<int64_t> GetSize() override { return file_->size(); }
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  bool closed() const override { return false; }
+
+  // Parquet reads only at offsets.
+  arrow::Result<int64_t> Read(int64_t, void*) override { return no_cursor(); }
+  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t) override { return no_cursor(); }
+  arrow::Result<int64_t> Tell() const override { return no_cursor(); }
+  arrow::Status Seek(int64_t) override { return no_cursor(); }
+
+ private:
+  static arrow::Status no_cursor() { return arrow::Status::NotImplemented("reading in sequence"); }
+  int64_t available(int64_t offset, int64_t length) const {
+    return offset < 0 ? 0 : std::max<int64_t>(0, std::min(length, file_->size() - offset));
+  }
+
+  std::shared_ptr<InputFile> file_;
+};
+
+parquet::ArrowReaderProperties arrow_properties(const ParquetFile& file, int64_t batch_rows) {
+  parquet::ArrowReaderProperties properties(false);
+  properties.set_batch_size(batch_rows);
+  properties.set_pre_buffer(false);
+  properties.set_coerce_int96_timestamp_unit(file.int96_unit);
+  properties.set_arrow_extensions_enabled(true);
+  return properties;
+}
+
+Calendar calendar_of(const parquet::FileMetaData& file, int leaf) {
+  const parquet::ColumnDescriptor& column = *file.schema()->Column(leaf);
+  const bool is_int96 = column.physical_type() == parquet::Type::INT96;
+  const auto* stamp =
+      dynamic_cast<const parquet::TimestampLogicalType*>(column.logical_type().get());
+  // Timestamps without a zone came to Spark after the old calendar had gone.
+  const bool is_moment = is_int96 || column.logical_type()->is_date() ||
+                         (stamp != nullptr && stamp->is_adjusted_to_utc());
+  if (!is_moment || !file.key_value_metadata()) return Calendar::kGregorian;
+  Properties metadata;
+  for (int64_t i = 0; i < file.key_value_metadata()->size(); ++i) {
+    const std::string& value = file.key_value_metadata()->value(i);
+    metadata[file.key_value_metadata()->key(i)] = value.substr(0, 100);  // Not a whole schema.
+  }
+  return declared_calendar(metadata, is_int96);
+}
+
+SourceColumn column_from(const parquet::FileMetaData& file,
+                         const parquet::arrow::SchemaField& field, int depth) {
+  if (depth > kMaxNesting) fail(kCorrupt, "it nests past the limit of {} levels", kMaxNesting);
+  SourceColumn column{.name = field.field->name(), .index = field.column_index};
+  if (const auto& metadata = field.field->metadata()) {
+    const std::string id = metadata->Get("PARQUET:field_id").ValueOr("");
+    column.id = parse_number<int>(id).value_or(SourceColumn::kNoId);
+  }
+  if (field.is_leaf()) {
+    column.calendar = calendar_of(file, field.column_index);
+    column.is_enum = file.schema()->Column(field.column_index)->logical_type()->is_enum();
+    return column;
+  }
+  const arrow::Type::type type = field.field->type()->storage_id();
+  column.nesting = type == arrow::Type::STRUCT ? TypeId::kStruct
+                   : type == arrow::Type::MAP  ? TypeId::kMap
+                                               : TypeId::kList;
+  for (const auto& child : (type == arrow::Type::MAP ? field.children.at(0) : field).children) {
+    column.children.push_back(column_from(file, child, depth + 1));
+  }
+  return column;
+}
+
+// With a key, whatever Arrow finds wrong is a change that someone made.
+void verified(const FileKey& key, const std::function<void()>& body) {
+  if (!key) return body();
+  try {
+    body();
+  } catch (const Error& error) {
+    if (error.code() != kCorrupt) throw;
+    fail_authentication(error.what());
+  } catch (const parquet::ParquetException& error) {
+    fail_authentication(error.what());
+  }
+}
+
+class ParquetReader : public FileReader {
+ public:
+  explicit ParquetReader(std::shared_ptr<InputFile> input, FileKey key = {})
+      : file_(std::move(input), std::move(key)) {
+    const parquet::FileMetaData& metadata = *file_.metadata;
+    for (const auto& field : file_.manifest.schema_fields) {
+      columns_.push_back(column_from(metadata, field, 0));
+    }
+    // Early versions of parquet-rs left the footer's count at 0.
+    const bool is_counted = metadata.num_rows() != 0;
+    const int64_t max_rows = is_counted ? metadata.num_rows() : INT64_MAX;
+    for (int i = 0; i < metadata.num_row_groups(); ++i) {
+      const auto row_group = metadata.RowGroup(i);
+      const int64_t rows = row_group->num_rows();
+      if (rows < 0 || rows > max_rows - starts_.back()) break;
+      starts_.push_back(starts_.back() + rows);
+      for (const RowRange part : parts_of(file_, *row_group)) segments_.push_back({i, part});
+    }
+    if ((is_counted && starts_.back() != max_rows) ||
+        starts_.size() - 1 != metadata.num_row_groups()) {
+      fail(kCorrupt, "its row groups do not add up to its {} rows", metadata.num_rows());
+    }
+  }
+
+  std::shared_ptr<arrow::Schema> schema() const {
+    arrow::FieldVector fields;
+    for (const auto& field : file_.manifest.schema_fields)
+      fields.push_back(annotated_field(field, *file_.metadata));
+    return arrow::schema(std::move(fields));
+  }
+
+  void keep_int96_whole() { file_.keep_int96_whole(); }
+
+  bool drops_nanoseconds() const override { return survey_int96(file_).has_nanoseconds; }
+  const SourceColumns& columns() const override { return columns_; }
+  int64_t row_count() const override { return starts_.back(); }
+  std::map<int, int64_t> column_sizes() const override { return column_sizes_of(*file_.metadata); }
+  size_t segment_count() const override { return segments_.size(); }
+
+  void read(size_t segment, const ReadRequest& request, const EmitRows& emit) const override {
+    verified(file_.key, [&] { read_segment(segments_[segment], request, emit); });
+  }
+
+ private:
+  struct Segment {
+    int row_group = 0;
+    RowRange part;
+  };
+
+  void read_segment(Segment segment, const ReadRequest& request, const EmitRows& emit) const {
+    auto [row_group, part] = segment;
+    const int64_t start = starts_[row_group];
+    const int64_t rows = starts_[row_group + 1] - start;
+    // Otherwise the first part stands for the whole. Statistics count each row group once.
+    if (part.end - part.begin < rows &&
+        (request.stats || !is_cheap_in_parts(file_, row_group, request.columns))) {
+      if (part.begin > 0) return;
+      part.end = rows;
+    }
+    const RowRanges ranges = prune_row_group(file_, row_group, part, request);
+    if (ranges.empty()) return;
+    read_ranges(file_, row_group, ranges, request,
+                [&](const Batch& batch, int64_t first_row) { emit(batch, start + first_row); });
+  }
+
+  ParquetFile file_;
+  SourceColumns columns_;
+  std::vector<Segment> segments_;
+  std::vector<int64_t> starts_{0};  // Of each row group, and the end.
+};
+
+}  // namespace
+
+parquet::ReaderProperties reader_properties() {
+  parquet::ReaderProperties properties;
+  properties.set_page_checksum_verification(true);
+  return properties;
+}
+
+ParquetFile::ParquetFile(std::shared_ptr<InputFile> file, FileKey file_key)
+    : input(std::move(file)),
+      key(std::move(file_key)),
+      source(std::make_shared<ArrowInput>(input)) {
+  check_encryption(*input, key);
+  verified(key, [&] { metadata = open()->metadata(); });
+  check(parquet::arrow::SchemaManifest::Make(metadata->schema(), metadata->key_value_metadata(),
+                                             arrow_properties(*this, kBatchRows), &manifest));
+}
+
+void ParquetFile::keep_int96_whole() {
+  const Int96Survey survey = survey_int96(*this);
+  if (!survey.has_nanoseconds) return;
+  if (survey.has_far_years) {
+    fail(kUnsupported,
+         "its INT96 timestamps have both nanoseconds and years outside 1678 to 2261, which no type "
+         "of Iceberg holds");
+  }
+  int96_unit = arrow::TimeUnit::NANO;
+  manifest = {};
+  check(parquet::arrow::SchemaManifest::Make(metadata->schema(), metadata->key_value_metadata(),
+                                             arrow_properties(*this, kBatchRows), &manifest));
+}
+
+std::unique_ptr<parquet::ParquetFileReader> ParquetFile::open(int64_t bytes_to_read) const {
+  constexpr int64_t kMostToHoldWhole = 16 << 20;
+  parquet::ReaderProperties properties = reader_properties();
+  if (key) properties.file_decryption_properties(decryption_with(key));
+  if (bytes_to_read > kMostToHoldWhole) {
+    properties.enable_buffered_stream();
+    // What could not be prefetched costs a request for each filling of the buffer.
+    properties.set_buffer_size(input->is_remote() ? 1 << 20 : 256 << 10);
+  }
+  return parquet::ParquetFileReader::Open(source, properties, metadata);
+}
+
+std::unique_ptr<parquet::arrow::FileReader> arrow_reader(
+    const ParquetFile& file, std::unique_ptr<parquet::ParquetFileReader> reader,
+    int64_t batch_rows) {
+  return unwrap(parquet::arrow::FileReader::Make(arrow::default_memory_pool(), std::move(reader),
+                                                 arrow_properties(file, batch_rows)));
+}
+
+std::map<int, int64_t> column_sizes_of(const parquet::FileMetaData& metadata) {
+  std::map<int, int64_t> sizes;
+  for (int i = 0; i < metadata.num_row_groups(); ++i) {
+    const auto row_group = metadata.RowGroup(i);
+    for (int leaf = 0; leaf < row_group->num_columns(); ++leaf) {
+      const int id = field_id_of(*metadata.schema()->Column(leaf));
+      sizes[id] += row_group->ColumnChunk(leaf)->total_compressed_size();
+    }
+  }
+  return sizes;
+}
+
+ColumnBytes bytes_in(const parquet::RowGroupMetaData& row_group, const SourceColumns& columns) {
+  const auto believable = [](int64_t size) { return std::clamp<int64_t>(size, 0, 1LL << 40); };
+  ColumnBytes bytes;
+  for (const int leaf : leaves_of(columns)) {
+    const auto chunk = row_group.ColumnChunk(leaf);
+    bytes.stored += believable(chunk->total_compressed_size());
+    bytes.inflated += believable(chunk->total_uncompressed_size());
+  }
+  return bytes;
+}
+
+std::vector<int> leaves_of(const SourceColumns& columns) {
+  std::vector<int> leaves;
+  for (const SourceColumn& column : columns) {
+    if (column.index >= 0) leaves.push_back(column.index);
+    std::ranges::copy(leaves_of(column.children), std::back_inserter(leaves));
+  }
+  return leaves;
+}
+
+std::unique_ptr<FileReader> open_parquet(std::shared_ptr<InputFile> file, FileKey key) {
+  return std::make_unique<ParquetReader>(std::move(file), std::move(key));
+}
+
+Rows read_whole_parquet(std::shared_ptr<InputFile> file, const Runtime& runtime) {
+  using Stream = OrderedStream<arrow::RecordBatch>;
+  const std::string path = file->path();
+  const auto reader = at_place(path, [&] { return std::make_shared<ParquetReader>(file); });
+  at_place(path, [&] { reader->keep_int96_whole(); });
+  const auto next_job = [reader, path, next = size_t{0}]() mutable -> Stream::Job {
+    if (next == reader->segment_count()) return {};
+    return [reader, path, segment = next++](const Stream::Emit& emit) {
+      at_place(path, [&] {
+        reader->read(segment, {.columns = reader->columns()}, [&](const Batch& batch, int64_t) {
+          check(batch->ValidateFull(), kInvalidArgument);
+          emit(to_gregorian(reader->columns(), batch), bytes_of(batch));
+        });
+      });
+    };
+  };
+  const auto stream = std::make_shared<Stream>(next_job, runtime.threads, runtime.memory_bytes / 8);
+  return {at_place(path, [&] { return reader->schema(); }), [stream] { return stream->next(); }};
+}
+
+}  // namespace nunatak

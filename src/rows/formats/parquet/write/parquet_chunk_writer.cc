@@ -1,0 +1,319 @@
+#include "rows/formats/parquet/write/parquet_chunk_writer.h"
+
+#include <ranges>
+
+#include "kernel/types/values.h"
+#include "rows/arrow/visit_column.h"
+#include "rows/formats/parquet/parquet_runs.h"
+#include "rows/formats/parquet/write/parquet_dictionary.h"
+
+namespace nunatak {
+namespace {
+
+using parquet::Encoding;
+using parquet::PageType;
+using Physical = parquet::Type;
+
+// Left free before a page's values, so that the levels of one with no nulls need not move them.
+constexpr size_t kRoomForLevels = 16;
+constexpr int64_t kMostPageBytes = 1 << 30;
+
+std::string_view text_of(const arrow::BufferBuilder& bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), static_cast<size_t>(bytes.length())};
+}
+
+void append(arrow::BufferBuilder& out, std::string_view bytes) {
+  if (!bytes.empty()) check(out.Append(bytes), kIo);
+}
+
+template <typename Visit>
+void for_each_value(const arrow::Array& column, Visit visit) {
+  const int64_t rows = column.length();
+  if (column.null_count() == 0) {
+    for (int64_t row = 0; row < rows; ++row) visit(row);
+    return;
+  }
+  for (int64_t row = 0; row < rows; ++row) {
+    if (column.IsValid(row)) visit(row);
+  }
+}
+
+int64_t plain_bytes_of(const arrow::Array& column, int64_t rows) {
+  if (!arrow::is_binary_like(column.type_id()))
+    return rows * std::max(1, column.type()->byte_width());
+  const auto& strings = static_cast<const arrow::BinaryArray&>(column);
+  return 4 * rows + strings.value_offset(rows) - strings.value_offset(0);
+}
+
+std::string plain_value(const Type& type, const parquet::ColumnDescriptor& column,
+                        const Value& value) {
+  if (type.id != TypeId::kDecimal) return encode_bound(type, value);
+  if (column.physical_type() == Physical::FIXED_LEN_BYTE_ARRAY) {
+    return to_big_endian(value.unscaled(), column.type_length());
+  }
+  std::string bytes;
+  append_little_endian(bytes, value.unscaled());
+  return bytes.substr(0, column.physical_type() == Physical::INT32 ? 4 : 8);
+}
+
+// Where the memory that holds the column's values ends.
+const char* end_of_bytes(const arrow::Array& column) {
+  const auto& bytes = column.data()->buffers.back();
+  return bytes ? bytes->data_as<char>() + bytes->size() : nullptr;
+}
+
+// The plain encoding of booleans.
+std::string as_bits(std::span<const uint32_t> flags) {
+  std::string bits((flags.size() + 7) / 8, '\0');
+  for (size_t i = 0; i < flags.size(); ++i) {
+    bits[i / 8] = static_cast<char>(static_cast<uint8_t>(bits[i / 8]) | flags[i] << i % 8);
+  }
+  return bits;
+}
+
+}  // namespace
+
+void EncodedPage::pack(PageCodec& codec) {
+  const std::string_view body = text_of(bytes).substr(body_start);
+  const std::string_view stored = codec.compress(body);
+  if (std::max(body.size(), stored.size()) > INT32_MAX) {
+    fail(kUnsupported, "a value is past the limit of 2 GiB");
+  }
+  header.inflated_bytes = static_cast<int32_t>(body.size());
+  header.stored_bytes = static_cast<int32_t>(stored.size());
+  header.crc = crc32(stored);
+  std::string front;
+  header.append_to(front);
+  arrow::BufferBuilder packed;
+  check(packed.Reserve(std::ssize(front) + std::ssize(stored)), kIo);
+  append(packed, front);
+  append(packed, stored);
+  bytes = std::move(packed);
+  body_start = front.size();
+}
+
+ChunkWriter::ChunkWriter(const Field& field, const parquet::ColumnDescriptor& column,
+                         const parquet::WriterProperties& properties, int columns)
+    : field_(field), column_(column), properties_(properties) {
+  if (properties.dictionary_enabled(column.path()) && field.type.id != TypeId::kBoolean) {
+    constexpr size_t kSpareSlots = 1 << 19;  // 8 MiB, for all columns together.
+    dictionary_ = std::make_unique<Dictionary>(std::min<size_t>(kSpareSlots / columns, 1 << 15));
+  }
+}
+
+ChunkWriter::~ChunkWriter() = default;
+
+int64_t ChunkWriter::rows_that_fit(const arrow::Array& column) const {
+  const int64_t room = std::min(properties_.data_pagesize(), kMostPageBytes) - plain_bytes_;
+  const int64_t most =
+      std::min(column.length(), properties_.max_rows_per_page() - page_tally_.values);
+  const auto counts = std::views::iota(int64_t{1}, most + 1);
+  return std::ranges::partition_point(
+             counts, [&](int64_t rows) { return plain_bytes_of(column, rows) <= room; }) -
+         counts.begin();
+}
+
+void ChunkWriter::add(const arrow::Array& column) {
+  if (field_.required && column.null_count() > 0) {
+    fail(kInvalidArgument, "the column {} is required, but holds a null", field_.name);
+  }
+  for (int64_t row = 0, count = 0; row < column.length(); row += count) {
+    const ArrayPtr rest = column.Slice(row);
+    count = std::max<int64_t>(rows_that_fit(*rest), page_tally_.values == 0);
+    if (count > 0) add_to_page(*rest->Slice(0, count));
+    if (count < rest->length()) end_page();
+  }
+}
+
+void ChunkWriter::add_to_page(const arrow::Array& column) {
+  if (column.null_count() > 0 || page_tally_.nulls > 0) {
+    levels_.resize(page_tally_.values, 1);
+    for (int64_t row = 0; row < column.length(); ++row) levels_.push_back(column.IsValid(row));
+  }
+  page_tally_.add(column);
+  plain_bytes_ += plain_bytes_of(column, column.length());
+  visit_column(column, [&](auto get) {
+    if constexpr (!std::is_same_v<decltype(get(0)), Int128>) {
+      encode(column, get);
+    } else if (column_.physical_type() == Physical::INT32) {
+      encode(column, [&](int64_t row) { return static_cast<int32_t>(get(row)); });
+    } else if (column_.physical_type() == Physical::INT64) {
+      encode(column, [&](int64_t row) { return static_cast<int64_t>(get(row)); });
+    } else {
+      std::array<char, sizeof(Int128) + kCopySlack> space{};
+      encode(column, [&, width = static_cast<size_t>(column_.type_length())](int64_t row) {
+        std::ranges::reverse_copy(std::bit_cast<std::array<char, 16>>(get(row)), space.begin());
+        return std::string_view(&space[sizeof(Int128) - width], width);
+      });
+    }
+  });
+}
+
+template <typename Get>
+void ChunkWriter::encode(const arrow::Array& column, Get get) {
+  using T = decltype(get(0));
+  constexpr bool kIsText = std::is_same_v<T, std::string_view>;
+  const bool has_length = column_.physical_type() == Physical::BYTE_ARRAY;
+  const auto readable_end = reinterpret_cast<uintptr_t>(end_of_bytes(column));
+  const auto has_slack = [&,
+                          is_decimal = field_.type.id == TypeId::kDecimal](std::string_view text) {
+    return is_decimal || reinterpret_cast<uintptr_t>(text.data()) + kCopySlack <= readable_end;
+  };
+  if (dictionary_ || std::is_same_v<T, bool>) {
+    const size_t before = numbers_.size();
+    numbers_.resize(before + column.length() - column.null_count());
+    for_each_value(column, [&, out = numbers_.data() + before](int64_t row) mutable {
+      if constexpr (std::is_same_v<T, bool>) {
+        *out++ = get(row);
+      } else if constexpr (!kIsText) {
+        *out++ = dictionary_->index_of(get(row));
+      } else if (const std::string_view text = get(row); has_slack(text)) [[likely]] {
+        *out++ = dictionary_->index_of(text, has_length);
+      } else {
+        const std::string padded = std::string(text).append(kCopySlack, '\0');
+        *out++ = dictionary_->index_of({padded.data(), text.size()}, has_length);
+      }
+    });
+    return;
+  }
+  arrow::BufferBuilder& bytes = page_.bytes;
+  check(bytes.Reserve(kRoomForLevels + plain_bytes_of(column, column.length()) + kCopySlack), kIo);
+  if (bytes.length() == 0) bytes.UnsafeAdvance(page_.body_start = kRoomForLevels);
+  char* const start = bytes.mutable_data_as<char>() + bytes.length();
+  char* out = start;
+  for_each_value(column, [&](int64_t row) {
+    const T value = get(row);
+    if constexpr (kIsText) {
+      const auto size = static_cast<uint32_t>(value.size());
+      std::memcpy(out, &size, 4);
+      out += has_length ? 4 : 0;
+      copy_string(value, has_slack(value), out);
+      out += size;
+    } else {
+      std::memcpy(out, &value, sizeof value);
+      out += sizeof value;
+    }
+  });
+  bytes.UnsafeAdvance(out - start);
+}
+
+void ChunkWriter::end_page() {
+  const int64_t rows = page_tally_.values;
+  if (rows == 0) return;
+  std::string front;
+  if (!field_.required) {
+    std::string runs;
+    levels_.empty() ? append_repeated_run(runs, 1, rows, 1) : append_runs(runs, levels_, 1);
+    append_little_endian(front, static_cast<uint32_t>(runs.size()));
+    front += runs;
+  }
+  if (dictionary_) {
+    const uint32_t size = dictionary_->size();
+    const auto width = static_cast<int>(size <= 1 ? size : std::bit_width(size - 1));
+    append_runs(front += static_cast<char>(width), numbers_, width);
+  } else {
+    front += as_bits(numbers_);
+  }
+  if (front.size() <= page_.body_start) {
+    page_.body_start -= front.size();
+    std::ranges::copy(front, page_.bytes.mutable_data() + page_.body_start);
+  } else {
+    arrow::BufferBuilder whole;
+    append(whole, front);
+    append(whole, text_of(page_.bytes).substr(std::exchange(page_.body_start, 0)));
+    page_.bytes = std::move(whole);
+  }
+  page_.header = {.type = PageType::DATA_PAGE,
+                  .values = static_cast<int32_t>(rows),
+                  .encoding = dictionary_ ? Encoding::RLE_DICTIONARY : Encoding::PLAIN};
+  page_.statistics = statistics(page_tally_);
+  tally_.add(std::exchange(page_tally_, {}));
+  new_pages_.push_back(&pages_.emplace_back(std::exchange(page_, EncodedPage())));
+  const int64_t most_bytes = std::min(properties_.dictionary_pagesize_limit(), kMostPageBytes);
+  if (dictionary_ && std::ssize(dictionary_->page()) >= most_bytes) end_dictionary();
+  levels_.clear();
+  numbers_.clear();
+  plain_bytes_ = 0;
+}
+
+void ChunkWriter::end_dictionary() {
+  const auto dictionary = std::move(dictionary_);
+  if (!dictionary) return;
+  EncodedPage& page = dictionary_page_.emplace();
+  page.header = {.type = PageType::DICTIONARY_PAGE,
+                 .values = static_cast<int32_t>(dictionary->size())};
+  append(page.bytes, dictionary->page());
+  new_pages_.push_back(&page);
+}
+
+void ChunkWriter::end() {
+  end_page();
+  end_dictionary();
+}
+
+std::vector<EncodedPage*> ChunkWriter::take_new_pages() { return std::exchange(new_pages_, {}); }
+
+int64_t ChunkWriter::held_bytes() const {
+  int64_t bytes = page_.bytes.length() + 2 * std::ssize(numbers_);
+  if (dictionary_) bytes += std::ssize(dictionary_->page());
+  if (dictionary_page_) bytes += dictionary_page_->bytes.length();
+  for (const EncodedPage& page : pages_) {
+    bytes +=
+        page.bytes.length() + std::ssize(page.statistics.min()) + std::ssize(page.statistics.max());
+  }
+  return bytes;
+}
+
+parquet::EncodedStatistics ChunkWriter::statistics(const ColumnTally& tally) const {
+  parquet::EncodedStatistics encoded;
+  encoded.set_null_count(tally.nulls);
+  encoded.all_null_value = tally.nulls == tally.values;
+  encoded.set_is_signed(column_.sort_order() == parquet::SortOrder::SIGNED);
+  if (tally.lower.is_null()) return encoded;
+  // Parquet asks that a bound of zero covers both zeros.
+  const auto bound = [&](const Value& value, double zero) {
+    const bool is_zero = is_floating(field_.type) && value.real() == 0;
+    return plain_value(field_.type, column_, is_zero ? Value(zero) : value);
+  };
+  std::string lower = bound(tally.lower, -0.0);
+  std::string upper = bound(tally.upper, 0.0);
+  if (std::max(lower.size(), upper.size()) > properties_.max_statistics_size(column_.path())) {
+    return encoded;
+  }
+  encoded.set_min(std::move(lower)).set_max(std::move(upper));
+  encoded.is_min_value_exact = encoded.is_max_value_exact = true;
+  return encoded;
+}
+
+int64_t ChunkWriter::write_to(ArrowOutput& output, parquet::ColumnChunkMetaDataBuilder& metadata,
+                              parquet::ColumnIndexBuilder& bounds,
+                              parquet::OffsetIndexBuilder& offsets) const {
+  const bool has_statistics = properties_.statistics_enabled(column_.path());
+  const int64_t start = output.size();
+  int64_t inflated = 0;
+  const auto write = [&](const EncodedPage& page, std::map<Encoding::type, int32_t>& counts) {
+    check(output.Write(page.bytes.data(), page.bytes.length()), kIo);
+    inflated += static_cast<int64_t>(page.body_start) + page.header.inflated_bytes;
+    ++counts[page.header.encoding];
+  };
+  std::map<Encoding::type, int32_t> dictionary_counts;
+  std::map<Encoding::type, int32_t> data_counts;
+  if (dictionary_page_) write(*dictionary_page_, dictionary_counts);
+  const int64_t data_start = output.size();
+  for (int64_t row = 0; const EncodedPage& page : pages_) {
+    offsets.AddPage(output.size(), static_cast<int32_t>(page.bytes.length()), row);
+    if (has_statistics) bounds.AddPage(page.statistics, {});
+    write(page, data_counts);
+    row += page.header.values;
+  }
+  bounds.Finish();
+  offsets.Finish(0);
+  if (has_statistics) metadata.SetStatistics(statistics(tally_));
+  const bool has_dictionary = dictionary_page_.has_value();
+  metadata.Finish(tally_.values, has_dictionary ? start : 0, -1, data_start, output.size() - start,
+                  inflated, has_dictionary, has_dictionary && data_counts.contains(Encoding::PLAIN),
+                  dictionary_counts, data_counts);
+  return inflated;
+}
+
+}  // namespace nunatak

@@ -1,0 +1,71 @@
+// Encodes one top-level column of one row group, and holds its pages until the group is written.
+#pragma once
+
+#include <parquet/page_index.h>
+#include <parquet/size_statistics.h>
+#include <parquet/statistics.h>
+
+#include <deque>
+
+#include "rows/formats/parquet/parquet_page.h"
+#include "rows/formats/parquet/write/parquet_output.h"
+
+namespace nunatak {
+
+class Dictionary;
+
+struct EncodedPage {
+  // Compresses the bytes, and puts the header before them.
+  void pack(PageCodec& codec);
+
+  PageHeader header;
+  arrow::BufferBuilder bytes = arrow::BufferBuilder();
+  size_t body_start = 0;  // What lies before it is unused. Once packed, it is the header.
+  parquet::EncodedStatistics statistics;
+};
+
+class ChunkWriter {
+ public:
+  ChunkWriter(const Field& field, const parquet::ColumnDescriptor& column,
+              const parquet::WriterProperties& properties, int columns);
+  ~ChunkWriter();
+
+  // The column has the type that to_arrow gives.
+  void add(const arrow::Array& column);
+  void end();  // Of the chunk.
+  // The pages that were finished since the last call. Each must be packed before write_to.
+  std::vector<EncodedPage*> take_new_pages();
+
+  int64_t held_bytes() const;
+  const ColumnTally& tally() const { return tally_; }
+  // Returns the chunk's size before compression.
+  int64_t write_to(ArrowOutput& output, parquet::ColumnChunkMetaDataBuilder& metadata,
+                   parquet::ColumnIndexBuilder& bounds, parquet::OffsetIndexBuilder& offsets) const;
+
+ private:
+  int64_t rows_that_fit(const arrow::Array& column) const;
+  void add_to_page(const arrow::Array& column);
+  template <typename Get>
+  void encode(const arrow::Array& column, Get get);
+  void end_page();
+  void end_dictionary();
+  parquet::EncodedStatistics statistics(const ColumnTally& tally) const;
+
+  const Field& field_;
+  const parquet::ColumnDescriptor& column_;
+  const parquet::WriterProperties& properties_;
+  std::unique_ptr<Dictionary> dictionary_;  // Null unless the next page is to use it.
+  std::optional<EncodedPage> dictionary_page_;
+  std::deque<EncodedPage> pages_;
+  std::vector<EncodedPage*> new_pages_;
+  ColumnTally tally_;
+
+  // The page being filled.
+  EncodedPage page_;
+  ColumnTally page_tally_;
+  int64_t plain_bytes_ = 0;
+  std::vector<uint32_t> levels_;   // Empty until it has a null.
+  std::vector<uint32_t> numbers_;  // Indices into the dictionary, or booleans.
+};
+
+}  // namespace nunatak

@@ -1,0 +1,158 @@
+// Writes a schema of primitives with our own encoders, and Arrow's footer. Rows wait until there
+// are enough to share among threads: columns are then encoded side by side, and pages compressed.
+
+#include <parquet/file_writer.h>
+
+#include "kernel/base/parallel.h"
+#include "kernel/metadata/properties.h"
+#include "rows/arrow/encoded_columns.h"
+#include "rows/formats/parquet/write/parquet_chunk_writer.h"
+
+namespace nunatak {
+namespace {
+
+class FlatWriter : public FileWriter {
+ public:
+  FlatWriter(std::shared_ptr<ArrowOutput> output, const WriteRequest& request,
+             const ParquetSettings& settings)
+      : output_(std::move(output)),
+        request_(request),
+        settings_(settings),
+        footer_(parquet::FileMetaDataBuilder::Make(&settings.schema, settings.properties)),
+        indexes_(parquet::PageIndexBuilder::Make(&settings.schema)) {
+    // Waiting rows count at their full size, which must not be much of a file or a row group.
+    const int64_t file_bytes =
+        size_property(request.properties, "write.target-file-size-bytes", INT64_MAX);
+    most_waiting_bytes_ = std::min<int64_t>(std::min(file_bytes, settings.row_group_bytes) / 16,
+                                            request.may_use_threads ? kBatchBytes : 0);
+    check(output_->Write(parquet::kParquetMagic, sizeof parquet::kParquetMagic), kIo);
+  }
+
+  void write(const Batch& batch) override {
+    const int64_t most_rows = settings_.properties->max_row_group_length();
+    for (int64_t row = 0; row < batch->num_rows();) {
+      const int64_t room = settings_.row_group_bytes - held_bytes_ - waiting_bytes_;
+      const Batch part =
+          batch->Slice(row, std::min(rows_before_check(batch, room), most_rows - rows_));
+      waiting_.push_back(part);
+      waiting_bytes_ +=
+          static_cast<int64_t>(bytes_of(part)) + kBytesPerColumn * part->num_columns();
+      row += part->num_rows();
+      rows_ += part->num_rows();
+      if (waiting_bytes_ >= most_waiting_bytes_) encode_waiting(false);
+      if (rows_ == most_rows || held_bytes_ + waiting_bytes_ >= settings_.row_group_bytes) flush();
+    }
+  }
+
+  void flush() override {
+    if (rows_ == 0) return;
+    encode_waiting(true);
+    parquet::RowGroupMetaDataBuilder& metadata = *footer_->AppendRowGroup();
+    indexes_->AppendRowGroup();
+    int64_t inflated = 0;
+    for (int i = 0; i < std::ssize(chunks_); ++i) {
+      inflated += chunks_[i].write_to(*output_, *metadata.NextColumnChunk(),
+                                      *indexes_->GetColumnIndexBuilder(i),
+                                      *indexes_->GetOffsetIndexBuilder(i));
+      tallies_[request_.fields[i].id].add(chunks_[i].tally());
+    }
+    metadata.set_num_rows(std::exchange(rows_, 0));
+    metadata.Finish(inflated);
+    chunks_.clear();
+    codecs_.clear();
+    held_bytes_ = 0;
+    output_->throw_any_failure();
+  }
+
+  int64_t estimated_size() const override { return output_->size() + held_bytes_ + waiting_bytes_; }
+  bool takes_tallies() const override { return true; }
+
+  WrittenFile close() override {
+    flush();
+    indexes_->Finish();
+    const auto places = indexes_->WriteTo(output_.get());
+    footer_->SetIndexLocations(parquet::IndexKind::kColumnIndex, places.column_index_locations);
+    footer_->SetIndexLocations(parquet::IndexKind::kOffsetIndex, places.offset_index_locations);
+    const auto footer = footer_->Finish();
+    parquet::WriteFileMetaData(*footer, output_.get());
+    WrittenFile written = commit_parquet(*output_, *footer);
+    written.tallies = std::move(tallies_);
+    return written;
+  }
+
+ private:
+  static constexpr int64_t kBytesPerColumn = 256;  // Of an array, however short.
+
+  // `body` takes an index, and a codec that no other thread is using.
+  void share_out(size_t count, int64_t bytes, const std::function<void(size_t, PageCodec&)>& body) {
+    constexpr int64_t kBytesPerThread = 256 << 10;
+    const size_t threads = std::clamp<int64_t>(
+        bytes / kBytesPerThread, 1, request_.may_use_threads ? request_.runtime->threads : 1);
+    const auto& path = settings_.schema.Column(0)->path();
+    while (codecs_.size() < threads) {
+      codecs_.emplace_back(settings_.properties->compression(path),
+                           settings_.properties->compression_level(path));
+    }
+    std::atomic<size_t> next = 0;
+    parallel_for(*request_.runtime, threads, [&](size_t thread) {
+      for (size_t i; (i = next++) < count;) body(i, codecs_[thread]);
+    });
+  }
+
+  void encode_waiting(bool ends_row_group) {
+    for (int i = static_cast<int>(chunks_.size()); i < settings_.schema.num_columns(); ++i) {
+      chunks_.emplace_back(request_.fields[i], *settings_.schema.Column(i), *settings_.properties,
+                           settings_.schema.num_columns());
+    }
+    share_out(chunks_.size(), waiting_bytes_, [&](size_t i, PageCodec&) {
+      for (const Batch& batch : waiting_) chunks_[i].add(*batch->column(static_cast<int>(i)));
+      if (ends_row_group) chunks_[i].end();
+    });
+    waiting_.clear();
+    waiting_bytes_ = 0;
+
+    std::vector<EncodedPage*> pages;
+    for (ChunkWriter& chunk : chunks_)
+      std::ranges::copy(chunk.take_new_pages(), std::back_inserter(pages));
+    std::ranges::sort(pages, std::greater(),
+                      [](EncodedPage* page) { return page->bytes.length(); });
+    int64_t bytes = 0;
+    for (const EncodedPage* page : pages) bytes += page->bytes.length();
+    share_out(pages.size(), bytes, [&](size_t i, PageCodec& codec) { pages[i]->pack(codec); });
+    held_bytes_ = 0;
+    for (const ChunkWriter& chunk : chunks_) held_bytes_ += chunk.held_bytes();
+  }
+
+  std::shared_ptr<ArrowOutput> output_;
+  const WriteRequest& request_;
+  const ParquetSettings& settings_;
+  std::unique_ptr<parquet::FileMetaDataBuilder> footer_;
+  std::unique_ptr<parquet::PageIndexBuilder> indexes_;
+  std::map<int, ColumnTally> tallies_;
+  int64_t most_waiting_bytes_ = 0;
+
+  // The open row group.
+  int64_t rows_ = 0;
+  std::vector<Batch> waiting_;
+  int64_t waiting_bytes_ = 0;
+  std::deque<ChunkWriter> chunks_;
+  int64_t held_bytes_ = 0;
+  std::vector<PageCodec> codecs_;
+};
+
+}  // namespace
+
+std::unique_ptr<FileWriter> write_flat(const std::shared_ptr<ArrowOutput>& output,
+                                       const WriteRequest& request,
+                                       const ParquetSettings& settings) {
+  const bool has_only_primitives = std::ranges::none_of(request.fields, [](const Field& field) {
+    return field.type.is_nested() || is_encoded(field.type);
+  });
+  if (!has_only_primitives || request.fields.empty() || request.key ||
+      settings.properties->bloom_filter_enabled()) {
+    return nullptr;
+  }
+  return std::make_unique<FlatWriter>(output, request, settings);
+}
+
+}  // namespace nunatak

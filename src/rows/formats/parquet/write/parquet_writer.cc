@@ -1,0 +1,57 @@
+#include "rows/arrow/arrow_types.h"
+#include "rows/arrow/cells.h"
+#include "rows/formats/parquet/parquet_file.h"
+#include "rows/formats/parquet/write/parquet_output.h"
+
+namespace nunatak {
+namespace {
+
+// The first rows decide which columns get a dictionary, so the real writer starts with them.
+class ParquetWriter : public FileWriter {
+ public:
+  ParquetWriter(std::unique_ptr<OutputFile> file, WriteRequest request)
+      : request_(std::move(request)), output_(std::make_shared<ArrowOutput>(std::move(file))) {}
+  ~ParquetWriter() override { output_->abandon(); }
+
+  void write(const Batch& batch) override { started(batch).write(batch); }
+  void flush() override {
+    if (writer_) writer_->flush();
+  }
+  int64_t estimated_size() const override { return writer_ ? writer_->estimated_size() : 0; }
+  bool takes_tallies() const override { return writer_ && writer_->takes_tallies(); }
+  WrittenFile close() override {
+    return (writer_ ? *writer_ : started(make_batch(to_arrow(request_.fields), {}))).close();
+  }
+
+ private:
+  FileWriter& started(const Batch& sample) {
+    if (writer_) return *writer_;
+    settings_.emplace(request_, sample);
+    writer_ = write_flat(output_, request_, *settings_);
+    if (!writer_) writer_ = write_with_arrow(output_, request_, *settings_);
+    return *writer_;
+  }
+
+  WriteRequest request_;
+  std::shared_ptr<ArrowOutput> output_;
+  std::optional<ParquetSettings> settings_;
+  std::unique_ptr<FileWriter> writer_;
+};
+
+}  // namespace
+
+WrittenFile commit_parquet(ArrowOutput& output, const parquet::FileMetaData& footer) {
+  output.commit();
+  WrittenFile written{.size_bytes = output.size(), .column_sizes = column_sizes_of(footer)};
+  for (int i = 0; i < footer.num_row_groups(); ++i) {
+    written.split_offsets.push_back(footer.RowGroup(i)->file_offset());
+  }
+  return written;
+}
+
+std::unique_ptr<FileWriter> create_parquet(std::unique_ptr<OutputFile> file,
+                                           const WriteRequest& request) {
+  return std::make_unique<ParquetWriter>(std::move(file), request);
+}
+
+}  // namespace nunatak

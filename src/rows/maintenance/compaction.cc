@@ -1,0 +1,249 @@
+#include "rows/maintenance/compaction.h"
+
+#include "kernel/base/lexer.h"
+#include "kernel/metadata/evolution.h"
+#include "kernel/metadata/properties.h"
+#include "kernel/plan/wire.h"
+#include "kernel/retention/commits.h"
+#include "kernel/types/reserved_fields.h"
+#include "rows/maintenance/z_order.h"
+#include "rows/read/task_reader.h"
+#include "rows/table/edits/row_change.h"
+
+namespace nunatak {
+namespace {
+
+// Either the columns of a z-order, or an ordinary order; neither for the table's own.
+struct SortRequest {
+  SortRequest(const TableMetadata& table, const std::string& text) {
+    Lexer lexer(text, "sort order");
+    if (lexer.at_end()) return;
+    if (lexer.accept("zorder") && lexer.accept("(")) {
+      take_z_columns(lexer, table.schema().fields);
+      return;
+    }
+    const SortOrder order = parse_sort_order(table.schema(), text);
+    // Applying it checks it, and finds the id if the table knows this order.
+    const int id =
+        apply_updates(table, "", {update::AddSortOrder{order}, update::SetDefaultSortOrder{}}, 0)
+            .default_sort_order_id;
+    plain =
+        Ordering::of(order, std::ranges::count(table.sort_orders, id, &SortOrder::id) > 0 ? id : 0);
+  }
+
+  void take_z_columns(Lexer& lexer, const Fields& fields) {
+    constexpr size_t kMostColumns = 32;
+    do {
+      const size_t offset = lexer.peek().offset;
+      const FieldPath path = resolve(fields, lexer.take_path());
+      if (is_repeated(path) || path.back()->type.id >= TypeId::kUnknown ||
+          z_ids.size() == kMostColumns) {
+        lexer.fail_at(offset,
+                      str("a z-order takes up to {} columns, each of single values", kMostColumns));
+      }
+      z_ids.push_back(path.back()->id);
+      select(z_fields, path);
+    } while (lexer.accept(","));
+    lexer.expect(")");
+    lexer.expect_end();
+  }
+
+  std::optional<Ordering> plain;
+  std::vector<int> z_ids;
+  Fields z_fields;
+};
+
+// The table of `files` says how the new ones are to be written.
+std::vector<DataFile> rewrite(NewFiles& files, const std::vector<TaskPtr>& tasks,
+                              const SortRequest& sort) {
+  const TableMetadata& table = files.table();
+  const Fields& columns = table.schema().fields;
+  const auto read = [&](const Fields& fields) {
+    return read_tasks({files.context(), files.shared_table(), columns, fields}, each_of(tasks));
+  };
+  Fields fields = columns;
+  if (table.format_version > 2)
+    fields.insert(fields.end(), {reserved::row_id(), reserved::last_updated()});
+  const auto ordering =
+      sort.z_ids.empty() ? sort.plain : z_ordering(sort.z_ids, sort.z_fields, read(sort.z_fields));
+  return write_data(files, fields, read(fields), ordering);
+}
+
+// Runs of files that are rewritten in one go. Small groups go together until they have `least`
+// bytes, so that their partitions are written on all threads; a group is cut at `most`.
+std::vector<std::vector<TaskPtr>> runs_of(std::span<const FileGroup> groups, int64_t least,
+                                          int64_t most) {
+  std::vector<std::vector<TaskPtr>> runs;
+  int64_t bytes = 0;
+  for (const FileGroup& group : groups) {
+    bool is_full = runs.empty() || bytes + group.bytes >= least;
+    for (const TaskPtr& task : group.tasks) {
+      if (is_full) runs.emplace_back();
+      bytes = (is_full ? 0 : bytes) + task->entry.file.size_bytes;
+      runs.back().push_back(task);
+      is_full = bytes >= most;
+    }
+  }
+  return runs;
+}
+
+class Compaction {
+ public:
+  Compaction(const LoadedTable& table, const Inventory& inventory, const CompactionPolicy& policy,
+             const std::string& sort_order, const Executor& executor)
+      : table_(table),
+        inventory_(inventory),
+        policy_(policy),
+        sort_order_(sort_order),
+        sort_(*inventory.table, sort_order),
+        executor_(executor) {
+    auto layout = std::make_shared<TableMetadata>(*inventory.table);
+    layout->default_spec_id = policy.spec_id;
+    layout->properties["write.target-file-size-bytes"] = std::to_string(policy.target_bytes);
+    layout_ = std::move(layout);
+  }
+
+  RewriteResult run(std::span<const FileGroup> groups) {
+    const size_t per_commit =
+        groups.size() / policy_.most_commits + (groups.size() % policy_.most_commits != 0);
+    int64_t failures = 0;
+    do {
+      const auto part = groups.first(std::min(per_commit, groups.size()));
+      groups = groups.subspan(part.size());
+      try {
+        rewrite_and_commit(part);
+      } catch (const Error& error) {
+        if (error.code() != kConflict || !policy_.has_partial_progress ||
+            ++failures > policy_.most_failed_commits)
+          throw;
+        table_.context.runtime->warn(error.what());
+        for (const FileGroup& group : part) result_.failed_data_files += std::ssize(group.tasks);
+      }
+    } while (!groups.empty());
+    if (commits_ > 1 && policy_.drops_dangling && !inventory_.deletes.empty())
+      drop_shared_deletes();
+    return result_;
+  }
+
+ private:
+  // A part cannot count on those before it, which may have been rolled back. So the deletes that
+  // several parts shared go only after a new look at the table.
+  void drop_shared_deletes() {
+    const LoadedTable now = table_.newest();
+    const Inventory left(now.context, now.state.metadata, now.metadata().head());
+    result_.removed_delete_files += compact(now, left, {}, policy_, "").removed_delete_files;
+  }
+
+  std::vector<DataFile> rewrite_here(NewFiles& files, std::span<const FileGroup> groups) const {
+    std::vector<DataFile> written;
+    const auto least = static_cast<int64_t>(table_.context.memory_share(32));
+    for (const std::vector<TaskPtr>& run : runs_of(groups, least, INT64_MAX)) {
+      std::ranges::move(rewrite(files, run, sort_), std::back_inserter(written));
+    }
+    return written;
+  }
+
+  std::vector<DataFile> rewrite_on_workers(NewFiles& files,
+                                           std::span<const FileGroup> groups) const {
+    int64_t bytes = 0;
+    for (const FileGroup& group : groups) bytes += group.bytes;
+    const int64_t share = bytes / std::max(1, executor_.workers);
+    // A sort needs its whole group. Anything else is cut, into whole files' worth of input.
+    const bool sorts = !sort_order_.empty() || !layout_->sort_order().fields.empty();
+    const int64_t most =
+        sorts ? INT64_MAX
+              : std::max<int64_t>(1, share / policy_.target_bytes) * policy_.target_bytes;
+    std::vector<std::string> payloads;
+    for (const std::vector<TaskPtr>& run :
+         runs_of(groups, std::min(share, policy_.target_bytes) / 2, most)) {
+      payloads.push_back(wire::pack(sort_order_, run));
+    }
+    std::vector<DataFile> written;
+    for (RemoteAnswer& answer : run_remotely(executor_, TaskKind::kCompact, files, payloads)) {
+      std::ranges::move(answer.files, std::back_inserter(written));
+    }
+    return written;
+  }
+
+  void rewrite_and_commit(std::span<const FileGroup> groups) {
+    FileChange change{
+        .read = inventory_.table, .guard = {rules_for(false, false)}, .is_compaction = true};
+    // So that equality deletes that come meanwhile apply to the new files, and are no conflict.
+    if (policy_.keeps_sequence_number && layout_->format_version > 1 && !groups.empty()) {
+      change.data_sequence_number = inventory_.snapshot->sequence_number;
+    }
+    NewFiles files(table_.context, layout_);
+    std::unordered_set<std::string> gone;
+    RewriteResult sum = result_;
+    for (const FileGroup& group : groups) {
+      for (const TaskPtr& task : group.tasks) {
+        gone.insert(task->entry.file.path);
+        change.removed.emplace_back(task, &task->entry);
+        sum.removed_data_files += 1;
+        sum.removed_bytes += task->entry.file.size_bytes;
+      }
+    }
+    change.added = executor_ ? rewrite_on_workers(files, groups) : rewrite_here(files, groups);
+    for (const DataFile& file : change.added) {
+      sum.added_data_files += 1;
+      sum.added_bytes += file.size_bytes;
+    }
+    std::unordered_set<std::string> dropped = dropped_;
+    for (const EntryPtr& entry :
+         policy_.drops_dangling ? inventory_.dangling_without(gone) : std::vector<EntryPtr>()) {
+      if (dropped.insert(entry->file.identity()).second) change.removed.push_back(entry);
+    }
+    if (change.removed.empty()) return;
+    refuse_twins(inventory_, gone);
+    files.keep();  // From here the commit answers for them.
+    const Snapshot made = commit_change(table_, {}, std::move(change));
+    sum.removed_delete_files += number_property(made.summary, "removed-delete-files").value_or(0);
+    result_ = sum;
+    commits_ += 1;
+    dropped_ = std::move(dropped);
+  }
+
+  const LoadedTable& table_;
+  const Inventory& inventory_;
+  const CompactionPolicy& policy_;
+  const std::string& sort_order_;
+  SortRequest sort_;
+  const Executor& executor_;
+  MetadataPtr layout_;  // The table, as the new files are to be written.
+  RewriteResult result_;
+  int commits_ = 0;
+  std::unordered_set<std::string> dropped_;  // Delete files that earlier commits removed.
+};
+
+}  // namespace
+
+void refuse_twins(const Inventory& inventory, const std::unordered_set<std::string>& paths) {
+  std::unordered_set<std::string_view> seen;
+  for (const TaskPtr& task : inventory.data) {
+    const std::string& path = task->entry.file.path;
+    if (paths.contains(path) && !seen.insert(path).second) fail_listed_twice(task->entry.file);
+  }
+}
+
+RewriteResult compact(const LoadedTable& table, const Inventory& inventory,
+                      const std::vector<FileGroup>& groups, const CompactionPolicy& policy,
+                      const std::string& sort_order, const Executor& executor) {
+  return Compaction(table, inventory, policy, sort_order, executor).run(groups);
+}
+
+std::vector<DataFile> compact_part(std::string_view payload, NewFiles& files) {
+  std::string sort_order;
+  std::vector<TaskPtr> tasks;
+  wire::unpack(payload, sort_order, tasks);
+  return rewrite(files, tasks, SortRequest(files.table(), sort_order));
+}
+
+RewriteResult rewrite_data_files(const Table& given, const RewriteOptions& options) {
+  const LoadedTable table = given.impl().newest();
+  const CompactionPolicy policy(table.metadata(), options.options);
+  const Inventory inventory(table.context, table.state.metadata, table.metadata().head());
+  return compact(table, inventory, plan_compaction(inventory.matching(options.where), policy),
+                 policy, options.sort_order, options.executor);
+}
+
+}  // namespace nunatak

@@ -1,0 +1,295 @@
+#include "rows/read/task_reader.h"
+
+#include "kernel/base/parallel.h"
+#include "kernel/expr/evaluator.h"
+#include "kernel/io/concurrency.h"
+#include "kernel/types/reserved_fields.h"
+#include "rows/arrow/row_filter.h"
+#include "rows/deletes/delete_cache.h"
+#include "rows/formats/stored_file.h"
+#include "rows/read/admission.h"
+
+namespace nunatak {
+namespace {
+
+using Stream = OrderedStream<arrow::RecordBatch>;
+
+constexpr int64_t kOpenFileBytes = 1 << 20;
+
+// What all tasks of one read share.
+struct SharedRead {
+  explicit SharedRead(TaskRead given)
+      : read(std::move(given)),
+        threads(threads_for(*read.context.io, *read.context.runtime, read.table->location,
+                            kOpenFileBytes)),
+        admission(read.context.runtime->threads,
+                  static_cast<int64_t>(read.context.memory_share(8))),
+        metadata(metadata_columns(*read.table)),
+        deletes(read.context, read.table, read.schema),
+        later_deletes(read.context, read.table, read.schema) {}
+
+  TaskRead read;
+  int threads;
+  Admission admission;
+  Fields metadata;
+  DeleteCache deletes;
+  DeleteCache later_deletes;  // FileTask::deleted_by comes from another snapshot.
+};
+
+Fields fields_to_read(const SharedRead& shared, const FileTask& task) {
+  const TaskRead& read = shared.read;
+  Fields fields = read.columns;
+  for (const int id : task.residual.field_ids()) {
+    select(fields, find_path(find_field(read.schema, id) ? read.schema : shared.metadata, id));
+  }
+  select_delete_keys(fields, task.deletes, read.schema, *read.table);
+  if (task.deleted_by) select_delete_keys(fields, *task.deleted_by, read.schema, *read.table);
+  return fields;
+}
+
+// Like Java, identity partition values win over the file's own columns, as they do in pruning.
+std::map<int, Value> constants_of(const SharedRead& shared, const DataFile& file) {
+  std::map<int, Value> constants{
+      {reserved::kFile, file.path}, {reserved::kSpecId, file.spec_id}, {reserved::kPosition, 0}};
+  const auto& spec = shared.read.table->spec(file.spec_id).fields;
+  for (size_t i = 0; i < spec.size(); ++i) {
+    if (spec[i].transform.kind != Transform::Kind::kIdentity) continue;
+    constants[spec[i].source_id] = file.partition[i];
+  }
+  Value::List partition;
+  const Fields& all = find_field(shared.metadata, reserved::kPartition)->type.fields;
+  for (const Field& field : all) {
+    const size_t i = std::ranges::find(spec, field.id, &PartitionField::field_id) - spec.begin();
+    partition.push_back(i < spec.size() ? file.partition[i] : Value());
+  }
+  constants[reserved::kPartition] = all.empty() ? Value() : Value(std::move(partition));
+  return constants;
+}
+
+// Where `stored` is null, or is not given, row i gets first + i * step.
+ArrayPtr fill_numbers(const arrow::Array* stored, int64_t rows, int64_t first, int64_t step) {
+  if (stored != nullptr && stored->null_count() == 0) return arrow::MakeArray(stored->data());
+  std::shared_ptr<arrow::Buffer> buffer = unwrap(arrow::AllocateBuffer(rows * 8));
+  auto* values = buffer->mutable_data_as<int64_t>();
+  for (int64_t row = 0; row < rows; ++row) values[row] = first + row * step;
+  if (stored != nullptr && stored->null_count() < rows) {
+    const auto* own = stored->data()->GetValues<int64_t>(1);
+    for (int64_t row = 0; row < rows; ++row) {
+      if (stored->IsValid(row)) values[row] = own[row];
+    }
+  }
+  return std::make_shared<arrow::Int64Array>(rows, std::move(buffer));
+}
+
+// Of the stored bytes, the part that these columns take; all, if the file does not say.
+double share_of(const SourceColumns& columns, const std::map<int, int64_t>& sizes, int64_t all) {
+  double share = 0;
+  for (const SourceColumn& column : columns) {
+    const auto size = sizes.find(column.id);
+    share += !column.children.empty() ? share_of(column.children, sizes, all)
+             : size == sizes.end() ? 1
+                                   : static_cast<double>(size->second) / static_cast<double>(all);
+  }
+  return std::clamp(share, 0.0, 1.0);
+}
+
+// One data file, ready to be read by several threads.
+class OpenTask {
+ public:
+  OpenTask(SharedRead& shared, TaskPtr task)
+      : shared_(shared),
+        read_(shared.read),
+        task_(std::move(task)),
+        file_(read_.context, task_->entry.file, read_.table.get()),
+        fields_(fields_to_read(shared, *task_)),
+        output_(Projection::between(fields_, read_.columns)) {
+    if (task_->counted_columns)
+      file_.require_columns(*task_->counted_columns, *read_.table, task_->entry.file.spec_id);
+    std::map<int, Value> constants = constants_of(shared, task_->entry.file);
+    request_ = {.filter = without_metadata_columns(task_->residual),
+                .wanted = fields_,
+                .stats = read_.stats.get(),
+                .only_prune = read_.only_prune};
+    std::erase_if(request_.wanted,
+                  [&](const Field& field) { return constants.contains(field.id); });
+    request_.columns = select_columns(file_.columns(), request_.wanted);
+    stored_.emplace(request_.columns, fields_, std::move(constants));
+    if (read_.only_prune) return;
+    if (shared.threads > read_.context.runtime->threads) segment_bytes_ = guess_segment_bytes();
+    if (!task_->deletes.empty()) deletes_ = shared.deletes.load(task_->entry, task_->deletes);
+    if (task_->deleted_by)
+      deleted_by_ = shared.later_deletes.load(task_->entry, *task_->deleted_by);
+  }
+
+  void read(size_t split, size_t splits, Admission::Ticket& ticket,
+            const Stream::Emit& emit) const {
+    const size_t first = file_.segment_count() * split / splits;
+    const size_t end = file_.segment_count() * (split + 1) / splits;
+    if (first < end) ticket.wait_for_room(segment_bytes_);
+    for (size_t i = first; i < end; ++i) {
+      file_.read(i, request_, *stored_, [&](const Batch& stored, int64_t first_row) {
+        const Batch batch = finish(with_row_numbers(stored, first_row), first_row);
+        if (batch) emit(batch, bytes_of(batch) + sizeof(arrow::RecordBatch));
+      });
+    }
+  }
+
+ private:
+  // What is fetched for one segment, and a batch decoded from that.
+  int64_t guess_segment_bytes() const {
+    constexpr int64_t kInflation = 4;
+    const int64_t all = std::clamp<int64_t>(task_->entry.file.size_bytes, 1, int64_t{1} << 48);
+    const double share = share_of(request_.columns, file_.reader().column_sizes(), all);
+    const int64_t stored = static_cast<int64_t>(share * static_cast<double>(all)) /
+                           std::max<int64_t>(1, static_cast<int64_t>(file_.segment_count()));
+    return stored + std::min<int64_t>(kInflation * stored, kBatchBytes);
+  }
+
+  Batch with_row_numbers(const Batch& batch, int64_t first_row) const {
+    const ManifestEntry& entry = task_->entry;
+    const std::optional<int64_t>& first_row_id = entry.file.first_row_id;
+    const int64_t rows = batch->num_rows();
+    arrow::ArrayVector columns = batch->columns();
+    for (size_t i = 0; i < fields_.size(); ++i) {
+      if (fields_[i].id == reserved::kPosition) {
+        columns[i] = fill_numbers(nullptr, rows, first_row, 1);
+      } else if (fields_[i].id == reserved::kRowId && first_row_id) {
+        columns[i] = fill_numbers(columns[i].get(), rows, *first_row_id + first_row, 1);
+      } else if (fields_[i].id == reserved::kLastUpdated && first_row_id) {
+        columns[i] = fill_numbers(columns[i].get(), rows, entry.sequence_number, 0);
+      }
+    }
+    return arrow::RecordBatch::Make(batch->schema(), rows, std::move(columns));
+  }
+
+  Batch finish(const Batch& batch, int64_t first_row) const {
+    std::vector<uint8_t> keep(batch->num_rows(), 1);
+    if (!read_.filter_is_hint) clear_failing_rows(task_->residual, batch, fields_, keep);
+    if (deletes_) shared_.deletes.clear_deleted(*deletes_, batch, fields_, first_row, keep);
+    if (deleted_by_) {
+      std::vector<uint8_t> survives = keep;
+      shared_.later_deletes.clear_deleted(*deleted_by_, batch, fields_, first_row, survives);
+      std::ranges::transform(keep, survives, keep.begin(), std::bit_xor());
+    }
+    if (std::ranges::find(keep, 1) == keep.end()) return nullptr;
+    const Batch kept = keep_rows(output_.apply(batch), keep);
+    return read_.then ? read_.then(task_, kept) : kept;
+  }
+
+  SharedRead& shared_;
+  const TaskRead& read_;
+  TaskPtr task_;
+  StoredFile file_;
+  Fields fields_;  // The columns asked for, and those that the filter and the deletes need.
+  ReadRequest request_;
+  std::optional<Projection> stored_;
+  Projection output_;
+  std::optional<DeleteCache::Deletes> deletes_;
+  std::optional<DeleteCache::Deletes> deleted_by_;
+  int64_t segment_bytes_ = 0;
+};
+
+// A large file is split by its recorded size, so that planning never waits for a footer.
+// Whichever split runs first opens it.
+class SplitTask {
+ public:
+  SplitTask(SharedRead& shared, TaskPtr task) : shared_(shared), task_(std::move(task)) {}
+
+  size_t splits() const {
+    constexpr int64_t kSplitBytes = 4 << 20;
+    return std::clamp<int64_t>(task_->entry.file.size_bytes / kSplitBytes, 1, 1024);
+  }
+
+  void read(size_t split, Admission::Ticket& ticket, const Stream::Emit& emit) {
+    try {
+      opened().read(split, splits(), ticket, emit);
+    } catch (...) {
+      ticket.note_failure();
+      throw;
+    }
+  }
+
+ private:
+  // A failure is kept, since each split would otherwise wait for retries of its own.
+  const OpenTask& opened() {
+    const std::lock_guard lock(mutex_);
+    if (failure_) std::rethrow_exception(failure_);
+    try {
+      return open_ ? *open_ : open_.emplace(shared_, task_);
+    } catch (...) {
+      failure_ = std::current_exception();
+      throw;
+    }
+  }
+
+  SharedRead& shared_;
+  TaskPtr task_;
+  std::mutex mutex_;
+  std::optional<OpenTask> open_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+BatchSource read_tasks(TaskRead read, TaskSource tasks) {
+  const size_t budget = read.context.memory_share(8);
+  const auto shared = std::make_shared<SharedRead>(std::move(read));
+  auto next_job = [shared, tasks = std::move(tasks), current = std::shared_ptr<SplitTask>(),
+                   next = size_t{0}]() mutable -> Stream::Job {
+    shared->read.context.runtime->check_interrupt();
+    if (!current) {
+      TaskPtr task = tasks();
+      if (!task) return {};
+      current = std::make_shared<SplitTask>(*shared, std::move(task));
+      next = 0;
+    }
+    const size_t split = next++;
+    return [task = next == current->splits() ? std::move(current) : current, split,
+            ticket = std::make_shared<Admission::Ticket>(shared->admission)](
+               const Stream::Emit& emit) { task->read(split, *ticket, emit); };
+  };
+  const auto stream = std::make_shared<Stream>(std::move(next_job), shared->threads, budget);
+  return [stream] { return stream->next(); };
+}
+
+std::optional<int64_t> known_row_count(const FileTask& task) {
+  const int64_t rows = task.entry.file.record_count;
+  const bool known =
+      rows >= 0 && task.deletes.empty() && !task.deleted_by && task.residual.is_true();
+  return known ? std::optional(rows) : std::nullopt;
+}
+
+int64_t count_task_rows(TaskRead read, TaskSource tasks) {
+  int64_t known = 0;
+  const auto next_unknown = [&] {
+    TaskPtr task = tasks();
+    for (; task && known_row_count(*task); task = tasks()) known += *known_row_count(*task);
+    return task;
+  };
+  read.columns.clear();
+  const int64_t counted = count_rows(read_tasks(std::move(read), next_unknown));
+  return known + counted;
+}
+
+TaskSource with_residual(TaskSource tasks, Predicate residual) {
+  return [tasks = std::move(tasks), residual = std::move(residual)]() -> TaskPtr {
+    const TaskPtr task = tasks();
+    if (!task) return nullptr;
+    return std::make_shared<FileTask>(task->entry, task->deletes, residual, task->deleted_by,
+                                      task->counted_columns);
+  };
+}
+
+Fields metadata_columns(const TableMetadata& table) {
+  return {reserved::file(),    reserved::position(),
+          reserved::spec_id(), reserved::partition(Type::struct_of(table.all_partition_fields())),
+          reserved::row_id(),  reserved::last_updated()};
+}
+
+Predicate without_metadata_columns(const Predicate& filter) {
+  return residual(filter, [](const Condition& condition) {
+    return condition.field_id >= reserved::kLowestId ? Match::kAll : Match::kSome;
+  });
+}
+
+}  // namespace nunatak

@@ -1,0 +1,37 @@
+// Tasks become batches: row groups are pruned, columns read by id, defaults and metadata columns
+// filled in, deletes applied and the rest of the filter tested.
+#pragma once
+
+#include "kernel/plan/planner.h"
+#include "rows/arrow/batch.h"
+
+namespace nunatak {
+
+struct TaskRead {
+  Context context;
+  MetadataPtr table;
+  Fields schema;   // What filters are bound to.
+  Fields columns;  // Any part of `schema`, and metadata columns.
+
+  // Runs on the reading threads, in any order, for each batch that has rows. Null drops the batch.
+  std::function<Batch(const TaskPtr&, const Batch&)> then;
+  bool filter_is_hint = false;  // Rows that fail it may come too.
+  std::shared_ptr<PruningStats> stats;
+  bool only_prune = false;  // Fills `stats`, and gives no rows.
+};
+
+// Reads ahead on all threads, and gives rows in the order of the tasks.
+BatchSource read_tasks(TaskRead read, TaskSource tasks);
+
+// Set if the metadata says how many rows the task gives.
+std::optional<int64_t> known_row_count(const FileTask& task);
+// Reads only the files whose count is not known, and of those only what filter and deletes need.
+int64_t count_task_rows(TaskRead read, TaskSource tasks);
+TaskSource with_residual(TaskSource tasks, Predicate residual);
+
+// The columns that every table has besides its own.
+Fields metadata_columns(const TableMetadata& table);
+// What stored statistics can speak for: they know nothing of metadata columns.
+Predicate without_metadata_columns(const Predicate& filter);
+
+}  // namespace nunatak

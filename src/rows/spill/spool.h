@@ -1,0 +1,51 @@
+// Batches that wait, in memory or in a temporary file.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "kernel/crypto/scratch_file.h"
+#include "rows/arrow/batch.h"
+
+namespace nunatak {
+
+// Holds batches of one schema. Any thread may call any method. The file is made on first use.
+class SpillFile {
+ public:
+  struct Place {
+    int64_t offset = 0;
+    int64_t size = 0;
+  };
+
+  Place write(const Batch& batch);
+  Batch read(Place place) const;
+  // Reads each batch once, and gives its disk space back. This file must outlive the source.
+  BatchSource drain(std::vector<Place> places) const;
+
+ private:
+  std::mutex mutex_;
+  std::unique_ptr<const ScratchFile> file_;
+  std::shared_ptr<arrow::Schema> schema_;
+  int64_t size_ = 0;
+};
+
+// Keeps batches in order, to be read any number of times.
+class Spool {
+ public:
+  explicit Spool(size_t budget_bytes) : budget_(budget_bytes) {}
+
+  void add(Batch batch);
+  // The spool must outlive the source.
+  BatchSource read() const;
+
+ private:
+  size_t budget_;
+  size_t bytes_ = 0;
+  std::vector<Batch> first_;
+  std::vector<SpillFile::Place> rest_;
+  SpillFile file_;
+};
+
+}  // namespace nunatak

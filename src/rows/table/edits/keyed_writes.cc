@@ -1,0 +1,341 @@
+// The changes that pick their rows by key: upserts and change streams.
+
+#include "rows/table/edits/keyed_writes.h"
+
+#include <mutex>
+#include <numeric>
+
+#include "kernel/base/text.h"
+#include "kernel/types/reserved_fields.h"
+#include "kernel/types/value_text.h"
+#include "kernel/types/values.h"
+#include "rows/arrow/arrow_types.h"
+#include "rows/arrow/cells.h"
+#include "rows/formats/metrics.h"
+#include "rows/spill/key_table.h"
+#include "rows/spill/spool.h"
+#include "rows/table/change_types.h"
+#include "rows/table/edits/kept_values.h"
+#include "rows/table/edits/row_change.h"
+
+namespace nunatak {
+namespace {
+
+class Key {
+ public:
+  Key(const Schema& schema, const std::vector<std::string>& names, const arrow::Schema& source)
+      : ids(names.empty() ? schema.identifier_field_ids : std::vector<int>()) {
+    for (const std::string& name : names)
+      ids.push_back(resolve_name(schema.fields, name).back()->id);
+    if (ids.empty()) fail(kInvalidArgument, "give a key, since the table has no identifier fields");
+    const Fields given = from_arrow(source);
+    for (const int id : ids) {
+      const FieldPath path = find_path(schema.fields, id);
+      const std::string name = excerpt(dotted_name(path));
+      const Type& type = path.back()->type;
+      if (is_repeated(path) || is_floating(type) || type.id >= TypeId::kUnknown) {
+        fail(kInvalidArgument,
+             "{} cannot be part of a key, which holds no float, double or nested value", name);
+      }
+      if (std::ranges::count(ids, id) > 1) fail(kInvalidArgument, "the key has {} twice", name);
+      std::vector<std::string> parts;
+      for (const Field* step : path) parts.push_back(step->name);
+      if (find_path(given, parts).empty()) {
+        fail(kInvalidArgument, "the rows lack the key column {}", name);
+      }
+      select(fields, path);
+    }
+  }
+
+  RowKeys of(const Batch& batch, const Fields& batch_fields) const {
+    return {key_columns(batch, batch_fields, ids), batch->num_rows()};
+  }
+
+  std::string describe(const Batch& batch, const Fields& batch_fields, int64_t row) const {
+    std::vector<std::string> parts;
+    for (const int id : ids) {
+      const FieldPath path = find_path(fields, id);
+      const Value value = value_at(*column_by_id(batch, batch_fields, id), row);
+      parts.push_back(
+          str("{} = {}", printable(dotted_name(path)),
+              value.is_null() ? "NULL" : excerpt(format_value(path.back()->type, value))));
+    }
+    return join(parts, ", ");
+  }
+
+  std::vector<int> ids;
+  Fields fields;  // The part of the schema that holds them.
+};
+
+// Learns a filter that every value of one key column passes: the values themselves while they are
+// few, since scattered keys then still rule out the files between them, and their range after that.
+class KeyValues {
+ public:
+  void add(const arrow::Array& column) {
+    tally_.add(column);
+    if (!is_few_) return;
+    for (int64_t row = 0; row < column.length(); ++row) {
+      if (column.IsValid(row)) values_.push_back(value_at(column, row));
+    }
+    if (values_.size() < 2 * kMostValues) return;
+    std::ranges::sort(values_, bound_less);
+    values_.erase(std::unique(values_.begin(), values_.end()), values_.end());
+    is_few_ = values_.size() <= kMostValues;
+  }
+
+  Predicate filter(const FieldPath& column) && {
+    if (!is_few_) values_.clear();
+    if (tally_.nulls > 0) values_.emplace_back();
+    Predicate listed = is_one_of(column, std::move(values_));
+    if (is_few_) return listed;
+    return Predicate::combine(true, {listed, is_between(column, tally_.lower, tally_.upper)});
+  }
+
+ private:
+  static constexpr size_t kMostValues = 20'000;
+
+  ColumnTally tally_;
+  std::vector<Value> values_;
+  bool is_few_ = true;
+};
+
+// Keeps the rows, and gives a filter that all their keys pass.
+Predicate take_in_unique(const BatchSource& rows, const Fields& fields, const Key& key,
+                         Spool& spool, KeyTable& keys) {
+  std::vector<KeyValues> values(key.ids.size());
+  int64_t first = 0;
+  while (const Batch batch = rows()) {
+    // Negated, so that the table keeps each key's first row.
+    const auto number = [&](int64_t row) { return -(first + row); };
+    const RowKeys batch_keys = key.of(batch, fields);
+    keys.add(batch_keys, number);
+    const std::vector<int64_t> found = keys.find(batch_keys);
+    for (int64_t row = 0; row < batch->num_rows(); ++row) {
+      if (found[row] == number(row)) continue;
+      fail(kInvalidArgument, "rows {} and {} have the same key: {}", 1 - found[row],
+           1 - number(row), key.describe(batch, fields, row));
+    }
+    for (size_t i = 0; i < values.size(); ++i)
+      values[i].add(*column_by_id(batch, fields, key.ids[i]));
+    first += batch->num_rows();
+    spool.add(batch);
+  }
+  std::vector<Predicate> conditions;
+  conditions.reserve(values.size());
+  for (size_t i = 0; i < values.size(); ++i) {
+    conditions.push_back(std::move(values[i]).filter(find_path(fields, key.ids[i])));
+  }
+  return Predicate::combine(false, std::move(conditions));
+}
+
+// Of a matched key whose row has no id.
+constexpr int64_t kNoRowId = -1;
+
+// Finds the table's rows that have one of `keys`, and with `deletes` deletes them. `matched`, if
+// given, learns their keys and row ids.
+void match_keys(RowChange& change, const Predicate& filter, const Key& key, const KeyTable& keys,
+                bool deletes, KeyTable* matched, KeptValues& kept) {
+  Fields fields = key.fields;
+  fields.insert(fields.end(), kept.columns().begin(), kept.columns().end());
+  const bool has_ids = change.table().format_version > 2;
+  if (has_ids) fields.push_back(reserved::row_id());
+  std::mutex mutex;
+  std::vector<bool> was_met;  // By the number of the upsert's row.
+  const auto choose = [&](const Batch& batch, std::vector<uint8_t>& chosen) {
+    const std::vector<int64_t> found = keys.find(key.of(batch, fields));
+    std::vector<int64_t> numbers;
+    std::unique_lock lock(mutex);
+    for (size_t row = 0; row < chosen.size(); ++row) {
+      chosen[row] = found[row] != KeyTable::kAbsent;
+      if (chosen[row] == 0 || !deletes) continue;
+      const size_t number = numbers.emplace_back(-found[row]);
+      if (number >= was_met.size()) was_met.resize(2 * number + 1);
+      if (was_met[number]) {
+        fail(kInvalidArgument,
+             "the table has more than one row with the key {}, and an upsert would leave only one",
+             key.describe(batch, fields, static_cast<int64_t>(row)));
+      }
+      was_met[number] = true;
+    }
+    lock.unlock();
+    if (matched == nullptr && kept.columns().empty()) return;
+    const Batch rows = keep_rows(batch, chosen);
+    if (!kept.columns().empty()) {
+      std::vector<int> positions(kept.columns().size());
+      std::iota(positions.begin(), positions.end(), key.fields.size());
+      kept.add(unwrap(rows->SelectColumns(positions)), numbers);
+    }
+    if (matched == nullptr) return;
+    const auto ids = std::static_pointer_cast<arrow::Int64Array>(
+        has_ids ? column_by_id(rows, fields, reserved::kRowId) : nullptr);
+    matched->add(key.of(rows, fields), [&](int64_t row) {
+      return ids && ids->IsValid(row) ? ids->Value(row) : kNoRowId;
+    });
+    if (!deletes) std::ranges::fill(chosen, 0);
+  };
+  change.delete_chosen(change.plan(Command::kMerge, filter), fields, choose, true);
+}
+
+// The columns that the rows bring, and those that a partial upsert keeps.
+std::pair<Fields, Fields> split_columns(const Fields& columns, const arrow::Schema& source,
+                                        UpsertRules rules) {
+  if (!rules.updates) return {columns, {}};
+  const Fields named = from_arrow(source);
+  Fields given;
+  Fields kept;
+  for (const Field& column : columns)
+    (rules.partial && find_child(named, column.name) == nullptr ? kept : given).push_back(column);
+  if (const std::string absent = first_absent(given, named); !absent.empty()) {
+    Projection::by_name(source, columns);  // A misspelt name is the likelier fault.
+    fail(kInvalidArgument, "an upsert replaces whole rows, and these lack {}{}", excerpt(absent),
+         find_child(columns, absent) != nullptr ? "; a partial upsert keeps its values" : "");
+  }
+  return {given, kept};
+}
+
+Batch with_row_ids(const Batch& batch, const std::vector<int64_t>& ids) {
+  std::vector<uint8_t> known(ids.size());
+  std::ranges::transform(ids, known.begin(), [](int64_t id) { return id >= 0; });
+  arrow::Int64Builder builder;
+  check(builder.AppendValues(ids.data(), std::ssize(ids), known.data()));
+  return unwrap(batch->AddColumn(batch->num_columns(), to_arrow(reserved::row_id()),
+                                 unwrap(builder.Finish())));
+}
+
+// A delete scoped to a partition is cheaper to apply, but right only if every row with its key
+// lies in that partition. Otherwise deletes need a spec with no partitions.
+PartitionSpec spec_for_deletes(const TableMetadata& table, const Key& key, Updates& updates) {
+  const auto is_in_key = [&](const PartitionField& field) {
+    return std::ranges::count(key.ids, field.source_id) > 0;
+  };
+  if (table.specs.size() == 1 && std::ranges::all_of(table.spec().fields, is_in_key)) {
+    return table.spec();
+  }
+  const auto found = std::ranges::find_if(table.specs, &PartitionSpec::is_unpartitioned);
+  if (found != table.specs.end()) return *found;
+  updates.emplace_back(update::AddSpec{});
+  return {.id = std::ranges::max(table.specs, {}, &PartitionSpec::id).id + 1};
+}
+
+std::vector<uint8_t> leaves_a_row(const arrow::Array& change_types) {
+  std::vector<uint8_t> leaves(change_types.length());
+  for (size_t row = 0; row < leaves.size(); ++row) {
+    const std::string_view name = static_cast<const arrow::StringArray&>(change_types).GetView(row);
+    if (std::ranges::count(kChangeTypeNames, name) == 0) {
+      fail(kInvalidArgument,
+           "the _change_type {} is none of INSERT, DELETE, UPDATE_BEFORE and UPDATE_AFTER",
+           excerpt(name));
+    }
+    leaves[row] = name == name_of(ChangeType::kInsert) || name == name_of(ChangeType::kUpdateAfter);
+  }
+  return leaves;
+}
+
+// A delete need bring nothing but its key, and the other columns of a changelog may come along.
+Fields change_stream_fields(Fields fields, const Key& key) {
+  fields.insert(fields.end(), {reserved::change_ordinal(), reserved::commit_snapshot_id()});
+  for (Field& field : fields) field.required &= find_field(key.fields, field.id) != nullptr;
+  fields.push_back(reserved::change_type());
+  return fields;
+}
+
+WriteResult upsert_rows(Transaction::Impl& transaction, ArrowStream rows,
+                        const std::vector<std::string>& key_names, const WriteOptions& options,
+                        UpsertRules rules, UpsertCounts* counts) {
+  RowChange change(transaction, options);
+  Rows source = import_stream(std::move(rows));
+  const Fields& columns = change.columns();
+  const Key key(change.table().schema(), key_names, *source.schema);
+  const bool has_ids = change.table().format_version > 2;
+  const bool tells_apart = has_ids || counts != nullptr;
+  auto [given, absent] = split_columns(columns, *source.schema, rules);
+  KeptValues kept(change.context(), std::move(absent));
+  Spool spool(change.context().memory_share(8));
+  KeyTable matched(change.context().memory_share(8));
+  {
+    KeyTable keys(change.context().memory_share(4));
+    const Predicate filter =
+        take_in_unique(RowChange::conform(std::move(source), given), given, key, spool, keys);
+    match_keys(change, filter, key, keys, rules.updates, tells_apart ? &matched : nullptr, kept);
+  }
+  BatchSource whole = spool.read();
+  if (!kept.columns().empty()) {
+    given.insert(given.end(), kept.columns().begin(), kept.columns().end());
+    whole = map_batches(kept.append_to(std::move(whole)),
+                        [ordered = Projection::between(given, columns)](const Batch& batch) {
+                          return ordered.apply(batch);
+                        });
+  }
+  if (!tells_apart) return change.finish(columns, std::move(whole));
+
+  Fields fields = columns;
+  if (has_ids) fields.push_back(reserved::row_id());
+  return change.finish(fields,
+                       in_usual_sizes(map_batches(std::move(whole), [&](const Batch& batch) {
+                         const std::vector<int64_t> ids = matched.find(key.of(batch, columns));
+                         std::vector<uint8_t> keep(ids.size());
+                         for (size_t row = 0; row < ids.size(); ++row) {
+                           const bool is_new = ids[row] == KeyTable::kAbsent;
+                           keep[row] = is_new ? rules.inserts : rules.updates;
+                           if (counts != nullptr)
+                             (is_new ? counts->inserted : counts->updated) += keep[row];
+                         }
+                         return keep_rows(has_ids ? with_row_ids(batch, ids) : batch, keep);
+                       })));
+}
+
+}  // namespace
+
+WriteResult Transaction::upsert(ArrowStream rows, const std::vector<std::string>& key,
+                                const WriteOptions& options, const UpsertOptions& upsert) {
+  return upsert_rows(*impl_, std::move(rows), key, options, {.partial = upsert.partial}, nullptr);
+}
+
+UpsertCounts upsert_by_rules(Transaction& transaction, ArrowStream rows,
+                             const std::vector<std::string>& key, UpsertRules rules,
+                             const WriteOptions& options) {
+  if (!rules.updates && !rules.inserts) fail(kInvalidArgument, "an upsert must update or insert");
+  UpsertCounts counts;
+  upsert_rows(transaction.impl(), std::move(rows), key, options, rules, &counts);
+  return counts;
+}
+
+WriteResult Transaction::apply_changes(ArrowStream rows, const std::vector<std::string>& key_names,
+                                       const WriteOptions& options) {
+  if (impl_->current().format_version == 1) {
+    fail(kInvalidArgument, "equality deletes need format-version 2");
+  }
+  Rows source = import_stream(std::move(rows));
+  const Key key(impl_->current().schema(), key_names, *source.schema);
+  Updates updates;
+  const PartitionSpec spec = spec_for_deletes(impl_->current(), key, updates);
+  RowChange change(*impl_, options, std::move(updates));
+  const Fields fields = change_stream_fields(change.columns(), key);
+
+  Spool spool(change.context().memory_share(8));
+  KeyTable last_rows(change.context().memory_share(4));
+  int64_t count = 0;
+  for (const BatchSource all = RowChange::conform(std::move(source), fields);
+       const Batch batch = all(); count += batch->num_rows()) {
+    leaves_a_row(*batch->columns().back());
+    last_rows.add(key.of(batch, fields), [&](int64_t row) { return count + row; });
+    spool.add(batch);
+  }
+  // Each key's last change, as rows of `wanted`; all of them, or only those that leave a row.
+  const auto last_changes = [&](const Fields& wanted, bool all) {
+    return map_batches(spool.read(),
+                       [&, all, first = int64_t{0},
+                        chosen = Projection::between(fields, wanted)](const Batch& batch) mutable {
+                         std::vector<uint8_t> keep = leaves_a_row(*batch->columns().back());
+                         const std::vector<int64_t> last = last_rows.find(key.of(batch, fields));
+                         for (size_t row = 0; row < keep.size(); ++row, ++first) {
+                           keep[row] = (all || keep[row]) && last[row] == first;
+                         }
+                         return chosen.apply(keep_rows(batch, keep));
+                       });
+  };
+  change.add_equality_deletes(spec, key.fields, key.ids, last_changes(key.fields, true));
+  return change.finish(change.columns(), last_changes(change.columns(), false));
+}
+
+}  // namespace nunatak

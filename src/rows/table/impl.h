@@ -1,0 +1,31 @@
+// What lies behind the public handles.
+#pragma once
+
+#include "kernel/catalog/loaded_table.h"
+#include "nunatak/catalog.h"
+
+namespace nunatak {
+
+struct Catalog::Impl {
+  std::string name;
+  Context context;
+  std::shared_ptr<CatalogBackend> backend;
+  Properties settings;  // With secrets.
+  Properties shown_settings;
+};
+
+// As Catalog::begin_create, but the namespace need not exist until the commit.
+Transaction begin_create_ahead_of_namespace(const Catalog& catalog, const TableName& name,
+                                            const TableDefinition& definition);
+
+// Whether Table::inspect knows the name, in any letter case.
+bool is_metadata_table(std::string_view name);
+
+// The tables at or below a namespace, sorted; all of them if its name is empty.
+std::vector<std::string> tables_below(const Catalog& catalog, std::string_view namespace_name);
+
+// Drops the table, and says what becomes of its files and how to undo it. `undo` is the command.
+std::string drop_and_explain(const Catalog& catalog, const std::string& name,
+                             std::string_view undo);
+
+}  // namespace nunatak

@@ -1,0 +1,52 @@
+// What the scans of rows, of changes and of metadata tables have in common.
+#pragma once
+
+#include "kernel/plan/planner.h"
+#include "rows/arrow/batch.h"
+#include "rows/table/impl.h"
+
+namespace nunatak {
+
+// The snapshot that options pick, and the schema that it is read with.
+struct Version {
+  static Version of(const TableMetadata& table, const ScanOptions& options);
+
+  const Snapshot* snapshot = nullptr;  // Null for a table that has none yet.
+  const Schema* schema = nullptr;
+};
+
+class Scan::Impl {
+ public:
+  // Without a choice of columns, a scan gives `usual`. The options may also name those in `more`.
+  Impl(Table table, const ScanOptions& options, Fields usual, const Fields& more = {});
+  virtual ~Impl() = default;
+
+  const Schema& schema() const { return schema_; }
+  // The scan must outlive the source.
+  BatchSource read() const;
+  // For a reader that applies the filter itself: rows that fail it may come too.
+  virtual BatchSource read_unfiltered() const { return read(); }
+  virtual int64_t count() const;
+  virtual TaskSource tasks() const;
+  virtual void explain(const std::shared_ptr<PruningStats>& stats) const;
+  const TableMetadata& metadata() const { return *table_.impl().state.metadata; }
+  const Context& context() const { return table_.impl().context; }
+  const Fields& known_columns() const { return known_; }
+  bool has_limit() const { return limit_.has_value(); }
+
+ protected:
+  // Filters and projects batches of `fields`, which hold all that the scan needs.
+  BatchSource narrow(BatchSource rows, const Fields& fields) const;
+
+  Table table_;
+  Fields known_;  // Every column that the options may name.
+  Schema schema_;
+  Predicate filter_;
+  std::optional<int64_t> limit_;
+
+ private:
+  // The rows of schema() that pass the filter; perhaps more than the limit.
+  virtual BatchSource rows() const = 0;
+};
+
+}  // namespace nunatak

@@ -1,0 +1,145 @@
+#include "rows/write/rolling_writer.h"
+
+#include "kernel/base/text.h"
+#include "kernel/io/concurrency.h"
+#include "kernel/metadata/encryption.h"
+#include "kernel/metadata/locations.h"
+
+namespace nunatak {
+namespace {
+
+Fields without_unknown(const Fields& fields) {
+  Fields stored;
+  for (Field field : fields) {
+    if (field.type.id == TypeId::kUnknown) continue;
+    const size_t needed = field.type.id == TypeId::kStruct ? 1 : field.type.fields.size();
+    field.type.fields = without_unknown(field.type.fields);
+    if (field.type.fields.size() < needed) {
+      fail(kUnsupported, "the column {} cannot be stored, since nothing in it has a known type",
+           excerpt(field.name));
+    }
+    stored.push_back(std::move(field));
+  }
+  return stored;
+}
+
+// For delete files, write.delete.X stands in for write.X.
+Properties properties_for(Content content, const Properties& table) {
+  constexpr std::string_view kOverride = "write.delete.";
+  Properties properties = table;
+  if (content == Content::kData) return properties;
+  properties["write.target-file-size-bytes"] = std::to_string(64 << 20);
+  for (const auto& [key, value] : table) {
+    if (key.starts_with(kOverride)) properties["write." + key.substr(kOverride.size())] = value;
+  }
+  return properties;
+}
+
+// Foreign exceptions from writing are about storage or memory, not about damaged input.
+template <typename Body>
+void writing(const DataFile& file, Body body) {
+  try {
+    body();
+  } catch (const std::exception&) {
+    rethrow_at(file.path, kIo);
+  }
+}
+
+}  // namespace
+
+NewFiles::NewFiles(Context context, MetadataPtr table)
+    : context_(std::move(context)),
+      table_(std::move(table)),
+      uuid_(context_.runtime->random_uuid()) {}
+
+NewFiles::~NewFiles() { remove_all_quietly(*context_.io, paths_); }
+
+void NewFiles::adopt(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  paths_.push_back(path);
+}
+
+std::unique_ptr<OutputFile> NewFiles::create(DataFile& file) {
+  {
+    const std::lock_guard lock(mutex_);
+    const std::string name =
+        str("{}-{:05}{}.{}", uuid_, paths_.size(), file.content == Content::kData ? "" : "-deletes",
+            to_lower(name_of(file.format)));
+    // One Puffin file serves every partition.
+    file.path = data_location(
+        *table_, file.is_deletion_vector() ? PartitionSpec() : table_->spec(file.spec_id),
+        file.partition, name);
+    paths_.push_back(file.path);
+  }
+  return context_.io->create(file.path);
+}
+
+FileRecipe::FileRecipe(const NewFiles& files, Content content, const Fields& fields)
+    : request{.fields = without_unknown(fields),
+              .properties = properties_for(content, files.table().properties),
+              .runtime = files.context().runtime},
+      metrics(metrics_modes(files.table(), request.fields)),
+      target_bytes(size_property(request.properties, "write.target-file-size-bytes", 512 << 20)) {
+  if (request.fields.empty()) fail(kUnsupported, "rows need a column of a known type to be stored");
+  blank.content = content;
+  blank.format = parse_file_format(
+      choice_property(request.properties, "write.format.default", {"parquet", "orc", "avro"}));
+}
+
+RollingWriter::RollingWriter(NewFiles& files, const FileRecipe& recipe, int spec_id,
+                             std::vector<Value> partition)
+    : new_files_(files), recipe_(recipe), blank_(recipe.blank) {
+  blank_.spec_id = spec_id;
+  blank_.partition = std::move(partition);
+}
+
+void RollingWriter::open_file(bool alone) {
+  WriteRequest request = recipe_.request;
+  request.may_use_threads = alone;
+  request.key = key_ = new_file_key(new_files_.table());
+  request.memory_bytes =
+      new_files_.context().memory_share(8 * (alone ? 1 : request.runtime->threads));
+  DataFile& file = files_.emplace_back(blank_);
+  writing(file, [&] { writer_ = create_file(file.format, new_files_.create(file), request); });
+  metrics_.emplace(recipe_.request.fields, recipe_.metrics);
+}
+
+void RollingWriter::write(const BatchSource& rows, bool alone) {
+  while (const Batch batch = rows()) {
+    new_files_.context().runtime->check_interrupt();
+    for (int64_t row = 0; row < batch->num_rows();) {
+      if (!writer_) open_file(alone);
+      const int64_t room = recipe_.target_bytes - writer_->estimated_size();
+      const Batch part = batch->Slice(row, rows_before_check(batch, room));
+      writing(files_.back(), [&] { writer_->write(part); });
+      if (!writer_->takes_tallies()) metrics_->add(part);
+      files_.back().record_count += part->num_rows();
+      row += part->num_rows();
+      if (writer_->estimated_size() >= recipe_.target_bytes) close_file();
+    }
+  }
+}
+
+void RollingWriter::flush() {
+  if (writer_) writing(files_.back(), [&] { writer_->flush(); });
+}
+
+void RollingWriter::close_file() {
+  if (!writer_) return;
+  DataFile& file = files_.back();
+  WrittenFile written;
+  writing(file, [&] { written = std::exchange(writer_, nullptr)->close(); });
+  file.size_bytes = written.size_bytes;
+  file.key_metadata = key_.metadata(file.size_bytes);
+  file.split_offsets = std::move(written.split_offsets);
+  metrics_->add(written.tallies);
+  file.metrics = metrics_->finish(written.column_sizes);
+  metrics_.reset();
+}
+
+std::vector<DataFile> RollingWriter::finish() {
+  close_file();
+  return std::move(files_);
+}
+
+}  // namespace nunatak

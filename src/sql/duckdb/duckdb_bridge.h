@@ -1,0 +1,81 @@
+// What the files that speak to DuckDB share.
+#pragma once
+
+#include <duckdb.hpp>
+#include <duckdb/main/client_context_state.hpp>
+
+#include <mutex>
+
+#include "sql/duckdb/result_queue.h"
+#include "sql/duckdb/sql_engine.h"
+
+namespace nunatak {
+
+namespace db = duckdb;
+
+inline constexpr const char* kScanFunction = "iceberg";
+
+// Each query has a connection of its own, where callbacks find this.
+class QueryState : public db::ClientContextState {
+ public:
+  static QueryState& of(db::ClientContext& context);
+
+  // DuckDB keeps only the text of an exception, so the first one is kept here too.
+  template <typename Body>
+  auto guarded(Body&& body) -> decltype(body()) {
+    try {
+      return body();
+    } catch (const Error&) {
+      const std::lock_guard lock(mutex_);
+      if (!failure_) failure_ = std::current_exception();
+      throw;
+    }
+  }
+  void rethrow_failure() {
+    const std::lock_guard lock(mutex_);
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+  Query query;
+  bool is_in_utc = true;
+
+ private:
+  std::mutex mutex_;
+  std::exception_ptr failure_;
+};
+
+// DuckDB has no zoned timestamp of nanoseconds, so that type loses its zone rather than its digits.
+db::LogicalType to_duckdb(const Type& type);
+db::Value to_duckdb(const Type& type, const Value& value);
+db::Value to_duckdb(const Literal& literal);
+Type from_duckdb(const db::LogicalType& type);
+// Empty for a nested value, or one that Iceberg lacks, such as an infinite date.
+std::optional<Literal> from_duckdb(const db::Value& value);
+// With `change` applied to each type that is not nested.
+Type map_primitives(Type type, const std::function<Type(const Type&)>& change);
+
+// Turns DuckDB's bound conditions into ours.
+struct FilterConverter {
+  // Passes every row that the condition does, and perhaps more.
+  Expression hint(const db::Expression& condition) const;
+  std::optional<Expression> exact(const db::Expression& condition) const;
+
+  db::ClientContext& context;
+  const Fields& columns;
+  // For each position that a condition may refer to, an index into `columns`, or one past them.
+  std::vector<size_t> positions;
+};
+
+void confine_to_sources(db::Binder& binder, QueryState& state);
+
+void encrypt_spill_files(db::DatabaseInstance& database);
+db::TableFunction scan_function();
+// Empty unless the plan is a filter on one of our scans.
+std::optional<Expression> filter_of_plan(db::ClientContext& context, db::LogicalOperator& plan);
+db::ScalarFunction store_function();
+void make_division_exact(db::ExtensionLoader& loader);
+Fields fields_of(const db::vector<std::string>& names, const db::vector<db::LogicalType>& types);
+// For the connection's later queries, whose own results are then empty.
+void send_results_to(db::ClientContext& context, const std::shared_ptr<ResultQueue>& queue);
+
+}  // namespace nunatak

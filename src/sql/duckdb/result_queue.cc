@@ -1,0 +1,58 @@
+#include "sql/duckdb/result_queue.h"
+
+namespace nunatak {
+
+using std::chrono_literals::operator""ms;
+
+bool ResultQueue::push(uint64_t number, Batch batch) {
+  const size_t bytes = bytes_of(batch);
+  std::unique_lock lock(mutex_);
+  const auto has_room = [&] {
+    return has_left_ || bytes_ < budget_ || (number <= reached_ && !has_ready());
+  };
+  // Word of how far the others are can be late. So while the reader has nothing, writers go on
+  // slowly.
+  while (!changed_.wait_for(lock, 500ms, has_room) && has_ready()) {
+  }
+  if (has_left_) return false;
+  waiting_.emplace(number, std::pair(std::move(batch), bytes));
+  bytes_ += bytes;
+  changed_.notify_all();
+  return true;
+}
+
+void ResultQueue::reach(uint64_t number) {
+  const std::lock_guard lock(mutex_);
+  if (number <= reached_) return;
+  reached_ = number;
+  changed_.notify_all();
+}
+
+void ResultQueue::finish(std::exception_ptr failure) {
+  const std::lock_guard lock(mutex_);
+  failure_ = std::move(failure);
+  is_finished_ = true;
+  reached_ = UINT64_MAX;
+  changed_.notify_all();
+}
+
+Batch ResultQueue::pop(const std::function<void()>& while_waiting) {
+  std::unique_lock lock(mutex_);
+  do {
+    while_waiting();
+  } while (!changed_.wait_for(lock, 20ms, [&] { return is_finished_ || has_ready(); }));
+  if (failure_) std::rethrow_exception(failure_);
+  if (waiting_.empty()) return nullptr;
+  auto [batch, bytes] = std::move(waiting_.extract(waiting_.begin()).mapped());
+  bytes_ -= bytes;
+  changed_.notify_all();
+  return std::move(batch);
+}
+
+void ResultQueue::leave() {
+  const std::lock_guard lock(mutex_);
+  has_left_ = true;
+  changed_.notify_all();
+}
+
+}  // namespace nunatak

@@ -1,0 +1,245 @@
+#include "sql/session/binder.h"
+
+#include "kernel/base/bytes.h"
+#include "kernel/base/text.h"
+#include "kernel/io/path.h"
+#include "rows/arrow/cells.h"
+
+namespace nunatak::sql {
+namespace {
+
+std::pair<Fields, Value::List> only_row(const QueryRows& rows) {
+  const Batch batch = rows.next();
+  Value::List values;
+  for (const ArrayPtr& column : batch->columns()) values.push_back(value_at(*column, 0));
+  return {rows.fields, std::move(values)};
+}
+
+// Whether the user has written the name alone, as for an alias or a CTE, or as a file's.
+bool may_name_another(TokenSpan tokens, const std::string& name) {
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    const Token& token = tokens[at];
+    const bool is_alone =
+        token.is_name() && !token_at(tokens, at - 1).is(".") && !token_at(tokens, at + 1).is(".");
+    const std::string_view file = file_name_of(token.text);
+    const bool is_file =
+        token.kind == Token::Kind::kString && to_lower(file).starts_with(to_lower(name) + ".");
+    if (token.offset != kNowhere &&
+        (is_file || (is_alone && equals_ignoring_case(token.text, name))))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+const Value& Arguments::operator[](std::string_view name) const {
+  return values.at(std::string(name));
+}
+
+std::optional<int64_t> Arguments::integer(std::string_view name) const {
+  return (*this)[name].is_null() ? std::nullopt : std::optional((*this)[name].integer());
+}
+
+std::optional<int64_t> Arguments::milliseconds(std::string_view name) const {
+  const auto microseconds = integer(name);
+  return microseconds ? std::optional(floor_div<int64_t>(*microseconds, 1000)) : std::nullopt;
+}
+
+std::string Arguments::text(std::string_view name) const {
+  return (*this)[name].is_null() ? "" : (*this)[name].bytes();
+}
+
+Parts Arguments::table_name() const {
+  Parts parts = parse_name(text("table"));
+  if (parts.empty()) fail(kInvalidArgument, "the argument table cannot be empty");
+  return parts;
+}
+
+bool Arguments::flag(std::string_view name, bool fallback) const {
+  return (*this)[name].is_null() ? fallback : (*this)[name].boolean();
+}
+
+std::vector<std::string> Arguments::texts(std::string_view name) const {
+  std::vector<std::string> all;
+  if ((*this)[name].is_null()) return all;
+  for (const Value& item : (*this)[name].list()) {
+    if (item.is_null()) fail(kInvalidArgument, "the argument {} cannot hold a NULL", name);
+    all.push_back(item.bytes());
+  }
+  return all;
+}
+
+Properties Arguments::map(std::string_view name) const {
+  const std::vector<std::string> all = texts(name);
+  Properties pairs;
+  for (size_t i = 0; i < all.size(); i += 2) pairs[all[i]] = all[i + 1];
+  return pairs;
+}
+
+void Binder::rethrow_placed(const Error& error, size_t offset) const {
+  const bool has_place = std::string_view(error.what()).starts_with("line ");
+  if (has_place || offset == kNowhere || error.code() == kCancelled) throw error;
+  fail(error.code(), "{}: {}", text_->place_of(offset), error.what());
+}
+
+Rendered Binder::translate(TokenSpan query) {
+  return render(shorten_columns(bind_tables(*this, without_spark_spellings(query))));
+}
+
+template <typename Use>
+auto Binder::with_query(TokenSpan query, Use&& use) {
+  const Rendered rendered = translate(query);
+  query_.text = rendered.text;
+  query_.is_stored_view = is_in_stored_view();
+  query_.is_foreign_view = false;
+  try {
+    return use(session_.engine());
+  } catch (const QueryError& error) {
+    rethrow_placed(error, rendered.origin_of(error.offset));
+  }
+}
+
+QueryRows Binder::run(TokenSpan query) {
+  return with_query(query, [&](const SqlEngine& engine) { return engine.run(query_); });
+}
+
+Fields Binder::describe(TokenSpan query, bool is_foreign_view) {
+  return with_query(query, [&](const SqlEngine& engine) {
+    query_.is_foreign_view = is_foreign_view;
+    return engine.describe(query_);
+  });
+}
+
+std::string Binder::explain(TokenSpan query, bool analyze) {
+  return with_query(query,
+                    [&](const SqlEngine& engine) { return engine.explain(query_, analyze); });
+}
+
+std::optional<Expression> Binder::exact_filter(TokenSpan source, TokenSpan condition) {
+  return with_query(sql("SELECT 1 FROM") + source + "WHERE" + in_parentheses(condition),
+                    [&](const SqlEngine& engine) { return engine.exact_filter(query_); });
+}
+
+bool Binder::is_constant(TokenSpan expression) {
+  return with_query(sql("SELECT") + in_parentheses(expression),
+                    [&](const SqlEngine& engine) { return engine.is_constant(query_); });
+}
+
+Literal Binder::evaluate(TokenSpan expression) {
+  const auto [fields, values] = only_row(run(sql("SELECT") + in_parentheses(expression)));
+  return {fields[0].type, values[0]};
+}
+
+Value Binder::evaluate_as(TokenSpan expression, const Field& field) {
+  return at(expression[0].offset, [&] { return evaluate(stored(expression, field)).value; });
+}
+
+Arguments Binder::evaluate_arguments(TokenSpan arguments, std::string_view callee,
+                                     std::string_view parameters) {
+  const Fields known = Schema::parse(parameters).fields;
+  Arguments bound;
+  bool by_name = false;
+  for (TokenSpan argument : split_at_commas(arguments)) {
+    at(token_at(argument, 0).offset, [&] {
+      const Field* field = nullptr;
+      if (is_any(token_at(argument, 1), {"=>", ":=", "="}) && argument[0].is_name()) {
+        by_name = true;
+        field = find_child(known, argument[0].text);
+        if (field == nullptr) {
+          fail(kInvalidArgument, "{} has no argument {}{}", callee, excerpt(argument[0].text),
+               suggestion(argument[0].text, names_of(known)));
+        }
+        argument = argument.subspan(2);
+      } else if (by_name) {
+        fail(kInvalidArgument, "an argument without a name cannot follow one with a name");
+      } else if (bound.values.size() == known.size()) {
+        fail(kInvalidArgument, "{} takes at most {} arguments", callee, known.size());
+      } else {
+        field = &known[bound.values.size()];
+      }
+      if (argument.empty()) fail(kInvalidArgument, "the argument {} has no value", field->name);
+      if (!bound.values.emplace(field->name, evaluate_as(argument, *field)).second) {
+        fail(kInvalidArgument, "the argument {} is given twice", field->name);
+      }
+    });
+  }
+  for (const Field& field : known) {
+    if (bound.values[field.name].is_null() && field.required) {
+      fail(kInvalidArgument, "{} needs the argument {}", callee, field.name);
+    }
+  }
+  return bound;
+}
+
+Tokens Binder::stored(TokenSpan expression, const Field& field, bool may_lose) {
+  Fields& slots = query_.slots;
+  const auto slot = std::ranges::find(slots, field) - slots.begin();
+  if (slot == std::ssize(slots)) slots.push_back(field);
+  Tokens call = name_token(std::string(kStoreFunction));
+  call[0].offset = expression[0].offset;
+  return std::move(call) + "((" + expression + ")," + number_token(slot) +
+         (may_lose ? ", true)" : ", false)");
+}
+
+Tokens Binder::constant(const Type& type, const Value& value) {
+  if (value.is_null()) return sql("NULL");
+  query_.parameters.emplace_back(type, value);
+  return parameter_token(query_.parameters.size());
+}
+
+Tokens Binder::add_source(Query::Source source, const std::string& alias) {
+  if (const auto* relation = std::get_if<std::shared_ptr<const Relation>>(&source)) {
+    refuse_names_alike((*relation)->columns);
+  }
+  query_.sources.push_back(std::move(source));
+  return name_token(str("{}{}", kSourcePrefix, query_.sources.size() - 1)) + "." +
+         name_token(alias);
+}
+
+Tokens Binder::source(std::shared_ptr<const Relation> relation, const Parts& written) {
+  note_written(written);
+  return add_source(std::move(relation), written.back());
+}
+
+void Binder::note_written(const Parts& written) {
+  if (std::ranges::count(written_names_, written) == 0) written_names_.push_back(written);
+}
+
+// DuckDB knows a table only by its last part, so db.t.id becomes t.id.
+Tokens Binder::shorten_columns(const Tokens& tokens) const {
+  Tokens out;
+  out.reserve(tokens.size());
+  for (size_t at = 0; at < tokens.size();) {
+    if (!tokens[at].is_name() || !token_at(tokens, at + 3).is(".")) {
+      out.push_back(tokens[at++]);
+      continue;
+    }
+    size_t end = at;
+    const Parts path = read_path(tokens, end);
+    const size_t qualifiers = path.size() - (token_at(tokens, end).is(".") ? 0 : 1);  // As in t.*
+    const auto table = std::ranges::find_if(written_names_, [&](const Parts& name) {
+      return name.size() > 1 && name.size() <= qualifiers &&
+             std::equal(name.begin(), name.end(), path.begin());
+    });
+    if (table != written_names_.end()) {
+      const auto alike = [&](const Parts& name) {
+        return equals_ignoring_case(name.back(), table->back());
+      };
+      if (std::ranges::count_if(written_names_, alike) > 1 ||
+          may_name_another(tokens, table->back())) {
+        rethrow_placed(
+            Error(kInvalidArgument, str("more than one thing here is called {}; give them aliases",
+                                        excerpt(table->back()))),
+            tokens[at].offset);
+      }
+      at += 2 * (table->size() - 1);
+      out.push_back({Token::Kind::kQuotedName, tokens[at].text, tokens[at].offset});
+      ++at;
+    }
+    for (; at < end; ++at) out.push_back(tokens[at]);
+  }
+  return out;
+}
+
+}  // namespace nunatak::sql

@@ -1,0 +1,146 @@
+#include "sql/session/relations.h"
+
+#include "kernel/base/text.h"
+#include "rows/arrow/projection.h"
+#include "rows/load/file_rows.h"
+#include "rows/read/task_reader.h"
+#include "rows/table/scan_impl.h"
+
+namespace nunatak::sql {
+namespace {
+
+BatchSource rows_without_columns(int64_t count) {
+  return [count]() mutable -> Batch {
+    if (count == 0) return nullptr;
+    const int64_t rows = std::min<int64_t>(count, 1 << 24);
+    count -= rows;
+    return arrow::RecordBatch::Make(arrow::schema(arrow::FieldVector()), rows,
+                                    arrow::ArrayVector());
+  };
+}
+
+class ScanRelation : public Relation {
+ public:
+  using Open = std::function<Scan(const ScanOptions&)>;
+
+  ScanRelation(std::string title, ScanOptions version, Open open)
+      : version_(std::move(version)), open_(std::move(open)) {
+    name = std::move(title);
+    columns = open_(version_).schema().fields;
+  }
+
+  int64_t estimate_rows() const override { return kGuessedRows; }
+
+  BatchSource read(const Fields& wanted, const Expression& hint) const override {
+    if (wanted.empty()) return rows_without_columns(open_(version_).count());
+    // Members go in reverse, so the source and its threads end before the scan does.
+    struct Running {
+      Scan scan;
+      BatchSource source;
+    };
+    const auto running = std::make_shared<Running>(open(names_of(wanted), hint));
+    running->source = running->scan.impl().read_unfiltered();
+    return map_batches([running] { return running->source(); },
+                       [ordered = Projection::between(running->scan.schema().fields, wanted)](
+                           const Batch& batch) { return ordered.apply(batch); });
+  }
+
+  std::vector<std::string> explain(const Expression&) const override { return {}; }
+
+ protected:
+  Scan open(std::vector<std::string> names, const Expression& filter) const {
+    ScanOptions options = version_;
+    options.columns = std::move(names);
+    options.filter = filter;
+    return open_(options);
+  }
+
+ private:
+  ScanOptions version_;
+  Open open_;
+};
+
+class TableRelation : public ScanRelation {
+ public:
+  TableRelation(const Table& table, const ScanOptions& version)
+      : ScanRelation(table.name(), version,
+                     [table](const ScanOptions& options) { return table.scan(options); }) {
+    const TableMetadata& metadata = *table.impl().state.metadata;
+    for (Field& field : metadata_columns(metadata)) {
+      const bool is_empty = field.type.is_nested() && field.type.fields.empty();
+      if (!is_empty && find_child(columns, field.name) == nullptr)
+        hidden.push_back(std::move(field));
+    }
+    if (const Snapshot* snapshot = Version::of(metadata, version).snapshot) {
+      distinct_counts = nunatak::distinct_counts(metadata, snapshot);
+      const auto total = snapshot->summary.find("total-records");
+      rows_ = total == snapshot->summary.end()
+                  ? kGuessedRows
+                  : parse_number<int64_t>(total->second).value_or(kGuessedRows);
+    }
+  }
+
+  int64_t estimate_rows() const override { return std::max<int64_t>(rows_, 0); }
+
+  std::vector<std::string> explain(const Expression& hint) const override {
+    std::vector<std::string> lines;
+    for (const PruningLevel& level : open({}, hint).explain()) {
+      if (level.seen == 0) continue;
+      lines.push_back(str("{}: {} of {}",
+                          level.level == "partitions" ? "by partition" : level.level, level.skipped,
+                          level.seen));
+    }
+    return lines;
+  }
+
+ private:
+  int64_t rows_ = 0;
+};
+
+class FileRelation : public Relation {
+ public:
+  FileRelation(const Context& context, const std::string& path, const std::string& format)
+      : rows_(std::make_shared<FileRows>(context, path, format)) {
+    name = path;
+    columns = rows_->fields();
+  }
+
+  int64_t estimate_rows() const override { return rows_->bytes() / (8 * std::ssize(columns)) + 1; }
+
+  BatchSource read(const Fields& wanted, const Expression&) const override {
+    return map_batches(rows_->read(), [chosen = Projection::between(columns, wanted)](
+                                          const Batch& batch) { return chosen.apply(batch); });
+  }
+
+  std::vector<std::string> explain(const Expression&) const override { return {}; }
+
+ private:
+  std::shared_ptr<const FileRows> rows_;
+};
+
+}  // namespace
+
+std::shared_ptr<Relation> file_relation(const Context& context, const std::string& path,
+                                        const std::string& format) {
+  return std::make_shared<FileRelation>(context, path, format);
+}
+
+std::shared_ptr<Relation> rows_relation(const Table& table, const ScanOptions& version) {
+  return std::make_shared<TableRelation>(table, version);
+}
+
+std::shared_ptr<Relation> metadata_relation(const Table& table, const std::string& name,
+                                            const ScanOptions& version) {
+  return std::make_shared<ScanRelation>(
+      table.name() + "." + name, version,
+      [table, name](const ScanOptions& options) { return table.inspect(name, options); });
+}
+
+std::shared_ptr<Relation> changes_relation(const Table& table, const ChangesOptions& options) {
+  return std::make_shared<ScanRelation>(
+      table.name() + ".changes", options.scan, [table, options](const ScanOptions& scan) {
+        return table.changes({scan, options.pair_updates, options.key});
+      });
+}
+
+}  // namespace nunatak::sql

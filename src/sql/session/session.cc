@@ -1,0 +1,211 @@
+// Picks the function for each statement, and commits after it.
+
+#include "kernel/base/text.h"
+#include "rows/arrow/arrow_types.h"
+#include "sql/session/configured_catalogs.h"
+#include "sql/statements/statement.h"
+
+namespace nunatak {
+namespace sql {
+namespace {
+
+SqlResult run_query(Statement& statement, const Tokens& query) {
+  statement.end();
+  if (statement.only_explain) return plan_result(statement.binder.explain(query, false));
+  QueryRows rows = statement.binder.run(query);
+  auto arrow_schema = to_arrow(rows.fields);
+  return {{std::move(rows.fields)}, export_stream({std::move(arrow_schema), std::move(rows.next)})};
+}
+
+// Only after all its CTEs is it known whether a WITH begins a query or a change.
+Tokens take_with(Parser& parser) {
+  Tokens with;
+  while (parser.at(with.empty() ? "with" : ",")) {
+    with += parser.take_until({"as"}, "a name");
+    with += parser.take_until({"("}, "AS");
+    with += in_parentheses(parser.take_group());
+  }
+  return with;
+}
+
+std::optional<SqlResult> run_on_rows(Statement& statement) {
+  Parser& parser = statement.parser;
+  statement.with = take_with(parser);
+  if (parser.accept("insert")) return run_insert(statement);
+  if (parser.accept("delete")) return run_delete(statement);
+  if (parser.accept("update")) return run_update(statement);
+  if (parser.accept("merge")) return run_merge(statement);
+  if (statement.with.empty() && !starts_query(parser.peek()) && !parser.at("("))
+    return std::nullopt;
+  return run_query(statement, statement.with + parser.take_until({}, "a query"));
+}
+
+SqlResult run_explain(Statement& statement) {
+  Parser& parser = statement.parser;
+  if (parser.accept_any({"analyze", "analyse"})) {
+    if (!starts_query(parser.peek())) parser.fail_expected("a query");
+    const Tokens query = parser.take_until({}, "a query");
+    statement.end();
+    return plan_result(statement.binder.explain(query, true));
+  }
+  parser.accept_any({"extended", "formatted"});
+  statement.only_explain = true;
+  if (auto plan = run_on_rows(statement)) return std::move(*plan);
+  parser.fail_expected("a query, INSERT, UPDATE, DELETE or MERGE");
+}
+
+bool accept_namespace(Parser& parser) {
+  return parser.accept_any({"namespace", "schema", "database"});
+}
+
+SqlResult run_create(Statement& statement) {
+  Parser& parser = statement.parser;
+  const Existing existing =
+      parser.accept_phrase("or replace") ? Existing::kReplace : Existing::kFail;
+  const bool is_temporary = parser.accept_any({"temporary", "temp"});
+  if (parser.accept("view")) return run_create_view(statement, existing, is_temporary);
+  if (is_temporary) parser.fail_expected("VIEW");
+  if (parser.accept("table")) return run_create_table(statement, existing);
+  if (existing == Existing::kFail && accept_namespace(parser))
+    return run_create_namespace(statement);
+  parser.fail_expected("TABLE, VIEW or NAMESPACE");
+}
+
+SqlResult run_alter_or_drop(Statement& statement, bool is_drop) {
+  Parser& parser = statement.parser;
+  if (parser.accept("table"))
+    return is_drop ? run_drop(statement, false) : run_alter_table(statement);
+  if (parser.accept("view")) return is_drop ? run_drop(statement, true) : run_alter_view(statement);
+  if (!accept_namespace(parser)) parser.fail_expected("TABLE, VIEW or NAMESPACE");
+  return is_drop ? run_drop_namespace(statement) : run_alter_namespace(statement);
+}
+
+enum class Step { kBegin, kCommit, kRollback };
+
+SqlResult run_transaction_step(Statement& statement, Step step) {
+  statement.parser.accept_any({"transaction", "work"});
+  statement.end();
+  Session& session = statement.session;
+  if (session.in_transaction == (step == Step::kBegin)) {
+    fail(kInvalidArgument, "{} transaction is open", session.in_transaction ? "a" : "no");
+  }
+  // With no transaction open, the workspace is committed after each statement: after this one too.
+  session.in_transaction = step == Step::kBegin;
+  if (step == Step::kRollback) session.workspace = {};
+  return said(step == Step::kBegin    ? "Began a transaction"
+              : step == Step::kCommit ? "Committed"
+                                      : "Rolled back");
+}
+
+SqlResult dispatch(Statement& statement) {
+  Parser& parser = statement.parser;
+  if (auto result = run_on_rows(statement)) return std::move(*result);
+  if (parser.accept("explain")) return run_explain(statement);
+  if (parser.accept("create")) return run_create(statement);
+  if (parser.accept_phrase("replace table"))
+    return run_create_table(statement, Existing::kMustExist);
+  if (parser.accept("alter")) return run_alter_or_drop(statement, false);
+  if (parser.accept("drop")) return run_alter_or_drop(statement, true);
+  if (parser.accept("truncate")) return run_truncate(statement);
+  if (parser.accept("restore")) return run_restore(statement);
+  if (parser.accept("show")) return run_show(statement);
+  if (parser.accept_any({"describe", "desc"})) return run_describe(statement);
+  if (parser.accept("call")) return run_call(statement);
+  if (parser.accept("use")) return run_use(statement);
+  if (parser.accept("attach")) return run_attach(statement);
+  if (parser.accept("set")) return run_set(statement, false);
+  if (parser.accept("reset")) return run_set(statement, true);
+  if (parser.accept_any({"begin", "start"})) return run_transaction_step(statement, Step::kBegin);
+  if (parser.accept("commit")) return run_transaction_step(statement, Step::kCommit);
+  if (parser.accept("rollback")) return run_transaction_step(statement, Step::kRollback);
+  if (parser.accept_phrase("refresh table")) {  // Every statement reads the catalog anew.
+    const Name name = parser.take_dotted_name();
+    statement.end();
+    return said("Refreshed " + statement.table_named(name).name.to_string());
+  }
+  parser.fail_expected("a statement, such as SELECT, INSERT, MERGE, CREATE, ALTER, SHOW or CALL");
+}
+
+void read_through(SqlResult result) {
+  if (result.has_rows()) count_rows(import_stream(std::move(result.rows)).next);
+}
+
+void run_one(Statement statement, const std::function<void(SqlResult)>& visit) {
+  Session& session = statement.session;
+  statement.binder.at(statement.parser.peek().offset, [&] {
+    SqlResult result;
+    try {
+      session.runtime->check_interrupt();
+      statement.parser.refuse_variables();
+      attach_configured_catalogs(session, statement.parser);
+      result = dispatch(statement);
+    } catch (...) {
+      if (!session.in_transaction) session.workspace = {};
+      throw;
+    }
+    if (!session.in_transaction) session.workspace.commit();
+    visit ? visit(std::move(result)) : read_through(std::move(result));
+  });
+}
+
+void run_each(Session& session, Parser& script, const std::function<void(SqlResult)>& visit) {
+  while (!script.at_end()) {
+    if (!script.accept(";")) run_one({session, script, {session, script, {}}}, visit);
+  }
+}
+
+}  // namespace
+
+SqlResult last_result_of(Session& session, std::string_view script) {
+  Parser parser(script);
+  SqlResult last;
+  run_each(session, parser, [&](SqlResult result) {
+    while (parser.accept(";")) {
+    }
+    if (!parser.at_end()) return read_through(std::move(result));
+    last = std::move(result);
+  });
+  return last;
+}
+
+}  // namespace sql
+
+void SqlSession::Impl::attach(const std::string& name, const Catalog& catalog) {
+  if (!catalogs.emplace(name, catalog).second) {
+    fail(kAlreadyExists, "a catalog is already attached as {}", excerpt(name));
+  }
+}
+
+void SqlSession::Impl::connect_and_attach(const std::string& name, ConnectOptions options) {
+  options.memory_bytes = runtime->memory_bytes;
+  options.threads = runtime->threads;
+  options.on_warning = runtime->on_warning;
+  options.interrupted = runtime->interrupted;
+  attach(name, connect(options));
+}
+
+SqlSession::SqlSession(const Catalog& catalog) : impl_(std::make_unique<Impl>(catalog)) {}
+SqlSession::SqlSession(SqlSession&&) noexcept = default;
+SqlSession& SqlSession::operator=(SqlSession&&) noexcept = default;
+SqlSession::~SqlSession() = default;
+
+void SqlSession::attach(const std::string& name, const Catalog& catalog) {
+  impl_->attach(name, catalog);
+}
+
+bool SqlSession::in_transaction() const { return impl_->in_transaction; }
+
+SqlResult SqlSession::execute(std::string_view statement, const std::vector<Literal>& parameters) {
+  sql::Parser parser(statement);
+  SqlResult result;
+  sql::run_one({*impl_, parser, {*impl_, parser, parameters}, parameters.size(), true},
+               [&](SqlResult given) { result = std::move(given); });
+  return result;
+}
+
+void SqlSession::run_script(std::string_view script, const std::function<void(SqlResult)>& visit) {
+  sql::Parser parser(script);
+  sql::run_each(*impl_, parser, visit);
+}
+
+}  // namespace nunatak

@@ -1,0 +1,79 @@
+// What lasts from one statement to the next.
+#pragma once
+
+#include "nunatak/sql.h"
+#include "sql/duckdb/sql_engine.h"
+#include "sql/session/frame.h"
+#include "sql/session/workspace.h"
+
+namespace nunatak {
+namespace sql {
+
+// A namespace, or with none a whole catalog. Names that lack their first parts are read in one.
+struct Scope {
+  std::string catalog_name;
+  Catalog catalog;
+  Namespace space;
+};
+
+// A view of this session only.
+struct TemporaryView {
+  std::string sql;
+  Scope scope;
+  std::vector<std::string> column_names;  // Those of the query if empty.
+};
+
+struct Settings {
+  std::string time_zone = "UTC";
+  std::string overwrite_mode = "static";
+  std::string wap_id;
+  std::string wap_branch;
+};
+
+inline const Namespace kDefaultNamespace{"default"};
+
+}  // namespace sql
+
+struct SqlSession::Impl {
+  explicit Impl(const Catalog& catalog)
+      : runtime(catalog.impl().context.runtime),
+        catalogs{{catalog.name(), catalog}},
+        scope{catalog.name(), catalog, sql::kDefaultNamespace},
+        io_(catalog.impl().context.io) {}
+
+  // Started by the first statement that needs it.
+  SqlEngine& engine() { return engine_ ? *engine_ : engine_.emplace(runtime, io_); }
+  void attach(const std::string& name, const Catalog& catalog);
+  // The catalog gets the session's budget, threads and callbacks.
+  void connect_and_attach(const std::string& name, ConnectOptions options);
+
+  std::shared_ptr<Runtime> runtime;
+  std::map<std::string, Catalog> catalogs;
+  sql::Scope scope;
+  sql::Settings settings;
+  std::map<std::string, sql::TemporaryView> temporary_views;  // By name, in lower case.
+  // Asked about each name of one part that a query reads from.
+  std::function<std::optional<Frame>(const std::string&)> find_frame;
+  sql::Workspace workspace;
+  bool in_transaction = false;
+
+ private:
+  std::shared_ptr<FileIO> io_;
+  std::optional<SqlEngine> engine_;
+};
+
+namespace sql {
+
+using Session = SqlSession::Impl;
+
+// Runs a script. Each query but the last is read to its end, so that its errors stop the script.
+SqlResult last_result_of(Session& session, std::string_view script);
+
+// Whether the text ends a statement, so that a shell need not wait for another line.
+bool ends_statement(std::string_view text);
+// Keywords, and the names of namespaces, tables and the columns of those that `context` mentions.
+std::vector<std::string> completions(Session& session, std::string_view prefix,
+                                     std::string_view context);
+
+}  // namespace sql
+}  // namespace nunatak

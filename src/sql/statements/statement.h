@@ -1,0 +1,91 @@
+// Each kind of statement is one function. It reads the rest of its text, calls end(), and only then
+// acts.
+#pragma once
+
+#include "sql/session/binder.h"
+
+namespace nunatak::sql {
+
+struct Statement {
+  // Throws unless the statement is over and has as many parameters as it was given.
+  void end();
+  // For what a catalog cannot undo.
+  void refuse_in_transaction(std::string_view what) const;
+  Found table_named(const Name& name) {
+    return binder.at(name.offset, [&] { return require_table(session, name.parts); });
+  }
+
+  Session& session;
+  Parser& parser;
+  Binder binder;
+  size_t parameters_given = 0;
+  bool is_alone = false;  // No other statement may follow it.
+
+  Tokens with;  // The WITH clause in front of a change to rows.
+  bool only_explain = false;
+};
+
+// The table, or the branch of one, that a statement changes.
+struct Target {
+  Target(Statement& statement, const Name& name);
+
+  Found found;
+  Transaction& transaction;
+  WriteOptions options;
+};
+
+using RowList = std::vector<Value::List>;
+// `columns` is as Schema::parse reads it.
+SqlResult rows_result(std::string_view columns, const RowList& rows);
+SqlResult plan_result(const std::string& plan);
+SqlResult said(std::string message);
+SqlResult changed_rows(int64_t inserted, int64_t updated, int64_t deleted);
+
+// A query's rows with the given columns, which are converted by position.
+ArrowStream rows_for_columns(Statement& statement, const Tokens& query, const Fields& columns);
+// name type [NOT NULL] [DEFAULT value] [COMMENT 'text'], after the name.
+struct ColumnDefinition {
+  static ColumnDefinition take(Parser& parser, std::string name);
+  Value evaluate_default(Binder& binder) const;
+
+  Field field;
+  Tokens default_value;
+};
+
+// [IF EXISTS] (key, ...)
+std::vector<std::string> take_unset_keys(Parser& parser);
+
+SqlResult run_insert(Statement& statement);
+SqlResult run_delete(Statement& statement);
+SqlResult run_truncate(Statement& statement);
+SqlResult run_update(Statement& statement);
+SqlResult run_merge(Statement& statement);
+
+enum class Existing { kFail, kReplace, kMustExist };
+SqlResult run_create_table(Statement& statement, Existing existing);
+SqlResult run_alter_table(Statement& statement);
+SqlResult run_alter_refs(Statement& statement, const Name& name);
+SqlResult run_drop(Statement& statement, bool is_view);
+SqlResult run_restore(Statement& statement);
+SqlResult run_rename(Statement& statement, const Name& name, bool is_view);
+
+SqlResult run_create_view(Statement& statement, Existing existing, bool is_temporary);
+SqlResult run_alter_view(Statement& statement);
+
+SqlResult run_create_namespace(Statement& statement);
+SqlResult run_alter_namespace(Statement& statement);
+SqlResult run_drop_namespace(Statement& statement);
+SqlResult run_use(Statement& statement);
+SqlResult run_attach(Statement& statement);
+SqlResult run_set(Statement& statement, bool is_reset);
+
+SqlResult run_show(Statement& statement);
+SqlResult run_describe(Statement& statement);
+SqlResult run_call(Statement& statement);
+
+// The statement that would create it.
+std::string definition_of(const Found& found);
+// With SQL's names, such as BIGINT.
+std::string spell_type(const Type& type);
+
+}  // namespace nunatak::sql

@@ -1,0 +1,175 @@
+// CREATE VIEW and ALTER VIEW.
+
+#include "kernel/base/text.h"
+#include "kernel/io/path.h"
+#include "sql/dialects/dialects.h"
+#include "sql/statements/statement.h"
+
+namespace nunatak::sql {
+namespace {
+
+// As the user wrote it, with its comments.
+std::string text_of(const Tokens& query) {
+  return {query.front().written.data(), std::to_address(query.back().written.end())};
+}
+
+// Applies `change` to the newest version until it lands. A view that is absent has no versions.
+void commit_view(const FullName& name, const std::function<ViewMetadata(ViewMetadata)>& change) {
+  for (;;) {
+    name.catalog.impl().context.runtime->check_interrupt();
+    const ViewState base = name.backend().load_view(name.name).value_or(ViewState());
+    if (name.backend().commit_view(name.name, base.location, change(base.metadata))) return;
+    if (base.location.empty() && !name.backend().names().has_table(name.name)) {
+      fail(kAlreadyExists, "the table {} already exists", name.to_string());
+    }
+  }
+}
+
+struct ViewDefinition {
+  Name name;
+  Fields columns;  // Only names and comments.
+  Properties properties;
+  Tokens query;
+};
+
+Fields columns_for(Statement& statement, ViewDefinition& given) {
+  Fields fields = statement.binder.describe(given.query);
+  given.properties[kQueryColumnsProperty] = join(recorded_names(fields), ",");
+  if (!given.columns.empty() && given.columns.size() != fields.size()) {
+    fail(kInvalidArgument, "the view names {} columns, but its query gives {}",
+         given.columns.size(), fields.size());
+  }
+  for (size_t i = 0; i < given.columns.size(); ++i) {
+    fields[i].name = given.columns[i].name;
+    fields[i].doc = given.columns[i].doc;
+  }
+  validate_schema({fields}, kNewestFormatVersion);
+  return fields;
+}
+
+// Whoever reads the view has other names for catalogs than this session has.
+void refuse_unclear_catalogs(const Session& session, const FullName& view, const Tokens& query) {
+  const auto is_own = [&](const Catalog& catalog) {
+    return catalog.impl().backend.get() == &view.backend();
+  };
+  if (!is_own(session.scope.catalog)) {
+    fail(kInvalidArgument, "a view can only be made in the current catalog; USE its catalog first");
+  }
+  const auto namesake = session.catalogs.find(view.catalog.name());
+  if (namesake == session.catalogs.end() || is_own(namesake->second)) return;
+  for (size_t at = 0; at < query.size(); ++at) {
+    if (query[at].text != namesake->first || !token_at(query, at + 3).is(".")) continue;
+    fail(kInvalidArgument, "in this view {} would mean the view's own catalog",
+         excerpt(namesake->first));
+  }
+}
+
+SqlResult store_view(Statement& statement, ViewDefinition given, Existing existing,
+                     bool if_absent) {
+  Session& session = statement.session;
+  statement.refuse_in_transaction("a change to a view");
+  const FullName name = statement.binder.at(given.name.offset, [&] {
+    return name_for_new(session, session.scope, given.name.parts).as_view();
+  });
+  const bool exists = name.backend().names().has_table(name.name);
+  if (exists && if_absent) return said(name.to_string() + " exists already");
+  refuse_unclear_catalogs(session, name, given.query);
+  statement.binder.begin_stored_view(name);
+  const Fields columns = columns_for(statement, given);
+  const auto location = given.properties.extract("location");
+
+  const ViewVersion version{
+      .timestamp_ms = session.runtime->now_ms(),
+      .summary = {{"engine-name", "nunatak"}, {"engine-version", NUNATAK_VERSION}},
+      .texts = {{kOwnDialect, text_of(given.query)}},
+      .default_namespace = session.scope.space};
+  commit_view(name, [&](ViewMetadata view) {
+    const bool is_new = view.versions.empty();
+    if (existing == (is_new ? Existing::kMustExist : Existing::kFail)) {
+      fail(is_new ? kNotFound : kAlreadyExists, "the view {} {}", name.to_string(),
+           is_new ? "does not exist" : "already exists");
+    }
+    if (is_new) {
+      view.uuid = session.runtime->random_uuid();
+      view.location = name.backend().default_location(name.name);
+    }
+    if (location) view.location = absolute_location(location.mapped());
+    for (const auto& [key, value] : given.properties) view.properties[key] = value;
+    return with_version(std::move(view), version, {columns});
+  });
+  return said(str("{} view {}", exists ? "Replaced" : "Created", name.to_string()));
+}
+
+Tokens take_view_query(Statement& statement) {
+  Tokens query = statement.parser.take_until({}, "a query");
+  if (statement.parser.has_seen_parameters())
+    fail(kInvalidArgument, "a view cannot have parameters");
+  statement.end();
+  return query;
+}
+
+}  // namespace
+
+SqlResult run_create_view(Statement& statement, Existing existing, bool is_temporary) {
+  Parser& parser = statement.parser;
+  const bool if_absent = existing == Existing::kFail && parser.accept_phrase("if not exists");
+  ViewDefinition given{parser.take_dotted_name()};
+  if (parser.at("(")) {
+    parser.take_list_in_parentheses([&] {
+      given.columns.push_back({.name = parser.take_name()});
+      if (parser.accept("comment")) given.columns.back().doc = parser.take_string();
+    });
+  }
+  while (!parser.accept("as")) {
+    if (parser.accept("comment")) {
+      given.properties["comment"] = parser.take_string();
+    } else {
+      if (!parser.accept("tblproperties")) parser.fail_expected("AS and a query");
+      given.properties.merge(parser.take_properties());
+    }
+  }
+  given.query = take_view_query(statement);
+  if (!is_temporary) return store_view(statement, std::move(given), existing, if_absent);
+
+  if (given.name.parts.size() > 1)
+    parser.fail_at(given.name.offset, "a temporary view has no namespace");
+  const std::string key = to_lower(given.name.parts[0]);
+  auto& views = statement.session.temporary_views;
+  if (views.contains(key) && existing == Existing::kFail) {
+    if (if_absent) return said(key + " exists already");
+    fail(kAlreadyExists, "the temporary view {} already exists", excerpt(key));
+  }
+  columns_for(statement, given);
+  views.insert_or_assign(
+      key, TemporaryView{text_of(given.query), statement.session.scope, names_of(given.columns)});
+  return said("Created temporary view " + key);
+}
+
+SqlResult run_alter_view(Statement& statement) {
+  Parser& parser = statement.parser;
+  const Name name = parser.take_dotted_name();
+  if (parser.accept_phrase("rename to")) return run_rename(statement, name, true);
+  if (parser.accept("as")) {
+    return store_view(statement, {.name = name, .query = take_view_query(statement)},
+                      Existing::kMustExist, false);
+  }
+  const bool sets = parser.accept("set");
+  if (!sets && !parser.accept("unset")) parser.fail_expected("AS, RENAME TO, SET or UNSET");
+  parser.expect("tblproperties");
+  const Properties set = sets ? parser.take_properties() : Properties();
+  const std::vector<std::string> unset = sets ? Parts() : take_unset_keys(parser);
+  statement.end();
+  statement.refuse_in_transaction("a change to a view");
+  const Found found = statement.binder.at(name.offset, [&] {
+    return require_object(statement.session, statement.session.scope, name.parts, "view");
+  });
+  commit_view(found.name.as_view(), [&](ViewMetadata view) {
+    if (view.versions.empty()) fail(kNotFound, "{} is not a view", found.name.to_string());
+    for (const auto& [key, value] : set) view.properties[key] = value;
+    for (const std::string& key : unset) view.properties.erase(key);
+    return view;
+  });
+  return said("Altered view " + found.name.to_string());
+}
+
+}  // namespace nunatak::sql

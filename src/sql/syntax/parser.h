@@ -1,0 +1,60 @@
+// Reads the parts that statements are made of. Queries and expressions are not parsed: they are
+// taken as tokens, for DuckDB.
+#pragma once
+
+#include "nunatak/value.h"
+#include "sql/syntax/tokens.h"
+
+namespace nunatak::sql {
+
+struct Name {
+  std::vector<std::string> parts;
+  size_t offset = kNowhere;
+};
+
+class Parser : public Lexer {
+ public:
+  explicit Parser(std::string_view text, std::string_view description = {})
+      : Lexer(text, description), may_have_variables_(text.find("${") != text.npos) {}
+
+  using Words = std::initializer_list<std::string_view>;
+
+  // `phrase` is words with spaces between them. All of them are taken, or none.
+  bool accept_phrase(std::string_view phrase);
+  bool accept_any(Words words);
+  Token peek_second() const;
+  bool at_statement_end() const { return at_end() || at(";"); }
+
+  void refuse_variables() const;  // In the statement that comes next.
+
+  Name take_dotted_name();
+  std::string take_name_or_string();
+  int64_t take_long();
+  // Calls `take_item` for each item between commas.
+  void take_list(const std::function<void()>& take_item);
+  void take_list_in_parentheses(const std::function<void()>& take_item);
+  // A key, which may have dots without having quotes.
+  std::string take_key();
+  // ('a' = 'b', ...)
+  Properties take_properties();
+
+  // Up to one of `stops` outside brackets and CASE, a bracket that it did not open, or the end of
+  // the statement. `what` is expected if that leaves nothing.
+  Tokens take_until(Words stops, std::string_view what);
+  Tokens take_group();  // What is between the parentheses that come next.
+  // A term of a partitioning or a sort order, or a list of them, as text.
+  std::string take_terms_until(Words stops);
+
+  // Since the last call: the highest number of a parameter.
+  size_t take_parameter_count() { return question_marks_ = 0, std::exchange(parameters_, 0); }
+  bool has_seen_parameters() const { return parameters_ > 0; }
+
+ private:
+  Token take_for_query();
+
+  bool may_have_variables_;
+  size_t question_marks_ = 0;
+  size_t parameters_ = 0;
+};
+
+}  // namespace nunatak::sql
