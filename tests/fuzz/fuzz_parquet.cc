@@ -35,7 +35,9 @@ void fuzz(std::string_view input) {
   const std::string_view pages = input.substr(1, sample.pages_size);
   std::string bytes = sample.file;
   bytes.replace(sample.pages_begin, pages.size(), pages);
-  is_accepted([&] { read_column(bytes, int64_t{choice} / std::ssize(kSamples) * 70); });
+  // Arrow's decoders throw exceptions of their own, which every caller turns into errors so.
+  const auto read = [&] { read_column(bytes, int64_t{choice} / std::ssize(kSamples) * 70); };
+  is_accepted([&] { at_place("file", read); });
 }
 
 }  // namespace

@@ -14,14 +14,16 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Nothing may reach the machine's files or another host, or outlast its statement.
+// Nothing may reach the machine's files or another host, or outlast its statement. Nor may it ask
+// for a huge value, which DuckDB builds without heeding an interrupt.
 bool stays_inside(std::string_view text) {
   const std::string lower = to_lower(text);
   const auto is_there = [&](std::string_view word) { return lower.find(word) != lower.npos; };
   return std::ranges::none_of(
       std::array{"attach", "commit",       "read_",   "_scan",     "glob",     "parquet_", "sniff",
                  "query",  "json_execute", "logging", "profiling", "catalogs", "sleep",    ".csv",
-                 ".tsv",   ".json",        ".ndjson", ".parquet",  ".db",      ".duckdb",  ".ddb"},
+                 ".tsv",   ".json",        ".ndjson", ".parquet",  ".db",      ".duckdb",  ".ddb",
+                 "range",  "series",       "repeat",  "pad",       "resize"},
       is_there);
 }
 

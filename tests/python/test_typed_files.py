@@ -65,7 +65,7 @@ def test_sheets_formulas_and_formats(lake, tmp_path, caplog):
         sheet.write_rich_string(1, 0, "a ", book.add_format({"bold": True}), "bold", " word")
         sheet.write_formula(1, 1, "=2*3", None, 6)
         sheet.write_formula(1, 2, '="x"&"y"', None, "xy")
-        sheet.write_number(1, 3, 1067, book.add_format({"num_format": "00000"}))
+        sheet.write_number(1, 3, 1067, book.add_format({"num_format": "00000;@"}))
         sheet.write_string(1, 4, "1,234")
     lake.load("db.cover", path)
     assert "Detail" in caplog.text
@@ -81,6 +81,27 @@ def test_a_formula_that_was_never_computed_is_refused(lake, tmp_path):
     by_openpyxl(tmp_path / "a.xlsx", [["n"], ["=1+1"]])
     with pytest.raises(ValidationError, match="cell A2: its formula has no stored result"):
         lake.load("db.t", tmp_path / "a.xlsx")
+
+
+def test_a_placeholder_is_no_result(lake, tmp_path):
+    by_xlsxwriter()(tmp_path / "a.xlsx", [["n"], ["=1+1"]])
+    with pytest.raises(ValidationError, match="no stored result"):
+        lake.load("db.t", tmp_path / "a.xlsx")
+
+
+def test_text_in_a_workbook_stays_text(lake, tmp_path):
+    by_openpyxl(tmp_path / "a.xlsx", [["a", " b", "c", "d"], ["1.10", " y", 1.234, "2,5"]])
+    lake.load("db.t", tmp_path / "a.xlsx")
+    assert rows_of(lake) == [{"a": "1.10", "b": " y", "c": 1.234, "d": "2,5"}]
+    lake.load("db.u", tmp_path / "a.xlsx", decimal_mark=",")
+    assert [(row["c"], row["d"]) for row in rows_of(lake, "db.u")] == [(1.234, 2.5)]
+
+
+def test_a_query_reads_the_old_calendar_as_a_load_does(lake, tmp_path):
+    spark = {"org.apache.spark.version": "3.5.0", "org.apache.spark.legacyDateTime": ""}
+    days = pa.table({"d": pa.array([-719164], pa.date32())}, metadata=spark)
+    pq.write_table(days, tmp_path / "a.parquet")
+    assert lake.sql(f"FROM '{tmp_path}/*.parquet'").to_pylist() == [{"d": date(1, 1, 1)}]
 
 
 def write_avro(path, kind, values, **options):

@@ -14,7 +14,7 @@ SELECT avg(m) OVER (ORDER BY id ROWS 1 PRECEDING) FROM money ORDER BY id;
 SELECT 2.0 / 3, -2.0 / 3, 1 / 0.3, 12345678901234567890.12 / 0.000000000000000000000007 IS NULL;
 --! more than 38 digits
 SELECT 2.0 / 3, -2.0 / 3, 1 / 0.3, 99999999999999999999999999.99 / 333333333333333333333333333.3;
---> 0.66666666667|-0.66666666667|3.3333333333|0.300000000000
+--> 0.66666666667|-0.66666666667|3.3333333333|0.300000000000000000
 UPDATE money SET m = m / 2;
 SELECT m FROM money ORDER BY id;
 --> 1.01
@@ -37,6 +37,18 @@ SELECT count(6 / nullif(id, 0)), sum(CASE WHEN id > 0 THEN 6 / id END), count(NU
 SELECT id FROM money WHERE id <> 0 AND 6 / id = 2;
 --> 3
 
+SELECT * FROM (SELECT id, sum(m) / sum(id) p FROM money GROUP BY id HAVING sum(id) > 0) WHERE p > 0;
+--> 2|0.285000000000000000
+SELECT count(*) FROM (SELECT 10 / x AS r FROM range(3) t(x) WHERE x <> 0) WHERE r > 1;
+--> 2
+SELECT sum(m / id) FILTER (WHERE id <> 0) FROM money;
+--> 0.095000000000
+
+-- Quotients can be multiplied, and small ones keep their digits.
+SELECT round((1000.00 / 3 / 7) * (2000.00 / 3 / 7), 2), 1 / 3000000000000.0,
+  round((9.99 / 1.19) * (1 + 0.19 / 12) * (100.0 / 3) * (-1.5 / 7), 2);
+--> 4535.15|0.000000000000333333|-60.91
+
 -- Text with an offset is an instant or an error.
 CREATE TABLE events (raw STRING, ts TIMESTAMPTZ, local TIMESTAMP, day DATE);
 INSERT INTO events VALUES ('2024-03-11T23:30:00-05:00', NULL, NULL, '2024-03-01');
@@ -44,6 +56,14 @@ UPDATE events SET ts = CAST(raw AS TIMESTAMP);
 --! no place for its time zone
 SELECT TRY_CAST(raw AS TIMESTAMP) FROM events;
 --! no place for its time zone
+UPDATE events SET local = to_json(raw);
+--! no place for its time zone
+SELECT raw::VARIANT::TIMESTAMP FROM events;
+--! no place for its time zone
+SELECT [raw]::TIMESTAMP[] FROM events;
+--! no place for its time zone
+SELECT TRY_CAST('12:30 - 13:00' AS TIME), TRY_CAST('n/a: none-given' AS TIME);
+--> NULL|NULL
 UPDATE events SET ts = raw;
 UPDATE events SET local = ts;
 --! AT TIME ZONE
@@ -77,6 +97,10 @@ DELETE FROM logs WHERE tags[0] IS NULL;
 --! the first is [1]
 DELETE FROM logs WHERE error = "ERROR";
 --! for text, write 'ERROR'
+DELETE FROM logs WHERE error IN ('x', "ERROR");
+--! for text, write 'ERROR'
+DELETE FROM logs WHERE error LIKE "ERROR";
+--! for text, write 'ERROR'
 DELETE FROM logs WHERE error LIKE 'a\_b';
 --! add ESCAPE '\'
 SELECT error FROM logs WHERE error LIKE 'a\_b' ESCAPE '\' AND error = error AND map(0, 1)[0] = 1;
@@ -98,3 +122,14 @@ SELECT typeof(id), * FROM counts;
 --> VARCHAR|1|9007199254740993|007
 SHOW CREATE TABLE counts;
 --~ id STRING NOT NULL COMMENT 'first'
+FROM counts.changes;
+--! another type
+CREATE TABLE parts (id BIGINT NOT NULL, v BIGINT) PARTITIONED BY (v) IDENTIFIER FIELDS (id);
+INSERT INTO parts VALUES (1, 7), (2, 8);
+ALTER TABLE parts REWRITE COLUMN v AS STRING;
+INSERT INTO parts VALUES (3, 'x');
+SELECT id FROM parts WHERE v IN ('7', 'x') ORDER BY id;
+--> 1
+--> 3
+SHOW CREATE TABLE parts;
+--~ PARTITIONED BY (v)

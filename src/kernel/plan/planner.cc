@@ -5,6 +5,7 @@
 
 #include "kernel/base/error.h"
 #include "kernel/base/parallel.h"
+#include "kernel/base/text.h"
 #include "kernel/io/concurrency.h"
 #include "kernel/manifest/manifest_list.h"
 #include "kernel/manifest/manifest_reader.h"
@@ -263,6 +264,12 @@ std::vector<const Snapshot*> snapshots_between(const TableMetadata& table,
     fail(kNotFound,
          "snapshot {} is not an ancestor of the end of the range, or its child has expired",
          *since);
+  }
+  for (const Snapshot* snapshot : range) {
+    if (!snapshot->summary.contains(kRewrittenColumnKey)) continue;
+    fail(kInvalidArgument,
+         "snapshot {0} gave the column {1} another type, so changes can be followed only since {0}",
+         snapshot->id, excerpt(snapshot->summary.at(kRewrittenColumnKey)));
   }
   std::ranges::reverse(range);
   return range;

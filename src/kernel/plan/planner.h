@@ -66,8 +66,11 @@ struct ChangedRows {
 };
 ChangedRows plan_changes(const PlanRequest& request, const Snapshot& snapshot);
 
+// In the summary of a snapshot that gave a column another type. Earlier files lack that column.
+inline const std::string kRewrittenColumnKey = "nunatak.rewritten-column";
+
 // From after `since`, or from the table's first snapshot, up to `end`; oldest first. Throws if
-// `since` is not an ancestor, or if snapshots in the range have expired.
+// `since` is not an ancestor, or if snapshots in the range have expired or rewrote a column.
 std::vector<const Snapshot*> snapshots_between(const TableMetadata& table,
                                                std::optional<int64_t> since, const Snapshot* end);
 

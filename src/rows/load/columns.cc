@@ -121,8 +121,9 @@ void make_names_distinct(std::vector<std::string>& names) {
 void refuse_absent_column(const std::string& file, std::string_view column,
                           const LoadOptions& options) {
   fail(kInvalidArgument, "{} lacks the column {}, {}", file, excerpt(column),
-       options.partial ? "which other files of this upsert have; load them apart"
-                       : "whose values an upsert would lose; --partial keeps them");
+       column.find('.') != column.npos ? "whose values an upsert would lose"
+       : options.partial               ? "which other files of this upsert have; load them apart"
+                                       : "whose values an upsert would lose; --partial keeps them");
 }
 
 std::string no_such_column(const Fields& fields, std::string_view name) {

@@ -1,14 +1,35 @@
 #include "rows/load/file_rows.h"
 
+#include "kernel/io/concurrency.h"
+#include "rows/formats/file_format.h"
+#include "rows/formats/old_calendar.h"
 #include "rows/load/read_sources.h"
 #include "rows/load/sources/find_sources.h"
 #include "rows/load/sources/formats.h"
 
 namespace nunatak {
 
-bool is_read_as_loaded(std::string_view path) {
-  return format_named(extension_of(path)).value_or(SourceFormat::kParquet) !=
-         SourceFormat::kParquet;
+bool is_read_as_loaded(const Context& context, const std::string& path) {
+  if (const auto format = format_named(extension_of(path)); format != SourceFormat::kParquet)
+    return format.has_value();
+  const LoadOptions options;
+  Notes unheard([](const std::string&, const std::string&) {});
+  std::atomic<bool> is_old = false;
+  // DuckDB has its own words for what is wrong with a path or a file.
+  tolerating({kNotFound, kCorrupt, kUnsupported, kInvalidArgument}, [&] {
+    const SourceList sources = find_sources({context, options, unheard}, {path}, {});
+    std::vector<std::string> paths;
+    for (const auto next = sources.read(); const auto source = next();)
+      paths.push_back(source->path());
+    for_each_file(*context.io, *context.runtime, path, paths.size(), [&](size_t i) {
+      at_place(paths[i], [&] {
+        if (!is_old &&
+            !in_old_calendar(open_parquet(context.io->open(paths[i]))->columns()).empty())
+          is_old = true;
+      });
+    });
+  });
+  return is_old;
 }
 
 FileRows::FileRows(Context context, const std::string& path, const std::string& format)

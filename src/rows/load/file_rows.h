@@ -5,8 +5,8 @@
 
 namespace nunatak {
 
-// Whether its extension is that of a format that only a load's reader knows, or should guess at.
-bool is_read_as_loaded(std::string_view path);
+// False for Parquet, which DuckDB reads faster, unless it has dates of the old calendar.
+bool is_read_as_loaded(const Context& context, const std::string& path);
 
 class FileRows : public std::enable_shared_from_this<FileRows> {
  public:

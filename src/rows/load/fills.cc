@@ -163,7 +163,10 @@ void Fills::bind(const Fill& fill, const std::string& file) {
   if (reading_.is_guessing) return;
   try {
     if (!is_utf8(fill.text)) fail(kInvalidArgument, "{} is not UTF-8", excerpt(fill.text));
-    FileSpelling spelling(reading_.options);
+    // Writers pad a folder's number, as in month=01, so that names sort.
+    LoadOptions options = reading_.options;
+    options.padded_numbers |= fill.is_of_folder && !target.is_guess;
+    FileSpelling spelling(options);
     ColumnSpelling column(spelling, field.name);
     field.write_default =
         fill.text.empty() ? Value() : value_from_text(field, fill.text, target.is_guess, column);

@@ -53,7 +53,8 @@ struct Reading {
   // The pass sets these.
   bool is_guessing = false;
   size_t chunk_bytes = 0;
-  int64_t small_bytes = 0;  // One thread reads a file of up to this size, whole.
+  int64_t small_bytes = 0;        // One thread reads a file of up to this size, whole.
+  bool quotes_mean_text = false;  // In a sheet, whose cells have types.
 };
 
 // What the sources show of their columns.

@@ -3,7 +3,6 @@
 #include "kernel/base/lexer.h"
 #include "kernel/base/text.h"
 #include "kernel/catalog/loaded_table.h"
-#include "kernel/metadata/evolution.h"
 #include "kernel/metadata/properties.h"
 #include "kernel/types/fit.h"
 #include "kernel/types/values.h"
@@ -25,14 +24,9 @@ bool is_only_ours(const TableMetadata& table) {
 }  // namespace
 
 std::string rewrite_statement(const Table& table, const Field& column) {
-  const std::string name = quote_name(column.name);
-  const std::string type = column.type.to_string();
-  if (!is_partition_source(table.impl().metadata(), column.id))
-    return str("ALTER TABLE {} REWRITE COLUMN {} AS {}", table.name(), name, type);
-  return str(
-      "CREATE OR REPLACE TABLE {0} PARTITIONED BY ({1}) AS SELECT * REPLACE (CAST({2} AS {3}) AS "
-      "{2}) FROM {0}",
-      table.name(), describe_spec(table.schema(), table.spec()), name, type);
+  const std::string obstacle = obstacle_to_rewrite(table.impl().metadata(), column);
+  return str("ALTER TABLE {} REWRITE COLUMN {} AS {}{}", table.name(), quote_name(column.name),
+             column.type.to_string(), obstacle.empty() ? "" : " -- refused while " + obstacle);
 }
 
 Rewrites::Rewrites(const LoadPlan& plan, const Target& target) {
@@ -50,7 +44,8 @@ Rewrites::Rewrites(const LoadPlan& plan, const Target& target) {
     // With a file for rejects, text among numbers is taken for a bad row.
     const bool is_wanted = (old->type.id == kInt || old->type.id == kLong) &&
                            (is_number(column.type) || plan.options.rejects.empty());
-    const bool is_safe = obstacle_to_rewrite(table, *old).empty() && is_only_ours(table) &&
+    const bool is_safe = obstacle_to_rewrite(table, *old).empty() &&
+                         !is_partition_source(table, old->id) && is_only_ours(table) &&
                          write.branch == kMainBranch && write.wap_id.empty();
     if (is_wanted && is_safe) {
       columns.push_back(column);

@@ -73,6 +73,7 @@ db::TableFunction scan_function();
 // Empty unless the plan is a filter on one of our scans.
 std::optional<Expression> filter_of_plan(db::ClientContext& context, db::LogicalOperator& plan);
 db::ScalarFunction store_function();
+inline constexpr std::array<std::string_view, 5> kDivisions{"/", "//", "%", "divide", "mod"};
 void make_division_exact(db::ExtensionLoader& loader);
 Fields fields_of(const db::vector<std::string>& names, const db::vector<db::LogicalType>& types);
 // For the connection's later queries, whose own results are then empty.

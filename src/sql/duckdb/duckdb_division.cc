@@ -19,8 +19,10 @@ using Arguments = db::vector<db::unique_ptr<db::Expression>>;
 constexpr int kDigits = 38;
 constexpr int kLongDigits = 18;
 
-// Ten more digits, but few enough that two quotients can be multiplied.
-int quotient_scale(int scale) { return std::min(scale + 10, std::max(scale, 18)); }
+// Ten more decimals, up to 18; and 18 if the divisor may be so large that ten would show nothing.
+int quotient_scale(int scale, int divisor_digits = 0) {
+  return std::min(scale + (divisor_digits > 10 ? kLongDigits : 10), std::max(scale, kLongDigits));
+}
 
 Int128 widened(int64_t value) { return value; }
 Int128 widened(db::hugeint_t value) { return (Int128{value.upper} << 64) | value.lower; }
@@ -85,11 +87,10 @@ bool is_narrow(const db::LogicalType& decimal) {
   return decimal.InternalType() == db::PhysicalType::INT64;
 }
 
+int scale_of(const db::Vector& decimals) { return db::DecimalType::GetScale(decimals.GetType()); }
+
 template <typename Left, typename Right>
 void divide_columns(db::DataChunk& arguments, db::ExpressionState&, db::Vector& result) {
-  const auto scale_of = [](const db::Vector& one) {
-    return db::DecimalType::GetScale(one.GetType());
-  };
   const int shift = scale_of(result) - scale_of(arguments.data[0]) + scale_of(arguments.data[1]);
   db::BinaryExecutor::Execute<Left, Right, db::hugeint_t>(
       arguments.data[0], arguments.data[1], result, arguments.size(),
@@ -102,12 +103,55 @@ db::unique_ptr<db::FunctionData> bind_division(db::ClientContext&, db::ScalarFun
   const db::LogicalType left = operand_type(arguments[0]->return_type);
   const db::LogicalType right = operand_type(arguments[1]->return_type);
   function.arguments = {left, right};
-  function.SetReturnType(
-      db::LogicalType::DECIMAL(kDigits, quotient_scale(db::DecimalType::GetScale(left))));
+  uint8_t width = 0;
+  uint8_t scale = 0;
+  arguments[1]->return_type.GetDecimalProperties(width, scale);
+  function.SetReturnType(db::LogicalType::DECIMAL(
+      kDigits, quotient_scale(db::DecimalType::GetScale(left), width - scale)));
   function.SetFunctionCallback(
       is_narrow(left)
           ? (is_narrow(right) ? divide_columns<int64_t, int64_t> : divide_columns<int64_t, Wide>)
           : (is_narrow(right) ? divide_columns<Wide, int64_t> : divide_columns<Wide, Wide>));
+  return nullptr;
+}
+
+void multiply_rounding(db::DataChunk& arguments, db::ExpressionState&, db::Vector& result) {
+  using Wide = db::hugeint_t;
+  const int excess = scale_of(arguments.data[0]) + scale_of(arguments.data[1]) - scale_of(result);
+  db::BinaryExecutor::Execute<Wide, Wide, Wide>(
+      arguments.data[0], arguments.data[1], result, arguments.size(), [&](Wide left, Wide right) {
+        const auto product = (to_256(widened(left)) * to_256(widened(right))).ReduceScaleBy(excess);
+        if (!product.FitsInPrecision(kDigits))
+          throw db::OutOfRangeException(
+              "a product has more than 38 digits; cast its operands to DOUBLE");
+        const auto words = product.little_endian_array();
+        return Wide(static_cast<int64_t>(words[1]), words[0]);
+      });
+}
+
+// Binding may choose another callback, so ours go around the one that DuckDB has.
+struct OwnBinding : db::ScalarFunctionInfo {
+  explicit OwnBinding(db::bind_scalar_function_t callback) : bind(callback) {}
+
+  db::bind_scalar_function_t bind;
+};
+
+// A product has the decimals of both factors. Those of two quotients would leave no whole digits.
+db::unique_ptr<db::FunctionData> bind_product(db::ClientContext& context,
+                                              db::ScalarFunction& function, Arguments& arguments) {
+  constexpr int kMaxExactScale = 24;
+  const auto scale = [&](size_t i) {
+    const db::LogicalType& type = arguments[i]->return_type;
+    return type.id() == Id::DECIMAL ? db::DecimalType::GetScale(type) : 0;
+  };
+  if (scale(0) + scale(1) <= kMaxExactScale || std::min(scale(0), scale(1)) == 0)
+    return function.GetExtraFunctionInfo().Cast<OwnBinding>().bind(context, function, arguments);
+  function.arguments = {db::LogicalType::DECIMAL(kDigits, scale(0)),
+                        db::LogicalType::DECIMAL(kDigits, scale(1))};
+  function.SetReturnType(
+      db::LogicalType::DECIMAL(kDigits, std::max({scale(0), scale(1), kLongDigits})));
+  function.SetFunctionCallback(multiply_rounding);
+  function.SetStatisticsCallback(nullptr);
   return nullptr;
 }
 
@@ -215,13 +259,6 @@ void refuse_zero(db::DataChunk& arguments) {
   }
 }
 
-// Binding may choose another callback, so the check goes around the one that it leaves.
-struct OwnBinding : db::ScalarFunctionInfo {
-  explicit OwnBinding(db::bind_scalar_function_t callback) : bind(callback) {}
-
-  db::bind_scalar_function_t bind;
-};
-
 db::unique_ptr<db::FunctionData> bind_checked(db::ClientContext& context,
                                               db::ScalarFunction& function, Arguments& arguments) {
   const auto bind = function.GetExtraFunctionInfo().Cast<OwnBinding>().bind;
@@ -238,12 +275,17 @@ db::unique_ptr<db::FunctionData> bind_checked(db::ClientContext& context,
 }  // namespace
 
 void make_division_exact(db::ExtensionLoader& loader) {
-  for (const char* name : {"/", "//", "%", "divide", "mod"}) {
-    for (db::ScalarFunction& function : loader.GetFunction(name).functions.functions) {
+  for (const std::string_view name : kDivisions) {
+    for (db::ScalarFunction& function : loader.GetFunction(std::string(name)).functions.functions) {
       function.SetExtraFunctionInfo<OwnBinding>(function.GetBindCallback());
       function.SetBindCallback(bind_checked);
       function.SetFallible();
     }
+  }
+  for (db::ScalarFunction& function : loader.GetFunction("*").functions.functions) {
+    if (function.arguments.at(0).id() != Id::DECIMAL) continue;
+    function.SetExtraFunctionInfo<OwnBinding>(function.GetBindCallback());
+    function.SetBindCallback(bind_product);
   }
   db::ScalarFunction division("/", {Id::DECIMAL, Id::DECIMAL}, Id::DECIMAL, nullptr, bind_division);
   division.SetFallible();

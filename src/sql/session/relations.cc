@@ -121,8 +121,12 @@ class FileRelation : public Relation {
 }  // namespace
 
 std::shared_ptr<Relation> file_relation(const Context& context, const std::string& path,
-                                        const std::string& format) {
+                                        const std::string& format) try {
   return std::make_shared<FileRelation>(context, path, format);
+} catch (const Error& error) {
+  if (error.code() != kInvalidArgument) throw;
+  fail(kInvalidArgument, "{}. For options, load the file, or use read_csv or read_json",
+       error.what());
 }
 
 std::shared_ptr<Relation> rows_relation(const Table& table, const ScanOptions& version) {

@@ -125,8 +125,9 @@ Tokens Binder::source_named(const Name& name, const std::optional<TimeTravel>& w
 }
 
 Tokens Binder::source_of_file(const std::string& path, const std::string& format) {
-  if (format.empty() && !is_read_as_loaded(path)) return string_token(path);
   if (is_in_stored_view()) refuse_in_stored_view(path);
+  if (format.empty() && !is_read_as_loaded(scope_->catalog.impl().context, path))
+    return string_token(path);
   Tokens& known = known_sources_[{nullptr, false, format + ":" + path}];
   if (known.empty()) {
     const std::string_view file = file_name_of(path);

@@ -39,6 +39,8 @@ def test_every_row_and_column_is_kept(nunatak, name):
         ('id\tt\n1\t"Tide" songs\n', "--quote"),
         ('id,t\n1,"a \\"b\\", c"\n', "--escape"),
         ("name,age,,\nbob,unknown,x,y\nann,5,x,y\n", "--skip 0 or --skip 1"),
+        ("item,,\napple,,\npear,big,red\nplum,1,2\n", "--skip 0 or --skip 2"),
+        ("name\nBob\n\nSmith, John\nDoe, Jane\n", "--skip 0 or --skip 3"),
     ],
 )
 def test_a_refusal_names_the_flag(nunatak, text, flag):

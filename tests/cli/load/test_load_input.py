@@ -114,6 +114,7 @@ def test_date_format(nunatak, pattern, day):
         ("1.234", ["--delimiter=;", "--schema=v double"], "could be 1.234 or 1234; give --decimal"),
         ("2.000", ["--delimiter=tab", "--schema=v int"], "could be 2 or 2000"),
         ('"1,234"', ["--schema=v double"], "could be 1234 or 1.234"),
+        ("1700000000.123456789", ["--date-format=epoch-s", "--schema=v timestamp"], "nanoseconds"),
         ("45382", ["--date-format=excel"], "with --date-columns or --schema"),
         ("01067", ["--schema=v long"], "would drop its leading zero"),
         ("1,234", ["--delimiter=tab", "--schema=v int"], "could be 1234 or 1.234"),

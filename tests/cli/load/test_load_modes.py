@@ -142,3 +142,17 @@ def test_evolve_changes_no_value(nunatak):
     nunatak.run("load", "db.t", nunatak.file("a.csv", "v\n9007199254740993\n"))
     nunatak.attempt("load", "db.t", nunatak.file("b.csv", "v\n0.5\n"), "--evolve")
     assert "9007199254740993" in nunatak.text("scan", "db.t")
+
+
+def test_an_upsert_never_empties_a_field_that_its_json_lacks(nunatak):
+    nunatak.run("load", "db.t", nunatak.file("a.json", '{"id": 1, "s": {"x": 1, "y": 2}}'))
+    fix = nunatak.file("b.json", '{"id": 1, "s": {"x": 7}}')
+    assert "'s.y'" in nunatak.error("load", "db.t", fix, "--mode=upsert", "--key=id", "--partial")
+
+
+def test_a_padded_folder_fills_a_column_of_numbers(nunatak):
+    (nunatak.folder / "month=01").mkdir()
+    nunatak.run(
+        "load", "db.t", nunatak.file("month=01/a.csv", "n\n5\n"), "--schema=n int, month int"
+    )
+    assert nunatak.json("scan", "db.t") == [{"n": 5, "month": 1}]

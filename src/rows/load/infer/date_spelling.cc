@@ -152,8 +152,8 @@ std::optional<std::string> date_from_epoch(const Epoch& epoch, std::string_view 
   std::string date;
   append_date(date, static_cast<int64_t>(floor_div<Int128>(*nanos, kDayNanos)));
   const auto time = static_cast<int64_t>(floor_mod<Int128>(*nanos, kDayNanos));
-  // A count of over 15 digits is a double's, whose last ones mean nothing.
-  const bool is_noisy = text.find('.') != text.npos && text.size() > 16 &&
+  // A count of 16 or 17 digits is a double's, whose last ones mean nothing.
+  const bool is_noisy = text.find('.') != text.npos && text.size() > 16 && text.size() <= 18 &&
                         (type == nullptr || !is_nanoseconds(*type));
   const bool has_nanos = time % 1000 != 0 && !is_noisy;
   if (time != 0 || is_instant)

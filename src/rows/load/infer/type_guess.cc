@@ -223,4 +223,15 @@ bool TypeGuess::is_decided() const {
   });
 }
 
+std::string TypeGuess::first_absent(const Fields& fields) const {
+  for (const Field& field : fields) {
+    const TypeGuess* found = member_like(field.name);
+    if (found == nullptr) return field.name;
+    if (field.type.id != kStruct || found->members_.empty()) continue;
+    const std::string inner = found->first_absent(field.type.fields);
+    if (!inner.empty()) return field.name + "." + inner;
+  }
+  return "";
+}
+
 }  // namespace nunatak

@@ -47,6 +47,9 @@ class TypeGuess {
   TypeGuess& member(std::string_view name, size_t hint);
   TypeGuess& member_at(size_t index) { return members_[index]; }
   bool has_member_like(std::string_view name) const { return member_like(name) != nullptr; }
+  // The first of these fields, at any depth, that no value has; empty if there is none. A struct
+  // that was always null lacks nothing.
+  std::string first_absent(const Fields& fields) const;
   // Says in which file the doubts so far arose.
   void place_doubts(const std::string& file);
 

@@ -54,7 +54,9 @@ CellFormat CellFormat::of_code(std::string_view code) {
   const bool has_date = marks.find_first_of(has_time ? "yd" : "ydm") != marks.npos;
   if (marks == "standard") return {};  // General, as some programs name it.
   if (has_date || has_time) return {!has_date ? kTime : has_time ? kTimestamp : kDate};
-  return {kNumber, code.find_first_not_of('0') == code.npos ? code.size() : 0};
+  // As of postcodes: 00000-0000.
+  std::erase_if(marks, [](char c) { return c == '-' || c == ' '; });
+  return {kNumber, marks.find_first_not_of('0') == marks.npos ? marks.size() : 0};
 }
 
 std::string CellFormat::text_of(double number, bool counts_from_1904) const {

@@ -75,16 +75,17 @@ std::shared_ptr<OpenSource> open_sheet(const Reading& reading, const Source& sou
     std::optional<Reading> reading;
   };
   const auto own = std::make_shared<AsCsv>(reading.options);
-  own->options.delimiter = ',';
+  const bool has_commas = own->options.decimal_mark == ',';
+  own->options.delimiter = has_commas ? ';' : ',';
   own->options.quote = '"';
-  own->options.escape = own->options.decimal_mark = 0;
+  own->options.escape = 0;
   own->options.row_names = false;
   own->reading.emplace(reading.context, own->options, reading.notes, reading.target,
                        reading.on_read, reading.is_guessing, reading.chunk_bytes,
-                       reading.small_bytes);
-  const Sheet sheet = at_place(source.name, [&] {
-    return read_sheet(file, reading.options.sheet, *reading.context.runtime);
-  });
+                       reading.small_bytes,
+                       /*quotes_mean_text=*/own->options.decimal_mark == 0);
+  const Sheet sheet = at_place(
+      source.name, [&] { return read_sheet(file, own->options, *reading.context.runtime); });
   if (dialect != nullptr) dialect->emplace_back("sheet", sheet.name);
   if (reading.options.sheet.empty() && !sheet.others.empty()) {
     reading.notes.warn("sheets",

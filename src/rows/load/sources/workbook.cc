@@ -6,6 +6,7 @@
 #include "kernel/base/text.h"
 #include "kernel/crypto/scratch_file.h"
 #include "kernel/io/path.h"
+#include "rows/load/infer/spelling.h"
 #include "rows/load/sources/cell_formats.h"
 #include "rows/load/sources/source_bytes.h"
 #include "rows/load/sources/zipped_xml.h"
@@ -63,6 +64,7 @@ class Workbook {
     parts_.read(main, {[&](const XmlElement& tag) {
                   if (tag.name == "workbookPr")
                     counts_from_1904 |= tag["date1904"] == "1" || tag["date1904"] == "true";
+                  is_uncomputed |= tag.name == "calcPr" && tag["fullCalcOnLoad"] == "1";
                   const auto link = tag.name == "sheet" ? links.find(tag["id"]) : links.end();
                   if (link != links.end() && link->second.kind == "worksheet")
                     sheets.emplace_back(unescaped(tag["name"]), link->second.part,
@@ -82,6 +84,7 @@ class Workbook {
   std::vector<std::string> strings;
   std::vector<CellFormat> formats;  // By a cell's style.
   bool counts_from_1904 = false;
+  bool is_uncomputed = false;
 
  private:
   struct Link {
@@ -143,13 +146,18 @@ class Workbook {
 // A sheet leaves out its empty cells, so its width is known only at its end.
 class CsvRows {
  public:
-  void add(size_t row, size_t column, const std::string& text) {
+  explicit CsvRows(char delimiter) : delimiter_(delimiter) {}
+
+  void add(size_t row, size_t column, const std::string& text, bool needs_quotes) {
     if (row + 1 < rows_.size() || (row + 1 == rows_.size() && column < rows_.back().width))
       fail(kCorrupt, "its cells are out of order");
     if (row + 1 > rows_.size()) flush();
     rows_.resize(row + 1);
-    line_.append(column - (std::max<size_t>(rows_.back().width, 1) - 1), ',');
-    line_ += text.find_first_of(",\"\r\n") == text.npos ? text : in_quotes(text, '"');
+    line_.append(column - (std::max<size_t>(rows_.back().width, 1) - 1), delimiter_);
+    line_ +=
+        needs_quotes || text.find_first_of(std::string{delimiter_, '"', '\r', '\n'}) != text.npos
+            ? in_quotes(text, '"')
+            : text;
     if (line_.size() > kMaxTextRowBytes)
       fail(kCorrupt, "the row is past the limit of {} MiB", kMaxTextRowBytes >> 20);
     rows_.back() = {line_.size(), column + 1};
@@ -171,7 +179,7 @@ class CsvRows {
       unpadded_.read_at(std::exchange(offset, offset + bytes), std::ssize(lines), lines.data());
       for (size_t at = 0; next < end; at += rows_[next++].bytes) {
         ready.append(lines, at, rows_[next].bytes);
-        ready.append(rows_[next].width > 0 ? width_ - rows_[next].width : 0, ',') += '\n';
+        ready.append(rows_[next].width > 0 ? width_ - rows_[next].width : 0, delimiter_) += '\n';
       }
       const size_t count = ready.copy(out, wanted);
       ready.erase(0, count);
@@ -192,6 +200,7 @@ class CsvRows {
     size_ += std::ssize(std::exchange(waiting_, {}));
   }
 
+  char delimiter_;
   ScratchFile unpadded_;
   int64_t size_ = 0;
   std::string waiting_;
@@ -202,7 +211,8 @@ class CsvRows {
 
 class SheetReader {
  public:
-  SheetReader(const Workbook& book, const Runtime& runtime) : book_(book), runtime_(runtime) {}
+  SheetReader(const Workbook& book, const LoadOptions& options, const Runtime& runtime)
+      : rows(options.delimiter), book_(book), options_(options), runtime_(runtime) {}
 
   void on_start(const XmlElement& tag) {
     rich_.on_start(tag.name);
@@ -232,7 +242,11 @@ class SheetReader {
       if (value.empty() || row_ == 0) return;
       if (column_ > kMaxLoadedColumns)
         fail(kInvalidArgument, "it is past the limit of {} columns", kMaxLoadedColumns);
-      rows.add(row_ - 1, column_ - 1, value);
+      const bool is_text = cell_.type == "s" || cell_.type == "str" || cell_.type == "inlineStr";
+      const bool looks_otherwise = (value[0] == ' ' && !options_.trim) ||
+                                   ((parse_number<double>(value) || spell_number(value)) &&
+                                    std::ranges::count(options_.null_texts, value) == 0);
+      rows.add(row_ - 1, column_ - 1, value, is_text && looks_otherwise);
     } catch (const Error&) {
       rethrow_at(cell_.place.empty() ? str("row {}", row_) : "cell " + printable(cell_.place));
     }
@@ -252,7 +266,8 @@ class SheetReader {
   std::string text_of_cell() {
     if (cell_.type == "inlineStr") return rich_.take();
     if (cell_.type == "str") return unescaped(cell_.value);
-    if (cell_.value.empty() && cell_.has_formula)
+    // XlsxWriter stores a 0, and asks whoever opens the workbook to compute.
+    if (cell_.has_formula && (cell_.value.empty() || (cell_.value == "0" && book_.is_uncomputed)))
       fail(kInvalidArgument,
            "its formula has no stored result; open the workbook in a spreadsheet, and save it");
     if (cell_.value.empty() || cell_.type == "e" || cell_.type == "d") return cell_.value;
@@ -269,10 +284,14 @@ class SheetReader {
       return cell_.value;
     const CellFormat format =
         cell_.style < book_.formats.size() ? book_.formats[cell_.style] : CellFormat();
-    return format.text_of(*number, book_.counts_from_1904);
+    std::string text = format.text_of(*number, book_.counts_from_1904);
+    if (options_.decimal_mark == ',' && parse_number<double>(text))
+      std::ranges::replace(text, '.', ',');
+    return text;
   }
 
   const Workbook& book_;
+  const LoadOptions& options_;
   const Runtime& runtime_;
   RichText rich_;
   Cell cell_;
@@ -282,7 +301,8 @@ class SheetReader {
 
 }  // namespace
 
-Sheet read_sheet(const InputFile& file, const std::string& name, const Runtime& runtime) {
+Sheet read_sheet(const InputFile& file, const LoadOptions& options, const Runtime& runtime) {
+  const std::string& name = options.sheet;
   const Workbook book(file);
   const auto chosen = std::ranges::find_if(book.sheets, [&](const Workbook::Entry& one) {
     return name.empty() ? !one.is_hidden : equals_ignoring_case(one.name, name);
@@ -296,7 +316,7 @@ Sheet read_sheet(const InputFile& file, const std::string& name, const Runtime& 
     fail(kInvalidArgument, "it has no sheet {}; --sheet takes one of {}", excerpt(name),
          printable(join(sheet.others, ", ")));
   sheet.name = chosen->name;
-  SheetReader reader(book, runtime);
+  SheetReader reader(book, options, runtime);
   at_place("sheet " + excerpt(sheet.name), [&] {
     const XmlVisitor visitor{std::bind_front(&SheetReader::on_start, &reader),
                              std::bind_front(&SheetReader::on_end, &reader)};

@@ -7,6 +7,7 @@
 
 #include "kernel/base/runtime.h"
 #include "kernel/io/file_io.h"
+#include "nunatak/load.h"
 
 namespace nunatak {
 
@@ -17,7 +18,8 @@ struct Sheet {
   std::shared_ptr<InputFile> csv;
 };
 
-// With no name, the first sheet that is not hidden.
-Sheet read_sheet(const InputFile& file, const std::string& name, const Runtime& runtime);
+// The options' sheet, or else the first that is not hidden, with their delimiter and decimal mark.
+// Text that could pass for a number is in quotes.
+Sheet read_sheet(const InputFile& file, const LoadOptions& options, const Runtime& runtime);
 
 }  // namespace nunatak

@@ -80,7 +80,7 @@ class Csv : public TextFormat {
       for (size_t i = 0; i < columns.size(); ++i) {
         const ColumnCells cells = block.column(layout_->named[i]);
         for (size_t row = 0; row < block.rows; ++row) {
-          rows.member_at(i).observe(cells[row].text(), Written::kBare, columns[i]);
+          rows.member_at(i).observe(cells[row].text(), written(cells[row]), columns[i]);
         }
       }
     });
@@ -127,6 +127,10 @@ class Csv : public TextFormat {
 
  private:
   const std::string& name_of(size_t named) const { return names_[layout_->named[named]]; }
+
+  Written written(const Cell& cell) const {
+    return cell.quoted && reading_.quotes_mean_text ? Written::kAsJsonString : Written::kBare;
+  }
 
   std::string title_of(size_t column) const {
     return str("column {}{}", column + 1,

@@ -226,7 +226,10 @@ class HeaderSearch {
         is_in_doubt |= is_as_wide && !is_title && !is_sure;
       } else if (is_title) {
         if (!is_sure && !is_apart && !is_as_wide) return false;
-        is_in_doubt |= !is_sure && !is_apart;
+        // Two such lines may as well be a header and a row.
+        const bool is_clear = above.size() == 1 || is_known ? is_sure || is_apart
+                                                            : is_sure && (is_apart || !is_as_wide);
+        is_in_doubt |= !is_clear;
       } else if (!is_apart) {
         // Such as a title with a comma in it, or a header that leaves its last columns unnamed.
         if (!is_sure || line.filled() >= row.filled() || !line.is_filled_from_left()) return false;

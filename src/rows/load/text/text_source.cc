@@ -117,16 +117,15 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
 
   // Writers of JSON leave out nulls, so a key counts if any row has it.
   void require_every_column() {
-    Fields absent = reading_.target->fields;
+    Fields wanted = reading_.target->fields;
+    std::erase_if(wanted, [&](const Field& field) { return fills_->names().contains(field.name); });
+    TypeGuess seen = TypeGuess::of_rows(&reading_.target->fields);
     std::optional<ChunkReader> reader;
-    while (!absent.empty()) {
+    for (std::string absent; !(absent = seen.first_absent(wanted)).empty();) {
       const auto chunk = next_aside(reader);
-      if (!chunk) refuse_absent_column(origin_.name, absent[0].name, options_);
+      if (!chunk) refuse_absent_column(origin_.name, absent, options_);
       BadRows bad(*chunk, reading_.keeps_bad_rows() ? Fate::kIgnore : Fate::kFail);
-      const TypeGuess seen = format_->guess(*chunk, bad, *spelling_);
-      std::erase_if(absent, [&](const Field& field) {
-        return seen.has_member_like(field.name) || fills_->names().contains(field.name);
-      });
+      seen.merge(format_->guess(*chunk, bad, *spelling_));
     }
   }
 

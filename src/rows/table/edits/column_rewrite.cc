@@ -1,6 +1,7 @@
 #include "rows/table/edits/column_rewrite.h"
 
 #include "kernel/base/text.h"
+#include "kernel/metadata/evolution.h"
 #include "kernel/types/fit.h"
 #include "rows/arrow/arrow_types.h"
 #include "rows/table/edits/row_change.h"
@@ -12,7 +13,9 @@ bool is_partition_source(const TableMetadata& table, int field_id) {
 }
 
 std::string obstacle_to_rewrite(const TableMetadata& table, const Field& column) {
-  if (is_partition_source(table, column.id)) return "the table is partitioned by it";
+  // There a partition field cannot leave its spec.
+  if (is_partition_source(table, column.id) && table.format_version == 1)
+    return "the table is partitioned by it, which needs format-version 2";
   for (const auto& [name, ref] : table.refs) {
     if (!ref.is_tag && name != kMainBranch)
       return str("the branch {} would lose its values", excerpt(name));
@@ -48,9 +51,18 @@ WriteResult rewrite_column(Transaction& transaction, const std::string& name, co
           .source_id = column.id, .descending = field.descending, .nulls_first = field.nulls_first};
   }
 
-  RowChange change(transaction.impl(), {.isolation = Isolation::kSerializable},
-                   {update::AddSchema{schema}, update::SetCurrentSchema{},
-                    update::AddSortOrder{order}, update::SetDefaultSortOrder{}});
+  Updates updates{update::AddSchema{schema}, update::SetCurrentSchema{},
+                  update::AddSortOrder{order}, update::SetDefaultSortOrder{}};
+  if (is_partition_source(*table, old.id)) {
+    const std::string terms = describe_spec(table->schema(), table->spec());
+    updates.emplace_back(
+        update::AddSpec{at_place(place, [&] { return parse_spec(*table, schema, terms); })});
+    updates.emplace_back(update::SetDefaultSpec{});
+  }
+  RowChange change(
+      transaction.impl(),
+      {.isolation = Isolation::kSerializable, .summary = {{kRewrittenColumnKey, old.name}}},
+      std::move(updates));
   const std::vector<TaskPtr> tasks =
       collect(change.plan(Command::kOverwrite, Predicate::always(true)));
   change.delete_files(tasks);

@@ -21,6 +21,13 @@ using Class = db::ExpressionClass;
 
 enum class Use { kStored, kCompared, kCast };
 
+bool has_offset(std::string_view time) {
+  if (time.find_first_of("+-Zz", time.find(':')) == time.npos) return false;
+  const auto moment =
+      time.find('-') < time.find(':') ? read_moment(time) : read_moment(str("2000-01-01 {}", time));
+  return moment && moment->has_offset;
+}
+
 Loss loss_of(std::string_view text, const Type& type, Use use, bool is_in_utc) {
   // DuckDB would drop a date before a time, and whatever follows a date.
   const bool has_more = type.id == kTime ? read_moment(text).has_value()
@@ -29,8 +36,7 @@ Loss loss_of(std::string_view text, const Type& type, Use use, bool is_in_utc) {
   if (has_more && use != Use::kCast)
     throw db::ConversionException(describe_misfit(text, type, Loss::kNone));
   if (type.id == kTime) {
-    const bool has_offset = text.find_first_of("+-Zz", text.find(':')) != text.npos;
-    return has_offset ? Loss::kZone : use == Use::kCast ? Loss::kNone : loss_in(text, type);
+    return has_offset(text) ? Loss::kZone : use == Use::kCast ? Loss::kNone : loss_in(text, type);
   }
   if (type.id != kDate && !is_timestamp(type)) {
     if (text.find('_') == text.npos) return loss_in(text, type);
@@ -54,7 +60,10 @@ void check_texts(db::Vector& texts, db::idx_t count, const Type& type, Use use, 
   if (!type.is_nested()) {
     for (db::idx_t row = 0; row < count; ++row) {
       if (db::FlatVector::IsNull(texts, row)) continue;
-      const std::string_view text = trim(bytes_at(texts, row));
+      std::string_view text = trim(bytes_at(texts, row));
+      // A string of JSON is cast without its quotes.
+      if (text.size() > 1 && text[0] == '"' && text.back() == '"')
+        text = text.substr(1, text.size() - 2);
       const Loss loss = loss_of(text, type, use, is_in_utc);
       // The cast itself reports a value that is out of range, or makes it null if it is a try.
       if (loss == Loss::kNone ||
@@ -149,9 +158,15 @@ void refuse_losses(db::ClientContext& context, db::Vector& values, db::idx_t row
 }
 
 void guard_cast_of_text(db::ClientContext& context, db::BoundCastExpression& cast) {
-  const Id from = cast.child->return_type.id();
-  if (from != Id::VARCHAR && from != Id::ENUM) return;
-  const bool is_written = cast.try_cast || !is_implicit(cast, QueryState::of(context).query);
+  const auto is_text = [](const db::LogicalType& type) {
+    return type.id() == Id::VARCHAR || type.id() == Id::ENUM;
+  };
+  const db::LogicalType& from = cast.child->return_type;
+  if (!db::TypeVisitor::Contains(from, is_text) &&
+      (!from.IsNested() || from_duckdb(from).id != kVariant))
+    return;
+  const bool is_written =
+      cast.try_cast || !is_text(from) || !is_implicit(cast, QueryState::of(context).query);
   const auto may_lose = [&](const db::LogicalType& type) {
     if (type.IsNested()) return false;
     const Type ours = from_duckdb(type);

@@ -3,9 +3,9 @@
 #include <duckdb/execution/expression_executor.hpp>
 #include <duckdb/planner/expression/bound_aggregate_expression.hpp>
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
-#include <duckdb/planner/expression/bound_comparison_expression.hpp>
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
 #include <duckdb/planner/expression/bound_window_expression.hpp>
+#include <duckdb/planner/expression_iterator.hpp>
 
 #include "kernel/base/lexer.h"
 #include "kernel/base/text.h"
@@ -28,6 +28,10 @@ std::string constant_of(db::ClientContext& context, const db::Expression& expres
   return is_known && !value.IsNull() ? value.ToString() : "";
 }
 
+bool is_like(const std::string& name) {
+  return name == "~~" || name == "!~~" || name == "~~*" || name == "!~~*";
+}
+
 void check_call(db::ClientContext& context, const db::BoundFunctionExpression& call) {
   const std::string& name = call.function.name;
   if (call.children.size() < 2) return;
@@ -36,16 +40,15 @@ void check_call(db::ClientContext& context, const db::BoundFunctionExpression& c
                               name == "list_element" || name == "split_part";
   if (takes_position && call.children.back()->return_type.IsIntegral() && last() == "0")
     fail(kInvalidArgument, "items are counted from 1, so there is no item 0; the first is [1]");
-  if (name == "~~" || name == "!~~" || name == "~~*" || name == "!~~*") refuse_lone_escape(last());
+  if (is_like(name)) refuse_lone_escape(last());
   // The optimizer would make it a null.
   if ((name == "//" || name == "divide") && last() == "0")
     fail(kInvalidArgument, "division by zero");
 }
 
-void check_comparison(const Query& query, const db::BoundComparisonExpression& test) {
-  if (test.left->GetExpressionClass() != Class::BOUND_COLUMN_REF || !test.left->Equals(*test.right))
-    return;
-  for (const db::Expression* side : {test.right.get(), test.left.get()}) {
+void check_sides(const Query& query, const db::Expression& left, const db::Expression& right) {
+  if (left.GetExpressionClass() != Class::BOUND_COLUMN_REF || !left.Equals(right)) return;
+  for (const db::Expression* side : {&right, &left}) {
     const db::optional_idx place = side->GetQueryLocation();
     if (!place.IsValid() || place.GetIndex() >= query.text.size()) continue;
     const std::string_view rest = std::string_view(query.text).substr(place.GetIndex());
@@ -55,6 +58,21 @@ void check_comparison(const Query& query, const db::BoundComparisonExpression& t
          "double quotes name a column, so this compares {0} with itself; for text, write {0}",
          excerpt(name));
   }
+}
+
+void check_comparison(const Query& query, const db::Expression& test) {
+  using enum db::ExpressionType;
+  const bool compares = test.GetExpressionClass() == Class::BOUND_COMPARISON ||
+                        test.type == COMPARE_IN || test.type == COMPARE_NOT_IN ||
+                        test.type == COMPARE_BETWEEN ||
+                        (test.GetExpressionClass() == Class::BOUND_FUNCTION &&
+                         is_like(test.Cast<db::BoundFunctionExpression>().function.name));
+  if (!compares) return;
+  const db::Expression* first = nullptr;
+  db::ExpressionIterator::EnumerateChildren(test, [&](const db::Expression& operand) {
+    if (first != nullptr) return check_sides(query, *first, operand);
+    first = &operand;
+  });
 }
 
 bool is_decimal(const db::unique_ptr<db::Expression>& expression) {
@@ -86,8 +104,7 @@ void refuse_mistakes(db::ClientContext& context, const db::Expression& expressio
   state.guarded([&] {
     if (expression.GetExpressionClass() == Class::BOUND_FUNCTION)
       check_call(context, expression.Cast<db::BoundFunctionExpression>());
-    if (expression.GetExpressionClass() == Class::BOUND_COMPARISON)
-      check_comparison(state.query, expression.Cast<db::BoundComparisonExpression>());
+    check_comparison(state.query, expression);
   });
 }
 

@@ -2,6 +2,9 @@
 
 #include <duckdb/function/lambda_functions.hpp>
 #include <duckdb/optimizer/optimizer_extension.hpp>
+#include <duckdb/planner/expression/bound_aggregate_expression.hpp>
+#include <duckdb/planner/expression/bound_case_expression.hpp>
+#include <duckdb/planner/expression/bound_constant_expression.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
 #include <duckdb/planner/logical_operator_visitor.hpp>
@@ -44,6 +47,32 @@ bool is_comparison(const db::Expression& expression) {
          expression.type == db::ExpressionType::COMPARE_NOT_IN;
 }
 
+// Null unless it divides by something that may be zero in some rows.
+db::BoundFunctionExpression* as_division(db::Expression& expression) {
+  if (expression.GetExpressionClass() != Class::BOUND_FUNCTION) return nullptr;
+  auto& call = expression.Cast<db::BoundFunctionExpression>();
+  const bool divides = std::ranges::count(kDivisions, call.function.name) > 0;
+  return divides && !call.children.at(1)->IsFoldable() ? &call : nullptr;
+}
+
+// The optimizer would move a filter on the quotient below the one that keeps zeros out.
+void pin_division(db::Expression& expression) {
+  if (auto* call = as_division(expression)) call->function.SetVolatile();
+}
+
+// DuckDB works out an aggregate's arguments for the rows that its FILTER leaves out too.
+void filter_before_division(db::BoundAggregateExpression& aggregate) {
+  if (!aggregate.filter || aggregate.filter->IsVolatile()) return;
+  for (auto& argument : aggregate.children) {
+    bool divides = false;
+    walk(*argument, [&](db::Expression& part) { divides |= as_division(part) != nullptr; });
+    if (!divides) continue;
+    auto null = db::make_uniq<db::BoundConstantExpression>(db::Value(argument->return_type));
+    argument = db::make_uniq<db::BoundCaseExpression>(aggregate.filter->Copy(), std::move(argument),
+                                                      std::move(null));
+  }
+}
+
 }  // namespace
 
 void check_plan(db::ClientContext& context, db::LogicalOperator& plan) {
@@ -51,6 +80,8 @@ void check_plan(db::ClientContext& context, db::LogicalOperator& plan) {
   const auto check = [&](db::Expression& expression) {
     refuse_misuse_of_variants(expression);
     refuse_mistakes(context, expression);
+    if (expression.GetExpressionClass() == Class::BOUND_AGGREGATE)
+      filter_before_division(expression.Cast<db::BoundAggregateExpression>());
     if (is_comparison(expression)) compare_without_loss(context, expression);
     if (expression.GetExpressionClass() == Class::BOUND_CAST)
       guard_cast_of_text(context, expression.Cast<db::BoundCastExpression>());
@@ -59,6 +90,7 @@ void check_plan(db::ClientContext& context, db::LogicalOperator& plan) {
   };
   walk(plan, check, [&](db::LogicalProjection& projection) {
     refuse_star_of_variant(projection.expressions);
+    for (auto& expression : projection.expressions) walk(*expression, pin_division);
     for (size_t i = 0; i < projection.expressions.size(); ++i)
       sources[{projection.table_index, i}] = projection.expressions[i].get();
   });
