@@ -6,7 +6,7 @@ imports. All write zstd at level 1. Each figure is from the fastest run.
 
 import argparse
 
-from bench import server
+from bench import memory, server
 from bench.chart import redraw_chart
 from bench.measure import Settings, measure
 from bench.report import print_report
@@ -53,7 +53,7 @@ WORKLOADS = {
     "s3-lookup": object_store.LOOKUP,
     "s3-scan": object_store.SCAN,
 }
-NAMES = [*WORKLOADS, "serve"]
+NAMES = [*WORKLOADS, "serve", "memory"]
 
 
 def main() -> None:
@@ -72,6 +72,9 @@ def main() -> None:
     for name in options.workloads or NAMES:
         if name == "serve":
             server.report(settings)
+            continue
+        if name == "memory":
+            memory.report(settings, options.only)
             continue
         workload = WORKLOADS[name]
         results = {

@@ -1,22 +1,44 @@
-# What `cmake --install` gives: the command, a shared library, its headers and a CMake package.
+# What `cmake --install` gives: the command, two shared libraries, their headers, a CMake package and
+# pkg-config files.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
-
 file(CONFIGURE OUTPUT empty.cc CONTENT "")
-add_library(nunatak_shared SHARED ${PROJECT_BINARY_DIR}/empty.cc)
-target_link_libraries(nunatak_shared PRIVATE nunatak_sql)
-target_include_directories(nunatak_shared INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_compile_features(nunatak_shared INTERFACE cxx_std_20)
-target_link_options(nunatak_shared PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
-set_target_properties(nunatak_shared PROPERTIES
-  OUTPUT_NAME nunatak
-  EXPORT_NAME nunatak
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-  LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,nunatak_sql,nunatak_rows,nunatak_remote,nunatak_kernel")
+
+# Makes the target `name`_shared of whole static libraries.
+function(nunatak_shared_library name export_name description)
+  set(target ${name}_shared)
+  add_library(${target} SHARED ${PROJECT_BINARY_DIR}/empty.cc)
+  target_link_libraries(${target} PRIVATE ${ARGN})
+  target_include_directories(${target} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_compile_features(${target} INTERFACE cxx_std_20)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map
+    LINKER:--as-needed $<$<NOT:$<BOOL:${NUNATAK_SANITIZE}>>:LINKER:--no-undefined>)
+  string(JOIN "," whole WHOLE_ARCHIVE ${ARGN})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${name}
+    EXPORT_NAME ${export_name}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    LINK_LIBRARY_OVERRIDE ${whole})
+  install(TARGETS ${target} EXPORT nunatakTargets)
+
+  # Paths are relative to the file, so that the installation can be moved.
+  cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR
+    BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig OUTPUT_VARIABLE include_dir)
+  string(REPLACE "_" "-" package ${name})
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/nunatak.pc.in ${package}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${package}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+nunatak_shared_library(nunatak_kernel kernel "Iceberg's plans and commits, for any engine" nunatak_kernel)
+if(NOT NUNATAK_KERNEL_ONLY)
+  nunatak_shared_library(nunatak nunatak "Apache Iceberg in C++" ${NUNATAK_PARTS})
+endif()
+if(NUNATAK_APPS)
+  install(TARGETS nunatak_cli)
+endif()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/nunatak)
-install(TARGETS nunatak_cli)
-install(TARGETS nunatak_shared EXPORT nunatakTargets)
 install(DIRECTORY include/nunatak TYPE INCLUDE)
 install(EXPORT nunatakTargets NAMESPACE nunatak:: DESTINATION ${package_dir})
 write_basic_package_version_file(nunatakConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -9,7 +9,7 @@ nanobind_add_module(nunatak_python NB_SUPPRESS_WARNINGS NOSTRIP PROTECT_STACK ${
 set_target_properties(nunatak_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 set_target_properties(nanobind-static PROPERTIES COMPILE_WARNING_AS_ERROR OFF)
 target_precompile_headers(nunatak_python PRIVATE <nanobind/nanobind.h> ${NUNATAK_ARROW_HEADERS})
-target_link_libraries(nunatak_python PRIVATE nunatak)
+target_link_libraries(nunatak_python PRIVATE nunatak_sql)
 # Only the module's entry is exported, so nothing of ours meets another library's symbols.
 target_link_options(nunatak_python PRIVATE LINKER:--exclude-libs,ALL)
 

@@ -1,4 +1,4 @@
-"""Builds the archive: the command, the C++ library and what they load, to be unpacked anywhere."""
+"""Builds the archive: the command, the C++ libraries and what they load, to be unpacked anywhere."""
 
 import platform
 import shutil
@@ -14,9 +14,11 @@ from tools.process import output
 
 
 def build_archive(destination: Path, *, compressed: bool = True) -> Path:
-    command = build("release", ["nunatak_cli", "nunatak_shared"], quiet=True) / "nunatak"
-    library = (build_folder("release") / "libnunatak.so").resolve()
-    bundled = bundle(toolchain_libraries(command, library))
+    names = ["nunatak", "nunatak_kernel"]
+    targets = ["nunatak_cli", *(f"{name}_shared" for name in names)]
+    command = build("release", targets, quiet=True) / "nunatak"
+    libraries = [(build_folder("release") / f"lib{name}.so").resolve() for name in names]
+    bundled = bundle(toolchain_libraries(command, *libraries))
     name = f"nunatak-{version_of(command)}-linux-{platform.machine()}"
     destination.mkdir(parents=True, exist_ok=True)
     path = destination / (name + (".tar.gz" if compressed else ".tar"))
@@ -26,7 +28,8 @@ def build_archive(destination: Path, *, compressed: bool = True) -> Path:
         cmake = toolchain() / "bin" / "cmake"
         output([cmake, "--install", build_folder("release"), "--prefix", prefix])
         copy_relocated(command, prefix / "bin" / "nunatak", "$ORIGIN/../lib/nunatak")
-        copy_relocated(library, prefix / "lib" / library.name, "$ORIGIN/nunatak")
+        for library in libraries:
+            copy_relocated(library, prefix / "lib" / library.name, "$ORIGIN/nunatak")
         write_completions(command, prefix)
         shutil.copytree(bundled / "licenses", prefix / "share" / "licenses" / "nunatak")
         prefix.chmod(0o755)

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 
 from tools import suites
@@ -21,6 +22,7 @@ _FORWARDING = {
     "bench": "time Nunatak beside its peers; takes workload names",
 }
 _SUITES = {
+    "cli": "test the command; takes pytest's arguments",
     "interop": "test against other engines; takes pytest's arguments",
     "services": "test against catalogs and object stores on loopback; takes pytest's arguments",
     "python": "test the Python package and the installers; takes pytest's arguments",
@@ -71,6 +73,8 @@ def _dispatch(arguments: list[str]) -> None:
             parser.error("exec needs a program to run")
         case "exec", _:
             become(rest, toolchain_variables())
+        case "cli", _:
+            suites.cli(options.preset, rest)
         case "interop", _:
             suites.interop(options.preset, rest)
         case "services", _:
@@ -100,6 +104,8 @@ def _dispatch(arguments: list[str]) -> None:
 
 
 def main(arguments: list[str]) -> int:
+    # A shell's background job ignores SIGINT, and so would the programs that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         _dispatch(arguments)
     except (DevError, OSError) as error:

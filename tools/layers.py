@@ -10,7 +10,8 @@ from tools.process import DevError
 
 # Lowest first. A folder's subfolders belong to its layer.
 PARTS = {
-    "kernel": "base io avro crypto types expr metadata puffin manifest plan catalog commit retention",
+    "kernel": "base io avro crypto types expr metadata puffin manifest plan catalog commit "
+    "retention api",
     "remote": "http credentials aws stores rest_protocol catalogs connect",
     "rows": "arrow spill formats write deletes read table maintenance load workers",
     "sql": "duckdb syntax dialects session+statements",

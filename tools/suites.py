@@ -3,13 +3,14 @@
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
 from tools.build import build, build_command, build_folder
 from tools.checkout import ROOT
 from tools.conda import path_with, toolchain, toolchain_variables
-from tools.process import CORES, DevError, Variables, run
+from tools.process import CORES, Command, DevError, Variables, run
 from tools.sanitizers import runtime_library, watching_sanitizers
 from tools.venvs import venv_bin
 from tools.wheel import stage
@@ -51,10 +52,25 @@ def example() -> None:
 
 
 def test(preset: str, ctest_arguments: Sequence[str]) -> None:
+    """With no arguments, the tests of the command too. They wait a lot, so both run at once."""
     ctest = ["ctest", "--output-on-failure", "--no-tests=error", "-j", str(CORES), *ctest_arguments]
-    with _testing(build(preset) / "nunatak", preset) as variables:
+    targets = ["ctest_programs"] if ctest_arguments else []
+    with (
+        _testing(build(preset, targets) / "nunatak", preset) as variables,
+        ThreadPoolExecutor() as aside,
+    ):
+        pytest: Command = [venv_bin("cli") / "pytest", "tests/cli"]
+        command = None if ctest_arguments else aside.submit(run, pytest, cwd=ROOT, env=variables)
         run(ctest, cwd=build_folder(preset), env=toolchain_variables(variables))
-        run([venv_bin("cli") / "pytest", "tests/cli"], cwd=ROOT, env=variables)
+        if command:
+            command.result()
+
+
+def cli(preset: str, arguments: Sequence[str]) -> None:
+    with _testing(_command_under_test(preset), preset) as variables:
+        build(preset, ["odd_mount"], quiet=True)
+        pytest = venv_bin("cli") / "pytest"
+        run([pytest, "-o", "testpaths=tests/cli", *arguments], cwd=ROOT, env=variables)
 
 
 def conformance(preset: str, arguments: Sequence[str]) -> None:
@@ -68,7 +84,7 @@ def conformance(preset: str, arguments: Sequence[str]) -> None:
 
 
 def interop(preset: str, arguments: Sequence[str]) -> None:
-    driver = build(preset, ["interop_driver"], quiet=True) / "interop_driver"
+    driver = build(preset, ["interop_driver", "kernel"], quiet=True) / "interop_driver"
     with _testing(_command_under_test(preset), preset) as variables:
         _pytest_with_peers("interop", arguments, {**variables, "NUNATAK_DRIVER": str(driver)})
 

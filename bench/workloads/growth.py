@@ -36,7 +36,7 @@ def _write_seed(folder: Path) -> None:
                 append.append_data_file(file)
 
 
-def _grow(folder: Path, settings: Settings) -> int:
+def grow(folder: Path, settings: Settings) -> int:
     """Registers a large table in the folder, and gives its number of files."""
     seed = pyiceberg_open(cached_folder("bench-growth-seed", f"{_FULL} {_SMALL}", _write_seed))
     snapshot = seed.snapshots()[-1]
@@ -63,7 +63,7 @@ def _grow(folder: Path, settings: Settings) -> int:
 
 def _plan(meter: Meter, where: str, files: int) -> None:
     for folder in meter.runs():
-        _grow(folder, meter.settings)
+        grow(folder, meter.settings)
         command = nunatak(folder, "plan", TABLE, "--where", where, "--format", "json")
         meter.command(command, stdout=folder / "plan")
         check("files", len((folder / "plan").read_text().splitlines()), files)
@@ -79,14 +79,14 @@ def _plan_by_bounds(meter: Meter) -> None:
 
 def _append(meter: Meter) -> None:
     for folder in meter.runs():
-        _grow(folder, meter.settings)
+        grow(folder, meter.settings)
         meter.command(nunatak(folder, "sql", "--quiet", f"INSERT INTO {TABLE} (c0) VALUES (7)"))
         check("rows", len(nunatak_json(folder, "scan", TABLE, "--where", "c0 = 7")), 1)
 
 
 def _survey(meter: Meter) -> None:
     for folder in meter.runs():
-        files = _grow(folder, meter.settings)
+        files = grow(folder, meter.settings)
         command = nunatak(folder, "maintain", TABLE, "--dry-run")
         meter.command(command, stdout=folder / "report")
         check("the report counts every file", f"{files:,}" in (folder / "report").read_text(), True)

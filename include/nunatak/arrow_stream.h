@@ -38,6 +38,7 @@ struct ArrowArrayStream {
 #endif
 }
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 // Owns an ArrowArrayStream. Pass get() to another library's import or export function.
@@ -60,3 +61,4 @@ class ArrowStream {
 };
 
 }  // namespace nunatak
+#pragma GCC visibility pop

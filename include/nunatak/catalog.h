@@ -12,6 +12,7 @@
 #include "nunatak/table.h"
 #include "nunatak/transaction.h"
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 struct TableDefinition {
@@ -63,7 +64,7 @@ class Catalog {
   // location that the table records are read from the folder that holds its metadata/.
   Table open_path(const std::string& path, bool moved = false) const;
 
-  struct Impl;
+  struct [[gnu::visibility("hidden")]] Impl;
   explicit Catalog(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
   const Impl& impl() const { return *impl_; }
 
@@ -78,8 +79,9 @@ struct ConnectOptions {
   std::string uri;        // Such as "sqlite:///lake.db"; catalog.db in the warehouse if empty.
   Properties properties;  // PyIceberg's keys.
 
-  int64_t memory_bytes = 0;  // The budget of each operation; 1 GiB if 0.
-  int threads = 0;           // One for each core if 0.
+  // Both are shared by all that the catalog is doing at once.
+  int64_t memory_bytes = 0;  // If 0, 1 GiB; or half of a container's limit, if that is less.
+  int threads = 0;           // How many work at once; one for each core if 0.
 
   // Both may be called from any thread. Warnings go to standard error by default. Once
   // `interrupted` answers true, running operations throw kCancelled.
@@ -88,9 +90,14 @@ struct ConnectOptions {
 
   // For encrypted tables, in place of the one that the encryption.* settings name.
   std::shared_ptr<KeyManager> key_manager;
+
+  // Queues a task on the program's own thread pool, and must not run it at once. A task may wait.
+  // Only work that nobody is waiting for goes there, so a pool that is busy cannot deadlock.
+  std::function<void(std::function<void()>)> run_task;
 };
 
 // Checks the options. Nothing is opened or created until it is needed.
 Catalog connect(const ConnectOptions& options = {});
 
 }  // namespace nunatak
+#pragma GCC visibility pop

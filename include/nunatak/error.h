@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 enum class ErrorCode {
@@ -29,3 +30,4 @@ class Error : public std::runtime_error {
 };
 
 }  // namespace nunatak
+#pragma GCC visibility pop

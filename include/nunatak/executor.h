@@ -10,6 +10,7 @@
 
 #include "nunatak/arrow_stream.h"
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 struct Executor {
@@ -31,3 +32,4 @@ struct WorkerOptions {
 std::string run_task(std::string_view task, const WorkerOptions& options = {});
 
 }  // namespace nunatak
+#pragma GCC visibility pop

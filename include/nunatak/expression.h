@@ -9,6 +9,7 @@
 
 #include "nunatak/schema.h"
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 // A constant as the user wrote it. It takes its type from the column that it meets, so a string
@@ -39,7 +40,7 @@ struct Expression {
   // Reads a SQL predicate, such as "day >= DATE '2024-03-01' AND city IN ('Oslo', 'Rome')".
   static Expression parse(std::string_view text);
 
-  // Internal, as is Op.
+  // Internal.
   Op op = Op::kAnd;  // With no operands, AND is true and OR is false.
   std::vector<Expression> operands;
   std::vector<std::string> column;  // A name for each level of nesting.
@@ -77,3 +78,4 @@ class Column {
 Column col(std::string name);
 
 }  // namespace nunatak
+#pragma GCC visibility pop

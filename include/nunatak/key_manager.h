@@ -2,6 +2,7 @@
 
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 // Holds the master keys of encrypted tables, and never gives them out. Any thread may call it.
@@ -17,3 +18,4 @@ class KeyManager {
 };
 
 }  // namespace nunatak
+#pragma GCC visibility pop

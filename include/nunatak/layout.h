@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 struct Transform {
@@ -53,3 +54,4 @@ struct SortOrder {
 };
 
 }  // namespace nunatak
+#pragma GCC visibility pop

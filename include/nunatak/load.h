@@ -11,6 +11,7 @@
 #include "nunatak/catalog.h"
 #include "nunatak/executor.h"
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 enum class LoadMode { kAppend, kOverwrite, kUpsert };
@@ -107,3 +108,4 @@ LoadPreview preview_load(const Catalog& catalog, std::string_view table,
                          const std::vector<std::string>& paths, const LoadOptions& options = {});
 
 }  // namespace nunatak
+#pragma GCC visibility pop

@@ -11,6 +11,7 @@
 #include "nunatak/catalog.h"
 #include "nunatak/executor.h"
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 struct RewriteOptions {
@@ -198,3 +199,4 @@ struct CheckReport {
 CheckReport check_table(const Table& table, bool deep = false);
 
 }  // namespace nunatak
+#pragma GCC visibility pop

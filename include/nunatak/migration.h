@@ -6,6 +6,7 @@
 
 #include "nunatak/catalog.h"
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 struct RegisterAllOptions {
@@ -53,3 +54,4 @@ std::vector<Registration> adopt_all(const Catalog& catalog, std::string_view nam
 std::vector<Registration> relocate_warehouse(const Catalog& catalog);
 
 }  // namespace nunatak
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 #include "nunatak/error.h"
 #include "nunatak/executor.h"
 #include "nunatak/expression.h"
+#include "nunatak/kernel.h"
 #include "nunatak/key_manager.h"
 #include "nunatak/load.h"
 #include "nunatak/maintenance.h"

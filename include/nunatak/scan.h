@@ -11,6 +11,7 @@
 #include "nunatak/expression.h"
 #include "nunatak/schema.h"
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 struct ScanOptions {
@@ -71,7 +72,7 @@ class Scan {
   // Reads footers and indexes, but no rows.
   std::vector<PruningLevel> explain() const;
 
-  class Impl;
+  class [[gnu::visibility("hidden")]] Impl;
   explicit Scan(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
   const Impl& impl() const { return *impl_; }
 
@@ -80,3 +81,4 @@ class Scan {
 };
 
 }  // namespace nunatak
+#pragma GCC visibility pop

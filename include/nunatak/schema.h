@@ -6,6 +6,7 @@
 
 #include "nunatak/value.h"
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 enum class TypeId {
@@ -48,7 +49,9 @@ struct Type {
   static Type parse(std::string_view text);
   std::string to_string() const;
 
-  bool is_nested() const { return id >= TypeId::kStruct; }
+  bool is_nested() const {
+    return id == TypeId::kStruct || id == TypeId::kList || id == TypeId::kMap;
+  }
   bool operator==(const Type& other) const;
 
   TypeId id;
@@ -82,3 +85,4 @@ struct Schema {
 };
 
 }  // namespace nunatak
+#pragma GCC visibility pop

@@ -9,6 +9,7 @@
 #include "nunatak/expression.h"
 #include "nunatak/schema.h"
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 struct AddColumn {
@@ -59,3 +60,4 @@ using SchemaChange =
                  SetColumnDefault, SetColumnDoc, SetIdentifierFields, UnionByName>;
 
 }  // namespace nunatak
+#pragma GCC visibility pop

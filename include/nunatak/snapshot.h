@@ -7,6 +7,7 @@
 
 #include "nunatak/value.h"
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 struct Snapshot {
@@ -44,3 +45,4 @@ struct SnapshotRef {
 };
 
 }  // namespace nunatak
+#pragma GCC visibility pop

@@ -11,6 +11,7 @@
 #include "nunatak/catalog.h"
 #include "nunatak/expression.h"
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 struct SqlResult {
@@ -42,7 +43,7 @@ class SqlSession {
   void run_script(std::string_view script, const std::function<void(SqlResult)>& visit = {});
   bool in_transaction() const;
 
-  struct Impl;
+  struct [[gnu::visibility("hidden")]] Impl;
   Impl& impl() { return *impl_; }
   SqlSession(SqlSession&&) noexcept;
   SqlSession& operator=(SqlSession&&) noexcept;
@@ -53,3 +54,4 @@ class SqlSession {
 };
 
 }  // namespace nunatak
+#pragma GCC visibility pop

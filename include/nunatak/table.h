@@ -12,6 +12,7 @@
 #include "nunatak/schema.h"
 #include "nunatak/snapshot.h"
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 class Transaction;
@@ -42,7 +43,7 @@ class Table {
   Table refresh() const;
   Transaction begin() const;
 
-  struct Impl;
+  struct [[gnu::visibility("hidden")]] Impl;
   explicit Table(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
   const Impl& impl() const { return *impl_; }
 
@@ -51,3 +52,4 @@ class Table {
 };
 
 }  // namespace nunatak
+#pragma GCC visibility pop

@@ -13,6 +13,7 @@
 #include "nunatak/snapshot.h"
 #include "nunatak/table.h"
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 enum class Isolation {
@@ -116,7 +117,7 @@ class Transaction {
   // and kCommitUnknown if the catalog's answer was lost. Either way the transaction is over.
   Table commit();
 
-  class Impl;
+  class [[gnu::visibility("hidden")]] Impl;
   explicit Transaction(std::unique_ptr<Impl> impl);
   Transaction(Transaction&&) noexcept;
   Transaction& operator=(Transaction&&) noexcept;
@@ -128,3 +129,4 @@ class Transaction {
 };
 
 }  // namespace nunatak
+#pragma GCC visibility pop

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 using Int128 = __int128_t;
@@ -61,3 +62,4 @@ class Value {
 };
 
 }  // namespace nunatak
+#pragma GCC visibility pop

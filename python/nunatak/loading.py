@@ -81,7 +81,6 @@ def _mode(name: str) -> _native.LoadMode:
 
 _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     **dict.fromkeys(("schema_file", "rejects"), fspath),
-    **dict.fromkeys(("key", "from_path", "from_line", "null_texts", "date_columns"), listed),
     "properties": texts_of,
     "mode": _mode,
 }
@@ -97,8 +96,6 @@ def _native_options(given: dict[str, Any], watch: Callbacks) -> _native.LoadOpti
         options.set_schema(schema_json(_storable(given.pop("schema"), version).fields))
     if "stop" in given:
         options.set_stop(watch.watched(given.pop("stop")))
-    for name in given.keys() & {"delimiter", "quote", "escape", "decimal_mark"}:
-        getattr(options, f"set_{name}")(given.pop(name))
     if "watch" in given:
         options.watch_ms = max(1, round(given.pop("watch") * 1000))
     summary = texts_of(given.pop("snapshot_properties", None))
@@ -106,7 +103,8 @@ def _native_options(given: dict[str, Any], watch: Callbacks) -> _native.LoadOpti
     filled(options.write, branch=branch, wap_id=wap_id, summary=summary)
     filled(options, executor=watch.executor(given.pop("executor", None), reader))
     for name, value in given.items():
-        filled(options, **{name: _CONVERSIONS[name](value) if name in _CONVERSIONS else value})
+        convert = listed if isinstance(getattr(options, name), list) else _CONVERSIONS.get(name)
+        filled(options, **{name: convert(value) if convert else value})
     return options
 
 

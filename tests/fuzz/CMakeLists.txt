@@ -1,11 +1,11 @@
 add_executable(seed_corpus seed_corpus.cc seed_rows.cc)
-target_link_libraries(seed_corpus PRIVATE nunatak test_support)
+target_link_libraries(seed_corpus PRIVATE nunatak_sql test_support)
 target_compile_definitions(seed_corpus PRIVATE NUNATAK_SQL_SCRIPTS="${PROJECT_SOURCE_DIR}/tests/sql")
 add_custom_target(fuzzers DEPENDS seed_corpus)
 
 foreach(name avro metadata puffin predicate variant wkb parquet csv sql)
   add_executable(fuzz_${name} fuzz_${name}.cc)
-  target_link_libraries(fuzz_${name} PRIVATE nunatak test_support)
+  target_link_libraries(fuzz_${name} PRIVATE nunatak_sql test_support)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   add_dependencies(fuzzers fuzz_${name})
 endforeach()

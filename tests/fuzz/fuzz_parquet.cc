@@ -17,7 +17,10 @@ void read_column(const std::string& bytes, int64_t rows_to_skip) {
   const auto column =
       read_flat_column(file, *chunk, 0, {{{start, start + chunk->total_compressed_size()}}});
   column->skip(rows_to_skip);
-  while (const ArrayPtr values = column->next(100)) {
+  // A page may claim any number of nulls, and a reader takes only its row group's rows.
+  for (int64_t left = file.metadata->num_rows(); left > 0; left -= 100) {
+    const ArrayPtr values = column->next(100);
+    if (!values) break;
     // Whether text is UTF-8 is judged above the decoder.
     const bool is_text = values->type_id() == arrow::Type::STRING;
     require(is_text ? unwrap(values->View(arrow::binary()))->ValidateFull().ok()

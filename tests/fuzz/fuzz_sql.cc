@@ -30,9 +30,8 @@ bool stays_inside(std::string_view text) {
 struct Playground {
   Playground() {
     setenv("NUNATAK_CONFIG", "/dev/null", 1);  // A name must not lead to a configured catalog.
-    const auto runtime = std::make_shared<Runtime>();
-    runtime->threads = 1;
-    runtime->memory_bytes = 256 << 20;
+    const auto runtime =
+        std::make_shared<Runtime>(ResourceOptions{.memory_bytes = 256 << 20, .threads = 1});
     runtime->interrupted = [this] { return Clock::now() > deadline; };
     const auto io = make_memory_io();
     session.emplace(Catalog(std::make_shared<const Catalog::Impl>(

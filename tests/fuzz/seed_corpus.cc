@@ -110,13 +110,13 @@ void add_variants(Corpus& corpus) {
   corpus.add("variant", "$.a[0]['b c']");
 }
 
-void add_shapes(Corpus& corpus) {
+void add_geometries(Corpus& corpus) {
   for (const std::string_view text :
        {"POINT ZM (1 2 3 4)", "LINESTRING (170 10, -170 60, 10 60)", "MULTIPOINT (1 2, EMPTY)",
         "MULTIPOLYGON (((0 80, 120 80, -120 80, 0 80), EMPTY))",
         "GEOMETRYCOLLECTION (POINT M (1 2 3), MULTILINESTRING Z ((0 0 1, 1 1 1)))"}) {
     corpus.add("wkb", text);
-    corpus.add("wkb", parse_shape(TypeId::kGeometry, text));
+    corpus.add("wkb", parse_geometry(TypeId::kGeometry, text));
   }
 }
 
@@ -138,7 +138,7 @@ int main(int count, char** arguments) {
   add_vectors(corpus);
   add_texts(corpus);
   add_variants(corpus);
-  add_shapes(corpus);
+  add_geometries(corpus);
   add_pages(corpus);
   add_csv(corpus);
   add_statements(corpus);

@@ -187,8 +187,7 @@ DataFile Lake::write_file(const Fields& fields, const Records& rows, const std::
   const auto create = format == "orc"    ? create_orc
                       : format == "avro" ? create_avro
                                          : create_parquet;
-  const auto writer =
-      create(bare_io->create(path), {fields, std::move(properties), runtime, 64 << 20});
+  const auto writer = create(bare_io->create(path), {fields, std::move(properties), runtime});
   writer->write(make_batch(to_arrow(fields), rows));
   WrittenFile written = writer->close();
   return {.path = path,

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -14,8 +15,11 @@ import pytest
 from tools.archive import build_archive
 from tools.cache import CACHE
 from tools.checkout import ROOT
+from tools.conda import toolchain
+from tools.process import CORES
 from tools.wheel import pack_wheel
 
+FEATURES = ["SQL", "ORC", "S3", "GCS", "AZURE", "SQLITE", "POSTGRES", "HIVE", "GLUE", "REST"]
 TRIPS = ROOT / "examples" / "trips.csv"
 MAIN_JOB = f"""
 lake = nunatak.connect(warehouse="lake")
@@ -110,10 +114,44 @@ def test_a_program_builds_against_the_archive(tmp_path):
     prefix = next(tmp_path.glob("nunatak-*/")).rename(tmp_path / "moved here")
     # With the machine's own compiler, as a user would.
     _run(tmp_path, "cmake", "-S", ROOT / "examples", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
-    _run(tmp_path, "cmake", "--build", "build", "--target", "trips")
+    _run(tmp_path, "cmake", "--build", "build", "--target", "trips", "kernel")
     assert "Corrected: 7 trips" in _run(tmp_path, "build/trips", tmp_path / "lake", TRIPS)
     assert "trips" in _run(tmp_path, prefix / "bin" / "nunatak", "--warehouse", "lake", "list")
     _assert_stands_alone(tmp_path / "build" / "trips", prefix / "bin" / "nunatak")
+
+    for package in ("nunatak", "nunatak-kernel"):
+        where = {"PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig")}
+        flags = shlex.split(_run(tmp_path, "pkg-config", "--cflags", "--libs", package, **where))
+        assert (Path(flags[0].removeprefix("-I")) / "nunatak" / "kernel.h").exists()
+        library = Path(flags[1].removeprefix("-L")) / f"lib{flags[2].removeprefix('-l')}.so"
+        exported = _run(tmp_path, "nm", "-DC", "--defined-only", library)
+        assert "nunatak::kernel::commit" in exported
+        assert not re.search(r"::Impl::|PendingCommit|parallel_for|nunatak::Json", exported)
+
+
+@pytest.mark.full_size
+@pytest.mark.parametrize(
+    ("options", "absent"),
+    [
+        (["KERNEL_ONLY=ON"], "Arrow_DIR|CURL_LIBRARY|YAML_LIBRARY"),
+        (
+            [f"{name}=OFF" for name in FEATURES],
+            "DUCKDB_LIBRARY|(orc|aws.*|azure.*|sqlite3|pq|thrift)_LIBRARY",
+        ),
+    ],
+    ids=["kernel only", "no features"],
+)
+def test_what_is_left_out_needs_no_library(tmp_path, options, absent):
+    cmake = [ROOT / "dev", "exec", "cmake"]
+    tools = [
+        f"-DCMAKE_CXX_COMPILER={toolchain()}/bin/clang++",
+        f"-DCMAKE_PREFIX_PATH={toolchain()}",
+    ]
+    chosen = [f"-DNUNATAK_{option}" for option in options]
+    _run(tmp_path, *cmake, "-G", "Ninja", "-S", ROOT, "-B", tmp_path, *tools, *chosen)
+    assert not re.search(f"^({absent}):", (tmp_path / "CMakeCache.txt").read_text(), re.MULTILINE)
+    _run(tmp_path, *cmake, "--build", tmp_path, "--parallel", str(CORES))
+    assert (tmp_path / "libnunatak_kernel.so").exists()
 
 
 @pytest.mark.full_size

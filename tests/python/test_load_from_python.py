@@ -73,3 +73,17 @@ def test_a_watch_ends_when_told_to(lake, tmp_path):
         return lake.load_table("db.t").scan().count() == 2
 
     assert lake.load("db.t", folder, watch=0.02, stop=has_both).rows_added == 2
+
+
+def test_every_option_of_the_core_is_typed():
+    from nunatak import _native
+    from nunatak.loading import LoadOptions
+
+    native = {name for name in dir(_native.LoadOptions) if not name.startswith(("_", "set_"))}
+    assert native - LoadOptions.__annotations__.keys() == {"path_list", "watch_ms", "write"}
+
+
+def test_a_message_names_an_option_and_no_flag(lake, tmp_path):
+    (tmp_path / "a.csv").write_text("a,b,c\n1,2,3\n4,5\n")
+    with pytest.raises(ValueError, match="`pad_rows` makes the rest null"):
+        lake.load("db.t", tmp_path / "a.csv")

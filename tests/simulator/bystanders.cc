@@ -9,10 +9,10 @@
 #include "kernel/metadata/locations.h"
 #include "kernel/metadata/metadata_json.h"
 #include "kernel/metadata/ownership.h"
+#include "kernel/plan/planner.h"
 #include "kernel/retention/adoption.h"
 #include "kernel/retention/commits.h"
 #include "kernel/retention/expiry.h"
-#include "kernel/retention/inventory.h"
 #include "kernel/retention/orphans.h"
 #include "kernel/retention/purge.h"
 #include "kernel/retention/reachable.h"
@@ -192,7 +192,7 @@ class Bystanders {
       note("written", entry);
       FileChange change{.read = table.state.metadata};
       if (roll < 6) {
-        for (const TaskPtr& task : Inventory(table.context, change.read, head).data)
+        for (const TaskPtr& task : collect(plan_snapshot({table.context, change.read}, head)))
           change.removed.push_back(std::make_shared<ManifestEntry>(task->entry));
       }
       change.added = {data_file(metadata, data_folder(metadata) + "/" + engine_name(), {{1}})};

@@ -179,7 +179,8 @@ void ChangeBuilder::rewrite_data_files() {
                                  {"rewrite-all", dice_.pick({"true", "false"})}});
   std::vector<TaskPtr> tasks;
   std::unordered_set<std::string> paths;
-  for (const FileGroup& group : plan_compaction(files.data, policy)) {
+  const auto plan = plan_compaction([&] { return files.data(); }, policy, dice_.pick({3, 1000}));
+  for (const FileGroup& group : plan.groups) {
     for (const TaskPtr& task : group.tasks) paths.insert(tasks.emplace_back(task)->entry.file.path);
   }
   rewrite(tasks);
@@ -202,7 +203,7 @@ void ChangeBuilder::rewrite_position_deletes() {
 void ChangeBuilder::convert_equality_deletes() {
   const Inventory files = inventory();
   Positions positions;
-  for (const TaskPtr& task : files.data) {
+  for (const TaskPtr& task : files.with_deletes) {
     const std::map<int64_t, Record> live = contents_.read(*task);
     const std::set<int64_t> by_position = contents_.deleted_positions(*task);
     std::set<int64_t> hits;

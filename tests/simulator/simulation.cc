@@ -51,7 +51,7 @@ class Simulation {
         model_(contents_, Context(table_.bare_io, table_.runtime)),
         has_faults_(dice_.one_in(2)),
         has_cleaners_(dice_.one_in(2)),
-        most_at_once_(2 + dice_.below(2)) {}
+        max_at_once_(2 + dice_.below(2)) {}
 
   ~Simulation() {
     stopped_ = true;
@@ -81,7 +81,7 @@ class Simulation {
       active += !process.finished;
       if (!process.running && (!process.finished || process.late_swap)) ready.push_back(&process);
     }
-    if (processes_.size() < kWriters && active < (processes_.size() < 2 ? 1 : most_at_once_)) {
+    if (processes_.size() < kWriters && active < (processes_.size() < 2 ? 1 : max_at_once_)) {
       ready.push_back(nullptr);
     }
     if (ready.empty()) return false;
@@ -300,7 +300,7 @@ class Simulation {
   Model model_;
   const bool has_faults_;
   const bool has_cleaners_;
-  const int most_at_once_;
+  const int max_at_once_;
   std::set<int64_t> unpublished_;
   bool may_have_orphans_ = false;
   bool stopped_ = false;

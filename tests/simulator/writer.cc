@@ -99,7 +99,7 @@ void Writer::write_rows() {
     if (dice_.one_in(2)) builder.insert(meaning.inserts = records);
   } else if (roll < 8) {
     change.is_compaction = true;
-    change.guard.rules = rules_for(false, false);
+    change.guard.rules = rules_for({});
     intent.description = roll == 7 ? "compact deletes" : "compact data";
     roll == 7 ? builder.compact_deletes() : builder.compact_data();
   } else {
@@ -121,7 +121,7 @@ void Writer::maintain() {
   if (kind == "regroup manifests") {
     change.regrouped_spec = table().specs[dice_.below(table().specs.size())].id;
   } else {
-    change.guard.rules = rules_for(false, false);
+    change.guard.rules = rules_for({});
     if (kind == "rewrite data files") builder.rewrite_data_files();
     if (kind == "rewrite position deletes") builder.rewrite_position_deletes();
     if (kind == "convert equality deletes") builder.convert_equality_deletes();
@@ -164,7 +164,8 @@ void Writer::change_rows(ChangeBuilder& builder, Intent& intent) {
   const bool merge_on_read =
       table().format_version > 1 && !kind.ends_with("overwrite") && !dice_.one_in(3);
   meaning.needs_all_it_read = kind == "update" || kind == "upsert";
-  guard.rules = rules_for(serializable, meaning.needs_all_it_read);
+  guard.rules = rules_for(
+      {.is_serializable = serializable, .writes_what_it_read = meaning.needs_all_it_read});
   std::set<int64_t> versions = builder.change_rows(meaning, merge_on_read);
   if (!serializable) meaning.versions_read = std::move(versions);
   intent.description = str("{} {} {}", serializable ? "serializable" : "snapshot-isolated",

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "kernel/catalog/pointer_catalog.h"
-#include "kernel/io/file_io.h"
+#include "nunatak/file_io.h"
 
 namespace nunatak::test {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernel/io/file_io.h"
+#include "nunatak/file_io.h"
 
 namespace nunatak {
 

@@ -16,13 +16,16 @@ class SeededRuntime : public Runtime {
  public:
   static constexpr int64_t kStartMs = 1'700'000'000'000;
 
-  explicit SeededRuntime(uint64_t seed = 1) : generator_(seed) {
-    threads = 1;
+  explicit SeededRuntime(uint64_t seed = 1) : Runtime({.threads = 1}), generator_(seed) {
     on_warning = [this](const std::string& message) {
       const std::lock_guard lock(mutex_);
       warnings.push_back(message);
     };
   }
+
+  // Neither reaches what was made before the call, such as a context's cache.
+  void set_threads(int count) { pool = std::make_shared<ThreadPool>(count); }
+  void set_memory(int64_t bytes) { memory = std::make_shared<MemoryLedger>(bytes); }
 
   int64_t now_ms() override { return clock_ms++; }
   void sleep_ms(int64_t duration) override { clock_ms += duration; }

@@ -12,7 +12,7 @@ namespace nunatak::cli {
 namespace {
 
 constexpr int kRememberedEntries = 1000;
-constexpr size_t kMostShownCompletions = 100;
+constexpr size_t kMaxShownCompletions = 100;
 
 // Empty if there is nowhere to keep it.
 std::string history_file() {
@@ -97,7 +97,7 @@ unsigned char LineEditor::complete() {
     el_insertstr(editor_, printable(shared.substr(prefix.size())).c_str());
     return CC_REFRESH;
   }
-  words.resize(std::min(words.size(), kMostShownCompletions));
+  words.resize(std::min(words.size(), kMaxShownCompletions));
   note("\n" + join(words, "  "));
   return CC_REDISPLAY;
 }

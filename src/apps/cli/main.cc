@@ -4,6 +4,7 @@
 
 #include "apps/cli/allocator.h"
 #include "apps/cli/commands.h"
+#include "apps/cli/option_names.h"
 #include "apps/cli/terminal.h"
 #include "kernel/base/error.h"
 #include "kernel/base/runtime.h"
@@ -36,13 +37,15 @@ void add_connection(const Command& program, ConnectOptions& options) {
                  "sqlite:, postgresql:, thrift: or https: (default DIR/catalog.db)", options.uri);
   program.option("-o KEY=VALUE...", "A catalog property, named as in PyIceberg",
                  [&](Text value) { add_property(options.properties, value); });
-  program.option("--memory SIZE", "The memory budget (default 1GB)", [&](Text value) {
-    options.memory_bytes = parse_memory(value);
-    if (options.memory_bytes < Runtime().memory_bytes) prefer_memory_to_speed();
-  });
+  program.option("--memory SIZE", "The memory budget (default 1GB, or less in a container)",
+                 [&](Text value) {
+                   options.memory_bytes = parse_memory(value);
+                   suit_allocators_to(options.memory_bytes);
+                 });
+  suit_allocators_to(default_memory_budget());
   program.option("--threads N", "How many threads work (default one for each core)",
                  [&](Text value) { options.threads = parse_integer(value, 1, 1024); });
-  options.on_warning = [](Text message) { note("nunatak: warning: " + message); };
+  options.on_warning = [](Text message) { note("nunatak: warning: " + with_flags(message)); };
   options.interrupted = interrupted;
 }
 
@@ -243,7 +246,7 @@ void run(int argc, char** argv) {
 }
 
 int report(const std::exception& error, int exit_code) {
-  note(str("nunatak: {}", error.what()));
+  note("nunatak: " + with_flags(error.what()));
   exit_if_interrupted();
   return exit_code;
 }

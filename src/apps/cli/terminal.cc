@@ -12,6 +12,7 @@
 
 #include "kernel/base/error.h"
 #include "kernel/base/text.h"
+#include "kernel/base/thread_pool.h"
 #include "kernel/io/descriptor.h"
 
 namespace nunatak::cli {
@@ -64,6 +65,7 @@ void exit_if_interrupted() {
 }
 
 void write_output(std::string_view bytes) {
+  const Waiting waiting;
   while (!bytes.empty() && !reader_is_gone) {
     if (interrupted()) fail(kCancelled, "interrupted");
     const ssize_t count = write(STDOUT_FILENO, bytes.data(), bytes.size());

@@ -66,8 +66,8 @@ HttpResponse Dispatcher::answer(const Incoming& request) {
 
 HttpResponse Dispatcher::admit_and_run(const Route& route, Call& call) {
   const Incoming& request = call.request;
-  service_.gate.check_origin(request);
-  if (route.kind != Route::kOpen) call.who = service_.gate.identify(request);
+  service_.authenticator.check_origin(request);
+  if (route.kind != Route::kOpen) call.who = service_.authenticator.identify(request);
   read_target(route, call);
   if (route.kind == Route::kOpen) return route.handle(call);
   call.who.require(route.role, call.name.space);

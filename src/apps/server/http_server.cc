@@ -99,7 +99,20 @@ std::string read_body(const httplib::ContentReader& reader, const httplib::Respo
 void copy_response(HttpResponse from, httplib::Response& to) {
   to.status = from.status;
   for (const auto& [name, value] : from.headers) to.set_header(name, value);
-  to.body = std::move(from.body);
+  if (!from.shared) {
+    to.body = std::move(from.body);
+    return;
+  }
+  const size_t size = from.body.size() + from.shared->size();
+  const auto send = [from = std::move(from)](size_t, size_t, httplib::DataSink& sink) {
+    const std::string_view own = from.body;
+    const auto write = [&](std::string_view part) { return sink.write(part.data(), part.size()); };
+    return write(own.substr(0, from.shared_at)) && write(*from.shared) &&
+           write(own.substr(from.shared_at));
+  };
+  const std::string type = to.get_header_value("content-type");
+  to.headers.erase("content-type");
+  to.set_content_provider(size, type, send);
 }
 
 }  // namespace
@@ -134,7 +147,7 @@ class HttpServer::Impl {
   using Outcome = httplib::Server::HandlerResponse;
 
   void configure() {
-    server_->new_task_queue = [this] { return new ThreadEach(open_, options_.most_connections); };
+    server_->new_task_queue = [this] { return new ThreadEach(open_, options_.max_connections); };
     server_->set_tcp_nodelay(true)
         .set_keep_alive_max_count(INT32_MAX)
         .set_keep_alive_timeout(kIdleSeconds)
@@ -195,7 +208,7 @@ class HttpServer::Impl {
     copy_response(handler_(incoming), response);
     // Or idle connections could take every place, and busy ones keep the server from stopping.
     // After an error httplib says this itself.
-    if (response.status < 400 && (is_stopping_ || open_ > options_.most_connections * 3 / 4)) {
+    if (response.status < 400 && (is_stopping_ || open_ > options_.max_connections * 3 / 4)) {
       response.set_header("Connection", "close");
     }
   }

@@ -16,6 +16,8 @@ HttpResponse run_and_keep(State& state, const std::string& id, const KeyedReques
     state.defer("DELETE FROM nunatak_requests" + kWhere, {id});
   } else {
     const bool is_reloaded = request.reload && response.status == 200;
+    if (response.shared && !is_reloaded)
+      response.body.insert(response.shared_at, *std::exchange(response.shared, nullptr));
     state.defer("UPDATE nunatak_requests SET status = $3, body = $4" + kWhere,
                 {id, std::to_string(response.status), is_reloaded ? "" : response.body});
   }

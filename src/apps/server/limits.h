@@ -4,7 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernel/commit/retry.h"
+
 namespace nunatak::server {
+
+// For which a commit goes on losing races to other replicas before its client is told.
+inline constexpr CommitRetries kCommitRetries{.timeout_ms = 30'000, .max_wait_ms = 64};
 
 inline constexpr int64_t kSecondMs = 1000;
 inline constexpr int64_t kMinuteMs = 60 * kSecondMs;

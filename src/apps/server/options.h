@@ -12,7 +12,7 @@ struct ListenOptions {
   int port = 8181;  // Any free one if 0.
   std::string certificate_file;
   std::string key_file;
-  int most_connections = 1024;
+  int max_connections = 1024;
 };
 
 struct OidcOptions {

@@ -66,7 +66,7 @@ void forget_old_rows(Service& service) {
 void check_exposure(Service& service) {
   const ListenOptions& listen = service.options.listen;
   if (is_loopback_host(listen.host)) return;
-  if (!service.gate.authenticates()) {
+  if (!service.authenticator.authenticates()) {
     fail(kDenied,
          "{} is not a loopback address, so others could connect. First set up authentication, with "
          "`nunatak access add` or --oidc-issuer",
@@ -85,12 +85,12 @@ void serve(const Catalog& catalog, const ServerOptions& options,
            const std::function<bool()>& should_stop) {
   Service service(catalog, options);
   check_exposure(service);
-  const bool authenticates = service.gate.authenticates();
+  const bool authenticates = service.authenticator.authenticates();
   Dispatcher dispatcher(service);
   bool has_failed = false;
   {
     const Chore writing("state", 250, [&] { service.state.flush(); });
-    const Chore renewing("leases", 10 * kSecondMs, [&] { service.caretaker.renew_leases(); });
+    const Chore renewing("leases", 10 * kSecondMs, [&] { service.scheduler.renew_leases(); });
     const Chore forgetting("state", 10 * kMinuteMs, [&] { forget_old_rows(service); });
     const HttpServer http(options.listen,
                           [&](const Incoming& request) { return dispatcher.answer(request); });
@@ -100,11 +100,11 @@ void serve(const Catalog& catalog, const ServerOptions& options,
         .with_json("authentication", authenticates ? "true" : "false");
     on_listening(http.url());
     const Chore maintaining("maintenance", options.maintain_every_ms,
-                            [&] { service.caretaker.make_round(); });
+                            [&] { service.scheduler.make_round(); });
     while (!should_stop() && http.is_running())
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
     has_failed = !http.is_running();
-    service.caretaker.stop();
+    service.scheduler.stop();
   }
   service.state.flush();
   if (has_failed) fail(kIo, "the server could no longer accept connections");

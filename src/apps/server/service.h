@@ -4,10 +4,10 @@
 #include <map>
 #include <mutex>
 
-#include "apps/server/auth/gate.h"
+#include "apps/server/auth/authenticator.h"
 #include "apps/server/auth/vending.h"
-#include "apps/server/caretaker.h"
 #include "apps/server/confinement/placement.h"
+#include "apps/server/maintenance_scheduler.h"
 #include "apps/server/tables.h"
 #include "apps/server/telemetry.h"
 #include "rows/table/impl.h"
@@ -27,11 +27,11 @@ struct Service {
 
   Metrics metrics;
   State state{catalog, options.state_uri};
-  Gate gate{state, options, context.runtime};
-  Placement placement{catalog, options, state, gate};
-  Tables tables{backend, context.memory_share(8)};
+  Authenticator authenticator{state, options, context.runtime};
+  Placement placement{catalog, options, state, authenticator};
+  Tables tables{backend, runtime};
   Vending vending{options.vending, catalog.impl().settings, context.runtime};
-  Caretaker caretaker{catalog, options, state, tables, placement, metrics};
+  MaintenanceScheduler scheduler{catalog, options, state, tables, placement, metrics};
 
   // The first pages of recent scan plans, by table and id.
   std::mutex plans_mutex;

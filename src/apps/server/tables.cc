@@ -15,7 +15,7 @@ namespace nunatak::server {
 namespace {
 
 // Parsed, metadata takes about three times the bytes of its text.
-size_t bytes_of(const ServedTable& table) { return 4 * table.json.size(); }
+int64_t bytes_of(const ServedTable& table) { return 4 * std::ssize(table.json); }
 
 // A cache should not hide that a table's files are gone, where looking costs so little.
 void require_if_local(const std::string& location) {
@@ -26,6 +26,18 @@ void require_if_local(const std::string& location) {
 }  // namespace
 
 ServedPtr Tables::find(const TableName& name) {
+  const std::shared_ptr<Queue> queue = queue_of(loads_, name);
+  const int64_t begun_before = queue->loads_begun;
+  const std::lock_guard lock(queue->mutex);
+  // A load that began before this call may have missed a commit that the caller knows of.
+  if (queue->last_answered > begun_before) return queue->answer;
+  ++queue->loads_begun;
+  queue->answer = load(name);
+  queue->last_answered = queue->loads_begun;
+  return queue->answer;
+}
+
+ServedPtr Tables::load(const TableName& name) {
   ServedPtr known = cached(name);
   auto state = backend_.load(name, known ? known->state : TableState());
   if (!state) return nullptr;
@@ -53,14 +65,15 @@ ServedPtr Tables::remember(const TableName& name, TableState state) {
   auto table = std::make_shared<ServedTable>(std::move(state), std::move(json), std::move(version));
   const std::lock_guard lock(mutex_);
   const auto forget = [&](std::list<Item>::iterator item) {
-    held_ -= bytes_of(*item->second);
+    held_.resize(held_.bytes() - bytes_of(*item->second));
     by_name_.erase(item->first);
     newest_first_.erase(item);
   };
   if (const auto old = by_name_.find(name); old != by_name_.end()) forget(old->second);
-  held_ += bytes_of(*table);
+  held_.resize(held_.bytes() + bytes_of(*table));
   by_name_[name] = newest_first_.emplace(newest_first_.begin(), name, table);
-  while (held_ > budget_ && newest_first_.size() > 1) forget(std::prev(newest_first_.end()));
+  while (held_.bytes() > held_.limit() && newest_first_.size() > 1)
+    forget(std::prev(newest_first_.end()));
   return table;
 }
 
@@ -72,18 +85,18 @@ ServedPtr Tables::cached(const TableName& name) {
   return found->second->second;
 }
 
-std::shared_ptr<std::mutex> Tables::mutex_of(const TableName& name) {
+std::shared_ptr<Tables::Queue> Tables::queue_of(Queues& all, const TableName& name) {
   const std::lock_guard lock(mutex_);
-  std::erase_if(turns_, [](const auto& turn) { return turn.second.expired(); });
-  std::shared_ptr<std::mutex> mutex = turns_[name].lock();
-  if (!mutex) turns_[name] = mutex = std::make_shared<std::mutex>();
-  return mutex;
+  std::erase_if(all, [](const auto& one) { return one.second.expired(); });
+  std::shared_ptr<Queue> queue = all[name].lock();
+  if (!queue) all[name] = queue = std::make_shared<Queue>();
+  return queue;
 }
 
 Tables::Turn::Turn(Tables& tables, std::vector<TableName> names) {
   // In one order, so that two turns cannot wait for each other.
   for (const TableName& name : std::set(names.begin(), names.end())) {
-    locks_.emplace_back(*mutexes_.emplace_back(tables.mutex_of(name)));
+    locks_.emplace_back(queues_.emplace_back(tables.queue_of(tables.turns_, name))->mutex);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 
+#include "kernel/base/runtime.h"
 #include "kernel/catalog/catalog_backend.h"
 
 namespace nunatak::server {
@@ -20,10 +21,19 @@ struct ServedTable {
 using ServedPtr = std::shared_ptr<const ServedTable>;
 
 class Tables {
+  struct Queue {
+    std::mutex mutex;
+    std::atomic<int64_t> loads_begun = 0;
+    int64_t last_answered = 0;
+    ServedPtr answer;
+  };
+
  public:
-  Tables(CatalogBackend& backend, size_t budget_bytes) : backend_(backend), budget_(budget_bytes) {}
+  Tables(CatalogBackend& backend, const Runtime& runtime)
+      : backend_(backend), held_(runtime.memory, Share::kEighth) {}
 
   // The catalog is always asked which version is current, since others may commit to it.
+  // Those who ask for one table at once share a load, so each version is parsed once.
   ServedPtr find(const TableName& name);  // Null if there is no such table.
   ServedPtr get(const TableName& name);   // Throws.
   ServedPtr remember(const TableName& name, TableState state);
@@ -34,24 +44,26 @@ class Tables {
     Turn(Tables& tables, std::vector<TableName> names);
 
    private:
-    std::vector<std::shared_ptr<std::mutex>> mutexes_;
+    std::vector<std::shared_ptr<Queue>> queues_;
     std::vector<std::unique_lock<std::mutex>> locks_;
   };
 
  private:
+  using Queues = std::map<TableName, std::weak_ptr<Queue>>;
   using Item = std::pair<TableName, ServedPtr>;
 
   ServedPtr cached(const TableName& name);
-  std::shared_ptr<std::mutex> mutex_of(const TableName& name);
+  ServedPtr load(const TableName& name);
+  std::shared_ptr<Queue> queue_of(Queues& all, const TableName& name);
 
   CatalogBackend& backend_;
-  const size_t budget_;
 
   std::mutex mutex_;
-  size_t held_ = 0;
+  Reservation held_;
   std::list<Item> newest_first_;
   std::map<TableName, std::list<Item>::iterator> by_name_;
-  std::map<TableName, std::weak_ptr<std::mutex>> turns_;
+  Queues turns_;
+  Queues loads_;
 };
 
 }  // namespace nunatak::server

@@ -26,7 +26,7 @@ constexpr std::pair<std::string_view, Codec> kCodecNames[] = {
 // A table's lists and manifests have few schemas between them, and parsing one costs more than a
 // small file's entries.
 std::shared_ptr<const Node> parse_schema_once(const std::string& json) {
-  constexpr size_t kMostSchemas = 32;
+  constexpr size_t kMaxSchemas = 32;
   constexpr size_t kLongestKept = 64 << 10;
   static std::mutex mutex;
   static std::deque<std::pair<std::string, std::shared_ptr<const Node>>> newest_first;
@@ -39,7 +39,7 @@ std::shared_ptr<const Node> parse_schema_once(const std::string& json) {
   if (json.size() > kLongestKept) return schema;
   lock.lock();
   newest_first.emplace_front(json, schema);
-  if (newest_first.size() > kMostSchemas) newest_first.pop_back();
+  if (newest_first.size() > kMaxSchemas) newest_first.pop_back();
   return schema;
 }
 

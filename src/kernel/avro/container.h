@@ -8,7 +8,7 @@
 #include "kernel/avro/schema.h"
 #include "kernel/base/compression.h"
 #include "kernel/base/runtime.h"
-#include "kernel/io/file_io.h"
+#include "nunatak/file_io.h"
 
 namespace nunatak::avro {
 

@@ -30,6 +30,10 @@ template <typename... Args>
   throw Error(code, format_erased(pattern.get(), std::make_format_args(arguments...)));
 }
 
+[[noreturn]] inline void fail_as_left_out(std::string_view feature) {
+  fail(kUnsupported, "this build of Nunatak leaves out {}", feature);
+}
+
 // Stays on in release builds. It throws, so that one table's fault does not end a server.
 inline void check_invariant(bool holds, std::string_view invariant, std::string_view subject) {
   if (!holds) fail(kIo, "internal error: {} breaks the invariant '{}'", subject, invariant);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,7 +17,9 @@ class Json {
  public:
   enum class Kind { kNull, kBoolean, kNumber, kString, kArray, kObject };
 
-  static Json parse(std::string_view text);
+  // The items of the top-level arrays that `deferred` names stay text, for each_item() alone to
+  // read. A parsed value takes ten times the memory of its text.
+  static Json parse(std::string_view text, std::initializer_list<std::string_view> deferred = {});
 
   Kind kind() const { return kind_; }
   bool is_null() const { return kind_ == Kind::kNull; }
@@ -29,6 +32,7 @@ class Json {
   const std::string& string() const;
   const std::vector<Json>& items() const;
   const std::vector<Json>& members() const;
+  void each_item(const std::function<void(const Json&)>& visit) const;
   Properties properties() const;
 
   const Json* find(std::string_view key) const;  // Null for an absent key or a JSON null.
@@ -45,6 +49,7 @@ class Json {
   void expect(Kind kind, std::string_view description) const;
 
   Kind kind_ = Kind::kNull;
+  bool has_deferred_items_ = false;
   std::string key_;
   std::string text_;
   std::vector<Json> children_;

@@ -50,7 +50,8 @@ void check_value_count(std::string_view text) {
 class JsonParser {
  public:
   template <typename Source>
-  static void read(Source& source, Json& out, int depth) {
+  static void read(Source& source, Json& out, int depth,
+                   std::initializer_list<std::string_view> deferred = {}) {
     using simdjson::ondemand::json_type;
     if (depth > kMaxDocumentNesting) {
       fail(kCorrupt, "JSON nests past the limit of {} levels", kMaxDocumentNesting);
@@ -62,13 +63,19 @@ class JsonParser {
           Json& child = out.children_.emplace_back();
           child.key_ = member.unescaped_key().value();
           simdjson::ondemand::value value = member.value();
+          child.has_deferred_items_ = std::ranges::count(deferred, child.key_) > 0;
           read(value, child, depth + 1);
         }
         return;
       case json_type::array:
         out.kind_ = Json::Kind::kArray;
         for (simdjson::ondemand::value item : source.get_array()) {
-          read(item, out.children_.emplace_back(), depth + 1);
+          Json& child = out.children_.emplace_back();
+          if (out.has_deferred_items_) {
+            child.text_ = item.raw_json().value();
+          } else {
+            read(item, child, depth + 1);
+          }
         }
         return;
       case json_type::string:
@@ -92,7 +99,11 @@ class JsonParser {
   }
 };
 
-Json Json::parse(std::string_view text) {
+void Json::each_item(const std::function<void(const Json&)>& visit) const {
+  for (const Json& item : items()) has_deferred_items_ ? visit(parse(item.text_)) : visit(item);
+}
+
+Json Json::parse(std::string_view text, std::initializer_list<std::string_view> deferred) {
   check_value_count(text);
   // Lines of a large input reuse one parser; a large document's buffers are not kept.
   thread_local simdjson::ondemand::parser reused;
@@ -102,7 +113,7 @@ Json Json::parse(std::string_view text) {
   Json json;
   try {
     simdjson::ondemand::document document = parser.iterate(padded);
-    JsonParser::read(document, json, 0);
+    JsonParser::read(document, json, 0, deferred);
     const bool is_token = json.kind_ < Kind::kString;
     if (is_token ? trim(text) != json.text_ : !document.at_end()) {
       fail(kCorrupt, "invalid JSON: text follows the end of the value");

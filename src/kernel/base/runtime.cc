@@ -23,7 +23,19 @@ int available_cores() {
 
 }  // namespace
 
-Runtime::Runtime() : threads(available_cores()) {}
+Runtime::Runtime(const ResourceOptions& options) {
+  constexpr int64_t kMinMemoryBytes = 1 << 20;
+  constexpr int kMaxThreads = 1024;
+  if (options.memory_bytes != 0 && options.memory_bytes < kMinMemoryBytes)
+    fail(kInvalidArgument, "the memory budget must be at least 1 MiB");
+  if (options.threads < 0 || options.threads > kMaxThreads)
+    fail(kInvalidArgument, "the number of threads must lie between 1 and {}", kMaxThreads);
+  static const int64_t kDefaultBudget = default_memory_budget();
+  pool = std::make_shared<ThreadPool>(options.threads > 0 ? options.threads : available_cores(),
+                                      options.run_task);
+  memory = std::make_shared<MemoryLedger>(options.memory_bytes > 0 ? options.memory_bytes
+                                                                   : kDefaultBudget);
+}
 
 int64_t Runtime::now_ms() {
   using namespace std::chrono;
@@ -32,6 +44,7 @@ int64_t Runtime::now_ms() {
 
 void Runtime::sleep_ms(int64_t duration) {
   constexpr int64_t kSlice = 50;
+  const Waiting waiting;
   for (; duration > 0; duration -= kSlice) {
     check_interrupt();
     std::this_thread::sleep_for(std::chrono::milliseconds(std::min(duration, kSlice)));
@@ -61,6 +74,12 @@ void Runtime::warn(const std::string& message) const {
 
 void Runtime::check_interrupt() const {
   if (interrupted && interrupted()) fail(kCancelled, "interrupted");
+}
+
+std::shared_ptr<Runtime> Runtime::without_interrupts() const {
+  auto copy = std::make_shared<Runtime>(*this);
+  copy->interrupted = nullptr;
+  return copy;
 }
 
 }  // namespace nunatak

@@ -5,12 +5,24 @@
 #include <string>
 #include <string_view>
 
+#include "kernel/base/memory_ledger.h"
+#include "kernel/base/thread_pool.h"
+
 namespace nunatak {
 
-// The seam for time, chance and the machine's resources. Tests replace it to replay a run.
+struct ResourceOptions {
+  int64_t memory_bytes = 0;  // Both are the machine's defaults if 0.
+  int threads = 0;
+  ThreadPool::Host run_task;
+};
+
+// The seam for time, randomness, threads and memory. Tests replace it to replay a run. Copies share
+// the pool and the ledger.
 class Runtime {
  public:
-  Runtime();
+  Runtime() : Runtime(ResourceOptions()) {}
+  // Throws kInvalidArgument for a budget or a number of threads that is out of range.
+  explicit Runtime(const ResourceOptions& options);
   virtual ~Runtime() = default;
 
   virtual int64_t now_ms();
@@ -24,8 +36,12 @@ class Runtime {
   void warn(const std::string& message) const;
   void check_interrupt() const;  // Throws kCancelled.
 
-  int threads;
-  int64_t memory_bytes = int64_t{1} << 30;
+  // For cleaning up, which must go on after an interrupt. It has the real clock.
+  std::shared_ptr<Runtime> without_interrupts() const;
+  int threads() const { return pool->cores(); }
+
+  std::shared_ptr<ThreadPool> pool;
+  std::shared_ptr<MemoryLedger> memory;
   std::function<void(const std::string&)> on_warning;
   std::function<bool()> interrupted;
 };

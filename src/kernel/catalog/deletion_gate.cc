@@ -144,7 +144,7 @@ void DeletionGate::remove_checked(const std::vector<std::string>& paths) {
     if (failures == 0 && !causes.empty()) cause = causes[0];
     failures += causes.size();
   };
-  parallel_for(runtime_, is_remote ? 1 : runtime_.threads, (paths.size() + step - 1) / step,
+  parallel_for(runtime_, is_remote ? 1 : runtime_.threads(), (paths.size() + step - 1) / step,
                remove_some);
   if (failures > 0)
     fail(kIo, "{} of {} files could not be deleted: {}", failures, paths.size(), cause);

@@ -23,8 +23,8 @@
 
 #include "kernel/base/runtime.h"
 #include "kernel/catalog/catalog_backend.h"
-#include "kernel/io/file_io.h"
 #include "kernel/io/path.h"
+#include "nunatak/file_io.h"
 
 namespace nunatak {
 

@@ -5,7 +5,7 @@
 namespace nunatak {
 namespace {
 
-constexpr size_t kMostNamespacesToSearch = 30;
+constexpr size_t kMaxNamespacesToSearch = 30;
 
 void until_refused(const auto& search) {
   try {
@@ -21,7 +21,7 @@ std::vector<Namespace> namespaces_to_suggest(NameStore& names) {
   std::vector<Namespace> found;
   until_refused([&] {
     found = names.child_namespaces({});
-    for (size_t i = 0; i < found.size() && found.size() <= kMostNamespacesToSearch; ++i) {
+    for (size_t i = 0; i < found.size() && found.size() <= kMaxNamespacesToSearch; ++i) {
       for (Namespace& child : names.child_namespaces(found[i])) found.push_back(std::move(child));
     }
   });
@@ -30,7 +30,7 @@ std::vector<Namespace> namespaces_to_suggest(NameStore& names) {
 
 std::vector<TableName> names_to_suggest(NameStore& names, const Namespace& space, bool with_views) {
   std::vector<Namespace> spaces = namespaces_to_suggest(names);
-  if (spaces.size() > kMostNamespacesToSearch) spaces = {space};
+  if (spaces.size() > kMaxNamespacesToSearch) spaces = {space};
   std::vector<TableName> found;
   until_refused([&] {
     for (const Namespace& one : spaces) {

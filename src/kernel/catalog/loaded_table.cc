@@ -1,6 +1,7 @@
 #include "kernel/catalog/loaded_table.h"
 
 #include "kernel/base/error.h"
+#include "kernel/catalog/home.h"
 
 namespace nunatak {
 
@@ -12,6 +13,11 @@ LoadedTable LoadedTable::newest() const {
     fail(kConflict, "the table {} was dropped, and another now has its name", title());
   }
   return {context, backend, name, *found};
+}
+
+void LoadedTable::require_writable() const {
+  if (!backend) fail(kDenied, "{} was not loaded from a catalog, so it is read-only", title());
+  if (Home* home = backend->home()) home->require_in_place();
 }
 
 }  // namespace nunatak

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "kernel/base/runtime.h"
-#include "kernel/io/file_io.h"
 #include "kernel/metadata/table_metadata.h"
+#include "nunatak/file_io.h"
 
 namespace nunatak {
 

@@ -6,8 +6,8 @@
 
 #include "kernel/base/runtime.h"
 #include "kernel/catalog/catalog_backend.h"
-#include "kernel/io/file_io.h"
 #include "nunatak/error.h"
+#include "nunatak/file_io.h"
 
 namespace nunatak {
 

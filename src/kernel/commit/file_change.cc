@@ -7,11 +7,11 @@
 
 namespace nunatak {
 
-std::set<ConflictRule> rules_for(bool serializable, bool writes_what_it_read) {
+std::set<ConflictRule> rules_for(ReadingKind kind) {
   using enum ConflictRule;
   std::set rules{kFileRemoved, kDeleteLost, kSecondVector};
-  if (writes_what_it_read) rules.insert(kRowChanged);
-  if (serializable) rules.insert(kNewRows);
+  if (kind.writes_what_it_read) rules.insert(kRowChanged);
+  if (kind.is_serializable) rules.insert(kNewRows);
   return rules;
 }
 

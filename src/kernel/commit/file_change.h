@@ -32,8 +32,12 @@ struct Guard {
   std::vector<EntryPtr> touched;
 };
 
-// The rules for a change that reads rows. One that only deletes has no use for kRowChanged.
-std::set<ConflictRule> rules_for(bool serializable, bool writes_what_it_read);
+// The rules for a change that reads rows. The defaults are a compaction's.
+struct ReadingKind {
+  bool is_serializable = false;
+  bool writes_what_it_read = false;  // One that only deletes has no use for kRowChanged.
+};
+std::set<ConflictRule> rules_for(ReadingKind kind);
 
 struct FileChange {
   // The version that the writer read, and wrote its files for.

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "kernel/base/error.h"
-#include "kernel/commit/backoff.h"
 #include "kernel/commit/conflicts.h"
 #include "kernel/commit/rebase.h"
+#include "kernel/commit/retry.h"
 
 namespace nunatak {
 namespace {
@@ -248,7 +248,11 @@ TableCommit PendingCommit::prepare() {
 
 void PendingCommit::commit_with_retries(const std::vector<PendingCommit*>& all) {
   const PendingCommit& first = *all[0];
-  for (Backoff backoff(*first.context_.runtime, first.current_->properties);;) {
+  const auto check_refusal = [&] {
+    for (PendingCommit* one : all) one->fail_if_landed(one->catalog_->load(one->name_, one->base_));
+  };
+  std::string cause;
+  const auto attempt = [&] {
     std::vector<TableCommit> commits;
     for (PendingCommit* one : all) {
       if (one->catalog_ != first.catalog_) {
@@ -256,6 +260,9 @@ void PendingCommit::commit_with_retries(const std::vector<PendingCommit*>& all) 
       }
       commits.push_back(one->prepare());
     }
+    for (const PendingCommit* one : all)
+      check_invariant(!one->may_have_landed_,
+                      "a commit is sent again only after a definite refusal", one->name_.name);
     const std::vector<CommitResult> results = first.catalog_->commit_all(commits);
     if (results[0].outcome != Outcome::kStale) {
       for (PendingCommit* one : all) one->may_have_landed_ = true;
@@ -263,12 +270,8 @@ void PendingCommit::commit_with_retries(const std::vector<PendingCommit*>& all) 
         const bool is_done = results[i].outcome == Outcome::kDone;
         all[i]->landed_ = is_done ? results[i].state : all[i]->settle(results[i]);
       }
-      return;
+      return true;
     }
-    const auto check_refusal = [&] {
-      for (PendingCommit* one : all)
-        one->fail_if_landed(one->catalog_->load(one->name_, one->base_));
-    };
     for (const PendingCommit* one : all) {
       if (!one->base_.location.empty()) continue;
       TableName view = one->name_;
@@ -279,12 +282,14 @@ void PendingCommit::commit_with_retries(const std::vector<PendingCommit*>& all) 
         fail(kAlreadyExists, "the table {} already exists", one->name_.to_string());
       }
     }
-    if (!backoff.wait()) {
-      check_refusal();
-      fail(kConflict, "gave up on {} after losing every race that commit.retry.* allows: {}",
-           first.name_.to_string(), results[0].cause);
-    }
-  }
+    cause = results[0].cause;
+    return false;
+  };
+  if (retry_commit(*first.context_.runtime, CommitRetries::of(first.current_->properties), attempt))
+    return;
+  check_refusal();
+  fail(kConflict, "gave up on {} after losing every race that commit.retry.* allows: {}",
+       first.name_.to_string(), cause);
 }
 
 // Finding the commit proves success. Not finding it proves nothing: it may still be on its way.

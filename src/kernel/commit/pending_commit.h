@@ -1,7 +1,7 @@
-// The only retry loop. Invariants:
+// A transaction on one table, from its first change to its commit. Invariants:
 //  - The catalog's swap is the only moment of commit, and all that it names is durable before it.
 //  - Files are never overwritten.
-//  - Staged files are removed only after a definite refusal.
+//  - Staged files are removed only after a definite refusal, and only then is it sent again.
 #pragma once
 
 #include <memory>

@@ -165,7 +165,8 @@ std::variant<Updates, FileChange> cherry_pick(const Context& context, const Meta
   }
   if (change.replaces_partitions) {
     if (!change.added.empty()) read->default_spec_id = change.added[0].spec_id;
-    change.guard = {.rules = rules_for(true, false), .partitions = std::move(partitions)};
+    change.guard = {.rules = rules_for({.is_serializable = true, .writes_what_it_read = false}),
+                    .partitions = std::move(partitions)};
   }
   return change;
 }

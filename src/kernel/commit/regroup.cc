@@ -40,11 +40,13 @@ void write_in_partition_order(const Context& context, const TableMetadata& table
   each_entry([&](const ManifestReader& reader) { ++counts[reader.entry().file.partition]; });
 
   const size_t entry_bytes = 1000 + sizeof(ColumnMetrics) * table.last_column_id;
-  const size_t most_held = context.memory_share(4) / entry_bytes;
+  Reservation memory(context.runtime->memory, Share::kQuarter);
+  memory.resize(memory.limit());
+  const size_t max_held = memory.bytes() / entry_bytes;
   for (auto first = counts.begin(); first != counts.end();) {
     // The first partition of a pass need not wait, so it may be of any size.
     auto end = std::next(first);
-    for (size_t held = 0; end != counts.end() && (held += end->second) <= most_held;) ++end;
+    for (size_t held = 0; end != counts.end() && (held += end->second) <= max_held;) ++end;
     std::vector<ManifestEntry> waiting;
     each_entry([&](const ManifestReader& reader) {
       const std::vector<Value>& partition = reader.entry().file.partition;

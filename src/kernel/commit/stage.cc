@@ -159,15 +159,15 @@ void StagedChange::write_new_manifests(const TableMetadata& base) {
 
 void StagedChange::remove_files(const TableMetadata& base, std::vector<ManifestFile>& manifests,
                                 SummaryBuilder& summary) {
-  std::unordered_set<std::string> doomed;
+  std::unordered_set<std::string> to_remove;
   std::set<int> specs;
   for (const EntryPtr& entry : change_.removed) {
-    doomed.insert(entry->file.identity());
+    to_remove.insert(entry->file.identity());
     specs.insert(entry->file.spec_id);
   }
   const auto removes = [&](const DataFile& file) {
     const auto target = file.target();
-    return doomed.contains(file.identity()) || (target && doomed.contains(*target));
+    return to_remove.contains(file.identity()) || (target && to_remove.contains(*target));
   };
 
   std::vector<Rewritten> outcomes(manifests.size());
@@ -202,13 +202,14 @@ void StagedChange::remove_files(const TableMetadata& base, std::vector<ManifestF
     append(manifests, outcome.results);
     for (const DataFile& file : outcome.removed) {
       summary.remove(file);
-      doomed.erase(file.identity());
+      to_remove.erase(file.identity());
     }
     const std::string path = outcome.sources[0].path;
     filtered_[path] = std::move(outcome);
   }
-  if (!doomed.empty()) {
-    fail(kConflict, "{} is no longer in the table. Nothing was committed", doomed.begin()->c_str());
+  if (!to_remove.empty()) {
+    fail(kConflict, "{} is no longer in the table. Nothing was committed",
+         to_remove.begin()->c_str());
   }
 }
 
@@ -241,7 +242,7 @@ void StagedChange::regroup_manifests(const TableMetadata& base,
 
 void StagedChange::merge_manifests(const TableMetadata& base,
                                    std::vector<ManifestFile>& manifests) {
-  const int64_t least_count =
+  const int64_t min_count =
       number_property(base.properties, "commit.manifest.min-count-to-merge").value_or(100);
   std::map<std::pair<bool, int>, std::vector<ManifestFile>> groups;
   for (ManifestFile& manifest : manifests) {
@@ -254,7 +255,7 @@ void StagedChange::merge_manifests(const TableMetadata& base,
         partition, [](const Field& field) { return field.type.id == TypeId::kUnknown; });
     bool is_newest = true;
     for (auto& bin : pack(std::move(group), target_manifest_bytes(base))) {
-      if (writable && std::ssize(bin) >= std::max<int64_t>(2, is_newest ? least_count : 2)) {
+      if (writable && std::ssize(bin) >= std::max<int64_t>(2, is_newest ? min_count : 2)) {
         append(manifests,
                rewrite(base, bin, [](const DataFile&) { return false; }, attempt_paths_));
       } else {

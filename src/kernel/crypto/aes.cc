@@ -53,13 +53,13 @@ Cipher::Cipher(Mode mode, std::string_view key, std::string_view nonce, std::str
 }
 
 void Cipher::apply(const void* in, size_t size, void* out) {
-  constexpr size_t kMostAtOnce = 1 << 30;
-  for (size_t done = 0; done < size; done += kMostAtOnce) {
+  constexpr size_t kMaxValuesAtOnce = 1 << 30;
+  for (size_t done = 0; done < size; done += kMaxValuesAtOnce) {
     int written = 0;
     require(EVP_CipherUpdate(state_.get(),
                              out != nullptr ? static_cast<unsigned char*>(out) + done : nullptr,
                              &written, bytes_of(in) + done,
-                             static_cast<int>(std::min(kMostAtOnce, size - done))) == 1);
+                             static_cast<int>(std::min(kMaxValuesAtOnce, size - done))) == 1);
   }
 }
 

@@ -117,7 +117,7 @@ class DecryptingFile : public InputFile {
 
   // Each thread steps through its own part of the file in small reads, so each keeps a block.
   std::shared_ptr<const std::string> block(int64_t index) const {
-    constexpr size_t kMostKept = 64;
+    constexpr size_t kMaxKept = 64;
     std::unique_lock lock(mutex_);
     const auto kept =
         std::ranges::find(kept_, index, [](const auto& one) { return one.second.index; });
@@ -127,7 +127,7 @@ class DecryptingFile : public InputFile {
       found = {index, std::make_shared<const std::string>(read_block(index))};
       lock.lock();
     }
-    if (kept_.size() > kMostKept) kept_.clear();
+    if (kept_.size() > kMaxKept) kept_.clear();
     kept_[std::this_thread::get_id()] = found;
     return found.bytes;
   }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernel/crypto/file_key.h"
-#include "kernel/io/file_io.h"
+#include "nunatak/file_io.h"
 
 namespace nunatak {
 

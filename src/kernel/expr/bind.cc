@@ -24,8 +24,6 @@ struct Placed {
   bool exact = true;
 };
 
-bool is_instant(const Type& type) { return type.id == kDate || is_timestamp(type); }
-
 bool is_comparable(const Literal& literal, const Type& type) {
   const TypeId id = literal.type.id;
   switch (literal.kind) {
@@ -33,13 +31,14 @@ bool is_comparable(const Literal& literal, const Type& type) {
     case Kind::kNumber: return is_number(type);
     case Kind::kTyped:
       return id == type.id || id == kString || (is_number(literal.type) && is_number(type)) ||
-             (is_instant(literal.type) && is_instant(type)) || (id > kString && type.id > kString);
+             (is_date_or_timestamp(literal.type) && is_date_or_timestamp(type)) ||
+             (is_bytes(literal.type) && is_bytes(type));
     default: return true;
   }
 }
 
 std::optional<Rounded> round_literal(std::string_view text, const Type& type) {
-  if (type.id > kDecimal) {
+  if (!is_boolean_or_number(type)) {
     const auto moment = type.id == kTime ? parse_time(text) : parse_timestamp(text);
     return moment ? std::optional(to_ticks(*moment, type)) : std::nullopt;
   }
@@ -63,13 +62,13 @@ std::optional<Placed> place_real(const Literal& literal, const Type& type) {
 }
 
 std::optional<Placed> try_place(const Literal& literal, const Type& type) {
-  if (type.id >= kUnknown || !is_comparable(literal, type)) return std::nullopt;
+  if (!is_scalar(type) || !is_comparable(literal, type)) return std::nullopt;
   if (is_floating(type)) return place_real(literal, type);
-  if (type.id > kString && literal.kind == Kind::kTyped && literal.type.id > kString) {
+  if (is_bytes(type) && literal.kind == Kind::kTyped && is_bytes(literal.type)) {
     return Placed{literal.value};
   }
   if (type.id == kBinary || type.id == kFixed) return Placed{literal.text};
-  if (type.id == kBoolean || type.id >= kString) {
+  if (type.id == kBoolean || !is_stored_as_number(type)) {
     auto value = parse_value(type, literal.text);
     return value ? std::optional(Placed{std::move(*value)}) : std::nullopt;
   }
@@ -109,7 +108,7 @@ class ColumnBinder {
     if (test.op == Op::kIsNull) return is_null(negated);
     if (field_.type.id == kUnknown) return Predicate::always(false);
     if (test.op == Op::kInBox) return bind_box(test.literals, negated);
-    if (field_.type.id > kUnknown && !field_.type.is_nested()) {
+    if (is_encoded(field_.type)) {
       fail(kInvalidArgument, "column {} has type {}, which a filter cannot compare",
            excerpt(field_.name), field_.type.to_string());
     }
@@ -241,8 +240,7 @@ Value to_value(const Literal& literal, const Field& field) {
     return literal.value;
   }
   return at_place("column " + excerpt(field.name), [&] {
-    if (type.id >= kUnknown)
-      fail(kInvalidArgument, "the type {} takes no constant", type.to_string());
+    if (!is_scalar(type)) fail(kInvalidArgument, "the type {} takes no constant", type.to_string());
     if (literal.kind == Kind::kTyped) return fit_value(literal.type, literal.value, type);
     if (literal.kind == Kind::kBoolean) return fit_value(kBoolean, literal.text == "true", type);
     if (literal.kind == Kind::kText) return fit_value(kString, literal.text, type);

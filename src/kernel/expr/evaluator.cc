@@ -86,8 +86,8 @@ Match judge_buckets(const Condition& condition, const Transform& bucket, const C
   if (condition.op != Op::kIn || stats.lower.is_null() || stats.upper.is_null()) {
     return judge_values(condition, {});
   }
-  constexpr size_t kMostValuesWorthHashing = 1000;
-  if (condition.values.size() > kMostValuesWorthHashing) return kSome;
+  constexpr size_t kMaxValuesWorthHashing = 1000;
+  if (condition.values.size() > kMaxValuesWorthHashing) return kSome;
   for (const Value& value : condition.values) {
     const int64_t number = apply_transform(bucket, condition.type, value).integer();
     if (number >= stats.lower.integer() && number <= stats.upper.integer()) return kSome;

@@ -2,23 +2,15 @@
 
 #include <algorithm>
 
-#include "kernel/base/parallel.h"
-
 namespace nunatak {
 
 int threads_for(const FileIO& io, const Runtime& runtime, std::string_view location,
                 int64_t bytes_each) {
-  constexpr int64_t kLeastBytes = 256 << 10;
-  const int64_t fitting = runtime.memory_bytes / 8 / std::max(bytes_each, kLeastBytes);
+  constexpr int64_t kMinBytes = 256 << 10;
+  const int64_t fitting =
+      Reservation(runtime.memory, Share::kEighth).limit() / std::max(bytes_each, kMinBytes);
   const int64_t worthwhile = std::min<int64_t>(io.requests_at_once(location), fitting);
-  return std::max(runtime.threads, static_cast<int>(worthwhile));
-}
-
-void parallel_for(const Runtime& runtime, int threads, size_t count,
-                  const std::function<void(size_t)>& body) {
-  Runtime wider = runtime;
-  wider.threads = threads;
-  parallel_for(wider, count, body);
+  return std::max(runtime.threads(), static_cast<int>(worthwhile));
 }
 
 void for_each_file(const FileIO& io, const Runtime& runtime, std::string_view location,

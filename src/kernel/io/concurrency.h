@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include "kernel/base/runtime.h"
-#include "kernel/io/file_io.h"
+#include "kernel/base/parallel.h"
 #include "kernel/io/path.h"
+#include "nunatak/file_io.h"
 
 namespace nunatak {
 
@@ -16,10 +16,6 @@ namespace nunatak {
 // It is never fewer than the runtime's threads.
 int threads_for(const FileIO& io, const Runtime& runtime, std::string_view location,
                 int64_t bytes_each);
-
-// As the one in kernel/base/parallel.h, but on this many threads.
-void parallel_for(const Runtime& runtime, int threads, size_t count,
-                  const std::function<void(size_t)>& body);
 
 // For work on files of a few megabytes.
 void for_each_file(const FileIO& io, const Runtime& runtime, std::string_view location,

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "kernel/base/error.h"
+#include "kernel/base/thread_pool.h"
 #include "kernel/io/path.h"
 
 namespace nunatak {
@@ -75,6 +76,7 @@ void Descriptor::discard(int64_t offset, int64_t length) const {
 
 void Descriptor::sync() const {
   // EINVAL comes from file systems that have nothing to sync for a folder.
+  const Waiting waiting;
   if (fsync(number_) != 0 && errno != EINVAL) fail_with_errno("sync", path_);
 }
 

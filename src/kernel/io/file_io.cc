@@ -1,4 +1,4 @@
-#include "kernel/io/file_io.h"
+#include "nunatak/file_io.h"
 
 #include "kernel/base/error.h"
 

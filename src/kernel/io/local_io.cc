@@ -7,8 +7,8 @@
 
 #include "kernel/base/error.h"
 #include "kernel/io/descriptor.h"
-#include "kernel/io/file_io.h"
 #include "kernel/io/path.h"
+#include "nunatak/file_io.h"
 
 namespace nunatak {
 namespace {

@@ -1,6 +1,8 @@
+#include "kernel/io/moved_io.h"
+
 #include "kernel/base/error.h"
-#include "kernel/io/file_io.h"
 #include "kernel/io/path.h"
+#include "nunatak/file_io.h"
 
 namespace nunatak {
 namespace {

@@ -16,6 +16,13 @@ std::string_view scheme_of(std::string_view location) {
   return std::ranges::all_of(scheme, allowed) ? scheme : std::string_view();
 }
 
+std::string usual_scheme(std::string_view scheme) {
+  std::string lower = to_lower(scheme);
+  if (lower == "s3a" || lower == "s3n") return "s3";
+  if (lower == "gcs") return "gs";
+  return lower == "abfs" || lower == "wasb" || lower == "wasbs" ? "abfss" : lower;
+}
+
 bool is_local(std::string_view location) {
   const std::string_view scheme = scheme_of(location);
   return scheme.empty() || scheme == "file";
@@ -60,9 +67,7 @@ NormalPath::NormalPath(std::string_view location) : scheme(to_lower(scheme_of(lo
     }
     path = location;
   }
-  if (scheme == "s3a" || scheme == "s3n") scheme = "s3";
-  if (scheme == "gcs") scheme = "gs";
-  if (scheme == "abfs" || scheme == "wasb" || scheme == "wasbs") scheme = "abfss";
+  scheme = usual_scheme(scheme);
   if (const size_t at = authority.find(".blob."); scheme == "abfss" && at != authority.npos) {
     authority.replace(at + 1, 4, "dfs");  // One account answers at both hosts.
   }

@@ -7,6 +7,8 @@ namespace nunatak {
 
 // Such as "s3"; empty for a plain path.
 std::string_view scheme_of(std::string_view location);
+// The one that stands for all of a store's: s3 for s3a, gs for gcs, and abfss for wasb.
+std::string usual_scheme(std::string_view scheme);
 bool is_local(std::string_view location);
 
 // Without any file: scheme. Like Hadoop's, these URIs are not percent-encoded.

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "kernel/base/runtime.h"
-#include "kernel/io/file_io.h"
 #include "kernel/manifest/manifest_cache.h"
+#include "nunatak/file_io.h"
 #include "nunatak/key_manager.h"
 
 namespace nunatak {
@@ -15,10 +15,8 @@ struct Context {
           std::shared_ptr<KeyManager> key_manager = nullptr)
       : io(std::move(file_io)),
         runtime(std::move(machine)),
-        manifests(std::make_shared<ManifestCache>(memory_share(16))),
+        manifests(std::make_shared<ManifestCache>(runtime->memory)),
         keys(std::move(key_manager)) {}
-
-  size_t memory_share(int divisor) const { return runtime->memory_bytes / divisor; }
 
   std::shared_ptr<FileIO> io;
   std::shared_ptr<Runtime> runtime;

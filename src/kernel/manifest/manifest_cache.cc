@@ -8,9 +8,9 @@
 namespace nunatak {
 namespace {
 
-size_t weight(const AvroRecords& records) {
+int64_t weight(const AvroRecords& records) {
   constexpr size_t kShareOfSchema = 4096;
-  return records.bytes.capacity() + kShareOfSchema;
+  return static_cast<int64_t>(records.bytes.capacity() + kShareOfSchema);
 }
 
 }  // namespace
@@ -55,11 +55,12 @@ std::shared_ptr<const AvroRecords> ManifestCache::get(
   auto records =
       std::make_shared<const AvroRecords>(AvroRecords::read(io, path, size, key_metadata));
   lock.lock();
-  if (by_path_.contains(path)) return records;
+  if (!keeps_ || by_path_.contains(path)) return records;
   newest_first_.emplace_front(path, records);
   by_path_[newest_first_.front().first] = newest_first_.begin();
-  for (held_ += weight(*records); held_ > budget_; newest_first_.pop_back()) {
-    held_ -= weight(*newest_first_.back().second);
+  held_.resize(held_.bytes() + weight(*records));
+  for (; held_.bytes() > held_.limit(); newest_first_.pop_back()) {
+    held_.resize(held_.bytes() - weight(*newest_first_.back().second));
     by_path_.erase(newest_first_.back().first);
   }
   return records;

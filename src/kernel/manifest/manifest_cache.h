@@ -9,7 +9,8 @@
 #include <unordered_map>
 
 #include "kernel/avro/schema.h"
-#include "kernel/io/file_io.h"
+#include "kernel/base/memory_ledger.h"
+#include "nunatak/file_io.h"
 
 namespace nunatak {
 
@@ -28,19 +29,20 @@ struct AvroRecords {
 // Manifests never change, so they are kept by path. The least recently used go first.
 class ManifestCache {
  public:
-  explicit ManifestCache(size_t budget_bytes) : budget_(budget_bytes) {}
+  explicit ManifestCache(std::shared_ptr<MemoryLedger> ledger)
+      : held_(std::move(ledger), Share::kEighth) {}
   // `size` and `key_metadata` are what the file's parent says of it.
   std::shared_ptr<const AvroRecords> get(FileIO& io, const std::string& path,
                                          std::optional<int64_t> size = {},
                                          const std::optional<std::string>& key_metadata = {});
-  void stop_keeping() { budget_ = 0; }
+  void stop_keeping() { keeps_ = false; }
 
  private:
   using Item = std::pair<std::string, std::shared_ptr<const AvroRecords>>;
 
-  std::atomic<size_t> budget_;
+  std::atomic<bool> keeps_ = true;
   std::mutex mutex_;
-  size_t held_ = 0;
+  Reservation held_;
   std::list<Item> newest_first_;
   std::unordered_map<std::string_view, std::list<Item>::iterator> by_path_;
 };

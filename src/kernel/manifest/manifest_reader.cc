@@ -35,18 +35,18 @@ void read_metric(size_t index, avro::Decoder& decoder, ColumnMetrics& column) {
   }
 }
 
-bool has_shape(const avro::Node& node, const Type& type) {
+bool has_geometry(const avro::Node& node, const Type& type) {
   switch (type.id) {
     case TypeId::kInt:
     case TypeId::kLong: return node.kind == Kind::kInt || node.kind == Kind::kLong;
     case TypeId::kStruct: return node.kind == Kind::kRecord;
     case TypeId::kList:
-      return node.kind == Kind::kArray && has_shape(node.children[0], type.fields[0].type);
+      return node.kind == Kind::kArray && has_geometry(node.children[0], type.fields[0].type);
     case TypeId::kMap: {
       if (node.kind != Kind::kArray || node.children[0].kind != Kind::kRecord) return false;
       const auto& pair = node.children[0].children;
-      return pair.size() == 2 && has_shape(pair[0], type.fields[0].type) &&
-             has_shape(pair[1], type.fields[1].type);
+      return pair.size() == 2 && has_geometry(pair[0], type.fields[0].type) &&
+             has_geometry(pair[1], type.fields[1].type);
     }
     default: return node.kind == Kind::kString || node.kind == Kind::kBytes;
   }
@@ -64,7 +64,7 @@ bool has_kind_for(const Value& value, const Type& type) {
   if (type.id == TypeId::kBoolean) return value.is<bool>();
   if (type.id == TypeId::kDecimal) return value.is<Int128>();
   if (is_floating(type)) return value.is<double>();
-  if (type.id < TypeId::kString) return value.is<int64_t>();
+  if (is_stored_as_number(type)) return value.is<int64_t>();
   return value.is<std::string>() && (type.length == 0 || std::ssize(value.bytes()) == type.length);
 }
 
@@ -149,7 +149,8 @@ void ManifestReader::compile(const avro::Node& record, const Fields& known) {
       steps_.push_back({-1, &node});
       continue;
     }
-    if (!has_shape(field->type.id == TypeId::kStruct ? node : node.without_null(), field->type)) {
+    if (!has_geometry(field->type.id == TypeId::kStruct ? node : node.without_null(),
+                      field->type)) {
       fail(kCorrupt, "its field {} has the wrong type", field->name);
     }
     if (field->id == kDataFile) {

@@ -20,7 +20,7 @@ int64_t inflated_bytes(const ManifestFile& manifest) {
 }  // namespace
 
 int threads_for(const Context& context, const std::vector<ManifestFile>& manifests) {
-  if (manifests.empty()) return context.runtime->threads;
+  if (manifests.empty()) return context.runtime->threads();
   const ManifestFile& largest = *std::ranges::max_element(manifests, {}, &ManifestFile::length);
   return threads_for(*context.io, *context.runtime, largest.path, inflated_bytes(largest));
 }
@@ -32,7 +32,7 @@ int threads_for_lists(const Context& context, const std::vector<const Snapshot*>
 }
 
 void prefetch_manifests(const Context& context, std::vector<ManifestFile> manifests) {
-  auto room = static_cast<int64_t>(context.memory_share(16));
+  int64_t room = Reservation(context.runtime->memory, Share::kEighth).limit();
   std::erase_if(manifests, [&](const ManifestFile& manifest) {
     return context.io->requests_at_once(manifest.path) == 0 ||
            (room -= inflated_bytes(manifest)) < 0;
@@ -56,7 +56,7 @@ ListsAhead::ListsAhead(Context context, const TableMetadata& table,
       snapshots_(std::move(snapshots)),
       with_manifests_(with_manifests),
       threads_(threads_for_lists(context_, snapshots_)) {
-  if (threads_ == context_.runtime->threads) threads_ = 1;  // There is no waiting to hide.
+  if (threads_ == context_.runtime->threads()) threads_ = 1;  // There is no waiting to hide.
 }
 
 void ListsAhead::read_more() {

@@ -195,7 +195,7 @@ class SchemaEditor {
     if (field.type.is_nested() || !can_promote(field.type, type, table_.format_version)) {
       fail(kInvalidArgument, "column {} cannot change from {} to {}{}", excerpt(field.name),
            field.type.to_string(), type.to_string(),
-           field.type.id < kUnknown && fit_of(field.type, type) != Fit::kNever
+           is_scalar(field.type) && fit_of(field.type, type) != Fit::kNever
                ? " without writing every row anew, as ALTER TABLE ... REWRITE COLUMN ... AS does"
                : "");
     }

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "kernel/io/file_io.h"
 #include "kernel/metadata/table_metadata.h"
+#include "nunatak/file_io.h"
 
 namespace nunatak {
 

@@ -39,9 +39,9 @@ constexpr std::string_view kInterpretedKeys[] = {
 
 void read_layout(const Json& json, TableMetadata& table) {
   if (const Json* schemas = json.find("schemas")) {
-    for (const Json& schema : schemas->items()) {
+    schemas->each_item([&](const Json& schema) {
       table.schemas.push_back(std::make_shared<Schema>(read_schema(schema)));
-    }
+    });
     table.current_schema_id = json["current-schema-id"].int32();
   } else {
     table.schemas.push_back(std::make_shared<Schema>(read_schema(json["schema"])));
@@ -170,7 +170,9 @@ void write_history(JsonWriter& out, const TableMetadata& table) {
 
 }  // namespace
 
-TableMetadata parse_metadata(std::string_view text) { return read_table(Json::parse(text)); }
+TableMetadata parse_metadata(std::string_view text) {
+  return read_table(Json::parse(text, {"schemas"}));
+}
 
 TableMetadata read_table(const Json& json) {
   TableMetadata table;

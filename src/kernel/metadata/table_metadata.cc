@@ -114,7 +114,7 @@ Fields TableMetadata::partition_fields(const PartitionSpec& spec) const {
   for (const PartitionField& field : spec.fields) {
     const FieldPath source = find_in_any_schema(field.source_id);
     Type type = result_type(field.transform, source.empty() ? Type() : source.back()->type);
-    fields.push_back({field.field_id, field.name, type.id < TypeId::kUnknown ? type : Type()});
+    fields.push_back({field.field_id, field.name, is_scalar(type) ? type : Type()});
   }
   return fields;
 }

@@ -59,7 +59,6 @@ std::shared_ptr<const DeleteIndex> index_deletes(const PlanRequest& request,
 void plan_manifest(const PlanRequest& request, const ManifestFile& manifest,
                    const DeleteIndex& deletes, bool only_added, const TaskChunks::Emit& emit) {
   constexpr size_t kChunkTasks = 256;
-  constexpr size_t kTaskBytes = 1024;
   ManifestReader reader(request.context, *request.table, manifest);
   const PartitionSpec& spec = request.table->spec(manifest.spec_id);
   const DataFile& file = reader.entry().file;
@@ -90,7 +89,8 @@ void plan_manifest(const PlanRequest& request, const ManifestFile& manifest,
     reader.find_counted_columns(ids);
     if (!counted || *counted != ids) counted = std::make_shared<std::vector<int>>(ids);
     chunk.push_back(std::make_shared<FileTask>(
-        entry, deletes.empty() ? std::vector<EntryPtr>() : deletes.deletes_for(entry, metrics),
+        request.wants_whole_entries ? reader.whole_entry() : entry,
+        deletes.empty() ? std::vector<EntryPtr>() : deletes.deletes_for(entry, metrics),
         match == Match::kAll ? Predicate() : residual(request.filter, by_file), std::nullopt,
         counted));
     if (chunk.size() == kChunkTasks) flush();
@@ -103,12 +103,21 @@ using ChunkSource = std::function<std::shared_ptr<std::vector<TaskPtr>>()>;
 
 // With one thread to spend, handing the work to another would only add cost.
 ChunkSource run_on_this_thread(std::function<TaskChunks::Job()> next_job) {
+  struct Gather final : OrderedWork::Output {
+    void emit(std::shared_ptr<void> chunk, size_t) override {
+      std::ranges::move(*std::static_pointer_cast<std::vector<TaskPtr>>(chunk),
+                        std::back_inserter(*tasks));
+    }
+    void reserve(int64_t) override {}
+
+    ChunkSource::result_type tasks = std::make_shared<std::vector<TaskPtr>>();
+  };
   return [next_job = std::move(next_job)]() -> ChunkSource::result_type {
     const TaskChunks::Job job = next_job();
     if (!job) return nullptr;
-    auto tasks = std::make_shared<std::vector<TaskPtr>>();
-    job([&](const auto& chunk, size_t) { std::ranges::move(*chunk, std::back_inserter(*tasks)); });
-    return tasks;
+    Gather all;
+    job({all});
+    return all.tasks;
   };
 }
 
@@ -132,8 +141,9 @@ TaskSource plan_manifests(const PlanRequest& request, std::vector<ManifestFile> 
   if (const int threads = threads_for(request.context, manifests); threads == 1) {
     chunks = run_on_this_thread(next_job);
   } else {
-    const size_t budget = request.context.memory_share(32);
-    chunks = [stream = std::make_shared<TaskChunks>(next_job, threads, budget)] {
+    constexpr int64_t kAheadBytes = 32 << 20;
+    chunks = [stream = std::make_shared<TaskChunks>(next_job, *request.context.runtime,
+                                                    StreamOptions{threads, kAheadBytes})] {
       return stream->next();
     };
   }

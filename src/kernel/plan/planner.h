@@ -15,7 +15,7 @@ namespace nunatak {
 
 // All that is needed to read one data file.
 struct FileTask {
-  ManifestEntry entry;  // Without metrics.
+  ManifestEntry entry;  // Without metrics, unless they were asked for.
   std::vector<EntryPtr> deletes;
   Predicate residual;  // The part of the filter that the metadata could not settle.
   // For changelogs: if set, of the rows left, only those that these files delete are read.
@@ -24,6 +24,7 @@ struct FileTask {
   std::shared_ptr<const std::vector<int>> counted_columns;
 };
 using TaskPtr = std::shared_ptr<const FileTask>;
+inline constexpr int64_t kTaskBytes = 1024;  // The memory that one takes, roughly.
 // Gives null at the end. One thread at a time may call it.
 using TaskSource = std::function<TaskPtr()>;
 
@@ -52,6 +53,7 @@ struct PlanRequest {
   // Leaves out equality deletes that hit only rows outside the filter. Set it for a scan, and
   // never for a rewrite, which copies those rows and would revive them.
   bool reads_only_matching_rows = false;
+  bool wants_whole_entries = false;  // With their metrics and split offsets.
 };
 
 // Tasks stream out while manifests are pruned on all threads. A null snapshot gives none.

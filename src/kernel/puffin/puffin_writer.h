@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "kernel/io/file_io.h"
 #include "kernel/metadata/statistics.h"
+#include "nunatak/file_io.h"
 
 namespace nunatak {
 

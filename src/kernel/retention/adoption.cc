@@ -61,7 +61,7 @@ bool adopt(const LoadedTable& given, bool force) {
   if (lies_apart(metadata, table.state.location)) {
     fail(kDenied,
          "cannot adopt {}: it is a copy whose files are still those in {}. For a table of its own, "
-         "copy its folder with --moved",
+         "copy its folder with `moved`",
          table.title(), metadata.location);
   }
   if (ownership.has_twin) {

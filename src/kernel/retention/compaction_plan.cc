@@ -45,11 +45,11 @@ const char* own_reason(const FileTask& task, const CompactionPolicy& policy) {
   if (policy.rewrites_all) return "rewrite-all is set";
   if (file.spec_id != policy.spec_id) return "an older partitioning";
   if (deleted > 0 && static_cast<double>(deleted) >=
-                         policy.most_deleted_share * static_cast<double>(file.record_count)) {
+                         policy.max_deleted_share * static_cast<double>(file.record_count)) {
     return "many deleted rows";
   }
-  if (std::ssize(task.deletes) >= policy.most_delete_files) return "many delete files";
-  return file.size_bytes > policy.most_bytes ? "files too large" : nullptr;
+  if (std::ssize(task.deletes) >= policy.max_delete_files) return "many delete files";
+  return file.size_bytes > policy.max_bytes ? "files too large" : nullptr;
 }
 
 void order_groups(std::vector<FileGroup>& groups, const std::string& order) {
@@ -58,6 +58,47 @@ void order_groups(std::vector<FileGroup>& groups, const std::string& order) {
     const int64_t measure = order.starts_with("bytes") ? group.bytes : std::ssize(group.tasks);
     return order.ends_with("desc") ? -measure : measure;
   });
+}
+
+std::string group_key(const DataFile& file, const CompactionPolicy& policy) {
+  return file.spec_id == policy.spec_id ? file.partition_key() : "";
+}
+
+// Whether so many small files are worth rewriting for that alone.
+bool are_enough(int64_t files, int64_t bytes, const CompactionPolicy& policy) {
+  return files > 1 && (files >= policy.min_files || bytes > policy.target_bytes);
+}
+
+std::vector<FileGroup> group_files(const std::vector<TaskPtr>& candidates,
+                                   const CompactionPolicy& policy) {
+  std::vector<FileGroup> groups;
+  std::unordered_map<std::string, size_t> open;
+  for (const TaskPtr& task : candidates) {
+    const DataFile& file = task->entry.file;
+    const char* reason = own_reason(*task, policy);
+    const auto [found, is_new] = open.try_emplace(group_key(file, policy));
+    if (is_new || groups[found->second].bytes + file.size_bytes > policy.max_group_bytes) {
+      found->second = groups.size();
+      groups.emplace_back();
+    }
+    FileGroup& group = groups[found->second];
+    group.tasks.push_back(task);
+    group.bytes += file.size_bytes;
+    if (reason != nullptr) group.reason = reason;
+  }
+  for (FileGroup& group : groups) {
+    if (group.reason.empty() && are_enough(std::ssize(group.tasks), group.bytes, policy))
+      group.reason = "small files";
+  }
+  std::erase_if(groups, [](const FileGroup& group) { return group.reason.empty(); });
+  order_groups(groups, policy.job_order);
+  int64_t files_left = policy.max_files;
+  for (FileGroup& group : groups) {
+    group.tasks.resize(std::min(std::ssize(group.tasks), files_left));
+    files_left -= std::ssize(group.tasks);
+  }
+  std::erase_if(groups, [](const FileGroup& group) { return group.tasks.empty(); });
+  return groups;
 }
 
 }  // namespace
@@ -72,67 +113,77 @@ CompactionPolicy::CompactionPolicy(const TableMetadata& table, const Properties&
           INT64_MAX / 16, size_property(options, "target-file-size-bytes",
                                         size_property(table.properties,
                                                       "write.target-file-size-bytes", 512 << 20)))),
-      least_bytes(number_property(options, "min-file-size-bytes").value_or(target_bytes * 3 / 4)),
-      most_bytes(size_property(options, "max-file-size-bytes", target_bytes * 9 / 5 + 1)),
-      most_group_bytes(size_property(options, "max-file-group-size-bytes", int64_t{100} << 30)),
-      least_files(size_property(options, "min-input-files", 5)),
-      most_files(size_property(options, "max-files-to-rewrite", INT64_MAX)),
-      most_delete_files(number_property(options, "delete-file-threshold").value_or(INT64_MAX)),
-      most_deleted_share(share_option(options, "delete-ratio-threshold", "0.3")),
+      min_bytes(number_property(options, "min-file-size-bytes").value_or(target_bytes * 3 / 4)),
+      max_bytes(size_property(options, "max-file-size-bytes", target_bytes * 9 / 5 + 1)),
+      max_group_bytes(size_property(options, "max-file-group-size-bytes", int64_t{100} << 30)),
+      min_files(size_property(options, "min-input-files", 5)),
+      max_files(size_property(options, "max-files-to-rewrite", INT64_MAX)),
+      max_delete_files(number_property(options, "delete-file-threshold").value_or(INT64_MAX)),
+      max_deleted_share(share_option(options, "delete-ratio-threshold", "0.3")),
       rewrites_all(flag_property(options, "rewrite-all", false)),
       keeps_sequence_number(flag_property(options, "use-starting-sequence-number", true)),
       drops_dangling(flag_property(options, "remove-dangling-deletes", true)),
       has_partial_progress(flag_property(options, "partial-progress.enabled", false)),
-      most_commits(has_partial_progress ? size_property(options, "partial-progress.max-commits", 10)
-                                        : 1),
-      most_failed_commits(
-          number_property(options, "partial-progress.max-failed-commits").value_or(most_commits)),
+      max_commits(has_partial_progress ? size_property(options, "partial-progress.max-commits", 10)
+                                       : 1),
+      max_failed_commits(
+          number_property(options, "partial-progress.max-failed-commits").value_or(max_commits)),
       job_order(choice_property(options, "rewrite-job-order",
                                 {"none", "bytes-asc", "bytes-desc", "files-asc", "files-desc"})) {
   for (const auto& [key, value] : options) {
     if (std::ranges::count(kOptions, key) == 0)
       fail(kInvalidArgument, "there is no option {}{}", excerpt(key), suggestion(key, kOptions));
   }
-  if (least_bytes >= target_bytes || most_bytes <= target_bytes) {
+  if (min_bytes >= target_bytes || max_bytes <= target_bytes) {
     fail(kInvalidArgument,
          "the target size of {} bytes must lie between min-file-size-bytes and max-file-size-bytes",
          target_bytes);
   }
 }
 
-std::vector<FileGroup> plan_compaction(const std::vector<TaskPtr>& candidates,
-                                       const CompactionPolicy& policy) {
-  std::vector<FileGroup> groups;
-  std::unordered_map<std::string, size_t> open;
-  for (const TaskPtr& task : candidates) {
-    const DataFile& file = task->entry.file;
-    const char* reason = own_reason(*task, policy);
-    if (reason == nullptr && file.size_bytes >= policy.least_bytes) continue;
-    const auto [found, is_new] =
-        open.try_emplace(file.spec_id == policy.spec_id ? file.partition_key() : "");
-    if (is_new || groups[found->second].bytes + file.size_bytes > policy.most_group_bytes) {
-      found->second = groups.size();
-      groups.emplace_back();
+CompactionPlan plan_compaction(const std::function<TaskSource()>& files,
+                               const CompactionPolicy& policy, int64_t max_held_files) {
+  struct Partition {
+    int64_t files = 0;
+    int64_t bytes = 0;
+    bool has_own_reason = false;
+  };
+  const auto each_candidate = [&](const std::function<void(TaskPtr, bool has_own_reason)>& visit) {
+    for (const TaskSource tasks = files(); TaskPtr task = tasks();) {
+      const bool has_own_reason = own_reason(*task, policy) != nullptr;
+      if (has_own_reason || task->entry.file.size_bytes < policy.min_bytes)
+        visit(std::move(task), has_own_reason);
     }
-    FileGroup& group = groups[found->second];
-    group.tasks.push_back(task);
-    group.bytes += file.size_bytes;
-    if (reason != nullptr) group.reason = reason;
+  };
+  std::vector<TaskPtr> held;
+  int64_t not_held = 0;
+  const auto hold = [&](TaskPtr task) {
+    if (std::ssize(held) < max_held_files) return held.push_back(std::move(task));
+    ++not_held;
+  };
+  std::unordered_map<std::string, Partition> partitions;
+  each_candidate([&](TaskPtr task, bool has_own_reason) {
+    Partition& partition = partitions[group_key(task->entry.file, policy)];
+    partition = {partition.files + 1, partition.bytes + task->entry.file.size_bytes,
+                 partition.has_own_reason || has_own_reason};
+    hold(std::move(task));
+  });
+  if (std::exchange(not_held, 0) > 0) {
+    // Whole partitions first, so that those that are held make groups.
+    int64_t room = max_held_files;
+    std::erase_if(partitions, [&](const auto& one) {
+      const auto& [count, bytes, has_own_reason] = one.second;
+      if (!has_own_reason && !are_enough(count, bytes, policy)) return true;
+      if (room <= 0) not_held += count;
+      return std::exchange(room, room - count) <= 0;
+    });
+    held.clear();
+    each_candidate([&](TaskPtr task, bool) {
+      if (partitions.contains(group_key(task->entry.file, policy))) hold(std::move(task));
+    });
   }
-  for (FileGroup& group : groups) {
-    const bool is_enough =
-        std::ssize(group.tasks) >= policy.least_files || group.bytes > policy.target_bytes;
-    if (group.tasks.size() > 1 && is_enough && group.reason.empty()) group.reason = "small files";
-  }
-  std::erase_if(groups, [](const FileGroup& group) { return group.reason.empty(); });
-  order_groups(groups, policy.job_order);
-  int64_t files_left = policy.most_files;
-  for (FileGroup& group : groups) {
-    group.tasks.resize(std::min(std::ssize(group.tasks), files_left));
-    files_left -= std::ssize(group.tasks);
-  }
-  std::erase_if(groups, [](const FileGroup& group) { return group.tasks.empty(); });
-  return groups;
+  sort_oldest_first(held);
+  return {group_files(held, policy), not_held};
 }
 
 DeleteRewrite plan_delete_rewrite(const Inventory& inventory, const Expression& where,
@@ -146,7 +197,7 @@ DeleteRewrite plan_delete_rewrite(const Inventory& inventory, const Expression& 
   };
   std::map<std::string, Partition> partitions;
   std::unordered_set<std::string> seen;
-  for (const TaskPtr& task : inventory.data) {
+  for (const TaskPtr& task : inventory.with_deletes) {
     if (std::ranges::none_of(task->deletes, by_position)) continue;
     DeleteRewrite& all = partitions[task->entry.file.partition_key()].all;
     all.tasks.push_back(task);
@@ -155,7 +206,8 @@ DeleteRewrite plan_delete_rewrite(const Inventory& inventory, const Expression& 
         all.deletes.push_back(entry);
     }
   }
-  for (const TaskPtr& task : inventory.matching(where)) {
+  const TaskSource chosen = partitions.empty() ? each_of({}) : inventory.data(where);
+  while (const TaskPtr task = chosen()) {
     const auto found = partitions.find(task->entry.file.partition_key());
     if (found != partitions.end()) found->second.is_chosen = true;
   }
@@ -177,7 +229,7 @@ DeleteRewrite plan_delete_rewrite(const Inventory& inventory, const Expression& 
           return !entry->file.is_deletion_vector();
         });
     const bool gets_fewer =
-        std::ssize(deletes) >= policy.least_files &&
+        std::ssize(deletes) >= policy.min_files &&
         (is_by_file ? deletes.size() > tasks.size() : std::ranges::count_if(deletes, is_small) > 1);
     if (!partition.is_chosen || !(policy.rewrites_all || needs_vectors || gets_fewer)) continue;
     rewrite.deletes.insert(rewrite.deletes.end(), deletes.begin(), deletes.end());

@@ -11,19 +11,19 @@ struct CompactionPolicy {
 
   int spec_id;
   int64_t target_bytes;
-  int64_t least_bytes;
-  int64_t most_bytes;
-  int64_t most_group_bytes;
-  int64_t least_files;
-  int64_t most_files;
-  int64_t most_delete_files;
-  double most_deleted_share;
+  int64_t min_bytes;
+  int64_t max_bytes;
+  int64_t max_group_bytes;
+  int64_t min_files;
+  int64_t max_files;
+  int64_t max_delete_files;
+  double max_deleted_share;
   bool rewrites_all;
   bool keeps_sequence_number;
   bool drops_dangling;
   bool has_partial_progress;
-  int64_t most_commits;
-  int64_t most_failed_commits;
+  int64_t max_commits;
+  int64_t max_failed_commits;
   std::string job_order;
 };
 
@@ -34,8 +34,15 @@ struct FileGroup {
   std::string reason;
 };
 
-std::vector<FileGroup> plan_compaction(const std::vector<TaskPtr>& candidates,
-                                       const CompactionPolicy& policy);
+struct CompactionPlan {
+  std::vector<FileGroup> groups;
+  int64_t files_put_off = 0;  // Worth rewriting too, but past `max_held_files`.
+};
+
+// Each call of `files` gives the same files. It is called again only if more of them may be worth
+// rewriting than can be held.
+CompactionPlan plan_compaction(const std::function<TaskSource()>& files,
+                               const CompactionPolicy& policy, int64_t max_held_files = INT64_MAX);
 
 // Position deletes to restate, and the data files that they apply to.
 struct DeleteRewrite {

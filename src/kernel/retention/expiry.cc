@@ -163,6 +163,10 @@ ExpireResult expire(const LoadedTable& given, const ExpiryPolicy& policy) {
   });
   const LoadedTable after{context, table.backend, table.name, pending.commit()};
   if (expired.snapshots.empty()) return {};
+  for (const int64_t id : expired.snapshots) {
+    check_invariant(after.metadata().find_snapshot(id) == nullptr,
+                    "a snapshot has left the table before its files go", after.title());
+  }
 
   try {
     using enum FileKind;

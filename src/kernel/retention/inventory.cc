@@ -11,10 +11,21 @@ Inventory::Inventory(Context given_context, MetadataPtr given_table, const Snaps
     : context(std::move(given_context)),
       table(std::move(given_table)),
       snapshot(given_snapshot),
-      manifests(read_manifest_list(context, *table, snapshot)),
-      data(collect(plan_snapshot({context, table}, snapshot))) {
-  std::ranges::stable_sort(data, {},
-                           [](const TaskPtr& task) { return task->entry.sequence_number; });
+      manifests(read_manifest_list(context, *table, snapshot)) {
+  std::vector<TableHealth::Bucket>& sizes = of_data_.file_sizes;
+  for (const int64_t megabytes : {1, 8, 32, 128, 512, 1024}) sizes.push_back({megabytes << 20});
+  sizes.push_back({INT64_MAX});
+  for (const TaskSource tasks = data(); const TaskPtr task = tasks();) {
+    const DataFile& file = task->entry.file;
+    std::ranges::upper_bound(sizes.begin(), sizes.end() - 1, file.size_bytes, {},
+                             &TableHealth::Bucket::below_bytes)
+        ->files += 1;
+    of_data_.data_files += 1;
+    of_data_.data_bytes += file.size_bytes;
+    of_data_.rows += std::max<int64_t>(0, file.record_count);
+    if (!task->deletes.empty()) with_deletes.push_back(task);
+  }
+  sort_oldest_first(with_deletes);
   for (const ManifestFile& manifest : manifests) {
     if (!manifest.has_deletes) continue;
     for (ManifestReader reader(context, *table, manifest); reader.next();) {
@@ -24,24 +35,21 @@ Inventory::Inventory(Context given_context, MetadataPtr given_table, const Snaps
   }
 }
 
-std::vector<TaskPtr> Inventory::matching(const Expression& where) const {
+TaskSource Inventory::data(const Expression& where) const {
   const Predicate filter = bind_filter(where, table->schema().fields);
-  if (filter.is_true()) return data;
-  std::unordered_set<std::string> paths;
-  for (const TaskSource tasks = plan_snapshot({context, table, filter}, snapshot);
-       const TaskPtr task = tasks();) {
-    paths.insert(task->entry.file.path);
-  }
-  std::vector<TaskPtr> found;
-  std::ranges::copy_if(data, std::back_inserter(found),
-                       [&](const TaskPtr& task) { return paths.contains(task->entry.file.path); });
-  return found;
+  return [tasks = plan_snapshot({context, table, filter}, snapshot)]() -> TaskPtr {
+    const TaskPtr task = tasks();
+    if (!task || task->residual.is_true()) return task;
+    auto whole = std::make_shared<FileTask>(*task);
+    whole->residual = {};
+    return whole;
+  };
 }
 
 std::vector<EntryPtr> Inventory::dangling_without(
     const std::unordered_set<std::string>& paths) const {
   std::unordered_set<const ManifestEntry*> applied;
-  for (const TaskPtr& task : data) {
+  for (const TaskPtr& task : with_deletes) {
     if (paths.contains(task->entry.file.path)) continue;
     for (const EntryPtr& entry : task->deletes) applied.insert(entry.get());
   }
@@ -56,21 +64,10 @@ std::vector<EntryPtr> Inventory::dangling_without(
 }
 
 TableHealth Inventory::health() const {
-  TableHealth health{.data_files = std::ssize(data),
-                     .delete_files = std::ssize(deletes),
-                     .manifests = std::ssize(manifests),
-                     .snapshots = std::ssize(table->snapshots)};
-  for (const int64_t megabytes : {1, 8, 32, 128, 512, 1024})
-    health.file_sizes.push_back({megabytes << 20});
-  health.file_sizes.push_back({INT64_MAX});
-  for (const TaskPtr& task : data) {
-    const DataFile& file = task->entry.file;
-    std::ranges::upper_bound(health.file_sizes.begin(), health.file_sizes.end() - 1,
-                             file.size_bytes, {}, &TableHealth::Bucket::below_bytes)
-        ->files += 1;
-    health.data_bytes += file.size_bytes;
-    health.rows += std::max<int64_t>(0, file.record_count);
-  }
+  TableHealth health = of_data_;
+  health.delete_files = std::ssize(deletes);
+  health.manifests = std::ssize(manifests);
+  health.snapshots = std::ssize(table->snapshots);
   const auto count = [&](const std::vector<EntryPtr>& entries, int sign) {
     for (const EntryPtr& entry : entries) {
       const bool by_position = entry->file.content == Content::kPositionDeletes;
@@ -82,6 +79,11 @@ TableHealth Inventory::health() const {
   count(dangling_without({}), -1);
   health.deleted_rows = std::clamp<int64_t>(health.deleted_rows, 0, health.rows);
   return health;
+}
+
+void sort_oldest_first(std::vector<TaskPtr>& tasks) {
+  std::ranges::stable_sort(tasks, {},
+                           [](const TaskPtr& task) { return task->entry.sequence_number; });
 }
 
 int64_t rows_known_deleted(const FileTask& task) {

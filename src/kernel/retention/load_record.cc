@@ -112,9 +112,9 @@ class Search {
   }
 
   MetadataPtr previous(const TableMetadata& version) {
-    constexpr int kMostVersions = 10'000;
+    constexpr int kMaxVersions = 10'000;
     context_.runtime->check_interrupt();
-    if (version.metadata_log.empty() || ++versions_read_ > kMostVersions) refuse();
+    if (version.metadata_log.empty() || ++versions_read_ > kMaxVersions) refuse();
     try {
       return read_metadata(*context_.io, version.metadata_log.back().file);
     } catch (const Error& error) {

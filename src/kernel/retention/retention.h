@@ -1,4 +1,7 @@
-// Which snapshots and refs are due to expire.
+// Which snapshots and refs are due to expire. Invariants of this folder:
+//  - A commit comes first, and only then the deletion of what it freed. Asserted in expiry.cc.
+//  - No snapshot that a remaining ref points to expires: apply_updates refuses that.
+//  - Every deletion goes through kernel/catalog/deletion_gate.h, which has the rules of ownership.
 #pragma once
 
 #include <set>

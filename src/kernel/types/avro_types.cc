@@ -145,12 +145,12 @@ Value decode_bytes(const avro::Node& node, std::string_view bytes) {
 
 class ValueDecoder {
  public:
-  ValueDecoder(avro::Decoder& decoder, size_t most_values)
-      : decoder_(decoder), most_values_(most_values) {}
+  ValueDecoder(avro::Decoder& decoder, size_t max_values)
+      : decoder_(decoder), max_values_(max_values) {}
 
   Value decode(const avro::Node& written) {
-    if (++values_ > most_values_) {
-      fail(kCorrupt, "an Avro value is past the limit of {} parts", most_values_);
+    if (++values_ > max_values_) {
+      fail(kCorrupt, "an Avro value is past the limit of {} parts", max_values_);
     }
     const avro::Node& node = written.resolve(decoder_);
     Value::List items;
@@ -184,7 +184,7 @@ class ValueDecoder {
 
  private:
   avro::Decoder& decoder_;
-  size_t most_values_;
+  size_t max_values_;
   size_t values_ = 0;
 };
 
@@ -234,8 +234,8 @@ std::optional<int> field_id_of(const avro::Node& record_field) {
   return parse_number<int>(found->second);
 }
 
-Value decode_avro(const avro::Node& node, avro::Decoder& decoder, size_t most_values) {
-  return ValueDecoder(decoder, most_values).decode(node);
+Value decode_avro(const avro::Node& node, avro::Decoder& decoder, size_t max_values) {
+  return ValueDecoder(decoder, max_values).decode(node);
 }
 
 }  // namespace nunatak

@@ -22,6 +22,6 @@ void encode_avro(std::string& out, const Type& type, const Value& value);
 std::optional<int> field_id_of(const avro::Node& record_field);
 // Decodes by the writer's schema alone: records and arrays become lists, and decimals Int128.
 Value decode_avro(const avro::Node& node, avro::Decoder& decoder,
-                  size_t most_values = kMaxAvroValues);
+                  size_t max_values = kMaxAvroValues);
 
 }  // namespace nunatak

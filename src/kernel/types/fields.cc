@@ -67,13 +67,14 @@ void validate_field(const FieldPath& path, int format_version) {
     fail(kInvalidArgument, "column {} {}", excerpt(dotted_name(path)), problem);
   };
   if (path.size() > kMaxNesting) refuse(str("nests past the limit of {} levels", kMaxNesting));
-  if (format_version < 3 && (is_nanoseconds(field.type) || (id >= kUnknown && id < kStruct))) {
+  if (format_version < 3 &&
+      (is_nanoseconds(field.type) || id == kUnknown || is_encoded(field.type))) {
     refuse(str("has type {}, which needs format-version 3", field.type.to_string()));
   }
   if (field.id >= reserved::kLowestId) refuse("would take an id that the format reserves");
   if (id == kUnknown && field.required) refuse("has type unknown, so it cannot be required");
   const bool has_default = !field.initial_default.is_null() || !field.write_default.is_null();
-  if (id >= kUnknown && id < kStruct && has_default) {
+  if ((id == kUnknown || is_encoded(field.type)) && has_default) {
     refuse(str("has type {}, so its default must be null", field.type.to_string()));
   }
   if (id == kStruct && field.type.fields.empty()) refuse("is a struct with no fields");
@@ -218,7 +219,7 @@ void validate_schema(const Schema& schema, int format_version) {
     const FieldPath path = find_path(schema.fields, id);
     if (path.empty()) fail(kInvalidArgument, "identifier field {} is not in the schema", id);
     const Type& type = path.back()->type;
-    if (type.id >= kUnknown || is_floating(type) || is_repeated(path) || !is_always_present(path)) {
+    if (!is_scalar(type) || is_floating(type) || is_repeated(path) || !is_always_present(path)) {
       fail(kInvalidArgument,
            "identifier field {} must be required, primitive, not floating-point, and not inside a "
            "list, map or optional struct",

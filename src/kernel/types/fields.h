@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "kernel/types/traits.h"
 #include "nunatak/schema.h"
 
 namespace nunatak {

@@ -16,10 +16,6 @@ namespace {
 using enum TypeId;
 using enum Fit;
 
-bool is_bytes(const Type& type) { return type.id >= kUuid && type.id <= kBinary; }
-bool is_integer(const Type& type) { return type.id == kInt || type.id == kLong; }
-bool is_moment(const Type& type) { return type.id == kDate || is_timestamp(type); }
-
 int whole_digits(const Type& type) {
   return type.id == kInt ? 10 : type.id == kLong ? 19 : type.precision - type.scale;
 }
@@ -111,13 +107,14 @@ std::optional<Value> fit_number_quickly(const Type& from, const Value& value, co
 
 Fit fit_of(const Type& from, const Type& to) {
   if (from == to || from.id == kUnknown) return kAlways;
-  if (from.id > kUnknown || to.id >= kUnknown) return kNever;
+  if (!is_scalar_or_unknown(from) || !is_scalar(to)) return kNever;
   if (to.id == kString) return from.id == kFixed || from.id == kBinary ? kByValue : kAlways;
   if (from.id == kString) return to.id == kBinary ? kAlways : kByValue;
   if (is_number(from) && is_number(to)) return fit_of_numbers(from, to);
   if (is_integer(from) && to.id == kBoolean) return kByValue;
   if (is_bytes(from) && is_bytes(to)) return to.id == kBinary ? kAlways : kByValue;
-  if (!is_moment(from) || !is_moment(to) || (is_zoned(from) && !is_zoned(to))) return kNever;
+  if (!is_date_or_timestamp(from) || !is_date_or_timestamp(to) || (is_zoned(from) && !is_zoned(to)))
+    return kNever;
   return is_timestamp(from) && is_timestamp(to) && is_nanoseconds(from) == is_nanoseconds(to)
              ? kAlways
              : kByValue;
@@ -127,7 +124,7 @@ void require_fit(const Type& from, const Type& to) {
   if (fit_of(from, to) != kNever) return;
   fail(kInvalidArgument, "a value of type {} does not fit the type {}{}", from.to_string(),
        to.to_string(),
-       is_zoned(from) && is_moment(to) ? ", which has no place for its time zone" : "");
+       is_zoned(from) && is_date_or_timestamp(to) ? ", which has no place for its time zone" : "");
 }
 
 Loss loss_in(const Moment& moment, const Type& to) {
@@ -144,7 +141,7 @@ Loss loss_in(std::string_view text, const Type& to) {
     const auto number = parse_number<double>(text);
     return number && text != "0" && text != "1" ? Loss::kRange : Loss::kNone;
   }
-  if (to.id != kTime && !is_moment(to)) return Loss::kNone;
+  if (to.id != kTime && !is_date_or_timestamp(to)) return Loss::kNone;
   const auto moment = to.id == kTime ? parse_time(text) : parse_timestamp(text);
   return moment ? loss_in(*moment, to) : Loss::kNone;
 }

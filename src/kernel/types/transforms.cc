@@ -100,8 +100,8 @@ bool PartitionSpec::is_unpartitioned() const {
 bool applies_to(const Transform& transform, const Type& source) {
   const TypeId id = source.id;
   switch (transform.kind) {
-    case Kind::kIdentity: return id <= kUnknown;
-    case Kind::kBucket: return id < kUnknown && id != kBoolean && !is_floating(source);
+    case Kind::kIdentity: return is_scalar_or_unknown(source);
+    case Kind::kBucket: return is_scalar(source) && id != kBoolean && !is_floating(source);
     case Kind::kTruncate:
       return id == kInt || id == kLong || id == kDecimal || id == kString || id == kBinary;
     case Kind::kHour: return is_timestamp(source);

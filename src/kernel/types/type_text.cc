@@ -129,7 +129,7 @@ Type parse_geospatial(Lexer& lexer, TypeId id) {
 
 Type parse_single(Lexer& lexer) {
   const TypeId id = parse_type_name(lexer);
-  if (id >= kStruct) return parse_nested(lexer, id);
+  if (Type(id).is_nested()) return parse_nested(lexer, id);
   if (is_geospatial(id) && lexer.accept("(")) return parse_geospatial(lexer, id);
   if (id == kDecimal) {
     if (!lexer.accept("(")) lexer.fail_expected("a precision and scale, as in decimal(9, 2)");

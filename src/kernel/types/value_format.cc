@@ -51,7 +51,8 @@ std::string format_temporal(const Type& type, int64_t ticks) {
 void write_primitive(JsonWriter& out, const Type& type, const Value& value, bool quote_decimals) {
   if (value.is_null()) {
     out.raw("null");
-  } else if (type.id <= kLong || (is_floating(type) && std::isfinite(value.real())) ||
+  } else if (type.id == kBoolean || is_integer(type) ||
+             (is_floating(type) && std::isfinite(value.real())) ||
              (type.id == kDecimal && !quote_decimals)) {
     out.raw(format_value(type, value));
   } else {
@@ -80,7 +81,8 @@ std::string format_value(const Type& type, const Value& value) {
     case kGeometry:
     case kGeography: return format_wkt(value.bytes());
     default:
-      return type.id < kString ? format_temporal(type, value.integer()) : to_hex(value.bytes());
+      return is_stored_as_number(type) ? format_temporal(type, value.integer())
+                                       : to_hex(value.bytes());
   }
 }
 

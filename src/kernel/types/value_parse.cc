@@ -28,14 +28,14 @@ std::optional<Value> parse_bytes(const Type& type, std::string_view text) {
 
 std::optional<Value> parse_encoded(const Type& type, std::string_view text) {
   try {
-    return type.id == kVariant ? parse_variant(text) : Value(parse_shape(type, text));
+    return type.id == kVariant ? parse_variant(text) : Value(parse_geometry(type, text));
   } catch (const Error&) {
     return std::nullopt;
   }
 }
 
 std::optional<Rounded> parse_rounded(const Type& type, std::string_view text) {
-  if (type.id <= kDecimal) return parse_scaled(text, type.scale);
+  if (is_boolean_or_number(type)) return parse_scaled(text, type.scale);
   const auto moment = type.id == kTime ? parse_time(text) : parse_timestamp(text);
   // Dropping an offset would shift the time that the writer saw on the clock.
   if (!moment || (moment->has_offset && !is_zoned(type))) return std::nullopt;
@@ -123,9 +123,9 @@ std::optional<Int128> parse_count(const Type& type, std::string_view text) {
 
 std::optional<Value> parse_value(const Type& type, std::string_view text) {
   if (type.id == kUnknown || type.is_nested()) return std::nullopt;
-  if (type.id > kUnknown) return parse_encoded(type, text);
+  if (!is_scalar_or_unknown(type)) return parse_encoded(type, text);
   if (type.id == kString) return is_utf8(text) ? std::optional(std::string(text)) : std::nullopt;
-  if (type.id > kString) return parse_bytes(type, text);
+  if (is_bytes(type)) return parse_bytes(type, text);
   if (type.id == kBoolean) return parse_boolean(text);
   if (is_floating(type)) return parse_real(type, text);
   const auto count = parse_count(type, text);

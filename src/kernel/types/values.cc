@@ -107,8 +107,8 @@ std::string encode_bound(const Type& type, const Value& value) {
 Value decode_bound(const Type& type, std::string_view bytes) {
   const size_t size = bytes.size();
   if (is_geospatial(type)) return decode_point(bytes);
-  if (type.id >= kUnknown) return {};
-  if (type.id >= kString) return std::string(bytes);
+  if (!is_scalar(type)) return {};
+  if (!is_stored_as_number(type)) return std::string(bytes);
   if (type.id == kBoolean) return size == 1 ? Value(bytes[0] != 0) : Value();
   if (type.id == kDecimal) return size >= 1 && size <= 16 ? Value(from_big_endian(bytes)) : Value();
   if (size == 8) {

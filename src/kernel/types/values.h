@@ -4,25 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include "nunatak/schema.h"
+#include "kernel/types/traits.h"
 
 namespace nunatak {
 
-inline bool is_number(const Type& type) {
-  return type.id >= TypeId::kInt && type.id <= TypeId::kDecimal;
-}
-inline bool is_floating(const Type& type) {
-  return type.id == TypeId::kFloat || type.id == TypeId::kDouble;
-}
-inline bool is_timestamp(const Type& type) {
-  return type.id >= TypeId::kTimestamp && type.id <= TypeId::kTimestampTzNs;
-}
-inline bool is_nanoseconds(const Type& type) {
-  return type.id == TypeId::kTimestampNs || type.id == TypeId::kTimestampTzNs;
-}
-inline bool is_zoned(const Type& type) {
-  return type.id == TypeId::kTimestampTz || type.id == TypeId::kTimestampTzNs;
-}
 inline int64_t ticks_per_second(const Type& type) {
   return is_nanoseconds(type) ? 1'000'000'000 : 1'000'000;
 }

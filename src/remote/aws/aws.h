@@ -15,6 +15,7 @@ std::string aws_region(const Properties& settings, const std::string& key_prefix
 // Those and the region are looked for at first use.
 std::shared_ptr<Transport> make_sigv4_transport(std::shared_ptr<Transport> base,
                                                 const Properties& settings, std::string key_prefix,
-                                                std::string service);
+                                                std::string service,
+                                                std::shared_ptr<Runtime> runtime);
 
 }  // namespace nunatak

@@ -5,8 +5,8 @@
 
 #include "kernel/base/error.h"
 #include "kernel/base/text.h"
-#include "kernel/io/file_io.h"
 #include "kernel/metadata/properties.h"
+#include "nunatak/file_io.h"
 #include "remote/aws/sts.h"
 #include "remote/credentials/settings.h"
 

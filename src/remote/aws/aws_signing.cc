@@ -46,11 +46,12 @@ std::string with_single(char repeated, std::string_view text) {
 class SigningTransport : public Transport {
  public:
   SigningTransport(std::shared_ptr<Transport> base, Properties settings, std::string prefix,
-                   std::string service)
+                   std::string service, std::shared_ptr<Runtime> runtime)
       : base_(std::move(base)),
         settings_(std::move(settings)),
         prefix_(std::move(prefix)),
-        service_(std::move(service)) {}
+        service_(std::move(service)),
+        runtime_(std::move(runtime)) {}
 
   HttpResponse send(const HttpRequest& request) override {
     HttpRequest signed_request = request;
@@ -77,7 +78,7 @@ class SigningTransport : public Transport {
   Properties settings_;
   std::string prefix_;
   std::string service_;
-  std::shared_ptr<Runtime> runtime_ = std::make_shared<Runtime>();
+  std::shared_ptr<Runtime> runtime_;
   std::mutex mutex_;
   std::string region_;
   std::optional<AwsIdentity> identity_;
@@ -163,10 +164,11 @@ void sign_v4(HttpRequest& request, const AwsKeys& keys, const std::string& regio
 
 std::shared_ptr<Transport> make_sigv4_transport(std::shared_ptr<Transport> base,
                                                 const Properties& settings, std::string key_prefix,
-                                                std::string service) {
+                                                std::string service,
+                                                std::shared_ptr<Runtime> runtime) {
   check_aws_settings(settings, key_prefix);
   return std::make_shared<SigningTransport>(std::move(base), settings, std::move(key_prefix),
-                                            std::move(service));
+                                            std::move(service), std::move(runtime));
 }
 
 }  // namespace nunatak

@@ -19,7 +19,7 @@ class AwsKms : public KeyManager {
       : runtime_(std::move(runtime)),
         transport_(make_sigv4_transport(
             make_http_transport({.ca_file = text_property(settings, "ssl.cabundle")}, runtime_),
-            settings, "kms", "kms")),
+            settings, "kms", "kms", runtime_)),
         endpoint_(aws_endpoint(settings, "kms")),
         algorithm_(text_property(settings, "kms.encryption-algorithm-spec", "SYMMETRIC_DEFAULT")) {}
 

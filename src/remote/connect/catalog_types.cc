@@ -8,7 +8,6 @@
 #include "kernel/io/path.h"
 #include "kernel/metadata/properties.h"
 #include "remote/aws/aws.h"
-#include "remote/aws/aws_json.h"
 #include "remote/catalogs/glue/glue_store.h"
 #include "remote/catalogs/hive/hive_store.h"
 #include "remote/catalogs/rest/rest_catalog.h"
@@ -38,7 +37,7 @@ Backend make_sql(const std::string& name, Properties& settings, Context& context
     if (scheme_of(warehouse) != "file") {
       fail(kInvalidArgument,
            "a warehouse in '{}:' storage needs the setting 'uri' to say where its catalog is, such "
-           "as --catalog-uri sqlite:///catalog.db",
+           "as sqlite:///catalog.db",
            scheme_of(warehouse));
     }
     settings["uri"] = sqlite_uri(local_path(warehouse) + "/catalog.db");
@@ -57,16 +56,8 @@ Backend make_hive(const std::string&, Properties& settings, Context& context) {
 }
 
 Backend make_glue(const std::string&, Properties& settings, Context& context) {
-  if (given_aws_endpoint(settings, "glue").empty() && settings.contains("uri"))
-    fail(kInvalidArgument, "a Glue catalog has no 'uri'; set 'glue.endpoint' or 'glue.region'");
-  HttpOptions http;
-  http.stall_timeout_ms = size_property(settings, "timeout-ms", http.stall_timeout_ms);
-  http.ca_file = text_property(settings, "ssl.cabundle");
-  GlueClient client(
-      make_sigv4_transport(make_http_transport(http, context.runtime), settings, "glue", "glue"),
-      aws_endpoint(settings, "glue"), settings, context.runtime);
-  return make_pointer_catalog(make_glue_store(std::move(client), settings), context.io,
-                              context.runtime, settle_warehouse(settings));
+  const auto store = make_glue_store(settings, context.runtime);
+  return make_pointer_catalog(store, context.io, context.runtime, settle_warehouse(settings));
 }
 
 Backend make_rest(const std::string&, Properties& settings, Context& context) {
@@ -75,10 +66,10 @@ Backend make_rest(const std::string&, Properties& settings, Context& context) {
                         std::function<Properties()> refresh) {
                       storage->grant(prefix, granted, std::move(refresh));
                     },
-                    [settings](std::shared_ptr<Transport> transport) {
+                    [settings, runtime = context.runtime](std::shared_ptr<Transport> transport) {
                       return make_sigv4_transport(
                           std::move(transport), settings, "rest",
-                          text_property(settings, "rest.signing-name", "execute-api"));
+                          text_property(settings, "rest.signing-name", "execute-api"), runtime);
                     }};
   return make_rest_catalog(settings, std::move(hooks), context.runtime);
 }

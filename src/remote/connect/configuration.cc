@@ -17,10 +17,10 @@
 namespace nunatak {
 namespace {
 
-constexpr size_t kMostFileBytes = 1 << 20;
+constexpr size_t kMaxFileBytes = 1 << 20;
 // Aliases can make a small file endless.
-constexpr int kMostNesting = 8;
-constexpr int kMostValues = 10'000;
+constexpr int kMaxNesting = 8;
+constexpr int kMaxValues = 10'000;
 
 std::string with_dashes(std::string text) {
   std::ranges::replace(text, '_', '-');
@@ -43,8 +43,8 @@ std::string read_text(const std::string& path) {
   for (std::array<char, 4096> block{}; file;) {
     file.read(block.data(), block.size());
     text.append(block.data(), file.gcount());
-    if (text.size() > kMostFileBytes)
-      fail(kInvalidArgument, "{} is past the limit of {} bytes", path, kMostFileBytes);
+    if (text.size() > kMaxFileBytes)
+      fail(kInvalidArgument, "{} is past the limit of {} bytes", path, kMaxFileBytes);
   }
   if (!file.is_open() || file.bad()) fail_with_errno("read", path);
   return text;
@@ -81,8 +81,7 @@ class FileReader {
   }
 
   void flatten(const YAML::Node& node, const std::string& prefix, Properties& out, int depth) {
-    if (depth > kMostNesting)
-      refuse(node.Mark(), str("it nests past the limit of {}", kMostNesting));
+    if (depth > kMaxNesting) refuse(node.Mark(), str("it nests past the limit of {}", kMaxNesting));
     for_each(node, "a catalog", [&](const std::string& key, const YAML::Node& value) {
       if (value.IsMap()) flatten(value, prefix + key + ".", out, depth + 1);
       if (value.IsScalar()) out[prefix + key] = value.Scalar();
@@ -111,9 +110,9 @@ class FileReader {
 
   void count(const YAML::Node& value) {
     bytes_ += value.IsScalar() ? value.Scalar().size() : 0;
-    if (++values_ > kMostValues || bytes_ > kMostFileBytes) {
-      refuse(value.Mark(), str("it is past the limit of {} values, or {} bytes of them",
-                               kMostValues, kMostFileBytes));
+    if (++values_ > kMaxValues || bytes_ > kMaxFileBytes) {
+      refuse(value.Mark(), str("it is past the limit of {} values, or {} bytes of them", kMaxValues,
+                               kMaxFileBytes));
     }
   }
 

@@ -6,14 +6,14 @@
 #include "kernel/base/error.h"
 #include "kernel/base/text.h"
 #include "kernel/crypto/aes.h"
-#include "kernel/io/file_io.h"
+#include "nunatak/file_io.h"
 #include "remote/connect/key_managers.h"
 #include "remote/http/url.h"
 
 namespace nunatak {
 namespace {
 
-constexpr size_t kMostKeyFileBytes = 1 << 20;
+constexpr size_t kMaxKeyFileBytes = 1 << 20;
 
 class KeyFile : public KeyManager {
  public:
@@ -39,7 +39,7 @@ class KeyFile : public KeyManager {
     std::vector<std::string> versions;
     int number = 0;
     for (const std::string& raw :
-         split(make_local_io()->read_file(path_, kMostKeyFileBytes), '\n')) {
+         split(make_local_io()->read_file(path_, kMaxKeyFileBytes), '\n')) {
       ++number;
       const std::string_view line = trim(raw);
       if (line.empty() || line.starts_with('#')) continue;

@@ -9,7 +9,7 @@ namespace nunatak {
 namespace {
 
 constexpr int64_t kMarginMs = 5 * 60'000;
-constexpr int64_t kLeastPauseMs = 500;
+constexpr int64_t kMinPauseMs = 500;
 
 int64_t expiry_of(const Properties& settings) {
   int64_t soonest = INT64_MAX;
@@ -23,7 +23,7 @@ int64_t expiry_of(const Properties& settings) {
 // Short leases are renewed halfway.
 int64_t time_to_renew(int64_t now_ms, int64_t expires_ms) {
   return now_ms +
-         std::max({kLeastPauseMs, (expires_ms - now_ms) / 2, expires_ms - now_ms - kMarginMs});
+         std::max({kMinPauseMs, (expires_ms - now_ms) / 2, expires_ms - now_ms - kMarginMs});
 }
 
 Properties fetch(const Lease::Renew& renew) {

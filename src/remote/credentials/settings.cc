@@ -61,11 +61,11 @@ Tuning::Tuning(const Properties& settings, std::string_view prefix) {
   http.connect_timeout_ms = int64_t(1000 * number("connect-timeout", 10, 0.01, kDaySeconds));
   http.stall_timeout_ms = int64_t(1000 * number("request-timeout", 30, 0.01, kDaySeconds));
   http.proxy = text_property(settings, str("{}.proxy-uri", prefix));
-  retry.most_attempts = 1 + int(number("retry.num-retries", 7, 0, 1000));
+  retry.max_attempts = 1 + int(number("retry.num-retries", 7, 0, 1000));
   retry.first_wait_ms = int64_t(number("retry.min-wait-ms", 100, 1, 1000 * kDaySeconds));
   retry.longest_wait_ms = int64_t(number("retry.max-wait-ms", 10'000, 1, 1000 * kDaySeconds));
   retry.total_ms = std::max(retry.total_ms,
-                            retry.most_attempts * (http.stall_timeout_ms + retry.longest_wait_ms));
+                            retry.max_attempts * (http.stall_timeout_ms + retry.longest_wait_ms));
   requests_at_once = int(number("max-concurrency", 32, 1, 1024));
   // GCS takes only multiples of this.
   constexpr int64_t kStep = 256 << 10;

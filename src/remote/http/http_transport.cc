@@ -17,7 +17,7 @@ namespace nunatak {
 namespace {
 
 constexpr int kPollMs = 50;
-constexpr size_t kMostIdleSessions = 64;
+constexpr size_t kMaxIdleSessions = 64;
 
 // The multi handle keeps the open connections, and lets us look up from a transfer.
 struct Session {
@@ -74,6 +74,7 @@ class Exchange {
       if (Clock::now() - last_moved > std::chrono::milliseconds(options_.stall_timeout_ms)) {
         give_up(str("no answer came for {} ms", options_.stall_timeout_ms));
       }
+      const Waiting waiting;
       curl_multi_poll(multi_, nullptr, 0, kPollMs, nullptr);
     }
   }
@@ -146,7 +147,7 @@ class Exchange {
 
   static size_t on_body(char* bytes, size_t, size_t count, void* exchange) noexcept {
     auto& self = *static_cast<Exchange*>(exchange);
-    if (self.response_.body.size() + count > self.options_.most_response_bytes) return 0;
+    if (self.response_.body.size() + count > self.options_.max_response_bytes) return 0;
     try {
       self.response_.body.append(bytes, count);
       return count;
@@ -191,7 +192,7 @@ class Exchange {
   void check(CURLcode code) const {
     if (code == CURLE_OK) return;
     if (code == CURLE_WRITE_ERROR) {
-      give_up(str("the answer is past the limit of {} bytes", options_.most_response_bytes));
+      give_up(str("the answer is past the limit of {} bytes", options_.max_response_bytes));
     }
     if (code == CURLE_ABORTED_BY_CALLBACK) give_up("the connection closed before the answer");
     if (sendings_ == 0 && code == CURLE_PEER_FAILED_VERIFICATION) {
@@ -241,7 +242,7 @@ class HttpTransport : public Transport {
     std::unique_ptr<Session> session = borrow();
     HttpResponse response = Exchange(*session, request, options_).run(*runtime_);
     const std::scoped_lock lock(mutex_);
-    if (idle_.size() < kMostIdleSessions) idle_.push_back(std::move(session));
+    if (idle_.size() < kMaxIdleSessions) idle_.push_back(std::move(session));
     return response;
   }
 

@@ -28,7 +28,7 @@ bool Retries::wait(const HttpResponse& answer) {
   const int64_t window_ms = std::min(left_.first_wait_ms, left_.longest_wait_ms);
   const auto jitter_ms = static_cast<int64_t>(runtime_.random() % uint64_t(window_ms / 2 + 1));
   const int64_t wait_ms = std::max(window_ms / 2, wait_asked_ms(answer, now_ms)) + jitter_ms;
-  if (--left_.most_attempts <= 0 || now_ms - started_ms_ + wait_ms > left_.total_ms) return false;
+  if (--left_.max_attempts <= 0 || now_ms - started_ms_ + wait_ms > left_.total_ms) return false;
   left_.first_wait_ms = 2 * window_ms;
   runtime_.sleep_ms(wait_ms);
   return true;

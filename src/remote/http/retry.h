@@ -7,7 +7,7 @@
 namespace nunatak {
 
 struct RetryPolicy {
-  int most_attempts = 8;
+  int max_attempts = 8;
   int64_t first_wait_ms = 100;  // It doubles with each attempt.
   int64_t longest_wait_ms = 10'000;
   int64_t total_ms = 180'000;  // After which no attempt starts.

@@ -22,6 +22,9 @@ struct HttpResponse {
   int status = 0;
   Properties headers;
   std::string body;
+  // For the server: a large part that goes into `body` at `shared_at`, and that answers share.
+  std::shared_ptr<const std::string> shared;
+  size_t shared_at = 0;
 };
 
 // Any thread may send at any time.
@@ -37,7 +40,7 @@ class Transport {
 struct HttpOptions {
   int64_t connect_timeout_ms = 10'000;
   int64_t stall_timeout_ms = 60'000;  // For which no byte moves.
-  size_t most_response_bytes = size_t{512} << 20;
+  size_t max_response_bytes = size_t{512} << 20;
   std::string ca_file;  // The system's authorities if empty.
   std::string client_certificate_file;
   std::string client_key_file;

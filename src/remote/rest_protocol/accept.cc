@@ -14,7 +14,7 @@ using enum Requirement::Kind;
 
 constexpr int kUsualFormatVersion = 2;
 // Times never step back, so one far ahead would stay with the table.
-constexpr int64_t kMostClockSkewMs = 3'600'000;
+constexpr int64_t kMaxClockSkewMs = 3'600'000;
 
 // By kind. Clients, and Java's compatibility kit, look for these words.
 constexpr std::string_view kFailures[] = {
@@ -62,7 +62,7 @@ void check_refs_survive(const TableMetadata& base, const Updates& updates) {
 }
 
 void check_snapshot(const TableMetadata& next, const Snapshot& snapshot, int64_t latest_ms) {
-  if (snapshot.timestamp_ms - kMostClockSkewMs > latest_ms) {
+  if (snapshot.timestamp_ms - kMaxClockSkewMs > latest_ms) {
     fail(kInvalidArgument, "snapshot {} is dated more than an hour ahead", snapshot.id);
   }
   if (next.format_version == 1 && snapshot.sequence_number != 0) {

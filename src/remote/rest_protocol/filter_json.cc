@@ -64,7 +64,7 @@ std::optional<Literal> read_literal(const Json& given, const Type& type) {
   }
   // Java sends dates and times as counts, and those of nanosecond columns in either unit.
   if (is_nanoseconds(type)) return std::nullopt;
-  if (type.id >= TypeId::kDate && type.id < TypeId::kString) {
+  if (is_temporal(type)) {
     const auto [least, greatest] = range_of(type);
     if (json.int64() < least || json.int64() > greatest) return std::nullopt;
     return Literal(type, json.int64());

@@ -10,11 +10,11 @@ namespace {
 
 // The rules of parse_name, so that every name can be typed.
 std::string checked(std::string name) {
-  constexpr size_t kMostBytes = 255;
-  if (name.empty() || name.size() > kMostBytes || printable(name) != name) {
+  constexpr size_t kMaxBytes = 255;
+  if (name.empty() || name.size() > kMaxBytes || printable(name) != name) {
     fail(kInvalidArgument,
          "{} is not a valid name: it must be 1 to {} bytes of UTF-8, without control characters",
-         excerpt(name), kMostBytes);
+         excerpt(name), kMaxBytes);
   }
   return name;
 }

@@ -57,12 +57,12 @@ std::string read_uuid(const Json& json) {
 }
 
 std::string read_location(const Json& json) {
-  constexpr size_t kMostBytes = 4096;
+  constexpr size_t kMaxBytes = 4096;
   const std::string& location = json.string();
-  if (location.find_first_not_of('/') == location.npos || location.size() > kMostBytes ||
+  if (location.find_first_not_of('/') == location.npos || location.size() > kMaxBytes ||
       printable(location) != location) {
     fail(kInvalidArgument, "{} must be a path of at most {} bytes, without control characters",
-         excerpt(json.key()), kMostBytes);
+         excerpt(json.key()), kMaxBytes);
   }
   return location;
 }

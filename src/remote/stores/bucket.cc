@@ -48,7 +48,7 @@ Piece place_of(const HttpResponse& answer, ByteRange asked) {
 Link::Link(const Tuning& tuning, std::shared_ptr<Runtime> machine)
     : runtime(std::move(machine)),
       transport(make_http_transport(tuning.http, runtime)),
-      steady_runtime(std::make_shared<Runtime>()),
+      steady_runtime(runtime->without_interrupts()),
       steady_transport(make_http_transport(tuning.http, steady_runtime)) {}
 
 HttpResponse Bucket::send(Call& call) {
@@ -60,7 +60,7 @@ HttpResponse Bucket::send(Call& call) {
     if (call.cleans_up && link.runtime->interrupted && link.runtime->interrupted()) return false;
     return retries.wait(answer);
   };
-  constexpr int kMostCorrections = 2;
+  constexpr int kMaxCorrections = 2;
   for (int corrections = 0;;) {
     Lease::Settings settings;
     at_place("cannot " + call.deed, [&] {
@@ -91,8 +91,8 @@ HttpResponse Bucket::send(Call& call) {
     }
     const bool is_denied = blames_credentials(answer.status, refusal.code);
     const auto renew = [&] { return setup_.lease->renew_refused(settings); };
-    if (corrections < kMostCorrections && (learn_from(call.request, answer) ||
-                                           (is_denied && at_place("cannot " + call.deed, renew)))) {
+    if (corrections < kMaxCorrections && (learn_from(call.request, answer) ||
+                                          (is_denied && at_place("cannot " + call.deed, renew)))) {
       ++corrections;
       continue;
     }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "kernel/io/file_io.h"
+#include "nunatak/file_io.h"
 #include "remote/credentials/lease.h"
 #include "remote/credentials/settings.h"
 

@@ -1,7 +1,7 @@
 // Objects as files.
 #pragma once
 
-#include <atomic>
+#include <mutex>
 
 #include "remote/stores/bucket.h"
 
@@ -10,19 +10,23 @@ namespace nunatak {
 // The memory that all of one Storage's files share, for what is fetched early or waits to be sent.
 class Allowance : public std::enable_shared_from_this<Allowance> {
  public:
-  explicit Allowance(int64_t bytes) : left_(bytes) {}
+  explicit Allowance(std::shared_ptr<MemoryLedger> ledger)
+      : taken_(std::move(ledger), Share::kQuarter) {}
 
   // The bytes come back when the result is dropped. Null if there is no room: it never waits.
   std::shared_ptr<void> take(int64_t bytes) {
-    if (left_.fetch_sub(bytes) < bytes) {
-      left_ += bytes;
-      return nullptr;
-    }
-    return {this, [self = shared_from_this(), bytes](void*) { self->left_ += bytes; }};
+    if (!change_by(bytes)) return nullptr;
+    return {this, [self = shared_from_this(), bytes](void*) { self->change_by(-bytes); }};
   }
 
  private:
-  std::atomic<int64_t> left_;
+  bool change_by(int64_t bytes) {
+    const std::lock_guard lock(mutex_);
+    return taken_.try_resize(taken_.bytes() + bytes);
+  }
+
+  std::mutex mutex_;
+  Reservation taken_;
 };
 
 // Makes one request, for the bytes that are likely to be read first. Its answer also gives the

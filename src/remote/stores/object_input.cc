@@ -10,7 +10,7 @@ namespace {
 
 // One connection brings a few megabytes in the time that a request takes to begin.
 constexpr int64_t kSmallFileBytes = 1 << 20;
-constexpr int64_t kLeastReadBytes = 256 << 10;
+constexpr int64_t kMinReadBytes = 256 << 10;
 constexpr int64_t kWidestGapBytes = 512 << 10;
 constexpr int64_t kPieceBytes = 8 << 20;
 constexpr int kPiecesAtOnce = 8;
@@ -59,7 +59,7 @@ class ObjectInput : public InputFile {
     ByteRange range{0, kSmallFileBytes};
     std::shared_ptr<void> share;
     if (is_read_in_parts(object_.key)) {
-      if (expected > kSmallFileBytes) range = {expected - kLeastReadBytes, kLeastReadBytes};
+      if (expected > kSmallFileBytes) range = {expected - kMinReadBytes, kMinReadBytes};
     } else {
       if (expected > kSmallFileBytes) share = allowance_->take(std::min(expected, kPieceBytes));
       if (share || !expected_size) range.length = kPieceBytes;
@@ -143,10 +143,10 @@ class ObjectInput : public InputFile {
     std::unique_lock lock(mutex_);
     const bool goes_on =
         range.offset >= read_until_ && range.offset <= read_until_ + kWidestGapBytes;
-    window_ = goes_on ? std::min(4 * window_, kPieceBytes) : kLeastReadBytes;
+    window_ = goes_on ? std::min(4 * window_, kPieceBytes) : kMinReadBytes;
     const int64_t window = std::min(window_, limit - range.offset);
     auto share = allowance_->take(window);
-    range.length = std::max(range.length, share ? window : std::min(window, kLeastReadBytes));
+    range.length = std::max(range.length, share ? window : std::min(window, kMinReadBytes));
     read_until_ = range.offset + range.length;
     lock.unlock();
     PiecePtr piece = fetch(range, std::move(share));
@@ -183,7 +183,7 @@ class ObjectInput : public InputFile {
   mutable std::vector<std::weak_ptr<const HeldPiece>> pieces_;
   mutable std::deque<PiecePtr> recent_;
   mutable int64_t read_until_ = 0;
-  mutable int64_t window_ = kLeastReadBytes;
+  mutable int64_t window_ = kMinReadBytes;
 };
 
 }  // namespace

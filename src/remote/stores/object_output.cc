@@ -56,7 +56,7 @@ class ObjectOutput : public OutputFile {
         write_id_(bucket_->setup().link.runtime->random_uuid()) {}
 
   ~ObjectOutput() override {
-    sending_.clear();  // It waits for them.
+    senders_.reset();
     if (is_closed_) return;
     quietly([&] {
       if (upload_) upload_->abort();
@@ -126,15 +126,19 @@ class ObjectOutput : public OutputFile {
     if (!upload_) fail_as_taken();
     wait_until_sending(upload_->takes_parts_at_once() ? kPartsAtOnce - 1 : 0);
     const bool may_go_on = part_.has_share();
-    sending_.push_back(std::async(
-        std::launch::async, [this, index = parts_++, waiting = std::exchange(part_, {})]() mutable {
+    const auto send = std::make_shared<std::packaged_task<void()>>(
+        [this, index = parts_++, waiting = std::exchange(part_, {})]() mutable {
           Part part = std::move(waiting);
           upload_->send_part(index, part.take());
-        }));
+        });
+    sending_.push_back(send->get_future());
+    if (!senders_) senders_.emplace(bucket_->setup().link.runtime->pool);
+    senders_->start([send] { (*send)(); });
     if (!may_go_on) wait_until_sending(0);
   }
 
   void wait_until_sending(size_t most) {
+    const Waiting waiting;
     for (; sending_.size() > most; sending_.pop_front()) sending_.front().get();
   }
 
@@ -158,6 +162,7 @@ class ObjectOutput : public OutputFile {
   size_t parts_ = 0;
   std::unique_ptr<Upload> upload_;
   std::deque<std::future<void>> sending_;
+  std::optional<TaskGroup> senders_;
   std::exception_ptr failure_;
   bool may_exist_ = false;
   bool is_closed_ = false;

@@ -11,7 +11,7 @@ namespace {
 
 struct Store {
   std::string_view prefix;  // Of its settings.
-  std::array<std::string_view, 4> schemes;
+  std::string_view scheme;  // The usual one.
   void (*check)(const Properties&);
   std::shared_ptr<Bucket> (*open)(BucketSetup, const Properties&);
 
@@ -22,14 +22,14 @@ struct Store {
 };
 
 constexpr Store kStores[] = {
-    {"s3", {"s3", "s3a", "s3n"}, check_s3_settings, open_s3},
-    {"gcs", {"gs", "gcs"}, check_gcs_settings, open_gcs},
-    {"adls", {"abfs", "abfss", "wasb", "wasbs"}, check_azure_settings, open_azure},
+    {"s3", "s3", check_s3_settings, open_s3},
+    {"gcs", "gs", check_gcs_settings, open_gcs},
+    {"adls", "abfss", check_azure_settings, open_azure},
 };
 
 const Store* find_store(std::string_view scheme) {
   for (const Store& store : kStores) {
-    if (!scheme.empty() && std::ranges::count(store.schemes, to_lower(scheme)) > 0) return &store;
+    if (store.scheme == usual_scheme(scheme)) return &store;
   }
   return nullptr;
 }
@@ -45,8 +45,7 @@ const Store& store_of(std::string_view location) {
 // With one spelling of each store's scheme, and no slash at the end.
 std::string comparable(std::string_view location) {
   const size_t colon = std::min(location.find(':'), location.size());
-  const Store* store = find_store(location.substr(0, colon));
-  std::string text = std::string(store != nullptr ? store->schemes[0] : location.substr(0, colon));
+  std::string text = usual_scheme(location.substr(0, colon));
   text += colon == location.size() ? ":" : location.substr(colon);
   while (text.ends_with('/')) text.pop_back();
   return text == ":" ? "" : text;

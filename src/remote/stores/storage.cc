@@ -48,9 +48,9 @@ class Removal {
 
   // Once retries have run out several times, the store is down, and the rest fail without waiting.
   void remove_one(const Object& object) {
-    constexpr int kMostOutages = 3;
+    constexpr int kMaxOutages = 3;
     std::unique_lock lock(mutex_);
-    if (outages_ >= kMostOutages) {
+    if (outages_ >= kMaxOutages) {
       failures_.push_back(str("cannot remove {}: the store keeps failing", object.location));
       return;
     }
@@ -75,7 +75,7 @@ class Removal {
 class RoutedStorage : public Storage {
  public:
   RoutedStorage(const Properties& settings, std::shared_ptr<Runtime> runtime)
-      : allowance_(std::make_shared<Allowance>(runtime->memory_bytes / 4)),
+      : allowance_(std::make_shared<Allowance>(runtime->memory)),
         routes_(settings, std::move(runtime)) {}
 
   void grant(const std::string& prefix, Properties settings,

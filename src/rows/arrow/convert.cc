@@ -33,7 +33,7 @@ bool casts_exactly(Id::type from, const Type& to) {
     case kTime: return from == Id::TIME32 || from == Id::TIME64;
     default:
       if (is_timestamp(to)) return from == Id::TIMESTAMP;
-      if (to.id < kString || to.id > kBinary || (to.id == kUuid && is_text(from))) return false;
+      if (!is_string_or_bytes(to) || (to.id == kUuid && is_text(from))) return false;
       return arrow::is_base_binary_like(from) || arrow::is_binary_view_like(from) ||
              from == Id::FIXED_SIZE_BINARY;
   }
@@ -115,7 +115,7 @@ ArrayPtr convert(const ArrayPtr& array, const Type& type, bool incoming, ErrorCo
     // Arrow refuses a large integer for a float, even one that it holds exactly.
     if (!is_floating(type)) return cast_exactly(array, type, code);
   }
-  const bool is_temporal = type.id >= kDate && type.id < kString;
+  const bool is_temporal = nunatak::is_temporal(type);
   if (!incoming && is_temporal && from == (type.id == kDate ? Id::INT32 : Id::INT64)) {
     return unwrap(array->View(target));
   }

@@ -21,7 +21,7 @@ ArrayPtr encode_each(const ArrayPtr& array, const Type& type) {
   const Batch given = arrow::RecordBatch::Make(schema, array->length(), {array});
   const ArrayPtr source = Projection::by_name(*schema, fields).apply(given)->column(0);
   const auto encode = [&](const Value& value) -> Value {
-    if (type.id != kVariant) return parse_shape(type, value.bytes());
+    if (type.id != kVariant) return parse_geometry(type, value.bytes());
     if (fields[0].type.id == kString) return parse_variant(value.bytes());
     VariantBuilder variant;
     variant.add(fields[0].type, value);

@@ -6,8 +6,6 @@
 
 namespace nunatak {
 
-inline bool is_encoded(const Type& type) { return type.id > TypeId::kUnknown && !type.is_nested(); }
-
 // As convert. Incoming values are checked, and may be text: JSON, WKT, or WKB in hexadecimal. Any
 // other incoming column can become a variant too. Stored values are not looked into.
 ArrayPtr convert_encoded(const ArrayPtr& array, const Type& type, bool incoming, ErrorCode code);

@@ -39,7 +39,7 @@ DeleteCache::DeleteCache(Context context, MetadataPtr table, Fields schema)
     : context_(std::move(context)),
       table_(std::move(table)),
       schema_(std::move(schema)),
-      keys_(context_.memory_share(4)) {}
+      keys_(*context_.runtime) {}
 
 DeleteCache::SharedFile& DeleteCache::load_once(const std::string& name,
                                                 const std::function<void(SharedFile&)>& read,
@@ -57,14 +57,14 @@ DeleteCache::SharedFile& DeleteCache::load_once(const std::string& name,
 
 // One file holds the vectors of many data files, and opening it may cost a request.
 std::shared_ptr<InputFile> DeleteCache::open_puffin(const DataFile& vector) {
-  constexpr size_t kMostOpen = 16;
+  constexpr size_t kMaxOpen = 16;
   std::unique_lock all(mutex_);
   const auto found = std::ranges::find(recent_puffins_, vector.path, &OpenPuffin::path);
   const std::shared_ptr<OpenPuffin> puffin =
       found != recent_puffins_.end()
           ? *found
           : recent_puffins_.emplace_back(std::make_shared<OpenPuffin>(vector.path));
-  if (recent_puffins_.size() > kMostOpen) recent_puffins_.pop_front();
+  if (recent_puffins_.size() > kMaxOpen) recent_puffins_.pop_front();
   all.unlock();
   const std::lock_guard one(puffin->mutex);
   if (!puffin->file) puffin->file = open_puffin_file(context_, vector);

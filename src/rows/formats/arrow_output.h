@@ -3,7 +3,7 @@
 
 #include <arrow/io/interfaces.h>
 
-#include "kernel/io/file_io.h"
+#include "nunatak/file_io.h"
 
 namespace nunatak {
 

@@ -8,8 +8,8 @@
 #include "kernel/base/runtime.h"
 #include "kernel/crypto/file_key.h"
 #include "kernel/expr/predicate.h"
-#include "kernel/io/file_io.h"
 #include "kernel/plan/planner.h"
+#include "nunatak/file_io.h"
 #include "rows/arrow/projection.h"
 #include "rows/formats/metrics.h"
 
@@ -25,6 +25,9 @@ struct ReadRequest {
   Fields wanted;
   PruningStats* stats = nullptr;
   bool only_prune = false;  // Records what would be skipped, and emits nothing.
+  int64_t batch_bytes = kBatchBytes;
+  // If set, a format that can tell says here what a segment takes, before it reads it.
+  std::function<void(int64_t bytes)> reserve;
 };
 
 // A run of consecutive rows, and the position of its first in the file. Its columns are those of
@@ -51,9 +54,10 @@ struct WriteRequest {
   Fields fields;  // With no field of type unknown. Batches have the schema to_arrow(fields).
   Properties properties;  // The table's.
   std::shared_ptr<Runtime> runtime;
-  size_t memory_bytes = 0;       // For rows that wait in a row group or stripe.
   bool may_use_threads = false;  // No other file is being written at the same time.
   FileKey key;
+  // For rows that wait in a row group or stripe, and for the footer.
+  int64_t memory_bytes = Reservation(runtime->memory, Share::kQuarter).limit();
 };
 
 struct WrittenFile {
@@ -71,6 +75,8 @@ class FileWriter {
   // Frees the memory of waiting rows, since no more may come for a while.
   virtual void flush() = 0;
   virtual int64_t estimated_size() const = 0;  // With the waiting rows.
+  // Whether its footer has grown to take the memory that rows need, so that the file should end.
+  virtual bool is_full() const { return false; }
   // Known after the first write. It spares the caller a pass over the rows.
   virtual bool takes_tallies() const { return false; }
   virtual WrittenFile close() = 0;
@@ -78,8 +84,8 @@ class FileWriter {
 
 // How many rows to write before looking at a size again, when this much room is left.
 inline int64_t rows_before_check(const Batch& batch, int64_t room_bytes) {
-  constexpr int64_t kLeastRows = 100;
-  return std::max(kLeastRows, rows_within(batch, std::max<int64_t>(0, room_bytes)));
+  constexpr int64_t kMinRows = 100;
+  return std::max(kMinRows, rows_within(batch, std::max<int64_t>(0, room_bytes)));
 }
 
 std::unique_ptr<FileReader> open_parquet(std::shared_ptr<InputFile> file, FileKey key = {});
@@ -97,6 +103,17 @@ std::unique_ptr<FileReader> open_file(FileFormat format, std::shared_ptr<InputFi
                                       const FileKey& key = {});
 std::unique_ptr<FileWriter> create_file(FileFormat format, std::unique_ptr<OutputFile> file,
                                         const WriteRequest& request);
+
+// For a job of an OrderedStream: sizes its batches, and enters it in the ledger or refuses it.
+template <typename Emit>
+ReadRequest within_budget(ReadRequest request, const MemoryLedger& ledger, const Emit& job) {
+  request.batch_bytes = ledger.batch_bytes();
+  request.reserve = [&](int64_t bytes) {
+    ledger.require(bytes, "reading these columns together");
+    job.reserve(bytes);
+  };
+  return request;
+}
 
 // Every row of a Parquet file, in its own columns and Arrow types, read on all threads.
 Rows read_whole_parquet(std::shared_ptr<InputFile> file, const Runtime& runtime);

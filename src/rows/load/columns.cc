@@ -27,7 +27,7 @@ Type common_type(const Type& a, const Type& b) {
     return Type::decimal(kDecimalDigits, std::max(a.scale, b.scale));
   }
   if (is_timestamp(a) && is_nanoseconds(b) && is_zoned(a) == is_zoned(b)) return b;
-  return b.id == kString && a.id < kString ? b : a;
+  return b.id == kString && is_stored_as_number(a) ? b : a;
 }
 
 // `join` is given each pair of fields that are not of one nested kind. Two columns of one file
@@ -123,13 +123,13 @@ void refuse_absent_column(const std::string& file, std::string_view column,
   fail(kInvalidArgument, "{} lacks the column {}, {}", file, excerpt(column),
        column.find('.') != column.npos ? "whose values an upsert would lose"
        : options.partial               ? "which other files of this upsert have; load them apart"
-                                       : "whose values an upsert would lose; --partial keeps them");
+                                       : "whose values an upsert would lose; `partial` keeps them");
 }
 
 std::string no_such_column(const Fields& fields, std::string_view name) {
   const std::string nearest = suggestion(name, names_of(fields));
   return str("the table has no column {}{}", excerpt(name),
-             nearest.empty() ? "; --evolve adds it" : nearest + " If not, --evolve adds it");
+             nearest.empty() ? "; `evolve` adds it" : nearest + " If not, `evolve` adds it");
 }
 
 void unite_columns(Fields& united, const Fields& fields) {

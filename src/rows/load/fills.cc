@@ -153,7 +153,7 @@ void Fills::bind(const Fill& fill, const std::string& file) {
   if (found == nullptr && fill.is_of_folder && !target.is_guess && !target.may_widen) {
     return reading_.notes.warn(
         "folder " + fill.column,
-        str("{}: the table has no column for the folder {}; --evolve adds it", file,
+        str("{}: the table has no column for the folder {}; `evolve` adds it", file,
             excerpt(fill.column + "=" + fill.text)));
   }
   if (found == nullptr)

@@ -4,6 +4,7 @@
 
 #include "kernel/base/text.h"
 #include "kernel/catalog/loaded_table.h"
+#include "kernel/commit/retry.h"
 #include "rows/arrow/arrow_types.h"
 #include "rows/load/load_commit.h"
 #include "rows/load/once/arrivals.h"
@@ -61,7 +62,14 @@ class Loader {
     total_bytes_ = sources.bytes();
     done_bytes_ = 0;
     if (options_.once) return load_new(sources);
-    while (!commit(sources)) runtime_.check_interrupt();
+    retrying([&] { return commit(sources); });
+  }
+
+  // The whole load is done again if another has created the table, evolved it or taken its files.
+  void retrying(const std::function<bool()>& attempt) {
+    const auto limits = CommitRetries::of(plan_.table ? plan_.table->properties() : Properties());
+    if (!retry_commit(runtime_, {.timeout_ms = limits.timeout_ms}, attempt))
+      fail(kConflict, "gave up on the load: other writers kept coming first");
   }
 
   bool commit(const SourceList& sources) {
@@ -91,15 +99,20 @@ class Loader {
       returned.pop_front();
       return source;
     };
-    for (bool is_first = true; !should_stop(); is_first = false) {
+    bool is_first = true;
+    bool has_more = true;
+    const auto load_batch = [&] {
       record_.move_to(metadata_of(plan_.table));
       const SourceList batch = next_batch(next);
-      if (batch.count() == 0) break;
-      if (is_first) record_.check_none_moved(sources);
-      if (commit(batch)) continue;
+      has_more = batch.count() > 0;
+      if (!has_more) return true;
+      if (std::exchange(is_first, false)) record_.check_none_moved(sources);
+      if (commit(batch)) return true;
       for (const auto again = batch.read(); auto source = again();)
         returned.push_back(std::move(*source));
-    }
+      return should_stop();
+    };
+    while (has_more && !should_stop()) retrying(load_batch);
   }
 
   SourceList next_batch(const SourceList::Cursor& next) {
@@ -123,9 +136,9 @@ class Loader {
   }
 
   void report_change(const Source& source) {
-    constexpr int64_t kMostNamed = 100;
-    if (++result_.files_changed > kMostNamed) {
-      return plan_.notes.warn("changed", str("over {} loaded files have changed", kMostNamed));
+    constexpr int64_t kMaxNamed = 100;
+    if (++result_.files_changed > kMaxNamed) {
+      return plan_.notes.warn("changed", str("over {} loaded files have changed", kMaxNamed));
     }
     plan_.notes.warn("changed " + source.key,
                      source.name + " has changed since it was loaded, and is not loaded again");

@@ -36,7 +36,7 @@ void check_options(const LoadOptions& options) {
   }
   check_date_format(options.date_format);
   refuse_if(!options.date_columns.empty() && !is_epoch_format(options.date_format),
-            "--date-columns needs --date-format excel, excel-1904, epoch-s or epoch-ms");
+            "`date_columns` needs `date_format=excel`, excel-1904, epoch-s or epoch-ms");
   refuse_if(options.partial && options.mode != LoadMode::kUpsert, "only an upsert can be partial");
   for (const std::string& pattern : options.from_path) check_fill_pattern(pattern);
   for (const std::string& pattern : options.from_line) check_fill_pattern(pattern);
@@ -50,12 +50,12 @@ void check_options(const LoadOptions& options) {
   refuse_if(!options.key.empty() && options.mode != LoadMode::kUpsert,
             "a key is only for an upsert");
   refuse_if(options.once && options.mode == LoadMode::kOverwrite,
-            "--once cannot overwrite, since that would delete the files that it skips");
+            "`once` cannot overwrite, since that would delete the files that it skips");
   refuse_if(options.once && !options.write.wap_id.empty(),
-            "--once cannot stage under a WAP id; load to a branch, and fast-forward to it");
+            "`once` cannot stage under a WAP id; load to a branch, and fast-forward to it");
   refuse_if(options.write.summary.contains(kLoadedKey),
-            "the summary key nunatak.loaded is kept for the record of --once");
-  refuse_if(options.watch_ms > 0 && options.path_list == "-", "--watch cannot read standard input");
+            "the summary key nunatak.loaded is kept for the record of `once`");
+  refuse_if(options.watch_ms > 0 && options.path_list == "-", "`watch` cannot read standard input");
   refuse_if(options.executor && options.mode == LoadMode::kUpsert,
             "an upsert cannot use an executor");
 }
@@ -64,7 +64,7 @@ void check_options(const LoadOptions& options) {
 void check_date_columns(const Fields& fields, const LoadOptions& options, bool has_known_types) {
   if (is_epoch_format(options.date_format) && options.date_columns.empty() && !has_known_types) {
     fail(kInvalidArgument,
-         "say which columns --date-format {} is for, with --date-columns or --schema",
+         "say which columns `date_format={}` is for, with `date_columns` or `schema`",
          options.date_format);
   }
   for (const std::string& name : options.date_columns) {
@@ -73,7 +73,7 @@ void check_date_columns(const Fields& fields, const LoadOptions& options, bool h
       is_there |= loose_name(path.back()->name) == loose_name(name);
     });
     if (!is_there)
-      fail(kInvalidArgument, "--date-columns: there is no column {}{}", excerpt(name),
+      fail(kInvalidArgument, "`date_columns`: there is no column {}{}", excerpt(name),
            suggestion(name, names_of(fields)));
   }
 }

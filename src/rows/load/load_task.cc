@@ -1,6 +1,7 @@
 #include "rows/load/load_task.h"
 
 #include "kernel/plan/wire.h"
+#include "rows/load/option_table.h"
 #include "rows/write/row_writer.h"
 
 namespace nunatak {
@@ -12,7 +13,7 @@ static void members(wire::Wire& wire, Source& source) {
 namespace {
 
 // Enough for full-sized data files, and little enough to try again.
-constexpr int64_t kTaskBytes = int64_t{2} << 30;
+constexpr int64_t kInputBytesPerTask = int64_t{2} << 30;
 // What a file costs besides its bytes.
 constexpr int64_t kBytesPerFile = 16 << 10;
 
@@ -25,13 +26,9 @@ struct Part {
 };
 
 void members(wire::Wire& wire, Part& part) {
-  LoadOptions& options = part.options;
-  wire(options.rejects, options.once, options.format, options.from_path, options.from_line,
-       options.encoding, options.skip_lines, options.skip_trailer, options.delimiter,
-       options.has_header, options.trim, options.null_texts, options.date_format,
-       options.decimal_mark, options.sheet, options.quote, options.escape, options.pad_rows,
-       options.row_names, options.date_columns, options.padded_numbers, part.needs_reader,
-       part.is_guess, part.may_widen, part.sources);
+  for (const LoadOption& option : load_option_table())
+    std::visit([&](auto member) { wire(part.options.*member); }, option.member);
+  wire(part.needs_reader, part.is_guess, part.may_widen, part.sources);
 }
 
 struct Report {
@@ -50,7 +47,7 @@ void load_remotely(RowChange& change, const Reading& reading, const SourceList& 
                    const ReadEvents& events) {
   const Executor& executor = reading.options.executor;
   const int64_t total = sources.bytes() + sources.count() * kBytesPerFile;
-  const int64_t each = std::min(kTaskBytes, total / std::max(1, executor.workers));
+  const int64_t each = std::min(kInputBytesPerTask, total / std::max(1, executor.workers));
   Part part{reading.options, reading.options.reader != nullptr, reading.target->is_guess,
             reading.target->may_widen};
   std::vector<std::string> payloads;

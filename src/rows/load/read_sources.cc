@@ -27,21 +27,23 @@ class Pass {
         threads_for(*context.io, *context.runtime, ahead_ ? ahead_->path() : "", 1 << 20);
     // Each thread holds a chunk and its parsed rows, which may be several times its size.
     const auto each = [&](int share) {
-      return std::clamp<size_t>(context.memory_share(share) / threads, 64 << 10, 4 << 20);
+      return std::clamp<size_t>(context.runtime->memory->budget() / share / threads, 64 << 10,
+                                4 << 20);
     };
     reading_.is_guessing = is_guessing;
     reading_.small_bytes = static_cast<int64_t>(each(8));
     reading_.chunk_bytes = each(64);
     group_files_ = std::clamp<int64_t>(sources.count() / 4 / threads, 1, 128);
-    size_t budget = std::min(context.memory_share(16), 2 * reading_.chunk_bytes * threads);
+    auto ahead_bytes = static_cast<int64_t>(2 * reading_.chunk_bytes * threads);
     if (extent == Extent::kSample) {
       // The same on any machine, and with little read ahead.
       reading_.small_bytes = reading_.chunk_bytes = kSampleChunkBytes;
       group_files_ = 1;
-      budget = 0;
+      ahead_bytes = 0;
     }
     if (reading.options.reader) group_files_ = 1;
-    stream_.emplace([this] { return next_job(); }, threads, budget);
+    stream_.emplace([this] { return next_job(); }, *context.runtime,
+                    StreamOptions{threads, ahead_bytes});
   }
 
   // Null at the end. It has at most one batch.

@@ -315,9 +315,9 @@ AddFilesResult add_files(const Table& given, const std::vector<std::string>& pat
       .owns_added_files = false,
       .adds_each_file_once = options.check_duplicate_files};
   change.added.resize(listed.size());
-  constexpr int64_t kMostHeldBytes = 256 << 20;
+  constexpr int64_t kMaxHeldBytes = 256 << 20;
   int64_t largest = 0;
-  for (const ListedFile& file : listed) largest = std::clamp(file.size, largest, kMostHeldBytes);
+  for (const ListedFile& file : listed) largest = std::clamp(file.size, largest, kMaxHeldBytes);
   const int threads =
       threads_for(*context.io, *context.runtime, listed.empty() ? "" : listed[0].path, 2 * largest);
   parallel_for(*context.runtime, threads, listed.size(), [&](size_t i) {

@@ -101,7 +101,7 @@ void check_rows(const StoredFile& stored, const TableMetadata& table, const Sche
       as_incoming = Projection::by_name(*to_arrow(fields), fields);
     }
     if (is_repeated(path) || !find_column(stored.columns(), field.id)) return;
-    if (field.type.id < TypeId::kUnknown) tallies[field.id] = {};
+    if (is_scalar(field.type)) tallies[field.id] = {};
     if (is_geospatial(field.type)) shapes.push_back(path);
   });
   const FileSurvey survey(stored, fields, table.spec(file.spec_id), {}, [&](const Batch& batch) {

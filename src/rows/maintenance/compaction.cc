@@ -32,14 +32,13 @@ struct SortRequest {
   }
 
   void take_z_columns(Lexer& lexer, const Fields& fields) {
-    constexpr size_t kMostColumns = 32;
+    constexpr size_t kMaxColumns = 32;
     do {
       const size_t offset = lexer.peek().offset;
       const FieldPath path = resolve(fields, lexer.take_path());
-      if (is_repeated(path) || path.back()->type.id >= TypeId::kUnknown ||
-          z_ids.size() == kMostColumns) {
+      if (is_repeated(path) || !is_scalar(path.back()->type) || z_ids.size() == kMaxColumns) {
         lexer.fail_at(offset,
-                      str("a z-order takes up to {} columns, each of single values", kMostColumns));
+                      str("a z-order takes up to {} columns, each of single values", kMaxColumns));
       }
       z_ids.push_back(path.back()->id);
       select(z_fields, path);
@@ -105,7 +104,7 @@ class Compaction {
 
   RewriteResult run(std::span<const FileGroup> groups) {
     const size_t per_commit =
-        groups.size() / policy_.most_commits + (groups.size() % policy_.most_commits != 0);
+        groups.size() / policy_.max_commits + (groups.size() % policy_.max_commits != 0);
     int64_t failures = 0;
     do {
       const auto part = groups.first(std::min(per_commit, groups.size()));
@@ -114,7 +113,7 @@ class Compaction {
         rewrite_and_commit(part);
       } catch (const Error& error) {
         if (error.code() != kConflict || !policy_.has_partial_progress ||
-            ++failures > policy_.most_failed_commits)
+            ++failures > policy_.max_failed_commits)
           throw;
         table_.context.runtime->warn(error.what());
         for (const FileGroup& group : part) result_.failed_data_files += std::ssize(group.tasks);
@@ -136,7 +135,7 @@ class Compaction {
 
   std::vector<DataFile> rewrite_here(NewFiles& files, std::span<const FileGroup> groups) const {
     std::vector<DataFile> written;
-    const auto least = static_cast<int64_t>(table_.context.memory_share(32));
+    const int64_t least = 4 * table_.context.runtime->memory->batch_bytes();
     for (const std::vector<TaskPtr>& run : runs_of(groups, least, INT64_MAX)) {
       std::ranges::move(rewrite(files, run, sort_), std::back_inserter(written));
     }
@@ -166,8 +165,7 @@ class Compaction {
   }
 
   void rewrite_and_commit(std::span<const FileGroup> groups) {
-    FileChange change{
-        .read = inventory_.table, .guard = {rules_for(false, false)}, .is_compaction = true};
+    FileChange change{.read = inventory_.table, .guard = {rules_for({})}, .is_compaction = true};
     // So that equality deletes that come meanwhile apply to the new files, and are no conflict.
     if (policy_.keeps_sequence_number && layout_->format_version > 1 && !groups.empty()) {
       change.data_sequence_number = inventory_.snapshot->sequence_number;
@@ -194,7 +192,6 @@ class Compaction {
       if (dropped.insert(entry->file.identity()).second) change.removed.push_back(entry);
     }
     if (change.removed.empty()) return;
-    refuse_twins(inventory_, gone);
     files.keep();  // From here the commit answers for them.
     const Snapshot made = commit_change(table_, {}, std::move(change));
     sum.removed_delete_files += number_property(made.summary, "removed-delete-files").value_or(0);
@@ -218,8 +215,9 @@ class Compaction {
 }  // namespace
 
 void refuse_twins(const Inventory& inventory, const std::unordered_set<std::string>& paths) {
-  std::unordered_set<std::string_view> seen;
-  for (const TaskPtr& task : inventory.data) {
+  if (paths.empty()) return;
+  std::unordered_set<std::string> seen;
+  for (const TaskSource tasks = inventory.data(); const TaskPtr task = tasks();) {
     const std::string& path = task->entry.file.path;
     if (paths.contains(path) && !seen.insert(path).second) fail_listed_twice(task->entry.file);
   }
@@ -228,6 +226,11 @@ void refuse_twins(const Inventory& inventory, const std::unordered_set<std::stri
 RewriteResult compact(const LoadedTable& table, const Inventory& inventory,
                       const std::vector<FileGroup>& groups, const CompactionPolicy& policy,
                       const std::string& sort_order, const Executor& executor) {
+  std::unordered_set<std::string> paths;
+  for (const FileGroup& group : groups) {
+    for (const TaskPtr& task : group.tasks) paths.insert(task->entry.file.path);
+  }
+  refuse_twins(inventory, std::exchange(paths, {}));
   return Compaction(table, inventory, policy, sort_order, executor).run(groups);
 }
 
@@ -242,8 +245,14 @@ RewriteResult rewrite_data_files(const Table& given, const RewriteOptions& optio
   const LoadedTable table = given.impl().newest();
   const CompactionPolicy policy(table.metadata(), options.options);
   const Inventory inventory(table.context, table.state.metadata, table.metadata().head());
-  return compact(table, inventory, plan_compaction(inventory.matching(options.where), policy),
-                 policy, options.sort_order, options.executor);
+  const MemoryLedger& ledger = *table.context.runtime->memory;
+  const CompactionPlan plan = plan_compaction([&] { return inventory.data(options.where); }, policy,
+                                              ledger.max_bytes() / kTaskBytes);
+  if (plan.files_put_off > 0 && policy.max_files > ledger.max_bytes() / kTaskBytes) {
+    ledger.require(ledger.max_bytes() + plan.files_put_off * kTaskBytes,
+                   "rewriting so many files at once, and not in passes as maintain does,");
+  }
+  return compact(table, inventory, plan.groups, policy, options.sort_order, options.executor);
 }
 
 }  // namespace nunatak

@@ -29,7 +29,7 @@ RewriteResult restate(const LoadedTable& table, const Inventory& inventory, File
                       const std::vector<TaskPtr>& tasks, std::vector<PositionSet>& positions) {
   if (change.removed.empty()) return {};
   change.read = table.state.metadata;
-  change.guard.rules = rules_for(false, false);
+  change.guard.rules = rules_for({});
   std::vector<DeletedRows> deleted;
   std::unordered_set<std::string> paths;
   for (size_t i = 0; i < tasks.size(); ++i) {
@@ -100,9 +100,9 @@ RewriteResult convert_equality_deletes(const Table& given) {
   FileChange change;
   std::ranges::copy_if(inventory.deletes, std::back_inserter(change.removed), is_by_equality);
   std::vector<TaskPtr> candidates;
-  std::ranges::copy_if(inventory.data, std::back_inserter(candidates), [](const TaskPtr& task) {
-    return std::ranges::any_of(task->deletes, is_by_equality);
-  });
+  std::ranges::copy_if(
+      inventory.with_deletes, std::back_inserter(candidates),
+      [](const TaskPtr& task) { return std::ranges::any_of(task->deletes, is_by_equality); });
   std::vector<PositionSet> found = find_equal_rows(inventory, candidates);
 
   std::vector<TaskPtr> tasks;

@@ -59,7 +59,7 @@ class Maintenance {
     step("convert_equality_deletes", &Maintenance::equality_deletes);
     // Files that move to the current partitioning may leave small ones that are worth a second
     // pass, and deletes that are restated by file may show that one is mostly deleted.
-    for (int pass = 0; pass < 4; ++pass) {
+    for (int pass = 0; pass < 4; pass += has_put_off_ ? 0 : 1) {
       const bool has_compacted = step("rewrite_data_files", &Maintenance::data_files);
       const bool has_restated =
           step("rewrite_position_delete_files", &Maintenance::position_deletes);
@@ -145,7 +145,6 @@ class Maintenance {
   Work data_files() {
     if (!is_on("maintenance.compaction.enabled")) return {};
     const CompactionPolicy policy = compaction_policy();
-    std::vector<TaskPtr> candidates = inventory_->data;
     // No manifest can be written under a transform that we do not know.
     const auto is_frozen = [&](int spec_id) {
       return std::ranges::any_of(metadata().spec(spec_id).fields, [](const PartitionField& field) {
@@ -153,9 +152,20 @@ class Maintenance {
       });
     };
     if (is_frozen(policy.spec_id)) return {};
-    std::erase_if(candidates,
-                  [&](const TaskPtr& task) { return is_frozen(task->entry.file.spec_id); });
-    std::vector<FileGroup> groups = plan_compaction(candidates, policy);
+    const auto candidates = [&]() -> TaskSource {
+      return [&, tasks = inventory_->data()] {
+        TaskPtr task = tasks();
+        while (task && is_frozen(task->entry.file.spec_id)) task = tasks();
+        return task;
+      };
+    };
+    constexpr int64_t kMinHeldFiles = 1000;
+    const int64_t room =
+        Reservation(table_.impl().context.runtime->memory, Share::kQuarter).limit();
+    CompactionPlan plan =
+        plan_compaction(candidates, policy, std::max(room / kTaskBytes, kMinHeldFiles));
+    std::vector<FileGroup>& groups = plan.groups;
+    has_put_off_ = plan.files_put_off > 0 && policy.max_files == INT64_MAX;
     std::erase_if(groups, [&](const FileGroup& group) {
       return is_settled(group, metadata(), policy.target_bytes);
     });
@@ -164,7 +174,9 @@ class Maintenance {
     std::vector<std::string> reasons;
     for (const auto& [reason, count] : files)
       reasons.push_back(str("{} ({})", reason, counted(count, "file")));
-    return {join(reasons, ", "), [=, this] {
+    if (has_put_off_ && !reasons.empty())
+      reasons.push_back(str("and {} in later passes", counted(plan.files_put_off, "more file")));
+    return {join(reasons, ", "), [policy, groups = std::move(groups), this] {
               const std::string order =
                   text_property(metadata().properties, "maintenance.compaction.sort-order");
               const RewriteResult done =
@@ -222,13 +234,12 @@ class Maintenance {
             [this] { return "wrote " + compute_table_stats(table_); }};
   }
 
-  void refuse_short(std::string_view setting, std::optional<int64_t> age_ms,
-                    int64_t least_ms) const {
-    if (age_ms.value_or(least_ms) >= least_ms || allows_short_retention()) return;
+  void refuse_short(std::string_view setting, std::optional<int64_t> age_ms, int64_t min_ms) const {
+    if (age_ms.value_or(min_ms) >= min_ms || allows_short_retention()) return;
     fail(kInvalidArgument,
          "{} is under {}, which endangers running readers and writers; to allow it, pass "
-         "--allow-short-retention or set maintenance.allow-short-retention",
-         setting, least_ms == kHourMs ? "an hour" : "a day");
+         "`allow_short_retention` or set maintenance.allow-short-retention",
+         setting, min_ms == kHourMs ? "an hour" : "a day");
   }
 
   Work snapshots() {
@@ -286,6 +297,7 @@ class Maintenance {
   MaintainOptions options_;
   std::optional<Inventory> inventory_;
   MaintenanceReport report_;
+  bool has_put_off_ = false;  // The last plan left files for which memory had no room.
 };
 
 }  // namespace

@@ -114,9 +114,8 @@ void Relocation::rewrite_positions(const DataFile& original) {
   });
   const FileKey key = new_file_key(table_.metadata());
   const std::string place = begin_rewritten(original.path);
-  const auto writer = create_file(
-      original.format, output_.io->create(place),
-      {reserved::position_delete(), {}, output_.runtime, output_.memory_share(16), false, key});
+  const auto writer = create_file(original.format, output_.io->create(place),
+                                  {reserved::position_delete(), {}, output_.runtime, false, key});
   DataFile file = relocated(original);
   file.record_count = 0;
   for (auto& [path, positions] : by_target) {

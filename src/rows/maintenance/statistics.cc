@@ -41,7 +41,7 @@ std::vector<uint64_t> hashes_of(const arrow::Array& column) {
 }
 
 Fields columns_to_sketch(const Fields& fields, const std::vector<std::string>& names) {
-  const auto is_plain = [](const Field& field) { return field.type.id < TypeId::kUnknown; };
+  const auto is_plain = [](const Field& field) { return is_scalar(field.type); };
   Fields chosen;
   if (names.empty()) std::ranges::copy_if(fields, std::back_inserter(chosen), is_plain);
   for (const std::string& name : names) {
@@ -100,7 +100,7 @@ std::vector<Value::List> partition_statistics_rows(const Inventory& inventory, s
     tallies[layout.widen(entry.file.partition)][spec_id].count(entry.file,
                                                                snapshots[entry.snapshot_id]);
   };
-  for (const TaskPtr& task : inventory.data) add(task->entry);
+  for (const TaskSource tasks = inventory.data(); const TaskPtr task = tasks();) add(task->entry);
   for (const EntryPtr& entry : inventory.deletes) add(*entry);
   // Equality deletes may reach any partition, and position delete files may overlap.
   const bool is_exact =
@@ -182,9 +182,9 @@ std::string compute_partition_stats(const Table& given, std::optional<int64_t> s
       .snapshot_id = snapshot->id,
       .path = str("{}/partition-stats-{}-{}.{}", metadata_folder(metadata), snapshot->id,
                   table.context.runtime->random_uuid(), is_avro ? "avro" : "parquet")};
-  const auto writer = create_file(
-      is_avro ? FileFormat::kAvro : FileFormat::kParquet, table.context.io->create(file.path),
-      {fields, {}, table.context.runtime, table.context.memory_share(8)});
+  const auto writer =
+      create_file(is_avro ? FileFormat::kAvro : FileFormat::kParquet,
+                  table.context.io->create(file.path), {fields, {}, table.context.runtime});
   if (!rows.empty()) writer->write(make_batch(to_arrow(fields), rows));
   file.size_bytes = writer->close().size_bytes;
   return record(table, file);

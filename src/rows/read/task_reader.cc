@@ -7,7 +7,6 @@
 #include "rows/arrow/row_filter.h"
 #include "rows/deletes/delete_cache.h"
 #include "rows/formats/stored_file.h"
-#include "rows/read/admission.h"
 
 namespace nunatak {
 namespace {
@@ -22,15 +21,12 @@ struct SharedRead {
       : read(std::move(given)),
         threads(threads_for(*read.context.io, *read.context.runtime, read.table->location,
                             kOpenFileBytes)),
-        admission(read.context.runtime->threads,
-                  static_cast<int64_t>(read.context.memory_share(8))),
         metadata(metadata_columns(*read.table)),
         deletes(read.context, read.table, read.schema),
         later_deletes(read.context, read.table, read.schema) {}
 
   TaskRead read;
   int threads;
-  Admission admission;
   Fields metadata;
   DeleteCache deletes;
   DeleteCache later_deletes;  // FileTask::deleted_by comes from another snapshot.
@@ -115,19 +111,20 @@ class OpenTask {
     request_.columns = select_columns(file_.columns(), request_.wanted);
     stored_.emplace(request_.columns, fields_, std::move(constants));
     if (read_.only_prune) return;
-    if (shared.threads > read_.context.runtime->threads) segment_bytes_ = guess_segment_bytes();
+    if (shared.threads > read_.context.runtime->threads()) segment_bytes_ = guess_segment_bytes();
     if (!task_->deletes.empty()) deletes_ = shared.deletes.load(task_->entry, task_->deletes);
     if (task_->deleted_by)
       deleted_by_ = shared.later_deletes.load(task_->entry, *task_->deleted_by);
   }
 
-  void read(size_t split, size_t splits, Admission::Ticket& ticket,
-            const Stream::Emit& emit) const {
+  void read(size_t split, size_t splits, const Stream::Emit& emit) const {
     const size_t first = file_.segment_count() * split / splits;
     const size_t end = file_.segment_count() * (split + 1) / splits;
-    if (first < end) ticket.wait_for_room(segment_bytes_);
+    if (first == end) return;
+    emit.reserve(segment_bytes_);
+    const ReadRequest request = within_budget(request_, *read_.context.runtime->memory, emit);
     for (size_t i = first; i < end; ++i) {
-      file_.read(i, request_, *stored_, [&](const Batch& stored, int64_t first_row) {
+      file_.read(i, request, *stored_, [&](const Batch& stored, int64_t first_row) {
         const Batch batch = finish(with_row_numbers(stored, first_row), first_row);
         if (batch) emit(batch, bytes_of(batch) + sizeof(arrow::RecordBatch));
       });
@@ -200,14 +197,7 @@ class SplitTask {
     return std::clamp<int64_t>(task_->entry.file.size_bytes / kSplitBytes, 1, 1024);
   }
 
-  void read(size_t split, Admission::Ticket& ticket, const Stream::Emit& emit) {
-    try {
-      opened().read(split, splits(), ticket, emit);
-    } catch (...) {
-      ticket.note_failure();
-      throw;
-    }
-  }
+  void read(size_t split, const Stream::Emit& emit) { opened().read(split, splits(), emit); }
 
  private:
   // A failure is kept, since each split would otherwise wait for retries of its own.
@@ -232,7 +222,6 @@ class SplitTask {
 }  // namespace
 
 BatchSource read_tasks(TaskRead read, TaskSource tasks) {
-  const size_t budget = read.context.memory_share(8);
   const auto shared = std::make_shared<SharedRead>(std::move(read));
   auto next_job = [shared, tasks = std::move(tasks), current = std::shared_ptr<SplitTask>(),
                    next = size_t{0}]() mutable -> Stream::Job {
@@ -244,11 +233,11 @@ BatchSource read_tasks(TaskRead read, TaskSource tasks) {
       next = 0;
     }
     const size_t split = next++;
-    return [task = next == current->splits() ? std::move(current) : current, split,
-            ticket = std::make_shared<Admission::Ticket>(shared->admission)](
-               const Stream::Emit& emit) { task->read(split, *ticket, emit); };
+    return [task = next == current->splits() ? std::move(current) : current,
+            split](const Stream::Emit& emit) { task->read(split, emit); };
   };
-  const auto stream = std::make_shared<Stream>(std::move(next_job), shared->threads, budget);
+  const auto stream = std::make_shared<Stream>(std::move(next_job), *shared->read.context.runtime,
+                                               StreamOptions{shared->threads});
   return [stream] { return stream->next(); };
 }
 

@@ -50,6 +50,7 @@ void KeyTable::fill(Slot& slot, uint64_t rank, size_t record) {
 void KeyTable::add(const RowKeys& keys, const std::function<int64_t(int64_t)>& value_of) {
   const Pooled<uint64_t> ranks = rank_all(keys);
   const std::unique_lock lock(mutex_);
+  ask_ledger();
   for (int64_t row = 0; row < keys.size(); ++row) {
     const KeyRecord record{ranks[row], value_of(row), keys[row]};
     make_room(record.size());
@@ -90,6 +91,11 @@ std::vector<int64_t> KeyTable::find(const RowKeys& keys) const {
   return values;
 }
 
+void KeyTable::ask_ledger() {
+  budget_ = std::max<size_t>(memory_.limit(), 2 * records_.size());
+  memory_.resize(static_cast<int64_t>(records_.size() + slots_.size() * (sizeof(Slot) + 1)));
+}
+
 // Records get half of the budget, since slots, filters and growing all need room too.
 void KeyTable::make_room(size_t record_bytes) {
   if (count_ > 0 && used_ + record_bytes > std::min<size_t>(budget_ / 2, INT32_MAX)) {
@@ -103,9 +109,10 @@ void KeyTable::make_room(size_t record_bytes) {
 
 void KeyTable::expect(int64_t keys) {
   constexpr size_t kUsualRecordBytes = 34;
+  const std::unique_lock lock(mutex_);
+  ask_ledger();
   const size_t count = std::min<size_t>(
       std::max<int64_t>(keys, 0), std::min<size_t>(budget_ / 2, INT32_MAX) / kUsualRecordBytes);
-  const std::unique_lock lock(mutex_);
   if (2 * count <= slots_.size()) return;
   records_.resize(std::max(records_.size(), count * kUsualRecordBytes));
   rehash(std::bit_ceil(2 * count));

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "kernel/base/runtime.h"
 #include "rows/arrow/row_keys.h"
 #include "rows/spill/key_run.h"
 
@@ -16,7 +17,7 @@ class KeyTable {
  public:
   static constexpr int64_t kAbsent = INT64_MIN;
 
-  explicit KeyTable(size_t budget_bytes) : budget_(budget_bytes) {}
+  explicit KeyTable(const Runtime& runtime) : memory_(runtime.memory, Share::kQuarter) {}
 
   // Spares the table from growing step by step, as far as its budget allows.
   void expect(int64_t keys);
@@ -32,11 +33,13 @@ class KeyTable {
   size_t slot_for(uint64_t rank, std::string_view key) const;
   void fill(Slot& slot, uint64_t rank, size_t record);
   const Slot& home_of(uint64_t rank) const { return slots_[hash_of(rank) & (slots_.size() - 1)]; }
+  void ask_ledger();
   void make_room(size_t record_bytes);
   void rehash(size_t slots);
   void spill();
 
-  const size_t budget_;
+  Reservation memory_;
+  size_t budget_ = 0;  // What the ledger allowed when keys last came.
   mutable std::shared_mutex mutex_;
   Pooled<char> records_;
   size_t used_ = 0;  // Of records_.

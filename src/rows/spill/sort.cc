@@ -9,7 +9,7 @@
 namespace nunatak {
 namespace {
 
-constexpr size_t kMostRunsToMerge = 16;
+constexpr size_t kMaxRunsToMerge = 16;
 
 std::vector<int32_t> order_of(const RowKeys& keys) {
   struct Item {
@@ -34,27 +34,28 @@ std::vector<int32_t> order_of(const RowKeys& keys) {
 
 class Sorter : public std::enable_shared_from_this<Sorter> {
  public:
-  Sorter(KeysOf keys_of, size_t budget, const Runtime& runtime)
-      : keys_of_(std::move(keys_of)),
-        // A run is copied once and has keys. Its strings must fit 32-bit offsets.
-        run_bytes_(std::min<size_t>(budget / 3, size_t{1} << 30)),
-        runtime_(runtime) {}
+  Sorter(KeysOf keys_of, const Runtime& runtime)
+      : keys_of_(std::move(keys_of)), memory_(runtime.memory, Share::kHalf), runtime_(runtime) {}
 
   BatchSource sort(const BatchSource& rows) {
-    constexpr size_t kSortBytesPerRow = 16;
+    constexpr int64_t kSortBytesPerRow = 16;
+    constexpr int64_t kMaxRunBytes = 1 << 30;  // Its strings must fit 32-bit offsets.
+    constexpr int kCopies = 3;                 // A run is copied once, and has keys.
     std::vector<Batch> held;
-    size_t bytes = 0;
+    int64_t bytes = 0;
     while (Batch batch = rows()) {
       if (batch->num_rows() == 0) continue;
       bytes += bytes_of(batch) + kSortBytesPerRow * batch->num_rows();
       held.push_back(std::move(batch));
-      if (bytes < run_bytes_) continue;
+      if (bytes < kMaxRunBytes && memory_.try_resize(std::max(kCopies * bytes, memory_.bytes())))
+        continue;
       spill(in_memory(std::exchange(held, {})));
       bytes = 0;
     }
-    if (runs_.empty()) return in_memory(std::move(held));
+    if (runs_.empty())
+      return [self = shared_from_this(), sorted = in_memory(std::move(held))] { return sorted(); };
     spill(in_memory(std::move(held)));
-    while (runs_.size() > kMostRunsToMerge) spill(merge_oldest());
+    while (runs_.size() > kMaxRunsToMerge) spill(merge_oldest());
     return merge_oldest();
   }
 
@@ -69,7 +70,8 @@ class Sorter : public std::enable_shared_from_this<Sorter> {
   BatchSource in_memory(std::vector<Batch> batches) const {
     if (batches.empty()) return each_batch_of({});
     const Batch all = concatenate(std::move(batches));
-    const int64_t step = rows_within(all, run_bytes_ / kMostRunsToMerge);
+    // A merge holds a batch of each run, and copies them.
+    const int64_t step = rows_within(all, memory_.limit() / 3 / kMaxRunsToMerge);
     return [all, step, order = order_of(keys_of_(all)), at = int64_t{0}]() mutable -> Batch {
       if (at == all->num_rows()) return nullptr;
       const auto first = order.begin() + at;
@@ -113,7 +115,7 @@ class Sorter : public std::enable_shared_from_this<Sorter> {
 
   BatchSource merge_oldest() {
     std::vector<Cursor> cursors;
-    for (; !runs_.empty() && cursors.size() < kMostRunsToMerge; runs_.pop_front()) {
+    for (; !runs_.empty() && cursors.size() < kMaxRunsToMerge; runs_.pop_front()) {
       cursors.push_back({file_.drain(std::move(runs_.front()))});
     }
     return chain([self = shared_from_this(), cursors = std::move(cursors)]() mutable {
@@ -123,7 +125,7 @@ class Sorter : public std::enable_shared_from_this<Sorter> {
   }
 
   KeysOf keys_of_;
-  size_t run_bytes_;
+  Reservation memory_;
   const Runtime& runtime_;
   SpillFile file_;
   std::deque<std::vector<SpillFile::Place>> runs_;
@@ -131,9 +133,8 @@ class Sorter : public std::enable_shared_from_this<Sorter> {
 
 }  // namespace
 
-BatchSource sort_rows(const BatchSource& rows, const KeysOf& keys_of, size_t budget_bytes,
-                      const Runtime& runtime) {
-  return std::make_shared<Sorter>(keys_of, budget_bytes, runtime)->sort(rows);
+BatchSource sort_rows(const BatchSource& rows, const KeysOf& keys_of, const Runtime& runtime) {
+  return std::make_shared<Sorter>(keys_of, runtime)->sort(rows);
 }
 
 }  // namespace nunatak

@@ -94,8 +94,7 @@ BatchSource SpillFile::drain(std::vector<Place> places) const {
 }
 
 void Spool::add(Batch batch) {
-  bytes_ += bytes_of(batch);
-  if (bytes_ <= budget_) {
+  if (rest_.empty() && memory_.try_resize(memory_.bytes() + bytes_of(batch))) {
     first_.push_back(std::move(batch));
   } else {
     rest_.push_back(file_.write(batch));

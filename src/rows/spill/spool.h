@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "kernel/base/runtime.h"
 #include "kernel/crypto/scratch_file.h"
 #include "rows/arrow/batch.h"
 
@@ -34,15 +35,14 @@ class SpillFile {
 // Keeps batches in order, to be read any number of times.
 class Spool {
  public:
-  explicit Spool(size_t budget_bytes) : budget_(budget_bytes) {}
+  explicit Spool(const Runtime& runtime) : memory_(runtime.memory, Share::kEighth) {}
 
   void add(Batch batch);
   // The spool must outlive the source.
   BatchSource read() const;
 
  private:
-  size_t budget_;
-  size_t bytes_ = 0;
+  Reservation memory_;
   std::vector<Batch> first_;
   std::vector<SpillFile::Place> rest_;
   SpillFile file_;

@@ -6,6 +6,7 @@
 #include "kernel/catalog/hints.h"
 #include "kernel/catalog/home.h"
 #include "kernel/catalog/table_folders.h"
+#include "kernel/io/moved_io.h"
 #include "kernel/io/path.h"
 #include "kernel/metadata/evolution.h"
 #include "kernel/metadata/locations.h"
@@ -169,7 +170,7 @@ Table Catalog::register_table(std::string_view name, const std::string& metadata
   if (lies_apart(*state.metadata, state.location)) {
     impl_->context.runtime->warn(
         str("the files of {} are those in {}, not those beside {}. For a table of its own, copy it "
-            "with --moved",
+            "with `moved`",
             parsed.to_string(), state.metadata->location, state.location));
   }
   return Table(std::make_shared<Table::Impl>(table_in(*impl_, parsed, state)));

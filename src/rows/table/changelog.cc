@@ -171,8 +171,8 @@ class Changelog : public Scan::Impl {
       if (key_.empty()) return Netting::contents_of(batch, columns);
       return RowKeys(key_columns(batch, known_, key_), batch->num_rows());
     };
-    BatchSource sorted = sort_rows(rows, keys_of, context().memory_share(3), *context().runtime);
-    const auto inserts = std::make_shared<Spool>(context().memory_share(8));
+    BatchSource sorted = sort_rows(rows, keys_of, *context().runtime);
+    const auto inserts = std::make_shared<Spool>(*context().runtime);
     const auto net_batch = [=, this](const Batch& batch) {
       auto [early, inserted] = Netting(batch, columns, !key_.empty()).net(keys_of(batch));
       inserts->add(std::move(inserted));

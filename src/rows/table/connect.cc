@@ -15,24 +15,6 @@
 namespace nunatak {
 namespace {
 
-constexpr int64_t kLeastMemoryBytes = 1 << 20;
-constexpr int kMostThreads = 1024;
-
-std::shared_ptr<Runtime> make_runtime(const ConnectOptions& options) {
-  if (options.memory_bytes != 0 && options.memory_bytes < kLeastMemoryBytes) {
-    fail(kInvalidArgument, "the memory budget must be at least 1 MiB");
-  }
-  if (options.threads < 0 || options.threads > kMostThreads) {
-    fail(kInvalidArgument, "the number of threads must lie between 1 and {}", kMostThreads);
-  }
-  auto runtime = std::make_shared<Runtime>();
-  if (options.memory_bytes > 0) runtime->memory_bytes = options.memory_bytes;
-  if (options.threads > 0) runtime->threads = options.threads;
-  if (options.on_warning) runtime->on_warning = options.on_warning;
-  runtime->interrupted = options.interrupted;
-  return runtime;
-}
-
 bool says_where(const Properties& settings) {
   return settings.contains("warehouse") || settings.contains("uri") || settings.contains("type") ||
          settings.contains("py-catalog-impl");
@@ -103,7 +85,14 @@ Choice choose(const ConnectOptions& options) {
 }  // namespace
 
 Catalog connect(const ConnectOptions& options) {
-  const std::shared_ptr<Runtime> runtime = make_runtime(options);
+  const auto runtime = std::make_shared<Runtime>(
+      ResourceOptions{options.memory_bytes, options.threads, options.run_task});
+  runtime->on_warning = options.on_warning;
+  runtime->interrupted = options.interrupted;
+  return connect_within(runtime, options);
+}
+
+Catalog connect_within(const std::shared_ptr<Runtime>& runtime, const ConnectOptions& options) {
   auto [name, settings, is_configured] = choose(options);
   try {
     require_uri_for_servers(settings);

@@ -14,6 +14,9 @@ struct Catalog::Impl {
   Properties shown_settings;
 };
 
+// As connect(), with this runtime's threads, budget and callbacks in place of the options'.
+Catalog connect_within(const std::shared_ptr<Runtime>& runtime, const ConnectOptions& options);
+
 // As Catalog::begin_create, but the namespace need not exist until the commit.
 Transaction begin_create_ahead_of_namespace(const Catalog& catalog, const TableName& name,
                                             const TableDefinition& definition);

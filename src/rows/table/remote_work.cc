@@ -50,7 +50,7 @@ std::vector<std::string> pack_tasks(TaskKind kind, const Context& context,
   for (const std::string& payload : payloads) {
     // With an id, since a scheduler may give equal tasks one answer, and so the same files.
     tasks.push_back(wire::pack(kVersion, context.runtime->random_uuid(), kind, storage,
-                               context.runtime->memory_bytes, metadata, payload));
+                               context.runtime->memory->budget(), metadata, payload));
   }
   return tasks;
 }

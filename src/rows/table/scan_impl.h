@@ -1,19 +1,12 @@
 // What the scans of rows, of changes and of metadata tables have in common.
 #pragma once
 
+#include "kernel/api/version.h"
 #include "kernel/plan/planner.h"
 #include "rows/arrow/batch.h"
 #include "rows/table/impl.h"
 
 namespace nunatak {
-
-// The snapshot that options pick, and the schema that it is read with.
-struct Version {
-  static Version of(const TableMetadata& table, const ScanOptions& options);
-
-  const Snapshot* snapshot = nullptr;  // Null for a table that has none yet.
-  const Schema* schema = nullptr;
-};
 
 class Scan::Impl {
  public:

@@ -12,9 +12,7 @@
 namespace nunatak {
 
 Transaction Table::begin() const {
-  if (!impl_->backend)
-    fail(kDenied, "{} was not loaded from a catalog, so it is read-only", name());
-  if (Home* home = impl_->backend->home()) home->require_in_place();
+  impl_->require_writable();
   return Transaction(std::make_unique<Transaction::Impl>(*impl_));
 }
 

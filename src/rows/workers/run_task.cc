@@ -22,7 +22,7 @@ RemoteAnswer write_part(const RemoteTask& task, NewFiles& files) {
 
 RemoteTask open_task(const TaskEnvelope& envelope, const WorkerOptions& options) {
   auto runtime = std::make_shared<Runtime>();
-  runtime->memory_bytes = envelope.memory_bytes;
+  runtime->memory = std::make_shared<MemoryLedger>(envelope.memory_bytes);
   runtime->interrupted = options.interrupted;
   return {Context(make_storage(envelope.storage, runtime), runtime),
           std::make_shared<TableMetadata>(parse_metadata(envelope.table)), envelope.payload,

@@ -88,7 +88,10 @@ FileRecipe::FileRecipe(const NewFiles& files, Content content, const Fields& fie
 
 RollingWriter::RollingWriter(NewFiles& files, const FileRecipe& recipe, int spec_id,
                              std::vector<Value> partition)
-    : new_files_(files), recipe_(recipe), blank_(recipe.blank) {
+    : new_files_(files),
+      recipe_(recipe),
+      blank_(recipe.blank),
+      memory_(files.context().runtime->memory, Share::kQuarter) {
   blank_.spec_id = spec_id;
   blank_.partition = std::move(partition);
 }
@@ -97,8 +100,7 @@ void RollingWriter::open_file(bool alone) {
   WriteRequest request = recipe_.request;
   request.may_use_threads = alone;
   request.key = key_ = new_file_key(new_files_.table());
-  request.memory_bytes =
-      new_files_.context().memory_share(8 * (alone ? 1 : request.runtime->threads));
+  request.memory_bytes = memory_limit_ = memory_.limit() / (alone ? 1 : request.runtime->threads());
   DataFile& file = files_.emplace_back(blank_);
   writing(file, [&] { writer_ = create_file(file.format, new_files_.create(file), request); });
   metrics_.emplace(recipe_.request.fields, recipe_.metrics);
@@ -115,13 +117,15 @@ void RollingWriter::write(const BatchSource& rows, bool alone) {
       if (!writer_->takes_tallies()) metrics_->add(part);
       files_.back().record_count += part->num_rows();
       row += part->num_rows();
-      if (writer_->estimated_size() >= recipe_.target_bytes) close_file();
+      memory_.resize(std::min(writer_->estimated_size(), memory_limit_));
+      if (writer_->estimated_size() >= recipe_.target_bytes || writer_->is_full()) close_file();
     }
   }
 }
 
 void RollingWriter::flush() {
   if (writer_) writing(files_.back(), [&] { writer_->flush(); });
+  memory_.resize(0);
 }
 
 void RollingWriter::close_file() {
@@ -135,6 +139,7 @@ void RollingWriter::close_file() {
   metrics_->add(written.tallies);
   file.metrics = metrics_->finish(written.column_sizes);
   metrics_.reset();
+  memory_.resize(0);
 }
 
 std::vector<DataFile> RollingWriter::finish() {

@@ -66,6 +66,8 @@ class RollingWriter {
   DataFile blank_;
   std::vector<DataFile> files_;
   std::unique_ptr<FileWriter> writer_;  // Of the last of files_.
+  Reservation memory_;
+  int64_t memory_limit_ = 0;  // Of that writer.
   FileKey key_;
   std::optional<MetricsCollector> metrics_;
 };

@@ -22,12 +22,14 @@ class FanOut {
         recipe_(recipe),
         fields_(recipe.request.fields),
         spec_(spec),
-        order_(std::move(order)) {}
+        order_(std::move(order)),
+        waiting_(context_.runtime->memory, Share::kQuarter) {}
 
   std::vector<DataFile> write(const BatchSource& rows) {
+    const Working working(*context_.runtime->pool);
     if (spec_.is_unpartitioned()) {
       RollingWriter writer(files_, recipe_, spec_.id, std::vector<Value>(spec_.fields.size()));
-      writer.write(sorted(rows, true), true);
+      writer.write(sorted(rows), true);
       return writer.finish();
     }
     gather(rows);
@@ -49,9 +51,7 @@ class FanOut {
   }
 
  private:
-  static constexpr size_t kMostOpenFiles = 64;
-
-  size_t waiting_budget() const { return context_.memory_share(4); }
+  static constexpr size_t kMaxOpenFiles = 64;
 
   void gather(const BatchSource& rows) {
     using Stream = OrderedStream<SplitBatch>;
@@ -63,16 +63,16 @@ class FanOut {
         emit(std::make_shared<SplitBatch>(std::move(split)), bytes_of(batch));
       };
     };
-    Stream splits(next_job, context_.runtime->threads, context_.memory_share(32));
-    size_t held = 0;
+    Stream splits(next_job, *context_.runtime,
+                  {.max_ahead_bytes = 4 * context_.runtime->memory->batch_bytes()});
     while (const auto split = splits.next()) {
       context_.runtime->check_interrupt();
-      held += bytes_of(split->batch) + split->parts.size() * sizeof(SplitBatch::Part);
+      const size_t bytes = bytes_of(split->batch) + split->parts.size() * sizeof(SplitBatch::Part);
       partitioner_.add(std::move(*split));
       writers_.resize(partitioner_.size());
-      if (held < waiting_budget()) continue;
+      if (waiting_.try_resize(waiting_.bytes() + bytes)) continue;
       free_memory();
-      held = 0;
+      waiting_.resize(0);
     }
   }
 
@@ -90,14 +90,14 @@ class FanOut {
     std::vector<size_t> queue = largest_first();
     // A sorted partition can be written only once it is whole.
     const auto is_ripe = [&](size_t partition) {
-      return !order_.keys && partitioner_.waiting_bytes(partition) >= waiting_budget() / 2;
+      return !order_.keys && partitioner_.waiting_bytes(partition) >= waiting_.limit() / 2;
     };
-    const size_t ripe = std::min<size_t>(std::ranges::count_if(queue, is_ripe), kMostOpenFiles);
+    const size_t ripe = std::min<size_t>(std::ranges::count_if(queue, is_ripe), kMaxOpenFiles);
     for (size_t i = 0; i < ripe; ++i) {
       std::erase(open_, queue[i]);
       open_.push_back(queue[i]);
     }
-    for (; open_.size() > kMostOpenFiles; open_.pop_front()) writers_[open_.front()]->close_file();
+    for (; open_.size() > kMaxOpenFiles; open_.pop_front()) writers_[open_.front()]->close_file();
     parallel_for(*context_.runtime, queue.size(), [&](size_t i) {
       if (i >= ripe) return partitioner_.spill(queue[i]);
       write_waiting(queue[i], ripe == 1);
@@ -111,14 +111,13 @@ class FanOut {
       writer = std::make_unique<RollingWriter>(files_, recipe_, spec_.id,
                                                partitioner_.values(partition));
     }
-    writer->write(sorted(partitioner_.take(partition), alone), alone);
+    writer->write(sorted(partitioner_.take(partition)), alone);
   }
 
-  BatchSource sorted(BatchSource rows, bool alone) const {
+  BatchSource sorted(BatchSource rows) const {
     if (!order_.keys) return rows;
     const KeysOf keys_of = [this](const Batch& batch) { return order_.keys(batch, fields_); };
-    const size_t budget = context_.memory_share(alone ? 3 : 3 * context_.runtime->threads);
-    return sort_rows(rows, keys_of, budget, *context_.runtime);
+    return sort_rows(rows, keys_of, *context_.runtime);
   }
 
   NewFiles& files_;
@@ -127,6 +126,7 @@ class FanOut {
   const Fields& fields_;
   const PartitionSpec& spec_;
   Ordering order_;
+  Reservation waiting_;
   Partitioner partitioner_;
   bool has_filled_memory_ = false;
   std::vector<std::unique_ptr<RollingWriter>> writers_;  // By partition; null until it is written.

@@ -10,7 +10,7 @@ namespace {
 
 using Kind = Token::Kind;
 
-constexpr size_t kMostDigits = 38;
+constexpr size_t kMaxDigits = 38;
 
 Tokens rewrite(TokenSpan in, bool is_cast);
 
@@ -120,13 +120,13 @@ Tokens exact_number(const Token& number) {
   std::erase(digits, '_');
   std::string_view text = digits;
   const bool has_point = text.find('.') != text.npos;
-  const auto is_long = [&] { return text.size() > kMostDigits + (has_point ? 1 : 0); };
+  const auto is_long = [&] { return text.size() > kMaxDigits + (has_point ? 1 : 0); };
   if (!is_long() || text.find_first_of("eE") != text.npos) return {number};
   while (is_long() && text.starts_with('0')) text.remove_prefix(1);
   while (is_long() && has_point && text.ends_with('0')) text.remove_suffix(1);
   if (is_long()) {
     fail(kInvalidArgument, "the number {} has more than {} digits; for a DOUBLE, end it with e0",
-         excerpt(number.text), kMostDigits);
+         excerpt(number.text), kMaxDigits);
   }
   return placed_at(number, sql(text));
 }
@@ -210,7 +210,7 @@ Tokens rewrite(TokenSpan in, bool is_cast) {
                                       : nullptr) {
       out += *type == '\0' ? exact_number(token) : sql("CAST(") + Tokens{token} + "AS" + type + ")";
       at += 2;
-    } else if (token.kind == Kind::kNumber && token.text.size() > kMostDigits) {
+    } else if (token.kind == Kind::kNumber && token.text.size() > kMaxDigits) {
       out += exact_number(token);
       ++at;
     } else if (is_word && is_any(token, {"current_timestamp", "current_date"}) && next.is("(") &&

@@ -36,6 +36,10 @@ class QueryState : public db::ClientContextState {
     if (failure_) std::rethrow_exception(failure_);
   }
 
+  void OnTaskStart(db::ClientContext& context) override;
+  void OnTaskStop(db::ClientContext& context) override;
+
+  std::shared_ptr<Runtime> runtime;
   Query query;
   bool is_in_utc = true;
 

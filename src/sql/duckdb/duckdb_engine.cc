@@ -8,8 +8,7 @@
 #include <duckdb/parser/tableref/subqueryref.hpp>
 #include <duckdb/parser/tableref/table_function_ref.hpp>
 #include <duckdb/planner/planner.hpp>
-
-#include <thread>
+#include <duckdb/storage/buffer_manager.hpp>
 
 #include "kernel/base/text.h"
 #include "rows/arrow/cells.h"
@@ -24,7 +23,10 @@ namespace {
 constexpr const char* kStateKey = "nunatak";
 constexpr const char* kOpenPivotInView = "a view cannot hold a PIVOT that does not list its values";
 // With less, DuckDB fails where it should spill.
-constexpr int64_t kLeastBytesForEachThread = 80 << 20;
+constexpr int64_t kMinBytesForEachThread = 80 << 20;
+
+thread_local std::optional<Working> task_core;
+thread_local int task_depth = 0;  // One task may run others.
 
 db::unique_ptr<db::TableRef> find_source(db::ClientContext& context,
                                          db::ReplacementScanInput& input,
@@ -75,10 +77,33 @@ QueryState& QueryState::of(db::ClientContext& context) {
   return *context.registered_state->Get<QueryState>(kStateKey);
 }
 
+// DuckDB has threads of its own, which count among the pool's for as long as each runs a task.
+void QueryState::OnTaskStart(db::ClientContext&) {
+  if (task_depth++ == 0) task_core.emplace(*runtime->pool);
+}
+
+void QueryState::OnTaskStop(db::ClientContext&) {
+  if (--task_depth == 0) task_core.reset();
+}
+
 struct SqlEngine::Database {
+  // DuckDB keeps its own account, so it gets its whole share for as long as any query runs.
+  std::shared_ptr<Reservation> reserve_memory() const {
+    const std::lock_guard lock(mutex);
+    if (auto held = memory.lock()) return held;
+    const auto fresh = std::make_shared<Reservation>(runtime->memory, Share::kHalf);
+    fresh->resize(std::max(fresh->limit(), threads * kMinBytesForEachThread));
+    db::BufferManager::GetBufferManager(*instance->instance).SetMemoryLimit(fresh->bytes());
+    memory = fresh;
+    return fresh;
+  }
+
   std::shared_ptr<Runtime> runtime;
   std::unique_ptr<db::DuckDB> instance;
   std::string time_zone = "UTC";
+  int64_t threads = 1;
+  mutable std::mutex mutex;
+  mutable std::weak_ptr<Reservation> memory;
 };
 
 namespace {
@@ -87,9 +112,11 @@ class RunningQuery {
  public:
   RunningQuery(const SqlEngine::Database& database, Query query)
       : runtime_(database.runtime),
+        memory_(database.reserve_memory()),
         connection_(*database.instance),
         state_(context().registered_state->GetOrCreate<QueryState>(kStateKey)) {
     state_->query = std::move(query);
+    state_->runtime = runtime_;
     state_->is_in_utc = database.time_zone == "UTC";
   }
 
@@ -122,8 +149,9 @@ class RunningQuery {
                                         db::QueryResultOutputType::FORCE_MATERIALIZED);
     if (pending_->HasError()) fail_with(pending_->GetErrorObject());
     Fields fields = fields_of(pending_->names, pending_->types);
-    runner_ = std::jthread([this] {
+    runner_.start([this] {
       try {
+        const Waiting waiting;  // Each task takes a core for itself.
         checked([&] {
           const auto result = pending_->Execute();
           if (result->HasError()) fail_with(result->GetErrorObject());
@@ -137,7 +165,9 @@ class RunningQuery {
   }
 
   Batch next() {
-    return queue_->pop([&] { runtime_->check_interrupt(); });
+    Batch batch = queue_->pop([&] { runtime_->check_interrupt(); });
+    if (!batch) memory_ = nullptr;
+    return batch;
   }
 
   // Binds the query, and neither optimizes nor runs it.
@@ -200,7 +230,7 @@ class RunningQuery {
     if (data.RawMessage().starts_with('{')) data = db::ErrorData(data.RawMessage());
     if (data.Type() == db::ExceptionType::OUT_OF_MEMORY) {
       // The rest of DuckDB's message advises settings that we do not offer.
-      fail(kIo, "the statement needs more memory or room to spill; raise --memory ({})",
+      fail(kIo, "the statement needs more memory or room to spill; raise `memory_bytes` ({})",
            split(data.RawMessage(), '\n')[0]);
     }
     const Error error(code_of(data.Type()), std::string(trim(data.RawMessage())));
@@ -214,11 +244,12 @@ class RunningQuery {
   }
 
   std::shared_ptr<Runtime> runtime_;
+  std::shared_ptr<Reservation> memory_;
   db::Connection connection_;
   db::shared_ptr<QueryState> state_;
-  std::shared_ptr<ResultQueue> queue_ = std::make_shared<ResultQueue>(runtime_->memory_bytes / 32);
+  std::shared_ptr<ResultQueue> queue_ = std::make_shared<ResultQueue>(runtime_->memory);
   db::unique_ptr<db::PendingQueryResult> pending_;
-  std::jthread runner_;
+  TaskGroup runner_{runtime_->pool};
 };
 
 }  // namespace
@@ -226,11 +257,10 @@ class RunningQuery {
 SqlEngine::SqlEngine(std::shared_ptr<Runtime> runtime, std::shared_ptr<FileIO> io)
     : database_(std::make_shared<Database>()) {
   db::DBConfig config;
-  // The other half is for the scans that feed it, and the files that it feeds.
-  const int64_t memory = std::max(runtime->memory_bytes / 2, kLeastBytesForEachThread);
-  config.options.maximum_memory = memory;
-  config.options.maximum_threads =
-      std::min<int64_t>(runtime->threads, memory / kLeastBytesForEachThread);
+  database_->threads = std::clamp<int64_t>(runtime->memory->budget() / 2 / kMinBytesForEachThread,
+                                           1, runtime->threads());
+  config.options.maximum_threads = database_->threads;
+  config.options.maximum_memory = database_->threads * kMinBytesForEachThread;
   config.options.temporary_directory = kSpillFolder;
   for (const char* option : {"autoinstall_known_extensions", "autoload_known_extensions"}) {
     config.SetOptionByName(option, db::Value::BOOLEAN(false));

@@ -2,8 +2,8 @@
 
 #include <duckdb/common/file_system.hpp>
 
-#include "kernel/io/file_io.h"
 #include "nunatak/error.h"
+#include "nunatak/file_io.h"
 
 namespace nunatak {
 

@@ -108,7 +108,8 @@ class Collector : public db::PhysicalResultCollector {
     QueryState::of(context_).guarded([&] {
       const Batch batch = unwrap(arrow::ImportRecordBatch(&array, schema_));
       if (has_times_) check(batch->ValidateFull(), kInvalidArgument);  // DuckDB allows 24:00:00.
-      own.rows_wanted = rows_within(batch, kBatchBytes / 4);
+      own.rows_wanted =
+          rows_within(batch, QueryState::of(context_).runtime->memory->batch_bytes() / 4);
       if (!queue_->push(own.number, projection_.apply(batch))) throw db::InterruptException();
     });
   }

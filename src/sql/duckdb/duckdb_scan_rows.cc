@@ -128,7 +128,11 @@ db::unique_ptr<db::LocalTableFunctionState> start_thread(db::ExecutionContext& c
 bool take_batch(SharedScan& scan, ThreadScan& own) {
   Batch batch;
   {
-    const std::lock_guard lock(scan.mutex);
+    std::unique_lock lock(scan.mutex, std::try_to_lock);
+    if (!lock) {
+      const Waiting waiting;
+      lock.lock();
+    }
     if (scan.batches) batch = scan.batches();
     if (!batch) {
       scan.batches = nullptr;  // Frees its threads and memory while the query goes on.

@@ -45,14 +45,14 @@ Type unchecked(const Type& type) {
 }
 
 bool needs_check(const Type& from, const Type& to) {
-  if (to.id >= kUnknown || from.id > kUnknown) return false;
+  if (!is_scalar(to) || !is_scalar_or_unknown(from)) return false;
   require_fit(from, to);
   const bool is_whole =
       from.id == kInt || from.id == kLong || (from.id == kDecimal && from.scale == 0);
   // DuckDB refuses a number that is out of range by itself.
   const bool is_safe =
       is_number(from) && is_number(to) && (to.id == kDecimal || is_floating(to) != is_whole);
-  return fit_of(from, to) == Fit::kByValue && to.id < kString && !is_safe;
+  return fit_of(from, to) == Fit::kByValue && is_stored_as_number(to) && !is_safe;
 }
 
 // Throws if a field would be lost, or can never fit.

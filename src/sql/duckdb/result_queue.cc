@@ -1,5 +1,7 @@
 #include "sql/duckdb/result_queue.h"
 
+#include "kernel/base/thread_pool.h"
+
 namespace nunatak {
 
 using std::chrono_literals::operator""ms;
@@ -8,15 +10,19 @@ bool ResultQueue::push(uint64_t number, Batch batch) {
   const size_t bytes = bytes_of(batch);
   std::unique_lock lock(mutex_);
   const auto has_room = [&] {
-    return has_left_ || bytes_ < budget_ || (number <= reached_ && !has_ready());
+    return has_left_ || held_.bytes() < std::min(max_bytes_, held_.limit()) ||
+           (number <= reached_ && !has_ready());
   };
   // Word of how far the others are can be late. So while the reader has nothing, writers go on
   // slowly.
-  while (!changed_.wait_for(lock, 500ms, has_room) && has_ready()) {
+  if (!has_room()) {
+    const Waiting waiting;
+    while (!changed_.wait_for(lock, 500ms, has_room) && has_ready()) {
+    }
   }
   if (has_left_) return false;
   waiting_.emplace(number, std::pair(std::move(batch), bytes));
-  bytes_ += bytes;
+  held_.resize(held_.bytes() + bytes);
   changed_.notify_all();
   return true;
 }
@@ -38,13 +44,14 @@ void ResultQueue::finish(std::exception_ptr failure) {
 
 Batch ResultQueue::pop(const std::function<void()>& while_waiting) {
   std::unique_lock lock(mutex_);
-  do {
-    while_waiting();
-  } while (!changed_.wait_for(lock, 20ms, [&] { return is_finished_ || has_ready(); }));
+  for (while_waiting(); !is_finished_ && !has_ready(); while_waiting()) {
+    const Waiting waiting;
+    changed_.wait_for(lock, 20ms);
+  }
   if (failure_) std::rethrow_exception(failure_);
   if (waiting_.empty()) return nullptr;
   auto [batch, bytes] = std::move(waiting_.extract(waiting_.begin()).mapped());
-  bytes_ -= bytes;
+  held_.resize(held_.bytes() - bytes);
   changed_.notify_all();
   return std::move(batch);
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "kernel/base/memory_ledger.h"
 #include "rows/arrow/batch.h"
 
 namespace nunatak {
@@ -12,7 +13,8 @@ namespace nunatak {
 // Writers pause while the budget is used up.
 class ResultQueue {
  public:
-  explicit ResultQueue(size_t budget_bytes) : budget_(budget_bytes) {}
+  explicit ResultQueue(const std::shared_ptr<MemoryLedger>& ledger)
+      : max_bytes_(4 * ledger->batch_bytes()), held_(ledger, Share::kEighth) {}
 
   // False once the reader has left.
   bool push(uint64_t number, Batch batch);
@@ -27,11 +29,11 @@ class ResultQueue {
  private:
   bool has_ready() const { return !waiting_.empty() && waiting_.begin()->first <= reached_; }
 
-  const size_t budget_;
+  const int64_t max_bytes_;
+  Reservation held_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::multimap<uint64_t, std::pair<Batch, size_t>> waiting_;
-  size_t bytes_ = 0;
   uint64_t reached_ = 0;
   bool is_finished_ = false;
   bool has_left_ = false;

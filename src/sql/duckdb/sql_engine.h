@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "kernel/base/runtime.h"
-#include "kernel/io/file_io.h"
 #include "kernel/types/fields.h"
 #include "nunatak/expression.h"
+#include "nunatak/file_io.h"
 #include "rows/arrow/batch.h"
 
 namespace nunatak {

@@ -13,14 +13,14 @@ namespace {
 // The first parts of names that are long enough to begin with a catalog's.
 std::set<std::string> leading_names(Lexer& lexer) {
   std::set<std::string> names;
-  size_t least_parts = lexer.at("use") || lexer.at("show") ? 1 : 3;
+  size_t min_parts = lexer.at("use") || lexer.at("show") ? 1 : 3;
   try {
     for (int words = 0; !lexer.at_end() && !lexer.at(";"); ++words) {
-      if (words == 1 && is_any(lexer.peek(), {"namespace", "schema", "database"})) least_parts = 1;
+      if (words == 1 && is_any(lexer.peek(), {"namespace", "schema", "database"})) min_parts = 1;
       const Token first = lexer.take();
       size_t parts = 1;
       for (; first.is_name() && lexer.accept(".") && lexer.at_name(); ++parts) lexer.take();
-      if (first.is_name() && parts >= least_parts) names.insert(first.text);
+      if (first.is_name() && parts >= min_parts) names.insert(first.text);
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the parser will say what is wrong.
   }

@@ -11,8 +11,8 @@ namespace {
 
 class FrameRelation : public Relation {
  public:
-  FrameRelation(const std::string& title, Frame frame, size_t spool_bytes)
-      : frame_(std::move(frame)), unread_(import_stream(frame_.open())), spool_bytes_(spool_bytes) {
+  FrameRelation(const std::string& title, Frame frame, const Runtime& runtime)
+      : frame_(std::move(frame)), unread_(import_stream(frame_.open())), runtime_(runtime) {
     name = title;
     schema_ = unread_.schema;
     columns = at_place(title, [&] { return from_arrow(*schema_); });
@@ -45,7 +45,7 @@ class FrameRelation : public Relation {
     if (frame_.rows) return unread_.next ? std::exchange(unread_.next, {}) : reopened();
     // A query may scan its source twice, and this one can be read only once.
     if (const BatchSource rows = std::exchange(unread_.next, {})) {
-      auto filling = std::make_shared<Spool>(spool_bytes_);
+      auto filling = std::make_shared<Spool>(runtime_);
       while (Batch batch = rows()) filling->add(std::move(batch));
       spool_ = std::move(filling);
     }
@@ -65,7 +65,7 @@ class FrameRelation : public Relation {
   std::shared_ptr<arrow::Schema> schema_;
   mutable std::mutex mutex_;
   mutable Rows unread_;
-  size_t spool_bytes_;
+  const Runtime runtime_;
   mutable std::shared_ptr<const Spool> spool_;
 };
 
@@ -73,7 +73,7 @@ class FrameRelation : public Relation {
 
 std::shared_ptr<Relation> frame_relation(const std::string& name, Frame frame,
                                          const Runtime& runtime) {
-  return std::make_shared<FrameRelation>(name, std::move(frame), runtime.memory_bytes / 8);
+  return std::make_shared<FrameRelation>(name, std::move(frame), runtime);
 }
 
 }  // namespace nunatak::sql

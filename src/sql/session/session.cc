@@ -176,12 +176,8 @@ void SqlSession::Impl::attach(const std::string& name, const Catalog& catalog) {
   }
 }
 
-void SqlSession::Impl::connect_and_attach(const std::string& name, ConnectOptions options) {
-  options.memory_bytes = runtime->memory_bytes;
-  options.threads = runtime->threads;
-  options.on_warning = runtime->on_warning;
-  options.interrupted = runtime->interrupted;
-  attach(name, connect(options));
+void SqlSession::Impl::connect_and_attach(const std::string& name, const ConnectOptions& options) {
+  attach(name, connect_within(runtime, options));
 }
 
 SqlSession::SqlSession(const Catalog& catalog) : impl_(std::make_unique<Impl>(catalog)) {}

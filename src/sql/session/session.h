@@ -44,8 +44,8 @@ struct SqlSession::Impl {
   // Started by the first statement that needs it.
   SqlEngine& engine() { return engine_ ? *engine_ : engine_.emplace(runtime, io_); }
   void attach(const std::string& name, const Catalog& catalog);
-  // The catalog gets the session's budget, threads and callbacks.
-  void connect_and_attach(const std::string& name, ConnectOptions options);
+  // The catalog shares the session's budget, threads and callbacks.
+  void connect_and_attach(const std::string& name, const ConnectOptions& options);
 
   std::shared_ptr<Runtime> runtime;
   std::map<std::string, Catalog> catalogs;

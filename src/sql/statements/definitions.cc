@@ -32,7 +32,7 @@ std::string spell_value(const Type& type, const Value& value) {
   }
   const std::string text = format_value(type, value);
   if (type.id == kBinary || type.id == kFixed) return "X" + spell_text(text);
-  return type.id <= kDecimal && !is_floating(type) ? text : spell_text(text);
+  return is_boolean_or_number(type) && !is_floating(type) ? text : spell_text(text);
 }
 
 std::string spell_field(const Field& field, std::string_view separator) {

@@ -131,11 +131,16 @@ Tokens EditQuery::value_for(const Field& field, const Values& values,
       is_default ? binder.constant(field.type, write_default_of(field)) : given->second, field);
 }
 
-// The edit and the new values as one struct, so that one CASE tests each condition once.
+// A row for RowEdits::apply as one struct, so that one CASE tests each condition once.
 Tokens EditQuery::outcome(const Action& action, bool is_new, const Fields& written) {
   const Values values = bind_values(action);
   const bool writes = action.edit == Edit::kInsert || action.edit == Edit::kUpdate;
   Tokens all = sql("struct_pack(edit :=") + number_token(static_cast<int>(action.edit));
+  for (const Field& place : RowEdits::place_columns()) {
+    all += sql(",") + name_token(place.name) + ":=";
+    all += is_new ? statement_.binder.stored(sql("NULL"), place)
+                  : alias_ + "." + name_token(place.name);
+  }
   for (const Field& column : written) {
     const auto old = is_new ? std::nullopt : std::optional(alias_ + "." + name_token(column.name));
     all += sql(",") + name_token(std::to_string(column.id)) + ":=";
@@ -154,20 +159,7 @@ Tokens EditQuery::select(const Branch& branch, const Fields& written) {
   const Action& last = branch.actions.back();
   Tokens inner = outcome(last.condition.empty() ? last : Action(), branch.are_new, written);
   if (!cases.empty()) inner = sql("CASE") + cases + "ELSE" + inner + "END";
-  inner += "AS \"edit:outcome\"";
-
-  const Tokens chosen = name_token("edit:outcome") + ".";
-  Tokens outer = chosen + "edit";
-  for (const Field& place : RowEdits::place_columns()) {
-    const Tokens name = name_token(place.name);
-    inner += sql(",") +
-             (branch.are_new ? statement_.binder.stored(sql("NULL"), place) : alias_ + "." + name);
-    inner += sql("AS") + name;
-    outer += sql(",") + name;
-  }
-  for (const Field& column : written)
-    outer += sql(",") + chosen + name_token(std::to_string(column.id));
-  return sql("SELECT") + outer + "FROM (SELECT" + inner + "FROM" + branch.rows + ")";
+  return sql("SELECT") + inner + "FROM" + branch.rows;
 }
 
 SqlResult EditQuery::run(const Tokens& with, const std::vector<Branch>& branches, bool may_repeat) {
@@ -182,7 +174,12 @@ SqlResult EditQuery::run(const Tokens& with, const std::vector<Branch>& branches
   const Tokens query = with + joined(selects, "UNION ALL");
   if (statement_.only_explain) return plan_result(statement_.binder.explain(query, false));
   const QueryRows rows = statement_.binder.run(query);
-  const EditCounts counts = edits_.apply({to_arrow(rows.fields), rows.next}, may_repeat);
+  // In DuckDB each field that is taken from a struct costs room for all the others.
+  const auto unpack = [](const Batch& batch) {
+    return unwrap(arrow::RecordBatch::FromStructArray(batch->column(0)));
+  };
+  const EditCounts counts = edits_.apply(
+      {to_arrow(rows.fields[0].type.fields), map_batches(rows.next, unpack)}, may_repeat);
   return changed_rows(counts.inserted, counts.updated, counts.deleted);
 }
 

@@ -1,6 +1,7 @@
 // CREATE VIEW and ALTER VIEW.
 
 #include "kernel/base/text.h"
+#include "kernel/commit/retry.h"
 #include "kernel/io/path.h"
 #include "sql/dialects/dialects.h"
 #include "sql/statements/statement.h"
@@ -15,14 +16,15 @@ std::string text_of(const Tokens& query) {
 
 // Applies `change` to the newest version until it lands. A view that is absent has no versions.
 void commit_view(const FullName& name, const std::function<ViewMetadata(ViewMetadata)>& change) {
-  for (;;) {
-    name.catalog.impl().context.runtime->check_interrupt();
+  const auto attempt = [&] {
     const ViewState base = name.backend().load_view(name.name).value_or(ViewState());
-    if (name.backend().commit_view(name.name, base.location, change(base.metadata))) return;
-    if (base.location.empty() && !name.backend().names().has_table(name.name)) {
+    if (name.backend().commit_view(name.name, base.location, change(base.metadata))) return true;
+    if (base.location.empty() && !name.backend().names().has_table(name.name))
       fail(kAlreadyExists, "the table {} already exists", name.to_string());
-    }
-  }
+    return false;
+  };
+  if (!retry_commit(*name.catalog.impl().context.runtime, {}, attempt))
+    fail(kConflict, "gave up on the view {}: other commits kept coming first", name.to_string());
 }
 
 struct ViewDefinition {

@@ -85,50 +85,5 @@ TEST(Compression, StopsInflatingAtTheLimit) {
                [&] { decompress(Codec::kSnappy, "\xFF\xFF\xFF\xFF\x0F", 1 << 30, out); });
 }
 
-TEST(Parallel, RunsEachIndexOnceAndPassesOnAFailure) {
-  Runtime runtime;
-  runtime.threads = 4;
-  std::vector<int> runs(1000);
-  parallel_for(runtime, runs.size(), [&](size_t i) { ++runs[i]; });
-  EXPECT_EQ(runs, std::vector(1000, 1));
-  EXPECT_ERROR(kIo, "at 7", parallel_for(runtime, 1000, [](size_t i) {
-                 if (i == 7) fail(kIo, "at {}", i);
-               }));
-  runtime.interrupted = [] { return true; };
-  EXPECT_ERROR(kCancelled, "", parallel_for(runtime, 1, [](size_t) {}));
-}
-
-using Numbers = OrderedStream<int>;
-
-// Endless jobs of ten numbers each, which count up from 0.
-std::function<Numbers::Job()> counting(std::atomic<int>& emitted, int fails_at = -1) {
-  return [&emitted, fails_at, next = 0]() mutable -> Numbers::Job {
-    return [&emitted, fails_at, first = 10 * next++](const Numbers::Emit& emit) {
-      for (int i = first; i < first + 10; ++i) {
-        if (i == fails_at) fail(kIo, "at {}", i);
-        emit(std::make_shared<int>(i), 1);
-        ++emitted;
-        std::this_thread::yield();
-      }
-    };
-  };
-}
-
-TEST(OrderedStream, KeepsTheOrderAndTheBudgetUpToAFailure) {
-  std::atomic<int> emitted = 0;
-  Numbers stream(counting(emitted, 205), 4, 20);
-  for (int i = 0; i < 205; ++i) {
-    ASSERT_EQ(*stream.next(), i);
-    ASSERT_LE(emitted, i + 25);
-  }
-  EXPECT_ERROR(kIo, "at 205", stream.next());
-}
-
-TEST(OrderedStream, StopsItsJobsWhenDropped) {
-  std::atomic<int> emitted = 0;
-  EXPECT_EQ(*Numbers(counting(emitted), 4, 5).next(), 0);
-  EXPECT_LE(emitted, 10);
-}
-
 }  // namespace
 }  // namespace nunatak::test

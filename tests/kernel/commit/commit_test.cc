@@ -127,10 +127,9 @@ TEST(Conflict, EachRuleNamesTheSnapshotAndTheFile) {
 TEST(Conflict, AFileThatWentWithoutATraceIsNoticed) {
   const MemoryTable table("id long");
   const DataFile file = table.append("file", {{1}, {2}});
-  const FileChange ours{
-      .read = table.metadata(),
-      .added = {position_deletes("ours", {file})},
-      .guard = {.rules = rules_for(false, false), .touched = {table.entry("file")}}};
+  const FileChange ours{.read = table.metadata(),
+                        .added = {position_deletes("ours", {file})},
+                        .guard = {.rules = rules_for({}), .touched = {table.entry("file")}}};
 
   table.append("copy", {{1}, {2}});
   const auto silent = std::make_shared<Snapshot>(Snapshot{.id = 5,
@@ -158,9 +157,10 @@ TEST(Conflict, ARollbackOrANewDefinitionCanUndoWhatWasRead) {
     table.append("a", {{1, 1}});
     table.append("b", {{2, 2}});
     const MetadataPtr read = table.metadata();
-    const FileChange ours{.read = read,
-                          .added = {equality_deletes(*read, read->spec(), "keys", {1}, {{1, 1}})},
-                          .guard = {rules_for(true, true)}};
+    const FileChange ours{
+        .read = read,
+        .added = {equality_deletes(*read, read->spec(), "keys", {1}, {{1, 1}})},
+        .guard = {rules_for({.is_serializable = true, .writes_what_it_read = true})}};
     table.update(theirs(*read));
     EXPECT_ERROR(kConflict, mention, table.commit(ours));
   }
@@ -170,10 +170,10 @@ TEST(Conflict, ARollbackOrANewDefinitionCanUndoWhatWasRead) {
 TEST(Conflict, AFilterOnADateCannotJudgeTheTimestampsThatItBecame) {
   const MemoryTable table("day date", "", {{"format-version", "3"}});
   table.append("old", {{5}});
-  const FileChange ours{
-      .read = table.metadata(),
-      .removed = {table.entry("old")},
-      .guard = {rules_for(true, true), table.request("day = '1970-01-06'").filter}};
+  const FileChange ours{.read = table.metadata(),
+                        .removed = {table.entry("old")},
+                        .guard = {rules_for({.is_serializable = true, .writes_what_it_read = true}),
+                                  table.request("day = '1970-01-06'").filter}};
   table.evolve({WidenColumn{"day", TypeId::kTimestamp}});
   table.append("new", {{5 * 86'400'000'000}});
   EXPECT_ERROR(kConflict, "column 'day' now has type timestamp", table.commit(ours));

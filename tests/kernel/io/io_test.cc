@@ -1,6 +1,7 @@
-#include "kernel/io/file_io.h"
 #include "kernel/io/mounts.h"
+#include "kernel/io/moved_io.h"
 #include "kernel/io/path.h"
+#include "nunatak/file_io.h"
 #include "support/expectations.h"
 #include "support/memory_io.h"
 #include "support/scratch_folder.h"

@@ -288,7 +288,7 @@ TEST(ManifestCache, KeepsTheMostRecentlyUsedWithinItsBudget) {
                                  to_avro_schema({{1, "n", TypeId::kLong}}, "r"), {}, Codec::kNone);
     writer.close();
   }
-  ManifestCache cache(10'000);
+  ManifestCache cache(std::make_shared<MemoryLedger>(80'000));
   const auto a = cache.get(*io, "/a");
   const auto b = cache.get(*io, "/b");
   EXPECT_EQ(cache.get(*io, "/a"), a);

@@ -182,7 +182,9 @@ TEST_F(Expiry, OfItsParentPutsOffOnlyAChangeThatReadNothing) {
         FileChange{.read = pending.current(), .added = {store(file)}, .guard = std::move(guard)},
         PendingCommit::IfExpired::kPutOff);
   };
-  EXPECT_ERROR(kNotFound, "snap-", add(*guarded, "guarded", {rules_for(true, true)}));
+  EXPECT_ERROR(kNotFound, "snap-",
+               add(*guarded, "guarded",
+                   {rules_for({.is_serializable = true, .writes_what_it_read = true})}));
   add(*blind, "c", {});
   EXPECT_ERROR(kConflict, "only its commit can follow", add(*blind, "later", {}));
   blind->commit();

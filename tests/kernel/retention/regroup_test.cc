@@ -19,7 +19,7 @@ TEST(Regroup, KeepsEveryEntryWhateverItsPartitionAndTheBudget) {
           table.append(str("f{}", i), {{values[i % 6], values[i / 6 % 6]}}).path;
       before[path] = *table.entry(path);
     }
-    table.runtime->memory_bytes = memory_bytes;
+    table.runtime->set_memory(memory_bytes);
     const LoadedTable loaded{table.context, table.catalog, table.name, table.state()};
     before_next(*table.faults, "swap", [&] { table.append("late", {{2.5, 2.5}}); });
     const ManifestRewriteResult result = regroup_manifests(loaded, {});

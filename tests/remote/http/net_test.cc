@@ -49,7 +49,7 @@ class Retrying : public testing::Test, public Runtime {
       return HttpResponse{outcome, headers};
     };
     try {
-      return with_retries(*this, repeat, attempt, {.most_attempts = 3}).status;
+      return with_retries(*this, repeat, attempt, {.max_attempts = 3}).status;
     } catch (const Error& error) {
       return dynamic_cast<const Unsent*>(&error) != nullptr ? kUnsent : kBroken;
     }

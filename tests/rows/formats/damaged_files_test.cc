@@ -1,6 +1,6 @@
 // A damaged file is an error that names it. A wrong figure that does no harm is a warning.
 #include "kernel/types/reserved_fields.h"
-#include "lake/chance.h"
+#include "lake/random_values.h"
 
 namespace nunatak::test {
 namespace {
@@ -97,15 +97,15 @@ TEST_P(DamagedFile, WithAnyByteChangedNeverCrashes) {
                    {"write.parquet.compression-codec", "uncompressed"},
                    {"write.orc.compression-codec", "none"},
                    {"write.avro.compression-codec", "uncompressed"}});
-  Chance chance(1);
-  lake.append(chance.rows(lake.table().schema().fields, 20));
+  RandomValues random(1);
+  lake.append(random.rows(lake.table().schema().fields, 20));
   const std::string path = lake.files().at(0).path;
   const std::string whole = lake.bytes_of_file(path);
   const Scan scan = lake.scan("n > 0 OR t IS NULL OR d = 1");
   int refusals = 0;
   for (size_t at = 0; at < whole.size(); ++at) {
     std::string damaged = whole;
-    damaged[at] = static_cast<char>(damaged[at] ^ (1 + chance.below(255)));
+    damaged[at] = static_cast<char>(damaged[at] ^ (1 + random.below(255)));
     lake.replace_file(path, damaged);
     try {
       const Rows rows = import_stream(scan.read());

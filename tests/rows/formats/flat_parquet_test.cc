@@ -4,8 +4,8 @@
 #include <parquet/statistics.h>
 
 #include "kernel/avro/binary.h"
-#include "lake/chance.h"
 #include "lake/lake.h"
+#include "lake/random_values.h"
 #include "rows/arrow/arrow_types.h"
 #include "rows/arrow/cells.h"
 #include "rows/arrow/convert.h"
@@ -34,16 +34,16 @@ const Fields kFields = fields_of(
     "x fixed(3), needed long not null, text string not null");
 
 // Each column has stretches of nulls, of one value, of a few values and of any.
-Batch random_batch(Chance& chance, int64_t count) {
+Batch random_batch(RandomValues& random, int64_t count) {
   Records rows(count);
   for (const Field& field : kFields) {
     for (int64_t row = 0; row < count;) {
-      std::vector<Value> few(chance.pick<int>({1, 1, 3, 40}));
+      std::vector<Value> few(random.pick<int>({1, 1, 3, 40}));
       for (Value& value : few)
-        value = chance.one_in(2) ? chance.value(field) : chance.value(field.type);
-      const bool is_any = chance.one_in(4);
-      for (int64_t left = chance.below(count / 3); left >= 0 && row < count; --left) {
-        rows[row++].push_back(is_any ? chance.value(field) : chance.pick(few));
+        value = random.one_in(2) ? random.value(field) : random.value(field.type);
+      const bool is_any = random.one_in(4);
+      for (int64_t left = random.below(count / 3); left >= 0 && row < count; --left) {
+        rows[row++].push_back(is_any ? random.value(field) : random.pick(few));
       }
     }
   }
@@ -110,19 +110,19 @@ int64_t expect_slices_of(const Batch& whole, const std::map<int64_t, Batch>& bat
   return rows;
 }
 
-void choose_settings(Chance& chance, Builder& settings) {
+void choose_settings(RandomValues& random, Builder& settings) {
   using Codec = arrow::Compression;
   settings
-      .compression(chance.pick<Codec::type>(
+      .compression(random.pick<Codec::type>(
           {Codec::UNCOMPRESSED, Codec::ZSTD, Codec::SNAPPY, Codec::GZIP, Codec::LZ4}))
-      ->data_page_version(chance.one_in(2) ? parquet::ParquetDataPageVersion::V1
+      ->data_page_version(random.one_in(2) ? parquet::ParquetDataPageVersion::V1
                                            : parquet::ParquetDataPageVersion::V2)
-      ->max_rows_per_page(chance.pick<int>({7, 500, 20'000}))
-      ->dictionary_pagesize_limit(chance.pick<int>({100, 1 << 20}));
-  chance.one_in(2) ? settings.enable_write_page_index() : settings.disable_write_page_index();
-  if (chance.one_in(2)) return;
+      ->max_rows_per_page(random.pick<int>({7, 500, 20'000}))
+      ->dictionary_pagesize_limit(random.pick<int>({100, 1 << 20}));
+  random.one_in(2) ? settings.enable_write_page_index() : settings.disable_write_page_index();
+  if (random.one_in(2)) return;
   settings.disable_dictionary();
-  if (chance.one_in(2)) return;
+  if (random.one_in(2)) return;
   settings.encoding("i", Encoding::DELTA_BINARY_PACKED)
       ->encoding("middle", Encoding::DELTA_BINARY_PACKED)
       ->encoding("l", Encoding::BYTE_STREAM_SPLIT)
@@ -133,12 +133,12 @@ void choose_settings(Chance& chance, Builder& settings) {
 
 TEST(FlatParquet, ReadsWhatArrowWrites) {
   for (int seed = 0; seed < 8; ++seed) {
-    Chance chance(seed);
-    const Batch batch = random_batch(chance, seed == 0 ? 5000 : 300);
+    RandomValues random(seed);
+    const Batch batch = random_batch(random, seed == 0 ? 5000 : 300);
     for (int i = 0; i < 8; ++i) {
       SCOPED_TRACE(str("seed {}, settings {}", seed, i));
       Builder settings;
-      choose_settings(chance, settings);
+      choose_settings(random, settings);
       const auto batches = read_by_us(*opened_by_us(written_by_arrow(batch, settings)));
       EXPECT_EQ(expect_slices_of(batch, batches), batch->num_rows());
     }
@@ -178,25 +178,24 @@ void expect_same_statistics(const std::string& ours, const std::string& theirs) 
 TEST(FlatParquet, WritesWhatArrowReadsWithArrowsStatistics) {
   for (int seed = 0; seed < 24; ++seed) {
     SCOPED_TRACE(seed);
-    Chance chance(seed);
-    const Batch batch = random_batch(chance, seed == 0 ? 5000 : 300);
-    const int page_rows = chance.pick<int>({16, 128, 1 << 20});
-    const bool cuts_by_size = chance.one_in(4);
+    RandomValues random(seed);
+    const Batch batch = random_batch(random, seed == 0 ? 5000 : 300);
+    const int page_rows = random.pick<int>({16, 128, 1 << 20});
+    const bool cuts_by_size = random.one_in(4);
     const auto io = make_memory_io();
     const auto writer = create_parquet(
         io->create("/file"),
         {.fields = kFields,
          .properties = {{"write.parquet.compression-codec",
-                         chance.pick<std::string>(
+                         random.pick<std::string>(
                              {"zstd", "gzip", "snappy", "lz4", "brotli", "none"})},
                         {"write.parquet.page-row-limit", std::to_string(page_rows)},
                         {"write.parquet.page-size-bytes", cuts_by_size ? "50" : "100000000"},
-                        {"write.parquet.dict-size-bytes", chance.one_in(2) ? "60" : "1000000"}},
+                        {"write.parquet.dict-size-bytes", random.one_in(2) ? "60" : "1000000"}},
          .runtime = std::make_shared<Runtime>(),
-         .memory_bytes = 1 << 30,
-         .may_use_threads = chance.one_in(2)});
+         .may_use_threads = random.one_in(2)});
     for (int64_t row = 0, count = 0; row < batch->num_rows(); row += count) {
-      writer->write(batch->Slice(row, count = 1 + chance.below(200)));
+      writer->write(batch->Slice(row, count = 1 + random.below(200)));
     }
     const WrittenFile written = writer->close();
     const std::string bytes = io->read_file("/file", INT32_MAX);
@@ -218,8 +217,8 @@ TEST(FlatParquet, WritesWhatArrowReadsWithArrowsStatistics) {
 }
 
 TEST(FlatParquet, AChangedByteWithNoChecksumGivesAnErrorOrWellFormedRows) {
-  Chance chance(1);
-  const Batch batch = unwrap(random_batch(chance, 40)->SelectColumns({0, 4, 6, 15}));
+  RandomValues random(1);
+  const Batch batch = unwrap(random_batch(random, 40)->SelectColumns({0, 4, 6, 15}));
   int errors = 0;
   for (int round = 0; round < 4; ++round) {
     Builder settings;
@@ -229,7 +228,7 @@ TEST(FlatParquet, AChangedByteWithNoChecksumGivesAnErrorOrWellFormedRows) {
     const size_t footer = sound.size() - 8 - opened_by_arrow(sound)->metadata()->size();
     for (size_t at = 4; at < footer; ++at) {
       std::string bytes = sound;
-      bytes[at] = static_cast<char>(bytes[at] ^ (1 + chance.below(255)));
+      bytes[at] = static_cast<char>(bytes[at] ^ (1 + random.below(255)));
       try {
         const auto batches = read_by_us(*opened_by_us(bytes));
         EXPECT_EQ(batches.rbegin()->first + batches.rbegin()->second->num_rows(), 40);
@@ -338,12 +337,12 @@ TEST(FlatParquet, ALongValueThatIsStoredOnceComesInShortBatches) {
 }
 
 TEST(FlatParquet, RunsOfEveryWidthComeBack) {
-  Chance chance(1);
+  RandomValues random(1);
   for (int width = 0; width <= 32; ++width) {
     std::vector<uint32_t> numbers;
     while (numbers.size() < 3000) {
-      numbers.insert(numbers.end(), chance.one_in(200) ? chance.below(70) : 1,
-                     chance.below(int64_t{1} << width));
+      numbers.insert(numbers.end(), random.one_in(200) ? random.below(70) : 1,
+                     random.below(int64_t{1} << width));
     }
     std::string bytes;
     append_runs(bytes, numbers, width);
@@ -358,19 +357,19 @@ TEST(FlatParquet, RunsOfEveryWidthComeBack) {
 }
 
 TEST(Batches, KeptRowsAndKeysDoNotDependOnSlicesOrNulls) {
-  Chance chance(1);
-  const Batch whole = random_batch(chance, 300);
+  RandomValues random(1);
+  const Batch whole = random_batch(random, 300);
   const auto keys_of = [](const Batch& batch) {
     return RowKeys(key_columns(batch, kFields, {1, 2, 3, 4, 10, 12}), batch->num_rows(), "p");
   };
   const RowKeys keys = keys_of(whole);
   for (int64_t first = 0; first < 290; ++first) {
-    const Batch slice = whole->Slice(first, chance.below(10));
+    const Batch slice = whole->Slice(first, random.below(10));
     std::vector<uint8_t> keep(slice->num_rows());
     std::vector<int32_t> kept;
     for (int32_t row = 0; row < slice->num_rows(); ++row) {
       EXPECT_EQ(keys_of(slice)[row], keys[first + row]);
-      keep[row] = chance.below(3);
+      keep[row] = random.below(3);
       if (keep[row] != 0) kept.push_back(row);
     }
     const Batch actual = keep_rows(slice, keep);

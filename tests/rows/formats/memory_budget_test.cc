@@ -1,5 +1,6 @@
 // With far less memory than the rows need, the answers are the same.
-#include "lake/chance.h"
+#include "lake/random_values.h"
+#include "nunatak/maintenance.h"
 
 namespace nunatak::test {
 namespace {
@@ -17,8 +18,8 @@ class TinyBudget : public testing::TestWithParam<int> {
  protected:
   static constexpr std::string_view kSchema = "id long, grp int, label string";
   static void squeeze(const Lake& lake) {
-    lake.runtime->memory_bytes = kTinyBudget;
-    lake.runtime->threads = GetParam();
+    lake.runtime->set_memory(kTinyBudget);
+    lake.runtime->set_threads(GetParam());
   }
 };
 INSTANTIATE_TEST_SUITE_P(Threads, TinyBudget, testing::Values(1, 3));
@@ -92,10 +93,40 @@ TEST_P(TinyBudget, UpsertsApplyAndFindDuplicates) {
   }
 }
 
+TEST(Budget, MaintenanceTakesManyFilesInPasses) {
+  const Lake lake("id long, grp long", "grp");
+  const Records rows = numbered(250, [](int64_t id) { return Row{id}; });
+  for (int i = 0; i < 5; ++i) lake.append(rows);
+  lake.runtime->set_memory(kTinyBudget);
+  const std::string reason = maintain(lake.table(), {.dry_run = true}).steps.at(0).reason;
+  EXPECT_EQ(reason, "small files (1,000 files), and 250 more files in later passes");
+  maintain(lake.table());
+  EXPECT_EQ(lake.files().size(), 250);
+  EXPECT_EQ(lake.scan().count(), 1250);
+}
+
+TEST(Budget, LongListsComeInShortBatches) {
+  const Lake lake("id long, values list<double>");
+  lake.append(numbered(400, [](int64_t) { return Row{Value(Value::List(1000, 1.5))}; }));
+  lake.runtime->set_memory(kTinyBudget);
+  const Rows source = import_stream(lake.scan().read());
+  while (const Batch batch = source.next()) EXPECT_LE(bytes_of(batch), kTinyBudget);
+}
+
+TEST(Budget, AReadThatCannotFitSaysWhatItNeeds) {
+  std::string columns = "c int";
+  for (int i = 0; i < 1000; ++i) columns += str(", c{} int", i);
+  const Lake lake(columns);
+  lake.append({Row(1001, 1)});
+  lake.runtime->set_memory(kTinyBudget);
+  EXPECT_ERROR(kIo, "needs about 20 MB", read(lake.scan()));
+  EXPECT_EQ(show(lake.scan("true", {"c"})), "1");
+}
+
 TEST(DeleteFiles, AreOpenedOncePerScan) {
   for (const int threads : {1, 4}) {
     const Lake lake("id long", "", write_mode(2, "merge-on-read"));
-    lake.runtime->threads = threads;
+    lake.runtime->set_threads(threads);
     lake.change(
         [](Transaction& tx) { tx.set_properties({{"write.delete.granularity", "partition"}}); });
     for (int file = 0; file < 8; ++file) lake.append(numbered(4));

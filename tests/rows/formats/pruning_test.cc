@@ -1,6 +1,6 @@
 // Skipping never changes an answer, and it does happen.
 #include "kernel/types/values.h"
-#include "lake/chance.h"
+#include "lake/random_values.h"
 
 namespace nunatak::test {
 namespace {
@@ -46,11 +46,11 @@ const std::vector<std::pair<std::string, std::vector<std::string>>> kTypes{
     {"binary", {"truncate(1, v)"}},
 };
 
-void expect_exact_filters(const Lake& lake, const Records& rows, Chance& chance, int filters,
+void expect_exact_filters(const Lake& lake, const Records& rows, RandomValues& random, int filters,
                           std::map<std::string, int64_t>& skips) {
   const Table table = lake.table();
   while (filters-- > 0) {
-    const RandomFilter filter = chance.filter(table.schema().fields, rows);
+    const RandomFilter filter = random.filter(table.schema().fields, rows);
     const Scan scan = table.scan({.filter = filter.expression});
     ASSERT_TRUE(same_rows(read(scan), filter.passing(rows))) << filter.text;
     for (const PruningLevel& level : scan.explain()) skips[level.level] += level.skipped;
@@ -62,11 +62,11 @@ TEST(Pruning, InsideFilesNeverChangesAnAnswer) {
     std::map<std::string, int64_t> skips;
     for (uint64_t seed = 0; const auto& [type, layouts] : kTypes) {
       SCOPED_TRACE(format + " " + type);
-      Chance chance(++seed);
+      RandomValues random(++seed);
       const Lake lake(str("id long, v {0}, s struct<v: {0}>", type), "",
                       small_units(format, {"v", "s.v"}));
       const Fields fields = lake.table().schema().fields;
-      Records rows = chance.rows(fields, 1200);
+      Records rows = random.rows(fields, 1200);
       std::ranges::sort(rows, [](const Row& a, const Row& b) {
         return !b[1].is_null() && (a[1].is_null() || compare(a[1], b[1]) < 0);
       });
@@ -74,7 +74,7 @@ TEST(Pruning, InsideFilesNeverChangesAnAnswer) {
       lake.change([&](Transaction& tx) { tx.append(stream_of(fields, rows, 100)); });
       lake.delete_where("id IN (7, 640, 1199)");
       for (const int id : {1199, 640, 7}) rows.erase(rows.begin() + id);
-      expect_exact_filters(lake, rows, chance, 25, skips);
+      expect_exact_filters(lake, rows, random, 25, skips);
     }
     EXPECT_GT(skips["row groups"], 0) << format;
     if (format == "orc") continue;
@@ -91,20 +91,20 @@ TEST(Pruning, OfFilesNeverChangesAnAnswer) {
     if (type.starts_with("float") || type == "double") layouts.emplace_back("v");
     layouts.insert(layouts.end(), {"", "s.v"});
     SCOPED_TRACE(type);
-    Chance chance(++seed);
+    RandomValues random(++seed);
     const Lake lake(str("v {0}, s struct<v: {0}>", type), "", {{"format-version", "3"}});
     Records rows;
     for (const std::string& layout : layouts) {
       lake.change([&](Transaction& tx) {
         tx.set_partitioning(layout);
         for (int files = 0; files < 3; ++files) {
-          const Records more = chance.rows(tx.table().schema().fields, 3);
+          const Records more = random.rows(tx.table().schema().fields, 3);
           tx.append(lake.stream(more));
           rows.insert(rows.end(), more.begin(), more.end());
         }
       });
     }
-    expect_exact_filters(lake, rows, chance, 25, skips);
+    expect_exact_filters(lake, rows, random, 25, skips);
   }
   for (const std::string level : {"manifests", "partitions", "files"}) {
     EXPECT_GT(skips[level], 0) << level;
@@ -145,12 +145,12 @@ TEST(Pruning, CountsAndLimitsOpenFewFiles) {
 
 // Rounding these down leaves the range of the partition's type.
 TEST(Pruning, KeepsTheValuesAtTheEndsOfAType) {
-  const Int128 least_decimal = 1 - power_of_ten(38);
+  const Int128 min_decimal = 1 - power_of_ten(38);
   const std::vector<std::tuple<std::string, std::string, Row>> cases{
       {"int", "truncate(1000, v)", {INT32_MIN, INT32_MAX}},
       {"long", "truncate(1000, v)", {INT64_MIN, INT64_MAX}},
       {"decimal(2, 0)", "truncate(100, v)", {Int128{-99}, Int128{99}}},
-      {"decimal(38, 0)", "truncate(1000, v)", {least_decimal, -least_decimal}},
+      {"decimal(38, 0)", "truncate(1000, v)", {min_decimal, -min_decimal}},
       {"date", "month(v)", {INT32_MIN, INT32_MAX}},
       {"timestamp", "hour(v)", {INT64_MIN, INT64_MAX}},
       {"timestamp", "day(v)", {INT64_MIN, INT64_MAX}}};

@@ -1,7 +1,7 @@
 // What is written reads back, for every type, file format and format version.
 #include "kernel/base/limits.h"
 #include "kernel/types/values.h"
-#include "lake/chance.h"
+#include "lake/random_values.h"
 #include "rows/formats/file_format.h"
 
 namespace nunatak::test {
@@ -37,7 +37,7 @@ TEST_P(RoundTrip, EveryType) {
     const Lake lake(kPrimitives + ", " + kNested + (version == 3 ? ", " + kNewInV3 : ""), "",
                     properties(version));
     const Fields fields = lake.table().schema().fields;
-    const Records rows = Chance(version).rows(fields, 1500);
+    const Records rows = RandomValues(version).rows(fields, 1500);
     lake.change([&](Transaction& tx) { tx.append(stream_of(fields, rows, 1111)); });
 
     EXPECT_EQ(lake.files().at(0).format, parse_file_format(GetParam()));
@@ -48,7 +48,7 @@ TEST_P(RoundTrip, EveryType) {
 TEST_P(RoundTrip, EachColumnAlone) {
   const Lake lake(kPrimitives + ", " + kNested + ", " + kNewInV3, "", properties(3));
   const Fields fields = lake.table().schema().fields;
-  const Records rows = Chance(4).rows(fields, 50);
+  const Records rows = RandomValues(4).rows(fields, 50);
   lake.append(rows);
   for (size_t i = 0; i < fields.size(); ++i) {
     Records expected;
@@ -61,7 +61,7 @@ TEST_P(RoundTrip, EachColumnAlone) {
 TEST_P(RoundTrip, EveryTypeAsAnIdentityPartition) {
   for (const Field& field : Schema::parse(kPrimitives + ", nanos timestamp_ns").fields) {
     const Lake lake(str("id int, v {}", field.type.to_string()), "v", properties(3));
-    const Records rows = Chance(5).rows(lake.table().schema().fields, 20);
+    const Records rows = RandomValues(5).rows(lake.table().schema().fields, 20);
     lake.append(rows);
     EXPECT_TRUE(same_rows(read(lake.scan()), rows)) << field.name;
   }
@@ -74,10 +74,10 @@ TEST_P(RoundTrip, EveryTypeAsAKey) {
       EXPECT_ERROR(kInvalidArgument, "part of a key", lake.delete_keys({"v"}, {{1.5}}));
       continue;
     }
-    Chance chance(6);
-    Records rows = chance.rows(lake.table().schema().fields, 40);
+    RandomValues random(6);
+    Records rows = random.rows(lake.table().schema().fields, 40);
     lake.append(rows);
-    const Row keys{chance.value(field.type), rows[0][1], rows[1][1], kNull};
+    const Row keys{random.value(field.type), rows[0][1], rows[1][1], kNull};
     lake.delete_keys({"v"}, {{keys[0]}, {keys[1]}, {keys[2]}, {keys[3]}});
     std::erase_if(rows, [&](const Row& row) { return std::ranges::count(keys, row[1]) > 0; });
     EXPECT_TRUE(same_rows(read(lake.scan()), rows)) << field.name;
@@ -115,7 +115,7 @@ TEST_P(RoundTrip, LargeFilesKeepTheirOrderOnManyThreads) {
                 {"write.orc.compression-codec", "none"},
                 {"write.avro.compression-codec", "uncompressed"}});
   const Lake lake("id long, filler string", "", small);
-  lake.runtime->threads = 4;
+  lake.runtime->set_threads(4);
   lake.append(numbered(40'000, [](int64_t id) { return Row{str("{:250}", id)}; }));
 
   ASSERT_EQ(lake.files().size(), 1);

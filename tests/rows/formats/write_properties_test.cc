@@ -7,7 +7,7 @@
 #include "kernel/avro/container.h"
 #include "kernel/base/text.h"
 #include "kernel/types/values.h"
-#include "lake/chance.h"
+#include "lake/random_values.h"
 
 namespace nunatak::test {
 namespace {
@@ -48,8 +48,8 @@ std::string codec_of(const Lake& lake, const DataFile& file) {
 
 // They hardly compress.
 Records noisy_rows(int64_t count) {
-  Chance chance(1);
-  return numbered(count, [&](int64_t) { return Row{chance.below(INT64_MAX)}; });
+  RandomValues random(1);
+  return numbered(count, [&](int64_t) { return Row{random.below(INT64_MAX)}; });
 }
 
 TEST(WriteProperties, Codecs) {

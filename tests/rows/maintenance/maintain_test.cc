@@ -1,6 +1,6 @@
 #include "kernel/base/text.h"
 #include "kernel/retention/expiry.h"
-#include "lake/chance.h"
+#include "lake/random_values.h"
 
 namespace nunatak::test {
 namespace {
@@ -119,7 +119,7 @@ TEST_F(Maintain, AShortRetentionNeedsTheOverride) {
   ASSERT_EQ(refused.steps.size(), 2);
   for (const MaintenanceStep& step : refused.steps) {
     EXPECT_TRUE(step.failed);
-    EXPECT_NE(step.outcome.find("--allow-short-retention"), std::string::npos);
+    EXPECT_NE(step.outcome.find("`allow_short_retention`"), std::string::npos);
   }
   EXPECT_EQ(refused.after.snapshots, 2);
   EXPECT_EQ(actions(maintain(table(), {.allow_short_retention = true})),
@@ -142,21 +142,21 @@ TEST_F(Maintain, CompactsWhatARewriteOfDeletesShowsToBeMostlyDeleted) {
   EXPECT_EQ(rows(), "2 4");
 }
 
-void write_at_random(const Lake& lake, Chance& chance, int version) {
+void write_at_random(const Lake& lake, RandomValues& random, int version) {
   const std::vector<std::string> layouts{"", "bucket(3, id)", "truncate(400, id)"};
-  for (int64_t steps = 4 + chance.below(14); steps > 0; --steps) {
-    const int64_t roll = chance.below(10);
-    const int64_t low = chance.below(1000);
+  for (int64_t steps = 4 + random.below(14); steps > 0; --steps) {
+    const int64_t roll = random.below(10);
+    const int64_t low = random.below(1000);
     if (roll < 6) {
-      Records rows(chance.pick<size_t>({3, 3, 600}));
-      for (Row& row : rows) row = {chance.below(1000), std::to_string(chance.below(INT64_MAX))};
+      Records rows(random.pick<size_t>({3, 3, 600}));
+      for (Row& row : rows) row = {random.below(1000), std::to_string(random.below(INT64_MAX))};
       lake.append(rows);
     } else if (roll < 8) {
-      lake.delete_where(str("id BETWEEN {} AND {}", low, low + chance.pick<int>({10, 400})));
+      lake.delete_where(str("id BETWEEN {} AND {}", low, low + random.pick<int>({10, 400})));
     } else if (roll == 8 && version > 1) {
       lake.delete_keys({"id"}, {{low}, {low + 1}});
     } else {
-      lake.change([&](Transaction& tx) { tx.set_partitioning(chance.pick(layouts)); });
+      lake.change([&](Transaction& tx) { tx.set_partitioning(random.pick(layouts)); });
     }
   }
 }
@@ -165,12 +165,12 @@ TEST(Model, ASecondRunOfMaintainDoesNothing) {
   const char* asked = std::getenv("NUNATAK_SEEDS");
   const int seeds = asked != nullptr ? parse_number<int>(asked).value() : 24;
   for (int seed = 1; seed <= seeds; ++seed) {
-    Chance chance(seed);
+    RandomValues random(seed);
     const int version = 1 + seed % 3;
     Properties properties =
-        write_mode(version, version > 1 ? "merge-on-read" : "copy-on-write", chance.pick(kFormats));
+        write_mode(version, version > 1 ? "merge-on-read" : "copy-on-write", random.pick(kFormats));
     const auto maybe = [&](const std::string& key, const std::vector<std::string>& values) {
-      if (!chance.one_in(3)) properties[key] = chance.pick(values);
+      if (!random.one_in(3)) properties[key] = random.pick(values);
     };
     maybe("write.target-file-size-bytes", {"1000", "4000", "12000"});
     maybe("write.delete.target-file-size-bytes", {"100"});
@@ -183,7 +183,7 @@ TEST(Model, ASecondRunOfMaintainDoesNothing) {
     SCOPED_TRACE(str("seed {}: {}", seed, testing::PrintToString(properties)));
     const Lake lake("id long, text string", "", properties, seed);
     for (int round = 0; round < 2; ++round) {
-      write_at_random(lake, chance, version);
+      write_at_random(lake, random, version);
       const Records rows = read(lake.scan());
       lake.runtime->sleep_ms(20 * kDayMs);
       const std::string first = actions(maintain(lake.table(), {.allow_short_retention = true}));

@@ -82,7 +82,7 @@ TEST_P(Rewrite, WinsBesideASteadyStreamByReadingOnlyWhatIsNew) {
   };
   // With no cache, so that every look at a manifest is seen.
   LoadedTable uncached = table().impl();
-  uncached.context.manifests = std::make_shared<ManifestCache>(0);
+  uncached.context.manifests = std::make_shared<ManifestCache>(std::make_shared<MemoryLedger>(0));
   const Table slow(std::make_shared<LoadedTable>(uncached));
   EXPECT_EQ(rewrite_data_files(slow, kAll).removed_data_files, 2);
   ASSERT_EQ(reads.size(), kRounds);

@@ -147,7 +147,7 @@ TEST_P(FailureSweep, LeavesTheOldTableOrTheNew) {
       const Lake lake(kSchema, "part", operation.properties);
       prepare(lake);
       const auto old_paths = lake.stored_paths();
-      lake.runtime->threads = operation.threads;
+      lake.runtime->set_threads(operation.threads);
       lake.faults->arm(call, fault);
       std::optional<Error> error;
       try {

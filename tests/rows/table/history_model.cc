@@ -39,18 +39,18 @@ void HistoryModel::check_rows(const Table& table, size_t place) const {
                         records_of(snapshot.rows, snapshot.fields)));
 }
 
-void HistoryModel::check(const Table& table, size_t place, Chance& chance) {
+void HistoryModel::check(const Table& table, size_t place, RandomValues& random) {
   SCOPED_TRACE(str("snapshot {} of {}", place, size()));
   const ModelSnapshot& snapshot = snapshots_[place];
   const Records rows = records_of(snapshot.rows, snapshot.fields);
   ASSERT_NO_FATAL_FAILURE(check_rows(table, place));
-  const RandomFilter filter = chance.filter(snapshot.fields, rows);
+  const RandomFilter filter = random.filter(snapshot.fields, rows);
   ASSERT_TRUE(same_rows(read(table.scan({.filter = filter.expression, .snapshot_id = snapshot.id})),
                         filter.passing(rows)))
       << filter.text;
   check_lineage(table, place);
-  const size_t first = place - chance.below(std::min<int64_t>(place, 3) + 1);
-  check_changes(table, first, place, chance.one_in(2));
+  const size_t first = place - random.below(std::min<int64_t>(place, 3) + 1);
+  check_changes(table, first, place, random.one_in(2));
   check_appends(table, first, place);
 }
 

@@ -1,7 +1,7 @@
 // What a table's snapshots should hold, kept as plain rows, and the checks of a table against it.
 #pragma once
 
-#include "lake/chance.h"
+#include "lake/random_values.h"
 
 namespace nunatak::test {
 
@@ -24,7 +24,7 @@ class HistoryModel {
   void add(int64_t snapshot_id, Fields fields, ModelRows rows);
   void end_transaction();
   // Rows, a filter, lineage, and the changes and appends since earlier snapshots.
-  void check(const Table& table, size_t place, Chance& chance);
+  void check(const Table& table, size_t place, RandomValues& random);
   // Needs no other snapshot.
   void check_rows(const Table& table, size_t place) const;
 

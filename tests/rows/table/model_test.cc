@@ -17,33 +17,33 @@ const std::vector<std::string> kLayouts{"", "kind", "bucket(3, id)", "truncate(1
 class RandomHistory {
  public:
   explicit RandomHistory(uint64_t seed)
-      : chance_(seed),
+      : random_(seed),
         lake_("id long not null, kind string, n int, point struct<x: float, tags: list<int>>",
-              chance_.pick(kLayouts),
+              random_.pick(kLayouts),
               {{"format-version", std::to_string(1 + seed % 3)},
                {"commit.manifest.min-count-to-merge", "4"}},
               seed) {
-    lake_.runtime->threads = seed % 4 == 0 ? 3 : 1;
-    if (seed % 5 == 0) lake_.runtime->memory_bytes = 16 << 10;
+    lake_.runtime->set_threads(seed % 4 == 0 ? 3 : 1);
+    if (seed % 5 == 0) lake_.runtime->set_memory(16 << 10);
   }
 
   void run(int transactions) {
     while (transactions-- > 0 && !testing::Test::HasFailure()) {
       const size_t first = history_.size();
       lake_.change([&](Transaction& tx) {
-        for (int64_t steps = 1 + chance_.below(3); steps > 0; --steps) step(tx);
+        for (int64_t steps = 1 + random_.below(3); steps > 0; --steps) step(tx);
       });
       history_.end_transaction();
-      const Table table = chance_.one_in(3) ? maintain() : lake_.table();
+      const Table table = random_.one_in(3) ? maintain() : lake_.table();
       SCOPED_TRACE(log_);
       EXPECT_TRUE(same_rows(read(table.scan()), records_of(rows_, table.schema().fields)));
       for (size_t place = first; place < history_.size(); ++place)
-        history_.check(table, place, chance_);
+        history_.check(table, place, random_);
     }
     SCOPED_TRACE(log_);
     const Table table = lake_.observer().table("db.t");
     for (size_t place = 0; place < history_.size() && !testing::Test::HasFailure(); place += 3) {
-      history_.check(table, place, chance_);
+      history_.check(table, place, random_);
     }
     check_cleaning();
   }
@@ -54,17 +54,17 @@ class RandomHistory {
     const Table before = lake_.table();
     table_ = before.impl().state.metadata;
     RewriteOptions options{.options = {{"min-input-files", "2"},
-                                       {"rewrite-all", chance_.one_in(2) ? "true" : "false"}}};
-    const int64_t roll = chance_.below(6);
+                                       {"rewrite-all", random_.one_in(2) ? "true" : "false"}}};
+    const int64_t roll = random_.below(6);
     note(str("maintenance of kind {}", roll));
     if (roll == 0) rewrite_manifests(before);
     if (roll == 1) convert_equality_deletes(before);
     if (roll == 2) rewrite_position_delete_files(before, options);
     if (roll > 2) {
-      if (chance_.one_in(3)) options.where = some_filter().expression;
-      options.sort_order = chance_.pick<std::string>({"", "", "id DESC", "zorder(kind, id)"});
-      options.options["partial-progress.enabled"] = chance_.one_in(3) ? "true" : "false";
-      options.options["use-starting-sequence-number"] = chance_.one_in(4) ? "false" : "true";
+      if (random_.one_in(3)) options.where = some_filter().expression;
+      options.sort_order = random_.pick<std::string>({"", "", "id DESC", "zorder(kind, id)"});
+      options.options["partial-progress.enabled"] = random_.one_in(3) ? "true" : "false";
+      options.options["use-starting-sequence-number"] = random_.one_in(4) ? "false" : "true";
       rewrite_data_files(before, options);
     }
     Table after = lake_.table();
@@ -93,7 +93,7 @@ class RandomHistory {
     const MetadataPtr before = table_ = tx.table().impl().state.metadata;
     using Step = void (RandomHistory::*)(Transaction&);
     const Step chosen =
-        chance_.pick<Step>({&RandomHistory::append, &RandomHistory::append, &RandomHistory::append,
+        random_.pick<Step>({&RandomHistory::append, &RandomHistory::append, &RandomHistory::append,
                             &RandomHistory::overwrite, &RandomHistory::overwrite_partitions,
                             &RandomHistory::erase, &RandomHistory::erase, &RandomHistory::update,
                             &RandomHistory::update, &RandomHistory::upsert, &RandomHistory::upsert,
@@ -112,19 +112,19 @@ class RandomHistory {
 
   void note(const std::string& text) { log_ += "\n" + printable(text); }
   const Fields& fields() const { return table_->schema().fields; }
-  RandomFilter some_filter() { return chance_.filter(fields(), records_of(rows_, fields()), 1); }
-  Value some_kind() { return chance_.pick<Value>({"a", "b", "c", kNull}); }
+  RandomFilter some_filter() { return random_.filter(fields(), records_of(rows_, fields()), 1); }
+  Value some_kind() { return random_.pick<Value>({"a", "b", "c", kNull}); }
 
   // With distinct ids, which may be in the table already.
   Records some_rows(bool may_exist) {
     std::set<int64_t> ids;
-    for (int64_t count = chance_.below(9); count > 0; --count) {
-      ids.insert(may_exist && !chance_.one_in(3) ? chance_.below(next_id_ + 1) : next_id_);
+    for (int64_t count = random_.below(9); count > 0; --count) {
+      ids.insert(may_exist && !random_.one_in(3) ? random_.below(next_id_ + 1) : next_id_);
       next_id_ = std::max(next_id_, *ids.rbegin() + 1);
     }
     Records rows;
     for (const int64_t id : ids) {
-      Row& row = rows.emplace_back(chance_.row(fields()));
+      Row& row = rows.emplace_back(random_.row(fields()));
       row[0] = id;
       row[1] = some_kind();
     }
@@ -179,7 +179,7 @@ class RandomHistory {
   }
 
   void erase(Transaction& tx) {
-    if (chance_.one_in(10)) {
+    if (random_.one_in(10)) {
       note("truncate");
       return expect_result(tx.truncate(), 0, remove_if([](const Row&) { return true; }));
     }
@@ -190,10 +190,10 @@ class RandomHistory {
 
   void update(Transaction& tx) {
     const RandomFilter filter = some_filter();
-    const size_t place = 1 + chance_.below(std::ssize(fields()) - 1);
+    const size_t place = 1 + random_.below(std::ssize(fields()) - 1);
     const Field& column = fields()[place];
     const Field& target = column.type.is_nested() ? column.type.fields[0] : column;
-    const Value value = place == 1 ? some_kind() : chance_.value(target);
+    const Value value = place == 1 ? some_kind() : random_.value(target);
     const std::string name = dotted_name(find_path(fields(), target.id));
     note(str("update {} where {}", name, filter.text));
     Records rows = filter.passing(records_of(rows_, fields()));
@@ -222,8 +222,8 @@ class RandomHistory {
     for (Row& row : some_rows(true)) changes.push_back(std::move(row));
     note(str("apply {} changes", changes.size()));
     for (Row& change : changes) {
-      const bool is_delete = chance_.one_in(3);
-      change.emplace_back(is_delete ? "DELETE" : chance_.one_in(2) ? "INSERT" : "UPDATE_AFTER");
+      const bool is_delete = random_.one_in(3);
+      change.emplace_back(is_delete ? "DELETE" : random_.one_in(2) ? "INSERT" : "UPDATE_AFTER");
       rows_.erase(change[0].integer());  // An equality delete cannot keep a row's lineage.
       if (!is_delete) put({change});
     }
@@ -233,18 +233,18 @@ class RandomHistory {
   }
 
   void change_schema(Transaction& tx) {
-    const Field& field = fields()[2 + chance_.below(std::ssize(fields()) - 2)];
-    const std::string new_name = str("c{}", chance_.below(4));
-    if (chance_.one_in(3) && fields().size() > 3) {
+    const Field& field = fields()[2 + random_.below(std::ssize(fields()) - 2)];
+    const std::string new_name = str("c{}", random_.below(4));
+    if (random_.one_in(3) && fields().size() > 3) {
       note("drop " + field.name);
       tx.update_schema({DropColumn{field.name}});
-    } else if (field.type.id == kInt && chance_.one_in(2)) {
+    } else if (field.type.id == kInt && random_.one_in(2)) {
       note("widen " + field.name);
       tx.update_schema({WidenColumn{field.name, kLong}});
     } else if (find_child(fields(), new_name) != nullptr) {
       note("move " + field.name);
       tx.update_schema({MoveColumn{field.name, "kind"}});
-    } else if (chance_.one_in(3)) {
+    } else if (random_.one_in(3)) {
       note("rename " + field.name);
       tx.update_schema({RenameColumn{field.name, new_name}});
     } else {
@@ -255,23 +255,23 @@ class RandomHistory {
   }
 
   void change_settings(Transaction& tx) {
-    if (chance_.one_in(3)) {
-      const std::string layout = chance_.pick(kLayouts);
+    if (random_.one_in(3)) {
+      const std::string layout = random_.pick(kLayouts);
       note("partition by " + layout);
       return tx.set_partitioning(layout);
     }
-    if (chance_.one_in(5)) {
+    if (random_.one_in(5)) {
       note("sort");
       return tx.set_sort_order("kind DESC, id");
     }
-    const int version = std::min(table_->format_version + (chance_.one_in(3) ? 1 : 0), 3);
-    const std::string mode = version == 1 || chance_.one_in(3) ? "copy-on-write" : "merge-on-read";
-    const std::string format = chance_.pick(kFormats);
+    const int version = std::min(table_->format_version + (random_.one_in(3) ? 1 : 0), 3);
+    const std::string mode = version == 1 || random_.one_in(3) ? "copy-on-write" : "merge-on-read";
+    const std::string format = random_.pick(kFormats);
     note(str("v{} {} {}", version, mode, format));
     tx.set_properties(write_mode(version, mode, format));
   }
 
-  Chance chance_;
+  RandomValues random_;
   Lake lake_;
   MetadataPtr table_;  // As it was before the present step.
   ModelRows rows_;

@@ -6,8 +6,10 @@
 #include "apps/cli/terminal.h"
 #include "kernel/base/error.h"
 #include "kernel/base/lexer.h"
+#include "kernel/base/overloaded.h"
 #include "kernel/base/text.h"
 #include "nunatak/load.h"
+#include "rows/load/option_table.h"
 
 namespace nunatak::cli {
 namespace {
@@ -114,7 +116,43 @@ void run_preview(const Catalog& catalog, const LoadRequest& request) {
   print_table(import_stream(std::move(preview.rows)));
 }
 
-void add_definition(const Command& load, LoadOptions& options) {
+void add_option(const Command& load, const LoadOption& option, LoadOptions& options) {
+  const std::string flag(option.flag);
+  const auto add = [&](Command::Read read) {
+    load.option(flag, std::string(option.help), std::move(read));
+  };
+  const Overloaded add_for{
+      [&](bool& on) {
+        load.flag(flag, std::string(option.help), [&on, usual = on] { on = !usual; });
+      },
+      [&](char& c) {
+        add([&c, may_be_none = c != 0](Text value) {
+          c = may_be_none && (value == "none" || value.empty()) ? '\0' : parse_delimiter(value);
+        });
+      },
+      [&](std::vector<std::string>& list) {
+        add([&list, repeats = flag.ends_with("...")](Text value) {
+          if (repeats) return list.push_back(value);
+          list = parse_names(value);
+        });
+      },
+      [&]<typename T>(T& field) {
+        add([&](Text value) {
+          if constexpr (std::is_assignable_v<T, std::string>) {
+            field = value;
+          } else {
+            field = option.flag.ends_with("SIZE") ? parse_memory(value)
+                                                  : parse_integer(value, option.min);
+          }
+        });
+      }};
+  std::visit([&](auto member) { add_for(options.*member); }, option.member);
+}
+
+void add_options(const Command& load, LoadOptions& options) {
+  load.option("--mode MODE", "append (the default), overwrite or upsert", [&](Text value) {
+    options.mode = static_cast<LoadMode>(parse_choice(value, {"append", "overwrite", "upsert"}));
+  });
   load.option("--schema COLUMNS", "Such as 'id long not null, ts timestamp' (default inferred)",
               [&](Text value) {
                 if (std::error_code ignored; std::filesystem::is_regular_file(value, ignored)) {
@@ -123,64 +161,11 @@ void add_definition(const Command& load, LoadOptions& options) {
                   options.schema = Schema::parse(value);
                 }
               });
-  load.option("--schema-file FILE", "Iceberg's JSON, or a name and a type on each line",
-              options.schema_file);
-  load.flag("--evolve", "Add and widen columns to fit the files", [&] { options.evolve = true; });
-  load.option("--partition-by TERMS", "Such as 'month(ts), bucket(16, id)'",
-              [&](Text value) { options.partition_by = value; });
-  load.option("--sort-by TERMS", "Such as 'city, ts DESC'",
-              [&](Text value) { options.sort_by = value; });
   load.option("--property KEY=VALUE...", "A table property, such as format-version=3",
               [&](Text value) { add_property(options.properties, value); });
-}
-
-void add_source_options(const Command& load, LoadOptions& options) {
-  load.option("--list FILE", "More paths, one a line; - is standard input", options.path_list);
-  load.option("--format FORMAT", "csv, json, xlsx, parquet, orc, avro or arrow (default detected)",
-              options.format);
-  load.option("--sheet NAME", "Of a workbook (default its first)", options.sheet);
-  load.option("--rejects FILE", "Keep bad rows there, and load the rest", options.rejects);
-  load.option("--from-path PATTERN...", "Fill columns from each path, as in 'sales-{day}.csv'",
-              [&](Text value) { options.from_path.push_back(value); });
-  load.option("--from-line PATTERN...", "Or from a line above the header, as in 'Shop: {shop}'",
-              [&](Text value) { options.from_line.push_back(value); });
-  load.flag("--once", "Skip the files that were loaded before, and commit in batches",
-            [&] { options.once = true; });
-  load.option("--batch-files N", "Files in each commit of --once (default 20000)",
-              [&](Text value) { options.batch_files = parse_integer(value, 1); });
-  load.option("--batch-size SIZE", "Input in each commit of --once (default 4GB)",
-              [&](Text value) { options.batch_bytes = parse_memory(value); });
-}
-
-void add_text_options(const Command& load, LoadOptions& options) {
-  load.option("--encoding NAME",
-              "Such as windows-1252 (default UTF-8, or as a byte-order mark says)",
-              options.encoding);
-  load.option("--skip N", "Lines above the header (default told from each file)",
-              [&](Text value) { options.skip_lines = parse_integer(value, 0); });
-  load.option("--skip-trailer N", "Lines to skip at the end of each text file",
-              [&](Text value) { options.skip_trailer = parse_integer(value, 0); });
-  load.option("--delimiter CHAR", "Between CSV fields, or 'tab' (default told from the header)",
-              [&](Text value) { options.delimiter = parse_delimiter(value); });
-  load.option("--quote CHAR", "Around CSV fields, or 'none' (default \")", [&](Text value) {
-    options.quote = value == "none" || value.empty() ? '\0' : parse_delimiter(value);
-  });
-  load.option("--escape CHAR", "Such as \\, before a quote or a delimiter that is plain text",
-              [&](Text value) { options.escape = parse_delimiter(value); });
-  load.flag("--pad-rows", "Fields that a CSV row leaves off its end are null",
-            [&] { options.pad_rows = true; });
-  load.flag("--row-names", "Each CSV row begins with a field that the header leaves out",
-            [&] { options.row_names = true; });
-  load.flag("--no-header", "CSV fields are the table's columns, in order",
-            [&] { options.has_header = false; });
-  load.flag("--trim", "Take the spaces off unquoted CSV strings", [&] { options.trim = true; });
-  load.option("--null TEXT...", "What a null looks like in CSV, even in a string column",
-              [&](Text value) { options.null_texts.push_back(value); });
-  load.option("--date-format FORMAT", "Such as %d/%m/%Y, excel, epoch-s or epoch-ms",
-              options.date_format);
-  load.option("--date-columns A,B", "The new columns that excel and epoch-* are for",
-              [&](Text value) { options.date_columns = parse_names(value); });
-  load.flag("--padded-numbers", "007 is the number 7", [&] { options.padded_numbers = true; });
+  for (const LoadOption& option : load_option_table()) {
+    if (!option.flag.empty()) add_option(load, option, options);
+  }
   load.flag("--decimal-comma", "Numbers are written as 1.234,5",
             [&] { options.decimal_mark = ','; });
   load.flag("--decimal-point", "Numbers are written as 1,234.5",
@@ -211,20 +196,11 @@ void add_load(const Command& program, const ConnectOptions& connection) {
   LoadOptions& options = request.options;
   load.argument("TABLE", "Such as city.trips; created if it is missing", request.table);
   load.optional_arguments("PATH", "Files, folders, globs, or - for standard input", request.paths);
-  load.option("--mode MODE", "append (the default), overwrite or upsert", [&](Text value) {
-    options.mode = static_cast<LoadMode>(parse_choice(value, {"append", "overwrite", "upsert"}));
-  });
-  load.option("--key A,B", "What an upsert matches on (default the identifier fields)",
-              [&](Text value) { options.key = parse_names(value); });
-  load.flag("--partial", "In an upsert, columns that the files lack keep their values",
-            [&] { options.partial = true; });
-  add_definition(load, options);
-  add_source_options(load, options);
+  add_options(load, options);
   load.flag("--watch", "As --once, and then keep loading what arrives",
             [&] { request.watches = true; });
   load.option("--every INTERVAL", "How often --watch looks (default 2s)",
               [&](Text value) { options.watch_ms = parse_interval_ms(value); });
-  add_text_options(load, options);
   add_write_options(load, options.write);
   load.flag("--dry-run", "Show the dialect, the schema and the first rows, and load nothing",
             [&] { request.dry_run = true; });

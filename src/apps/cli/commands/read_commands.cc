@@ -38,7 +38,8 @@ void run_plan(const Catalog& catalog, const ScanRequest& request) {
     });
     flush();
   };
-  Stream stream([&] { return std::exchange(job, {}); }, 1, catalog.impl().context.memory_share(64));
+  Stream stream([&] { return std::exchange(job, {}); }, *catalog.impl().context.runtime,
+                {.threads = 1, .max_ahead_bytes = kBatchBytes});
   print_rows({make_rows(kColumns, {}).schema, [&] { return stream.next(); }}, request.format,
              catalog);
 }

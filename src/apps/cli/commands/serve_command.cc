@@ -38,7 +38,7 @@ void add_serve(const Command& program, const ConnectOptions& connection) {
                given.listen.certificate_file);
   serve.option("--tls-key FILE", "Its private key", given.listen.key_file);
   serve.option("--max-connections N", "How many may be open (default 1024)", [&](Text value) {
-    given.listen.most_connections = parse_integer(value, 1, 100'000);
+    given.listen.max_connections = parse_integer(value, 1, 100'000);
   });
   serve.option("--allow-location DIR...", "Tables may also lie below this folder or bucket",
                [&](Text value) { given.allowed_locations.push_back(value); });

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "apps/cli/option_names.h"
 #include "apps/cli/output/output.h"
 #include "apps/cli/target.h"
 #include "apps/cli/terminal.h"
@@ -44,7 +45,7 @@ void print_report(const std::string& table, const MaintenanceReport& report,
     text += str("  {}  {}\n", is_dry_run ? "Now   " : "Before", summary_of(report.before));
   for (const MaintenanceStep& step : report.steps) {
     const std::string why = step.reason.empty() ? "" : ", for " + step.reason;
-    const std::string result = step.outcome.empty() ? "" : ": " + step.outcome;
+    const std::string result = step.outcome.empty() ? "" : ": " + with_flags(step.outcome);
     text += str("  {}  {}\n",
                 step.failed  ? "Failed"
                 : step.held  ? "Held  "
@@ -72,14 +73,14 @@ int maintain_once(const Catalog& catalog, const MaintainRequest& request) {
       report = maintain(remembering.table(name), request.options);
     } catch (const Error& error) {
       if (error.code() == kCancelled || name == request.table) throw;
-      note(str("nunatak: {}: {}", name, error.what()));
+      note(str("nunatak: {}: {}", name, with_flags(error.what())));
       ++failures;
       continue;
     }
     failures += std::ranges::any_of(report.steps, &MaintenanceStep::failed);
     if (request.format == Format::kTable) print_report(name, report, request.options);
     for (const MaintenanceStep& step : report.steps) {
-      rows.push_back({name, step.action, step.reason, step.outcome, step.failed,
+      rows.push_back({name, step.action, step.reason, with_flags(step.outcome), step.failed,
                       summary_of(report.before), summary_of(report.after)});
       if (request.options.list_files)
         rows.back().emplace_back(Value::List(step.files.begin(), step.files.end()));
@@ -115,7 +116,7 @@ void run_maintain(const Catalog& catalog, const MaintainRequest& request) {
     } catch (const Error& error) {
       // A mistyped name should fail at once, and a passing fault should not end the service.
       if (is_first || error.code() == kCancelled) throw;
-      note(str("nunatak: {}", error.what()));
+      note(str("nunatak: {}", with_flags(error.what())));
     }
     while (!is_over() && Clock::now() < next)
       std::this_thread::sleep_for(std::chrono::milliseconds(50));

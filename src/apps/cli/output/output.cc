@@ -51,13 +51,11 @@ void print_parquet(const Rows& rows, const std::shared_ptr<Runtime>& runtime) {
   assign_ids(fields, last_id);
   replace_unknown_types(fields);
   const Projection projection = Projection::by_name(*rows.schema, fields);
-  const auto writer =
-      create_parquet(std::make_unique<StandardOutput>(),
-                     {.fields = fields,
-                      .properties = {{"write.parquet.compression-codec", "zstd"}},
-                      .runtime = runtime,
-                      .memory_bytes = static_cast<size_t>(runtime->memory_bytes / 4),
-                      .may_use_threads = true});
+  const auto writer = create_parquet(std::make_unique<StandardOutput>(),
+                                     {.fields = fields,
+                                      .properties = {{"write.parquet.compression-codec", "zstd"}},
+                                      .runtime = runtime,
+                                      .may_use_threads = true});
   while (const Batch batch = rows.next()) writer->write(projection.apply(batch));
   writer->close();
 }
@@ -74,6 +72,7 @@ void print_rows(Rows rows, Format format, const Catalog& catalog) {
     throw UsageError("a Parquet file holds one result, and this is the second");
   }
   const std::shared_ptr<Runtime>& runtime = catalog.impl().context.runtime;
+  const Working working(*runtime->pool);
   Batch first = rows.next();
   const bool is_empty = !first;
   rows.next = [&first, is_empty, next = std::move(rows.next)]() -> Batch {

@@ -17,11 +17,11 @@ using Line = std::vector<std::string>;
 constexpr size_t kMeasuredRows = 1000;
 constexpr size_t kMeasuredBytes = 1 << 20;
 constexpr std::string_view kGap = "  ";
-constexpr size_t kLeastCutWidth = 16;
-constexpr size_t kMostPadding = 200;  // So that one long value does not pad every line.
+constexpr size_t kMinCutWidth = 16;
+constexpr size_t kMaxPadding = 200;  // So that one long value does not pad every line.
 
 // A number or a time that is cut short would read as another.
-bool may_cut(const Type& type) { return type.id >= TypeId::kString; }
+bool may_cut(const Type& type) { return !is_stored_as_number(type); }
 
 std::string cell_text(const Type& type, const Value& value) {
   if (value.is_null()) return "NULL";
@@ -76,7 +76,7 @@ class TablePrinter {
       size_t width = display_width(names.back());
       for (const Line& line : waiting_)
         width = std::max(width, display_width(line[widths_.size()]));
-      widths_.push_back(std::min(width, kMostPadding));
+      widths_.push_back(std::min(width, kMaxPadding));
     }
     limits_.assign(fields_.size(), SIZE_MAX);
     if (const auto room = output_columns()) fit(*room, names);
@@ -93,7 +93,7 @@ class TablePrinter {
     for (; total > room + kGap.size(); --total) {
       size_t* widest = nullptr;
       for (size_t i = 0; i < narrowed.size(); ++i) {
-        const size_t least = std::max(kLeastCutWidth, display_width(names[i]));
+        const size_t least = std::max(kMinCutWidth, display_width(names[i]));
         if (!may_cut(fields_[i].type) || narrowed[i] <= least) continue;
         if (widest == nullptr || narrowed[i] > *widest) widest = &narrowed[i];
       }

@@ -59,7 +59,7 @@ struct JsonLines {
 
 template <typename Style, typename Out = Style::Out>
 CellWriter<Out> cell_writer(const Type& type, const arrow::Array& array) {
-  if (type.id >= kUnknown) {
+  if (!is_scalar(type)) {
     return [&](Out& out, int64_t row) { Style::write(out, type, value_at(array, row)); };
   }
   return visit_column(array, [&](auto get) -> CellWriter<Out> {
@@ -126,21 +126,21 @@ void write_lines(std::string_view lines) {
 
 void print_lines(const Rows& rows, const Runtime& runtime,
                  std::string (*format)(const Fields&, const Batch&)) {
-  constexpr int64_t kRowsAtOnce = 4096;
+  static constexpr int64_t kRowsAtOnce = 4096;
   using Stream = OrderedStream<std::string>;
   const Fields fields = from_arrow(*rows.schema);
   const auto next_job = [&]() -> Stream::Job {
     const Batch batch = rows.next();
     if (!batch) return {};
     return [&fields, format, batch](const Stream::Emit& emit) {
-      for (int64_t row = 0; row < batch->num_rows(); row += kRowsAtOnce) {
-        const auto text =
-            std::make_shared<std::string>(format(fields, batch->Slice(row, kRowsAtOnce)));
+      const int64_t step = std::min(kRowsAtOnce, rows_within(batch, kBatchBytes / 8));
+      for (int64_t row = 0; row < batch->num_rows(); row += step) {
+        const auto text = std::make_shared<std::string>(format(fields, batch->Slice(row, step)));
         emit(text, text->capacity());
       }
     };
   };
-  Stream stream(next_job, runtime.threads, runtime.memory_bytes / 16);
+  Stream stream(next_job, runtime);
   while (const auto text = stream.next()) write_lines(*text);
 }
 

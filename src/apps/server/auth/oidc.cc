@@ -17,7 +17,7 @@ constexpr int64_t kLeewaySeconds = 30;  // For clocks that differ.
 constexpr int64_t kRefetchMs = 10 * kMinuteMs;
 constexpr int64_t kStaleKeysMs = 24 * 60 * kMinuteMs;
 // Anyone can send a token with an unknown key, and must not flood the provider by it.
-constexpr int64_t kLeastPauseMs = 2 * kSecondMs;
+constexpr int64_t kMinPauseMs = 2 * kSecondMs;
 
 using Check = std::function<bool(const std::string& text, const std::string& signature)>;
 
@@ -80,7 +80,7 @@ Oidc::Oidc(OidcOptions options, std::shared_ptr<Runtime> runtime)
       runtime_(std::move(runtime)),
       transport_(make_http_transport({.connect_timeout_ms = 5 * kSecondMs,
                                       .stall_timeout_ms = 5 * kSecondMs,
-                                      .most_response_bytes = 1 << 20},
+                                      .max_response_bytes = 1 << 20},
                                      runtime_)) {
   if (options_.audience.empty()) fail(kInvalidArgument, "--oidc-issuer needs --oidc-audience");
   require_private_channel(options_.issuer);
@@ -119,7 +119,7 @@ Oidc::Keys Oidc::keys_named(const std::string& id) {
   const auto has_name = [&](const auto& key) { return id.empty() || key->id == id; };
   const int64_t now_ms = runtime_->now_ms();
   const bool is_wanted = std::ranges::none_of(keys_, has_name) || now_ms > fetched_ms_ + kRefetchMs;
-  if (is_wanted && now_ms > tried_ms_ + kLeastPauseMs) {
+  if (is_wanted && now_ms > tried_ms_ + kMinPauseMs) {
     tried_ms_ = now_ms;
     // While there are keys to go by, other requests need not wait for the provider.
     if (!keys_.empty()) lock.unlock();

@@ -13,7 +13,7 @@ namespace nunatak::server {
 namespace {
 
 constexpr std::string_view kS3 = "s3://";
-constexpr size_t kMostKeptKeys = 10'000;
+constexpr size_t kMaxKeptKeys = 10'000;
 
 using Strings = std::vector<std::string>;
 
@@ -132,7 +132,7 @@ Properties Vending::keys(const std::string& principal, const Fence& fence, bool 
   if (keys.renew_at_ms <= runtime_->now_ms()) {
     keys = assume_role(principal, key.second);
     const std::lock_guard relock(mutex_);
-    if (issued_.size() == kMostKeptKeys) issued_.clear();
+    if (issued_.size() == kMaxKeptKeys) issued_.clear();
     issued_[key] = keys;
   }
   return keys.settings;
@@ -146,7 +146,7 @@ Vending::Keys Vending::assume_role(const std::string& principal, const std::stri
                         {"Policy", policy}};
   try {
     // A client is waiting, and has retries of its own.
-    return {sts_.value().assume_role(identity_.value().keys(settings_), role, {.most_attempts = 2}),
+    return {sts_.value().assume_role(identity_.value().keys(settings_), role, {.max_attempts = 2}),
             renew_at_ms};
   } catch (const Error& error) {
     LogLine("error", "sts").with("message", error.what());

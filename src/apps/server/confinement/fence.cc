@@ -95,7 +95,7 @@ std::optional<std::string> plain_location(std::string_view location) {
     if (!path.starts_with('/')) return std::nullopt;
   } else {
     if (!location.substr(scheme.size()).starts_with("://")) return std::nullopt;
-    plain = str("{}:/", scheme == "s3a" || scheme == "s3n" ? "s3" : scheme);
+    plain = str("{}:/", usual_scheme(scheme));
     path = without_trailing_slash(location.substr(scheme.size() + 2));
     // In an object's key, two slashes are not the same as one.
     if (path.size() < 2 || path.find("//") != path.npos) return std::nullopt;
@@ -124,8 +124,8 @@ void refuse_file_in_the_way(std::string_view folder) {
   }
 }
 
-Grounds::Grounds(const std::vector<std::string>& roots,
-                 const std::vector<std::string>& private_files) {
+AllowedRoots::AllowedRoots(const std::vector<std::string>& roots,
+                           const std::vector<std::string>& private_files) {
   for (const std::string& root : roots) {
     const auto plain = plain_location(absolute_location(root));
     if (!plain) fail(kInvalidArgument, "tables cannot be kept in {}", excerpt(root));
@@ -143,7 +143,7 @@ Grounds::Grounds(const std::vector<std::string>& roots,
   }
 }
 
-bool Grounds::holds(std::string_view location) const {
+bool AllowedRoots::holds(std::string_view location) const {
   const auto plain = plain_location(location);
   if (!plain) return false;
   const auto root = std::ranges::find_if(roots_, [&](auto& one) { return is_below(*plain, one); });
@@ -153,7 +153,7 @@ bool Grounds::holds(std::string_view location) const {
          (std::ranges::none_of(private_files_, is_it) && !has_link_below(*root, *plain));
 }
 
-void Grounds::require(std::string_view location) const {
+void AllowedRoots::require(std::string_view location) const {
   if (holds(location)) return;
   fail(kDenied,
        "the server may not use {}. A location must be absolute, have no '..' or link in it, and "
@@ -171,23 +171,23 @@ std::vector<std::string> folders_of(const std::string& location, const Propertie
   return folders;
 }
 
-Fence::Fence(std::shared_ptr<const Grounds> grounds, const std::vector<std::string>& folders)
-    : grounds_(std::move(grounds)) {
+Fence::Fence(std::shared_ptr<const AllowedRoots> grounds, const std::vector<std::string>& folders)
+    : roots_(std::move(grounds)) {
   for (const std::string& folder : folders) {
     const auto plain = plain_location(folder);
-    if (plain && grounds_->holds(folder)) folders_.push_back(*plain);
+    if (plain && roots_->holds(folder)) folders_.push_back(*plain);
   }
 }
 
 bool Fence::holds(std::string_view location) const {
   const auto plain = plain_location(location);
   const auto has_it = [&](const std::string& folder) { return is_below(*plain, folder); };
-  return plain && std::ranges::any_of(folders_, has_it) && grounds_->holds(location);
+  return plain && std::ranges::any_of(folders_, has_it) && roots_->holds(location);
 }
 
 void Fence::require(std::string_view location) const {
   if (holds(location)) return;
-  if (folders_.empty()) grounds_->require(location);
+  if (folders_.empty()) roots_->require(location);
   fail(kDenied, "the server may not use {} for this table: it is outside the table's folders",
        printable(location));
 }

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "kernel/io/file_io.h"
+#include "nunatak/file_io.h"
 
 namespace nunatak::server {
 
@@ -20,10 +20,11 @@ bool is_below(std::string_view inner, std::string_view outer);
 void refuse_file_in_the_way(std::string_view folder);
 
 // The warehouse, and the other places that the operator allows.
-class Grounds {
+class AllowedRoots {
  public:
   // Nothing whose path begins as one of `private_files` does is allowed, so nor are its journals.
-  Grounds(const std::vector<std::string>& roots, const std::vector<std::string>& private_files);
+  AllowedRoots(const std::vector<std::string>& roots,
+               const std::vector<std::string>& private_files);
 
   // Whether it lies below a root, with no symbolic link on the way from there.
   bool holds(std::string_view location) const;
@@ -40,14 +41,14 @@ std::vector<std::string> folders_of(const std::string& location, const Propertie
 class Fence {
  public:
   // Folders outside the grounds are left out.
-  Fence(std::shared_ptr<const Grounds> grounds, const std::vector<std::string>& folders);
+  Fence(std::shared_ptr<const AllowedRoots> grounds, const std::vector<std::string>& folders);
 
   const std::vector<std::string>& folders() const { return folders_; }  // Plain.
   bool holds(std::string_view location) const;
   void require(std::string_view location) const;  // Throws kDenied.
 
  private:
-  std::shared_ptr<const Grounds> grounds_;
+  std::shared_ptr<const AllowedRoots> roots_;
   std::vector<std::string> folders_;
 };
 

@@ -10,14 +10,14 @@ namespace {
 
 class FencedCatalog : public ForwardingBackend {
  public:
-  FencedCatalog(std::shared_ptr<CatalogBackend> base, std::shared_ptr<const Grounds> grounds)
-      : ForwardingBackend(std::move(base)), grounds_(std::move(grounds)) {}
+  FencedCatalog(std::shared_ptr<CatalogBackend> base, std::shared_ptr<const AllowedRoots> grounds)
+      : ForwardingBackend(std::move(base)), roots_(std::move(grounds)) {}
 
   std::vector<CommitResult> commit_all(const std::vector<TableCommit>& commits) override {
     std::vector<TableCommit> fenced = commits;
     for (TableCommit& one : fenced) {
       const MetadataPtr table = one.base.metadata;
-      const Fence fence(grounds_, folders_of(table->location, table->properties));
+      const Fence fence(roots_, folders_of(table->location, table->properties));
       fence.require(metadata_folder(*table) + "/any");
       one.base = without_foreign_log(one.base, table->properties, fence);
     }
@@ -25,7 +25,7 @@ class FencedCatalog : public ForwardingBackend {
   }
 
  private:
-  std::shared_ptr<const Grounds> grounds_;
+  std::shared_ptr<const AllowedRoots> roots_;
 };
 
 }  // namespace
@@ -39,7 +39,7 @@ TableState without_foreign_log(TableState base, const Properties& next, const Fe
 }
 
 std::shared_ptr<CatalogBackend> make_fenced_catalog(std::shared_ptr<CatalogBackend> base,
-                                                    std::shared_ptr<const Grounds> grounds) {
+                                                    std::shared_ptr<const AllowedRoots> grounds) {
   return std::make_shared<FencedCatalog>(std::move(base), std::move(grounds));
 }
 

@@ -12,6 +12,6 @@ TableState without_foreign_log(TableState base, const Properties& next, const Fe
 
 // For the server's own commits, which leave a table's folders as they are.
 std::shared_ptr<CatalogBackend> make_fenced_catalog(std::shared_ptr<CatalogBackend> base,
-                                                    std::shared_ptr<const Grounds> grounds);
+                                                    std::shared_ptr<const AllowedRoots> grounds);
 
 }  // namespace nunatak::server

@@ -12,8 +12,9 @@
 namespace nunatak::server {
 namespace {
 
-std::shared_ptr<const Grounds> grounds_of(const Catalog& catalog, const ServerOptions& options,
-                                          const State& state) {
+std::shared_ptr<const AllowedRoots> allowed_roots_of(const Catalog& catalog,
+                                                     const ServerOptions& options,
+                                                     const State& state) {
   const Properties& settings = catalog.impl().settings;
   std::vector<std::string> roots = options.allowed_locations;
   const std::string warehouse = text_property(settings, "warehouse");
@@ -21,19 +22,20 @@ std::shared_ptr<const Grounds> grounds_of(const Catalog& catalog, const ServerOp
   if (!warehouse.empty() && text_property(settings, "type") != "rest") roots.push_back(warehouse);
   std::vector<std::string> private_files = state.files();
   if (!options.listen.key_file.empty()) private_files.push_back(options.listen.key_file);
-  return std::make_shared<Grounds>(roots, private_files);
+  return std::make_shared<AllowedRoots>(roots, private_files);
 }
 
 std::string plain(const std::string& folder) { return plain_location(folder).value_or(folder); }
 
 }  // namespace
 
-Placement::Placement(const Catalog& catalog, const ServerOptions& options, State& state, Gate& gate)
+Placement::Placement(const Catalog& catalog, const ServerOptions& options, State& state,
+                     Authenticator& authenticator)
     : catalog_(catalog),
       state_(state),
-      gate_(gate),
-      grounds_(grounds_of(catalog, options, state)),
-      fenced_catalog_(make_fenced_catalog(catalog.impl().backend, grounds_)) {}
+      authenticator_(authenticator),
+      roots_(allowed_roots_of(catalog, options, state)),
+      fenced_catalog_(make_fenced_catalog(catalog.impl().backend, roots_)) {}
 
 Fence Placement::fence_of(const TableMetadata& table) const {
   return fence_of(folders_of(table.location, table.properties));
@@ -59,7 +61,7 @@ std::string Placement::reserve(const Principal& who, const TableName& name, cons
                                       : std::string(without_trailing_slash(wanted));
   if (folder.empty()) return "";
   check_spelling(folder);
-  if (!gate_.authenticates()) return folder;
+  if (!authenticator_.authenticates()) return folder;
   if (wanted.empty()) {
     for (const std::string& choice : {folder, folder + "-" + uuid}) {
       if (reserve_if_unused(name, uuid, choice, false)) return choice;
@@ -119,7 +121,7 @@ void Placement::allow_change(const Principal& who, const std::vector<std::string
 }
 
 void Placement::release(const std::string& folder) {
-  if (!gate_.authenticates() || printable(folder) != folder) return;
+  if (!authenticator_.authenticates() || printable(folder) != folder) return;
   state_.execute("DELETE FROM nunatak_folders WHERE catalog_name = $1 AND folder = $2",
                  {plain(folder)});
 }
@@ -132,7 +134,7 @@ void Placement::check_spelling(const std::string& folder) const {
          "the location {} must be printable, within {} bytes, and within {} for each folder",
          excerpt(folder), kMaxLocationBytes, kMaxNameBytes);
   }
-  grounds_->require(folder);
+  roots_->require(folder);
 }
 
 // It reserves first and looks second, so of two replicas that race, at least one sees the other.
@@ -161,7 +163,7 @@ bool Placement::reserve_if_unused(const TableName& name, const std::string& uuid
 }
 
 void Placement::mark_used(const std::string& folder) {
-  if (!gate_.authenticates()) return;
+  if (!authenticator_.authenticates()) return;
   state_.execute(
       "INSERT INTO nunatak_folders VALUES ($1, $2, '', '', 0) "
       "ON CONFLICT (catalog_name, folder) DO UPDATE SET staged_name = ''",

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "apps/server/auth/gate.h"
+#include "apps/server/auth/authenticator.h"
 #include "apps/server/confinement/fence.h"
 #include "kernel/catalog/loaded_table.h"
 
@@ -14,11 +14,12 @@ namespace nunatak::server {
 
 class Placement {
  public:
-  Placement(const Catalog& catalog, const ServerOptions& options, State& state, Gate& gate);
+  Placement(const Catalog& catalog, const ServerOptions& options, State& state,
+            Authenticator& authenticator);
 
-  const Grounds& grounds() const { return *grounds_; }
+  const AllowedRoots& roots() const { return *roots_; }
   Fence fence_of(const TableMetadata& table) const;
-  Fence fence_of(const std::vector<std::string>& folders) const { return {grounds_, folders}; }
+  Fence fence_of(const std::vector<std::string>& folders) const { return {roots_, folders}; }
   // The only way to a table's files. Its manifest cache is its own, since a shared one would give
   // out what it read for another table.
   Context context_within(Fence fence) const;
@@ -51,8 +52,8 @@ class Placement {
 
   Catalog catalog_;
   State& state_;
-  Gate& gate_;
-  std::shared_ptr<const Grounds> grounds_;
+  Authenticator& authenticator_;
+  std::shared_ptr<const AllowedRoots> roots_;
   std::shared_ptr<CatalogBackend> fenced_catalog_;
 };
 

@@ -17,9 +17,6 @@ namespace {
 
 using Outcome = CommitResult::Outcome;
 
-// For which a commit goes on losing races to other replicas before its client is told.
-constexpr int64_t kPatienceMs = 30 * kSecondMs;
-
 // The actions, and the ids of the snapshots.
 std::string summary_of(const Updates& updates, bool is_rebased) {
   std::vector<std::string> actions;
@@ -101,24 +98,26 @@ class Committer {
     std::vector<TableName> names;
     for (const Submission& one : submissions_) names.push_back(one.name);
     const Tables::Turn turn(service_.tables, names);
-    const int64_t deadline_ms = service_.runtime.now_ms() + kPatienceMs;
-    for (int attempt = 0;; ++attempt) {
-      std::vector<ServedPtr> tables;
+    std::vector<ServedPtr> tables;
+    std::string cause;
+    const auto attempt = [&] {
+      tables.clear();
       for (const TableName& name : names) tables.push_back(service_.tables.find(name));
-      if (is_resent(tables)) return tables;
+      if (is_resent(tables)) return true;
       std::vector<TableCommit> commits;
       for (size_t i = 0; i < names.size(); ++i)
         commits.push_back(prepare(submissions_[i], tables[i]));
-      if (commits.size() == 1 && commits[0].commit.updates.empty()) return tables;
+      if (commits.size() == 1 && commits[0].commit.updates.empty()) return true;
 
       const std::vector<CommitResult> results = service_.backend.commit_all(commits);
       may_have_landed_ = results[0].outcome != Outcome::kStale;
-      if (results[0].outcome == Outcome::kUnknown) throw commit_unknown(results[0].cause);
-      if (may_have_landed_) return settle(results);
-      if (service_.runtime.now_ms() > deadline_ms) throw commit_failed(results[0].cause);
-      service_.runtime.sleep_ms(
-          static_cast<int64_t>(service_.runtime.random() % (4U << std::min(attempt, 4))));
-    }
+      cause = results[0].cause;
+      if (results[0].outcome == Outcome::kUnknown) throw commit_unknown(cause);
+      if (may_have_landed_) tables = settle(results);
+      return may_have_landed_;
+    };
+    if (!retry_commit(service_.runtime, kCommitRetries, attempt)) throw commit_failed(cause);
+    return tables;
   }
 
  private:
@@ -160,7 +159,7 @@ class Committer {
     }
     // It lets the table's upkeep delete files that another catalog has.
     if (!creates && claim_of(next) != claim_of(*base.metadata)) call_.who.require(Role::kAdmin, {});
-    placement.grounds().require(metadata_folder(next));
+    placement.roots().require(metadata_folder(next));
     refuse_file_in_the_way(metadata_folder(next));
     folders.insert(folders.end(), next_folders.begin(), next_folders.end());
     const Fence fence = placement.fence_of(folders);

@@ -90,7 +90,7 @@ std::string file_to_register(const Call& call, const Json& body) {
   call.who.require(Role::kAdmin, {});  // The file may be any table's.
   std::string file =
       rest::as_request([&] { return rest::read_location(body["metadata-location"]); });
-  call.service.placement.grounds().require(file);
+  call.service.placement.roots().require(file);
   // These are the names that vended credentials cannot write.
   if (!is_metadata_file(file)) {
     throw bad_request(str("{} is not named *.metadata.json", excerpt(file)));

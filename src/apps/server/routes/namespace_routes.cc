@@ -27,7 +27,7 @@ void check_location(const Call& call, const Properties& set) {
     const std::string lower = to_lower(key);
     if (!lower.ends_with(kLocation) && !lower.ends_with("locationuri")) continue;
     call.who.require(Role::kAdmin, {});
-    if (lower == kLocation) call.service.placement.grounds().require(value + "/table");
+    if (lower == kLocation) call.service.placement.roots().require(value + "/table");
   }
 }
 

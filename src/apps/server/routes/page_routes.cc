@@ -41,7 +41,7 @@ HttpResponse session(Call& call) {
   Service& service = call.service;
   JsonWriter out;
   out.begin_object().member("principal", call.who.name).member("operator", call.who.is_operator());
-  out.member("authenticated", service.gate.authenticates())
+  out.member("authenticated", service.authenticator.authenticates())
       .member("catalog", service.catalog.name());
   out.member("version", NUNATAK_VERSION).member("maintains", service.options.maintains);
   return json_response(out.end_object().take());
@@ -61,15 +61,15 @@ Table table_of(const Call& call) {
 
 void write_partitions(JsonWriter& out, const Inventory& inventory) {
   struct Partition {
-    const DataFile* example = nullptr;
+    std::shared_ptr<const DataFile> example;
     int64_t files = 0;
     int64_t bytes = 0;
   };
   std::map<std::string, Partition> by_key;
-  for (const TaskPtr& task : inventory.data) {
+  for (const TaskSource tasks = inventory.data(); const TaskPtr task = tasks();) {
     const DataFile& file = task->entry.file;
     Partition& partition = by_key[file.partition_key()];
-    partition = {&file, partition.files + 1, partition.bytes + file.size_bytes};
+    partition = {{task, &file}, partition.files + 1, partition.bytes + file.size_bytes};
   }
   std::vector<Partition> largest;
   largest.reserve(by_key.size());
@@ -107,7 +107,7 @@ HttpResponse files(Call& call) {
 HttpResponse maintenance(Call& call) {
   const Table table = table_of(call);
   JsonWriter out;
-  out.begin_object().member("enabled", call.service.caretaker.looks_after(table.impl().metadata()));
+  out.begin_object().member("enabled", call.service.scheduler.looks_after(table.impl().metadata()));
   out.member("may-run", call.who.has(Role::kAdmin, call.name.space));
   write_steps(out.key("due"), maintain(table, {.dry_run = true, .remove_orphans = false}).steps);
   out.key("runs").begin_array();
@@ -120,7 +120,7 @@ HttpResponse maintenance(Call& call) {
 
 HttpResponse maintain_now(Call& call) {
   entry_exists(call);
-  auto report = call.service.caretaker.maintain_now(call.name, call.who.name);
+  auto report = call.service.scheduler.maintain_now(call.name, call.who.name);
   if (!report) fail(kConflict, "{} is being maintained already", call.name.to_string());
   return json_response(std::move(*report));
 }

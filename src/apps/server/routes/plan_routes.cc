@@ -11,11 +11,11 @@ namespace nunatak::server {
 namespace {
 
 // Each page plans all before it again, so later ones are longer.
-constexpr int64_t kLeastPageTasks = 10'000;
-constexpr int64_t kMostPageTasks = 100'000;
-constexpr size_t kMostPlans = 1000;
+constexpr int64_t kMinPageTasks = 10'000;
+constexpr int64_t kMaxPageTasks = 100'000;
+constexpr size_t kMaxPlans = 1000;
 // Each task repeats the filter, since PyIceberg takes a task without one to match as a whole.
-constexpr size_t kMostRepeatedBytes = size_t{64} << 20;
+constexpr size_t kMaxRepeatedBytes = size_t{64} << 20;
 
 struct Page {
   static std::optional<Page> parse(const std::string& token) {
@@ -79,9 +79,9 @@ HttpResponse answer_with(const Call& call, const ServedTable& table, Page page, 
       tasks_of(call.service.placement.confined(call.name, table.state), page, asked);
   TaskPtr next = source();
   for (int64_t i = 0; next && i < page.skipped; ++i) next = source();
-  const auto fitting = static_cast<int64_t>(kMostRepeatedBytes / page.request.dump().size());
+  const auto fitting = static_cast<int64_t>(kMaxRepeatedBytes / page.request.dump().size());
   const int64_t size =
-      std::clamp<int64_t>(fitting, 1, std::clamp(page.skipped, kLeastPageTasks, kMostPageTasks));
+      std::clamp<int64_t>(fitting, 1, std::clamp(page.skipped, kMinPageTasks, kMaxPageTasks));
   std::vector<TaskPtr> tasks;
   for (; next && std::ssize(tasks) < size; next = source()) tasks.push_back(next);
   rest::write_scan_tasks(out, table.metadata(), tasks, asked.filter);
@@ -103,7 +103,7 @@ HttpResponse plan_scan(Call& call) {
   const std::string id = service.runtime.random_uuid();
   if (call.body.size() <= kMaxFormBytes) {
     const std::lock_guard lock(service.plans_mutex);
-    if (service.plans.size() == kMostPlans) service.plans.clear();
+    if (service.plans.size() == kMaxPlans) service.plans.clear();
     service.plans[{call.name, id}] = page.token();
   }
   return answer_with(call, *table, page, std::move(completed().member("plan-id", id)));

@@ -41,10 +41,10 @@ HttpResponse metrics(Call& call) {
 }
 
 HttpResponse audit_log(Call& call) {
-  constexpr int64_t kMostEntries = 10'000;
+  constexpr int64_t kMaxEntries = 10'000;
   JsonWriter out;
   out.begin_object().key("entries").begin_array();
-  const int64_t limit = std::min(call.count_parameter("limit", 100), kMostEntries);
+  const int64_t limit = std::min(call.count_parameter("limit", 100), kMaxEntries);
   for (const AuditEntry& entry : newest_entries(call.service.state, limit)) entry.write(out);
   return json_response(out.end_array().end_object().take());
 }
@@ -54,7 +54,7 @@ using enum Route::Kind;
 constexpr Route kRoutes[] = {
     {"GET", "/v1/config", "getConfig", kNone, kReads, configuration},
     {"POST", "/v1/oauth/tokens", "getToken", kNone, kOpen,
-     [](Call& call) { return call.service.gate.issue_token(call.request); }},
+     [](Call& call) { return call.service.authenticator.issue_token(call.request); }},
     {"GET", "/health", "health", kNone, kOpen, alive},
     {"HEAD", "/health", "health", kNone, kOpen, alive},
     {"GET", "/ready", "ready", kNone, kOpen, ready},

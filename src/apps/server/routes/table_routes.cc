@@ -39,17 +39,29 @@ void require_credentials(const Call& call, const TableMetadata& table) {
   if (wants_credentials(call)) credentials_for(call, table);
 }
 
-// Left open for more members.
-JsonWriter begin_answer(const std::string& location, const std::string& metadata) {
+// A table's location and metadata, and the members that `write_more` adds.
+HttpResponse answer_with(const std::string& location, std::shared_ptr<const std::string> metadata,
+                         const std::function<void(JsonWriter&)>& write_more = {}) {
+  constexpr size_t kWorthSharing = 256 << 10;
+  const bool shares = metadata->size() >= kWorthSharing;
   JsonWriter out;
-  out.begin_object();
+  out.begin_object().key("metadata").raw(shares ? " " : std::string_view(*metadata));
   if (!location.empty()) out.member("metadata-location", location);
-  out.key("metadata").raw(metadata);
-  return out;
+  if (write_more) write_more(out);
+  HttpResponse response = json_response(out.end_object().take());
+  if (!shares) return response;
+  response.shared = std::move(metadata);
+  response.shared_at = response.body.find(' ');
+  return response;
 }
 
-HttpResponse with_access(const Call& call, const TableState& table, const std::string& json) {
-  JsonWriter out = begin_answer(table.location, json);
+std::shared_ptr<const std::string> json_of(const ServedPtr& table) { return {table, &table->json}; }
+std::shared_ptr<const std::string> json_of(const TableMetadata& table) {
+  return std::make_shared<const std::string>(to_json(table));
+}
+
+HttpResponse with_access(const Call& call, const TableState& table,
+                         std::shared_ptr<const std::string> json) {
   Properties config = call.service.vending.public_settings(table.metadata->location);
   if (call.query.contains(rest::kOwnershipParameter) && !table.location.empty()) {
     const Ownership ownership = call.service.backend.ownership(call.name, table);
@@ -60,7 +72,6 @@ HttpResponse with_access(const Call& call, const TableState& table, const std::s
   const auto credentials = wants_credentials(call) ? credentials_for(call, *table.metadata)
                                                    : std::vector<rest::StorageCredential>();
   if (!credentials.empty()) {
-    rest::write_credentials(out, credentials);
     // Older clients look only here.
     config.insert(credentials[0].config.begin(), credentials[0].config.end());
     if (!table.location.empty()) {
@@ -69,7 +80,10 @@ HttpResponse with_access(const Call& call, const TableState& table, const std::s
               rest::encode_segment(call.name.name));
     }
   }
-  return json_response(out.member("config", config).end_object().take());
+  return answer_with(table.location, std::move(json), [&](JsonWriter& out) {
+    if (!credentials.empty()) rest::write_credentials(out, credentials);
+    out.member("config", config);
+  });
 }
 
 HttpResponse tagged(HttpResponse response, const std::string& version) {
@@ -77,13 +91,12 @@ HttpResponse tagged(HttpResponse response, const std::string& version) {
   return response;
 }
 
-HttpResponse loaded(const Call& call, const ServedTable& table) {
-  return tagged(with_access(call, table.state, table.json), table.version);
+HttpResponse loaded(const Call& call, const ServedPtr& table) {
+  return tagged(with_access(call, table->state, json_of(table)), table->version);
 }
 
-HttpResponse committed(const ServedTable& table) {
-  return tagged(json_response(begin_answer(table.state.location, table.json).end_object().take()),
-                table.version);
+HttpResponse committed(const ServedPtr& table) {
+  return tagged(answer_with(table->state.location, json_of(table)), table->version);
 }
 
 HttpResponse load_table(Call& call) {
@@ -96,13 +109,13 @@ HttpResponse load_table(Call& call) {
       !wants_credentials(call)) {
     return tagged({304}, version);
   }
-  if (!only_refs) return loaded(call, *table);
+  if (!only_refs) return loaded(call, table);
   TableMetadata brief = table->metadata();
   std::set<int64_t> heads;
   for (const auto& [name, ref] : brief.refs) heads.insert(ref.snapshot_id);
   std::erase_if(brief.snapshots,
                 [&](const auto& snapshot) { return !heads.contains(snapshot->id); });
-  return tagged(with_access(call, table->state, to_json(brief)), version);
+  return tagged(with_access(call, table->state, json_of(brief)), version);
 }
 
 HttpResponse create_table(Call& call) {
@@ -124,10 +137,10 @@ HttpResponse create_table(Call& call) {
   if (!request.is_staged) {
     require_credentials(call, *staged);
     const Commit commit{{{Requirement::Kind::kCreate}}, std::move(updates)};
-    return loaded(call, *commit_tables(call, {{call.name, commit}})[0]);
+    return loaded(call, commit_tables(call, {{call.name, commit}})[0]);
   }
   call.changes = {{call.name.to_string(), R"({"staged":true})"}};
-  return with_access(call, {staged}, to_json(*staged));
+  return with_access(call, {staged}, json_of(*staged));
 }
 
 HttpResponse reload_new_table(Call& call) {
@@ -137,7 +150,7 @@ HttpResponse reload_new_table(Call& call) {
     return create_table(call);
   }
   name_new_entry(call, body, false);
-  return loaded(call, *call.service.tables.get(call.name));
+  return loaded(call, call.service.tables.get(call.name));
 }
 
 HttpResponse register_table(Call& call) {
@@ -154,7 +167,7 @@ HttpResponse register_table(Call& call) {
   service.placement.allow_change(call.who, {}, folders_of(table->location, table->properties));
   require_credentials(call, *table);
   return loaded(
-      call, *service.tables.remember(call.name, service.backend.register_table(call.name, file)));
+      call, service.tables.remember(call.name, service.backend.register_table(call.name, file)));
 }
 
 HttpResponse update_table(Call& call) {
@@ -162,10 +175,10 @@ HttpResponse update_table(Call& call) {
   if (request.identifier && *request.identifier != call.name) {
     throw bad_request("the identifier is not that of the path");
   }
-  return committed(*commit_tables(call, {{call.name, std::move(request.commit)}})[0]);
+  return committed(commit_tables(call, {{call.name, std::move(request.commit)}})[0]);
 }
 
-HttpResponse reload_committed(Call& call) { return committed(*call.service.tables.get(call.name)); }
+HttpResponse reload_committed(Call& call) { return committed(call.service.tables.get(call.name)); }
 
 HttpResponse commit_transaction(Call& call) {
   std::vector<Submission> submissions;
@@ -221,7 +234,7 @@ HttpResponse unregister_table(Call& call) {
   try {
     const ServedPtr table = service.tables.get(leaving);
     service.names.drop_table(leaving);
-    return committed(*table);
+    return committed(table);
   } catch (const std::exception& error) {
     throw commit_unknown(
         str("the table may be left under the name {}: {}", leaving.to_string(), error.what()));

@@ -8,8 +8,6 @@
 namespace nunatak::server {
 namespace {
 
-constexpr int kMostAttempts = 20;
-
 ViewState view_of(const Call& call) {
   auto view = call.service.backend.load_view(call.name);
   if (!view) throw no_such(call.name);
@@ -28,7 +26,7 @@ bool commit_view(const Call& call, const std::vector<std::string>& folders,
     placement.allow_change(call.who, folders, folders_of_view(next));
     const std::string folder =
         metadata_folder({.location = next.location, .properties = next.properties});
-    placement.grounds().require(folder);
+    placement.roots().require(folder);
     refuse_file_in_the_way(folder);
   }
   return call.service.backend.commit_view(call.name, base_location, next);
@@ -60,16 +58,16 @@ HttpResponse replace_view(Call& call) {
     throw bad_request("the identifier is not that of the path");
   }
   const Tables::Turn turn(call.service.tables, {call.name});
-  for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+  const auto attempt = [&] {
     const ViewState base = view_of(call);
     const ViewMetadata next =
         rest::accept_view_commit(base.metadata, request, call.service.runtime.now_ms());
-    if (to_json(next) == to_json(base.metadata) ||
-        commit_view(call, folders_of_view(base.metadata), base.location, next)) {
-      return load_view(call);
-    }
-  }
-  throw commit_failed("other commits kept coming first");
+    return to_json(next) == to_json(base.metadata) ||
+           commit_view(call, folders_of_view(base.metadata), base.location, next);
+  };
+  if (!retry_commit(call.service.runtime, kCommitRetries, attempt))
+    throw commit_failed("other commits kept coming first");
+  return load_view(call);
 }
 
 HttpResponse drop_view(Call& call) {

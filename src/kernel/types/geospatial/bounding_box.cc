@@ -64,10 +64,10 @@ BoundingBox BoundingBox::of(const Type& type, std::span<const Value> sides) {
 
 BoundingBox BoundingBox::between(const Type& type, const Value& lower, const Value& upper) {
   if (lower.is_null() || upper.is_null()) return BoundingBox(type);
-  const Shape least = read_wkb(lower.bytes());
-  const Shape most = read_wkb(upper.bytes());
+  const Geometry least = read_wkb(lower.bytes());
+  const Geometry most = read_wkb(upper.bytes());
   BoundingBox box(type);
-  if (least.kind != Shape::Kind::kPoint || most.kind != Shape::Kind::kPoint) return box;
+  if (least.kind != Geometry::Kind::kPoint || most.kind != Geometry::Kind::kPoint) return box;
   box.lower = least.position(0);
   box.upper = most.position(0);
   return box.is_sound() ? box : BoundingBox(type);
@@ -173,7 +173,7 @@ void BoundingBox::add_edge(const Position& from, const Position& to) {
   add_range(1, south - slack, north + slack);
 }
 
-void BoundingBox::add_poles_inside(const Shape& ring) {
+void BoundingBox::add_poles_inside(const Geometry& ring) {
   double winding = 0;
   double area = 0;  // Between the ring and the equator, on a sphere of radius 1.
   for (size_t i = 0, count = ring.position_count(); i < count; ++i) {
@@ -192,16 +192,16 @@ void BoundingBox::add_poles_inside(const Shape& ring) {
   if (leaves_out_a_band || (circles_axis && area * winding < kRoundingDegrees)) add_pole(-90);
 }
 
-void BoundingBox::add(const Shape& shape, bool is_ring) {
-  for (size_t i = 0; i < shape.position_count(); ++i) {
-    const Position position = shape.position(i);
-    if (is_on_globe_ && i > 0) add_edge(shape.position(i - 1), position);
+void BoundingBox::add(const Geometry& geometry, bool is_ring) {
+  for (size_t i = 0; i < geometry.position_count(); ++i) {
+    const Position position = geometry.position(i);
+    if (is_on_globe_ && i > 0) add_edge(geometry.position(i - 1), position);
     for (size_t axis = 0; axis < position.size(); ++axis) {
       add_range(axis, position[axis], position[axis]);
     }
   }
-  if (is_on_globe_ && is_ring) add_poles_inside(shape);
-  for (const Shape& part : shape.parts) add(part, shape.kind == Shape::Kind::kPolygon);
+  if (is_on_globe_ && is_ring) add_poles_inside(geometry);
+  for (const Geometry& part : geometry.parts) add(part, geometry.kind == Geometry::Kind::kPolygon);
 }
 
 }  // namespace nunatak

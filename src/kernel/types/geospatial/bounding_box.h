@@ -33,11 +33,11 @@ class BoundingBox {
   Position upper{NAN, NAN, NAN, NAN};
 
  private:
-  void add(const Shape& shape, bool is_ring);
+  void add(const Geometry& geometry, bool is_ring);
   void add_range(size_t axis, double least, double most);
   void add_longitudes(double west, double east);
   void add_edge(const Position& from, const Position& to);
-  void add_poles_inside(const Shape& ring);
+  void add_poles_inside(const Geometry& ring);
   void add_pole(double latitude);
   bool has_longitude(double longitude) const;
 

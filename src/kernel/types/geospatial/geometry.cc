@@ -10,7 +10,7 @@
 namespace nunatak {
 namespace {
 
-using Kind = Shape::Kind;
+using Kind = Geometry::Kind;
 
 constexpr uint32_t kExtendedFlags = 0xE000'0000;
 
@@ -22,10 +22,10 @@ class WkbReader {
  public:
   explicit WkbReader(std::string_view wkb) : rest_(wkb) {}
 
-  Shape read() {
-    Shape shape = read_shape(0);
+  Geometry read() {
+    Geometry geometry = read_geometry(0);
     if (!rest_.empty()) fail_damaged("bytes follow its end");
-    return shape;
+    return geometry;
   }
 
  private:
@@ -36,57 +36,57 @@ class WkbReader {
     return taken;
   }
 
-  uint32_t take_number(const Shape& shape) {
+  uint32_t take_number(const Geometry& geometry) {
     const auto number = load_little_endian<uint32_t>(take(4).data());
-    return shape.is_big_endian ? __builtin_bswap32(number) : number;
+    return geometry.is_big_endian ? __builtin_bswap32(number) : number;
   }
 
-  Shape read_header() {
+  Geometry read_header() {
     const auto order = static_cast<uint8_t>(take(1)[0]);
     if (order > 1) fail_damaged("it does not start with a byte order");
-    Shape shape{.is_big_endian = order == 0};
-    const uint32_t code = take_number(shape);
+    Geometry geometry{.is_big_endian = order == 0};
+    const uint32_t code = take_number(geometry);
     if ((code & kExtendedFlags) != 0) {
       fail(kUnsupported, "extended WKB is not supported; in PostGIS, ST_AsBinary gives ISO WKB");
     }
     if (code >= 4000 || code % 1000 < 1 || code % 1000 > 7) {
       fail(kUnsupported, "the WKB type {} is not supported", code);
     }
-    shape.kind = static_cast<Kind>(code % 1000);
-    shape.has_z = code / 1000 % 2 == 1;
-    shape.has_m = code >= 2000;
-    return shape;
+    geometry.kind = static_cast<Kind>(code % 1000);
+    geometry.has_z = code / 1000 % 2 == 1;
+    geometry.has_m = code >= 2000;
+    return geometry;
   }
 
-  Shape read_shape(int depth) {
-    if (depth > kMaxShapeNesting) {
-      fail(kCorrupt, "a geometry nests past the limit of {} levels", kMaxShapeNesting);
+  Geometry read_geometry(int depth) {
+    if (depth > kMaxGeometryNesting) {
+      fail(kCorrupt, "a geometry nests past the limit of {} levels", kMaxGeometryNesting);
     }
-    Shape shape = read_header();
-    const uint32_t count = shape.kind == Kind::kPoint ? 1 : take_number(shape);
-    if (shape.kind <= Kind::kLine) {
-      shape.coordinates = take(count * shape.position_bytes());
-      return shape;
+    Geometry geometry = read_header();
+    const uint32_t count = geometry.kind == Kind::kPoint ? 1 : take_number(geometry);
+    if (geometry.kind <= Kind::kLine) {
+      geometry.coordinates = take(count * geometry.position_bytes());
+      return geometry;
     }
     parts_ += count;
-    if (parts_ > kMaxShapeParts) {
-      fail(kCorrupt, "a geometry is past the limit of {} parts", kMaxShapeParts);
+    if (parts_ > kMaxGeometryParts) {
+      fail(kCorrupt, "a geometry is past the limit of {} parts", kMaxGeometryParts);
     }
     for (uint32_t i = 0; i < count; ++i) {
-      shape.parts.push_back(shape.kind == Kind::kPolygon ? read_ring(shape)
-                                                         : read_member(shape, depth));
+      geometry.parts.push_back(geometry.kind == Kind::kPolygon ? read_ring(geometry)
+                                                               : read_member(geometry, depth));
     }
-    return shape;
+    return geometry;
   }
 
-  Shape read_ring(const Shape& polygon) {
-    Shape ring{Kind::kLine, polygon.has_z, polygon.has_m, polygon.is_big_endian};
+  Geometry read_ring(const Geometry& polygon) {
+    Geometry ring{Kind::kLine, polygon.has_z, polygon.has_m, polygon.is_big_endian};
     ring.coordinates = take(take_number(ring) * ring.position_bytes());
     return ring;
   }
 
-  Shape read_member(const Shape& whole, int depth) {
-    Shape member = read_shape(depth + 1);
+  Geometry read_member(const Geometry& whole, int depth) {
+    Geometry member = read_geometry(depth + 1);
     const bool fits = static_cast<int>(member.kind) + 3 == static_cast<int>(whole.kind) &&
                       member.has_z == whole.has_z && member.has_m == whole.has_m;
     if (!fits && whole.kind != Kind::kCollection) fail_damaged("a member is of the wrong kind");
@@ -97,14 +97,14 @@ class WkbReader {
   size_t parts_ = 0;
 };
 
-void check_on_globe(const Shape& shape) {
-  for (size_t i = 0; i < shape.position_count(); ++i) {
-    const auto [x, y, z, m] = shape.position(i);
+void check_on_globe(const Geometry& geometry) {
+  for (size_t i = 0; i < geometry.position_count(); ++i) {
+    const auto [x, y, z, m] = geometry.position(i);
     if (std::abs(x) > 180 || std::abs(y) > 90) {
       fail(kInvalidArgument, "({} {}) is not a longitude and a latitude, in that order", x, y);
     }
   }
-  for (const Shape& part : shape.parts) check_on_globe(part);
+  for (const Geometry& part : geometry.parts) check_on_globe(part);
 }
 
 // In WKB, X is the longitude whatever order the system itself gives its axes.
@@ -150,7 +150,7 @@ void check_same_crs(std::string_view given, const Type& column) {
        excerpt(given), excerpt(crs_of(column)));
 }
 
-Position Shape::position(size_t index) const {
+Position Geometry::position(size_t index) const {
   const char* next = coordinates.data() + index * position_bytes();
   const auto take = [&] {
     const auto bits = load_little_endian<uint64_t>(std::exchange(next, next + 8));
@@ -159,17 +159,17 @@ Position Shape::position(size_t index) const {
   return {take(), take(), has_z ? take() : NAN, has_m ? take() : NAN};
 }
 
-Shape read_wkb(std::string_view wkb) { return WkbReader(wkb).read(); }
+Geometry read_wkb(std::string_view wkb) { return WkbReader(wkb).read(); }
 
 void validate_wkb(const Type& type, std::string_view wkb) {
-  const Shape shape = read_wkb(wkb);
-  if (type.id == TypeId::kGeography) check_on_globe(shape);
+  const Geometry geometry = read_wkb(wkb);
+  if (type.id == TypeId::kGeography) check_on_globe(geometry);
 }
 
-void append_wkb_header(std::string& out, const Shape& shape) {
+void append_wkb_header(std::string& out, const Geometry& geometry) {
   out += '\1';
   append_little_endian<uint32_t>(
-      out, static_cast<int>(shape.kind) + 1000 * shape.has_z + 2000 * shape.has_m);
+      out, static_cast<int>(geometry.kind) + 1000 * geometry.has_z + 2000 * geometry.has_m);
 }
 
 std::string point_wkb(const Position& position) {

@@ -7,21 +7,19 @@
 #include <vector>
 
 #include "kernel/base/limits.h"
+#include "kernel/types/traits.h"
 #include "nunatak/schema.h"
 
 namespace nunatak {
 
-inline constexpr int kMaxShapeNesting = kMaxNesting;
-inline constexpr size_t kMaxShapeParts = 4'000'000;  // Rings and members, in one value.
+inline constexpr int kMaxGeometryNesting = kMaxNesting;
+inline constexpr size_t kMaxGeometryParts = 4'000'000;  // Rings and members, in one value.
 
 inline constexpr std::string_view kDefaultCrs = "OGC:CRS84";
 // In the order of Parquet's numbers for them, which start at 1.
 inline constexpr std::array<std::string_view, 5> kEdgeAlgorithms = {"spherical", "vincenty",
                                                                     "thomas", "andoyer", "karney"};
 
-inline bool is_geospatial(const Type& type) {
-  return type.id == TypeId::kGeometry || type.id == TypeId::kGeography;
-}
 // From "CRS" or "CRS, algorithm". Defaults are left out, so that equal types compare equal.
 Type geospatial_type(TypeId id, std::string_view parameters);
 std::string_view crs_of(const Type& type);
@@ -32,7 +30,7 @@ void check_same_crs(std::string_view given, const Type& column);
 using Position = std::array<double, 4>;  // X, Y, Z and M; NaN where there is none.
 
 // A value, pointing into its WKB.
-struct Shape {
+struct Geometry {
   enum class Kind { kPoint = 1, kLine, kPolygon, kPoints, kLines, kPolygons, kCollection };
 
   size_t position_bytes() const { return size_t{8} * (2 + has_z + has_m); }
@@ -44,18 +42,18 @@ struct Shape {
   bool has_m = false;
   bool is_big_endian = false;
   std::string_view coordinates;  // Of a point or a line.
-  std::vector<Shape> parts;      // Members, or a polygon's rings as lines.
+  std::vector<Geometry> parts;   // Members, or a polygon's rings as lines.
 };
 
 // Throws kCorrupt, or kUnsupported for curves, surfaces and PostGIS's extended form.
-Shape read_wkb(std::string_view wkb);
+Geometry read_wkb(std::string_view wkb);
 // Also throws unless a geography's positions are longitudes and latitudes.
 void validate_wkb(const Type& type, std::string_view wkb);
-void append_wkb_header(std::string& out, const Shape& shape);
+void append_wkb_header(std::string& out, const Geometry& geometry);
 std::string point_wkb(const Position& position);
 
 std::string format_wkt(std::string_view wkb);
 // WKT, or WKB in hexadecimal, becomes valid WKB. Throws otherwise.
-std::string parse_shape(const Type& type, std::string_view text);
+std::string parse_geometry(const Type& type, std::string_view text);
 
 }  // namespace nunatak

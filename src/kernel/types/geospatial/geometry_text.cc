@@ -11,7 +11,7 @@
 namespace nunatak {
 namespace {
 
-using Kind = Shape::Kind;
+using Kind = Geometry::Kind;
 
 // By Kind.
 constexpr std::string_view kNames[] = {
@@ -19,35 +19,36 @@ constexpr std::string_view kNames[] = {
     "MULTIPOINT", "MULTILINESTRING", "MULTIPOLYGON", "GEOMETRYCOLLECTION"};
 
 // WKB has no empty point, so NaNs stand for one.
-bool is_empty(const Shape& shape) {
-  if (shape.kind != Kind::kPoint) return shape.coordinates.empty() && shape.parts.empty();
-  return std::ranges::all_of(shape.position(0), [](double value) { return std::isnan(value); });
+bool is_empty(const Geometry& geometry) {
+  if (geometry.kind != Kind::kPoint) return geometry.coordinates.empty() && geometry.parts.empty();
+  return std::ranges::all_of(geometry.position(0), [](double value) { return std::isnan(value); });
 }
 
-void append_position(std::string& out, const Shape& shape, size_t index) {
-  const Position position = shape.position(index);
+void append_position(std::string& out, const Geometry& geometry, size_t index) {
+  const Position position = geometry.position(index);
   for (size_t axis = 0; axis < position.size(); ++axis) {
-    if ((axis == 2 && !shape.has_z) || (axis == 3 && !shape.has_m)) continue;
+    if ((axis == 2 && !geometry.has_z) || (axis == 3 && !geometry.has_m)) continue;
     if (axis > 0) out += ' ';
     out += format_value(TypeId::kDouble, position[axis]);
     if (out.ends_with(".0")) out.resize(out.size() - 2);
   }
 }
 
-void append_shape(std::string& out, const Shape& shape, bool is_named) {
+void append_geometry(std::string& out, const Geometry& geometry, bool is_named) {
   if (is_named) {
-    out.append(kNames[static_cast<int>(shape.kind)]) += ' ';
-    out += shape.has_z ? (shape.has_m ? "ZM " : "Z ") : shape.has_m ? "M " : "";
+    out.append(kNames[static_cast<int>(geometry.kind)]) += ' ';
+    out += geometry.has_z ? (geometry.has_m ? "ZM " : "Z ") : geometry.has_m ? "M " : "";
   }
-  if (is_empty(shape)) {
+  if (is_empty(geometry)) {
     out += "EMPTY";
     return;
   }
-  for (size_t i = 0; i < shape.position_count(); ++i) {
-    append_position(out += i == 0 ? "(" : ", ", shape, i);
+  for (size_t i = 0; i < geometry.position_count(); ++i) {
+    append_position(out += i == 0 ? "(" : ", ", geometry, i);
   }
-  for (size_t i = 0; i < shape.parts.size(); ++i) {
-    append_shape(out += i == 0 ? "(" : ", ", shape.parts[i], shape.kind == Kind::kCollection);
+  for (size_t i = 0; i < geometry.parts.size(); ++i) {
+    append_geometry(out += i == 0 ? "(" : ", ", geometry.parts[i],
+                    geometry.kind == Kind::kCollection);
   }
   out += ')';
 }
@@ -57,7 +58,7 @@ class WktParser {
   explicit WktParser(std::string_view text) : text_(text), rest_(text) {}
 
   std::string parse() {
-    named_shape(0);
+    named_geometry(0);
     if (!trim(rest_).empty()) fail_expected("the end");
     return std::move(wkb_);
   }
@@ -102,60 +103,60 @@ class WktParser {
     return axes;
   }
 
-  void named_shape(int depth) {
-    if (depth > kMaxShapeNesting) {
-      fail(kInvalidArgument, "a geometry nests past the limit of {} levels", kMaxShapeNesting);
+  void named_geometry(int depth) {
+    if (depth > kMaxGeometryNesting) {
+      fail(kInvalidArgument, "a geometry nests past the limit of {} levels", kMaxGeometryNesting);
     }
     int kind = 1;
     while (kind < std::ssize(kNames) && !accept(kNames[kind])) ++kind;
     if (kind == std::ssize(kNames)) fail_expected("a kind of geometry, such as POINT");
-    Shape shape{static_cast<Kind>(kind)};
+    Geometry geometry{static_cast<Kind>(kind)};
     const int axes = accept("ZM") ? 4 : count_axes();
-    shape.has_z = axes > 2 || accept("Z");
-    shape.has_m = axes > 3 || (!shape.has_z && accept("M"));
-    append_wkb_header(wkb_, shape);
-    body(shape, depth);
+    geometry.has_z = axes > 2 || accept("Z");
+    geometry.has_m = axes > 3 || (!geometry.has_z && accept("M"));
+    append_wkb_header(wkb_, geometry);
+    body(geometry, depth);
   }
 
-  void position(const Shape& shape) {
-    for (size_t bytes = 0; bytes < shape.position_bytes(); bytes += sizeof(double)) {
+  void position(const Geometry& geometry) {
+    for (size_t bytes = 0; bytes < geometry.position_bytes(); bytes += sizeof(double)) {
       const auto number = accept_number();
       if (!number) fail_expected("a number");
       append_little_endian(wkb_, *number);
     }
   }
 
-  void point(const Shape& shape) {
+  void point(const Geometry& geometry) {
     if (accept("EMPTY")) {
-      for (size_t bytes = 0; bytes < shape.position_bytes(); bytes += sizeof(double)) {
+      for (size_t bytes = 0; bytes < geometry.position_bytes(); bytes += sizeof(double)) {
         append_little_endian(wkb_, double{NAN});
       }
       return;
     }
     expect("(");
-    position(shape);
+    position(geometry);
     expect(")");
   }
 
-  void item(const Shape& whole, int depth) {
+  void item(const Geometry& whole, int depth) {
     if (whole.kind == Kind::kLine) return position(whole);
-    if (++parts_ > kMaxShapeParts) {
-      fail(kInvalidArgument, "a geometry is past the limit of {} parts", kMaxShapeParts);
+    if (++parts_ > kMaxGeometryParts) {
+      fail(kInvalidArgument, "a geometry is past the limit of {} parts", kMaxGeometryParts);
     }
-    if (whole.kind == Kind::kCollection) return named_shape(depth + 1);
+    if (whole.kind == Kind::kCollection) return named_geometry(depth + 1);
     if (whole.kind == Kind::kPolygon) return ring({Kind::kLine, whole.has_z, whole.has_m});
-    const Shape member{static_cast<Kind>(static_cast<int>(whole.kind) - 3), whole.has_z,
-                       whole.has_m};
+    const Geometry member{static_cast<Kind>(static_cast<int>(whole.kind) - 3), whole.has_z,
+                          whole.has_m};
     append_wkb_header(wkb_, member);
     const bool is_bare = member.kind == Kind::kPoint && parse_number<double>(peek());
     is_bare ? position(member) : body(member, depth);
   }
 
   // Other engines refuse to read a ring that is not closed.
-  void ring(const Shape& line) {
+  void ring(const Geometry& line) {
     const size_t start = wkb_.size() + sizeof(uint32_t);
     body(line, 0);
-    Shape read = line;
+    Geometry read = line;
     read.coordinates = std::string_view(wkb_).substr(start);
     if (read.position_count() == 0) return;
     const Position first = read.position(0);
@@ -163,15 +164,15 @@ class WktParser {
     if (first[0] != last[0] || first[1] != last[1]) fail_expected("a ring that ends at its start");
   }
 
-  void body(const Shape& shape, int depth) {
-    if (shape.kind == Kind::kPoint) return point(shape);
+  void body(const Geometry& geometry, int depth) {
+    if (geometry.kind == Kind::kPoint) return point(geometry);
     const size_t count_at = wkb_.size();
     uint32_t count = 0;
     append_little_endian(wkb_, count);
     if (accept("EMPTY")) return;
     expect("(");
     do {
-      item(shape, depth);
+      item(geometry, depth);
       ++count;
     } while (accept(","));
     expect(")");
@@ -188,11 +189,11 @@ class WktParser {
 
 std::string format_wkt(std::string_view wkb) {
   std::string text;
-  append_shape(text, read_wkb(wkb), true);
+  append_geometry(text, read_wkb(wkb), true);
   return text;
 }
 
-std::string parse_shape(const Type& type, std::string_view text) {
+std::string parse_geometry(const Type& type, std::string_view text) {
   text = trim(text);
   const bool is_marked = text.starts_with("0x") || text.starts_with("\\x");
   auto wkb =

@@ -37,8 +37,8 @@ GlueClient::GlueClient(std::shared_ptr<Transport> transport, std::function<std::
                        const Properties& settings, std::shared_ptr<Runtime> runtime)
     : transport_(std::move(transport)),
       endpoint_(std::move(endpoint)),
-      most_attempts_(1 + int(std::clamp<int64_t>(
-                             number_property(settings, "glue.max-retries").value_or(7), 0, 100))),
+      max_attempts_(1 + int(std::clamp<int64_t>(
+                            number_property(settings, "glue.max-retries").value_or(7), 0, 100))),
       runtime_(std::move(runtime)) {
   if (settings.contains("glue.id")) catalog_id_ = settings.at("glue.id");
 }
@@ -48,7 +48,7 @@ Json GlueClient::call(const std::string& action, const Request& request, bool wr
   request(body.begin_object().member("CatalogId", catalog_id_));
   const HttpRequest sent =
       aws_json_request(endpoint_(), "AWSGlue." + action, body.end_object().take());
-  for (Retries retries(*runtime_, {.most_attempts = most_attempts_});;) {
+  for (Retries retries(*runtime_, {.max_attempts = max_attempts_});;) {
     HttpResponse answer;
     std::string problem;
     bool was_heard = true;

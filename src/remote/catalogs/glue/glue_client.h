@@ -30,7 +30,7 @@ class GlueClient {
   std::shared_ptr<Transport> transport_;
   std::function<std::string()> endpoint_;
   std::optional<std::string> catalog_id_;
-  int most_attempts_;
+  int max_attempts_;
   std::shared_ptr<Runtime> runtime_;
 };
 

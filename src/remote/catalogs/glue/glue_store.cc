@@ -5,6 +5,8 @@
 #include "kernel/base/error.h"
 #include "kernel/base/text.h"
 #include "kernel/metadata/properties.h"
+#include "remote/aws/aws.h"
+#include "remote/aws/aws_json.h"
 #include "remote/catalogs/glue/glue_records.h"
 #include "remote/catalogs/metastore.h"
 
@@ -14,7 +16,7 @@ namespace {
 using namespace glue;
 using Request = GlueClient::Request;
 
-constexpr int kMostTries = 8;
+constexpr int kMaxTries = 8;
 
 class GlueStore : public Metastore {
  public:
@@ -134,7 +136,7 @@ class GlueStore : public Metastore {
 
   // False if the name is taken.
   bool create(const TableName& name, const Request& input, const std::string& location) {
-    for (int tries = 0; tries < kMostTries; ++tries) {
+    for (int tries = 0; tries < kMaxTries; ++tries) {
       try {
         if (write("CreateTable", input)) return true;
       } catch (const Error& error) {
@@ -182,7 +184,7 @@ class GlueStore : public Metastore {
            "{} is reached through a resource link, so renaming it would break its owner's table",
            from.to_string());
     }
-    for (int tries = 0; tries < kMostTries; ++tries) {
+    for (int tries = 0; tries < kMaxTries; ++tries) {
       const auto stored = find("Table", naming(from));
       if (!stored) fail(kNotFound, "there is no table {}", from.to_string());
       Properties parameters = parameters_in(*stored);
@@ -223,7 +225,16 @@ class GlueStore : public Metastore {
 
 }  // namespace
 
-std::shared_ptr<PointerStore> make_glue_store(GlueClient client, const Properties& settings) {
+std::shared_ptr<PointerStore> make_glue_store(const Properties& settings,
+                                              const std::shared_ptr<Runtime>& runtime) {
+  if (given_aws_endpoint(settings, "glue").empty() && settings.contains("uri"))
+    fail(kInvalidArgument, "a Glue catalog has no 'uri'; set 'glue.endpoint' or 'glue.region'");
+  HttpOptions http;
+  http.stall_timeout_ms = size_property(settings, "timeout-ms", http.stall_timeout_ms);
+  http.ca_file = text_property(settings, "ssl.cabundle");
+  GlueClient client(
+      make_sigv4_transport(make_http_transport(http, runtime), settings, "glue", "glue", runtime),
+      aws_endpoint(settings, "glue"), settings, runtime);
   if (flag_property(settings, "glue.lakeformation-enabled", false))
     fail(kUnsupported,
          "Lake Formation's credentials are not supported, and glue.lakeformation-enabled asks for "

@@ -13,7 +13,7 @@ namespace nunatak {
 namespace {
 
 constexpr int kUsualPort = 9083;
-constexpr RetryPolicy kReconnections{.most_attempts = 5, .first_wait_ms = 50};
+constexpr RetryPolicy kReconnections{.max_attempts = 5, .first_wait_ms = 50};
 
 ThriftAddress parse_address(std::string_view uri) {
   constexpr std::string_view kScheme = "thrift://";
@@ -141,7 +141,7 @@ HiveLock::HiveLock(HiveClient& client, const std::string& database, const std::s
       database_(database),
       table_(table),
       agent_("Nunatak-" + client.runtime().random_uuid()) {
-  Retries checks(client.runtime(), {.most_attempts = INT32_MAX,
+  Retries checks(client.runtime(), {.max_attempts = INT32_MAX,
                                     .first_wait_ms = 10,
                                     .longest_wait_ms = 500,
                                     .total_ms = patience_ms});

@@ -20,8 +20,8 @@ struct HiveDatabase {
   enum { kName = 1, kDescription, kLocation, kParameters, kOwner = 6, kOwnerType };
 };
 
-constexpr size_t kMostKeyBytes = 256;
-constexpr size_t kMostValueBytes = 32'672;
+constexpr size_t kMaxKeyBytes = 256;
+constexpr size_t kMaxValueBytes = 32'672;
 const std::string kOwnerKey = "hive.metastore.table.owner";
 const std::string kOwnerTypeKey = "hive.metastore.database.owner-type";
 const std::vector<std::string> kOwnerTypes{"", "USER", "ROLE", "GROUP"};
@@ -93,7 +93,7 @@ Properties parameters_for(Properties parameters, const PointerSwap& swap) {
   }
   for (const auto& [key, value] : shown) {
     parameters.erase(key);
-    if (!value.empty() && key.size() <= kMostKeyBytes && value.size() <= kMostValueBytes)
+    if (!value.empty() && key.size() <= kMaxKeyBytes && value.size() <= kMaxValueBytes)
       parameters[key] = value;
   }
   point_parameters(parameters, swap);

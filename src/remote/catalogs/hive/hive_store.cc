@@ -219,7 +219,7 @@ class HiveStore : public Metastore {
 
   // The lock is kept meanwhile: a call that came late would undo the next commit.
   bool arrives(const PointerSwap& swap) {
-    Retries looks(client_.runtime(), {.most_attempts = 6});
+    Retries looks(client_.runtime(), {.max_attempts = 6});
     while (!is_now_at(swap.name, swap.next)) {
       if (!looks.wait()) return false;
     }

@@ -21,9 +21,9 @@ using enum thrift::protocol::TType;
 using thrift::protocol::TProtocol;
 using thrift::protocol::TType;
 
-constexpr int kMostAnswerBytes = 256 << 20;
-constexpr int kMostStringBytes = 16 << 20;
-constexpr int kMostNesting = 32;
+constexpr int kMaxAnswerBytes = 256 << 20;
+constexpr int kMaxStringBytes = 16 << 20;
+constexpr int kMaxNesting = 32;
 constexpr int kConnectTimeoutMs = 10'000;
 
 class Reader {
@@ -32,7 +32,7 @@ class Reader {
 
   Thrift read(TType kind, int depth = 0) {
     spend(sizeof(Thrift));
-    if (depth > kMostNesting) fail(kIo, "an answer nests past the limit of {}", kMostNesting);
+    if (depth > kMaxNesting) fail(kIo, "an answer nests past the limit of {}", kMaxNesting);
     Thrift value{.kind = static_cast<int8_t>(kind)};
     switch (kind) {
       case T_BOOL:
@@ -88,8 +88,8 @@ class Reader {
 
   void spend(size_t bytes) {
     spent_ += bytes;
-    if (spent_ > kMostAnswerBytes)
-      fail(kIo, "an answer is past the limit of {} bytes", kMostAnswerBytes);
+    if (spent_ > kMaxAnswerBytes)
+      fail(kIo, "an answer is past the limit of {} bytes", kMaxAnswerBytes);
   }
 
   TProtocol& in_;
@@ -211,8 +211,8 @@ struct ThriftConnection::Impl {
   int64_t timeout_ms;
   std::shared_ptr<Socket> socket;
   thrift::protocol::TBinaryProtocol protocol{
-      std::make_shared<thrift::transport::TBufferedTransport>(socket, 64 << 10), kMostStringBytes,
-      0, true, true};
+      std::make_shared<thrift::transport::TBufferedTransport>(socket, 64 << 10), kMaxStringBytes, 0,
+      true, true};
   int32_t sequence = 0;
   bool has_answered = false;
   bool is_broken = false;

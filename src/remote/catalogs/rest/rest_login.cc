@@ -129,7 +129,7 @@ void Login::fetch() {
 
 std::string Login::masked(std::string text) const {
   constexpr size_t kShortestSecret = 4;
-  constexpr size_t kMostLetters = 1000;
+  constexpr size_t kMaxLetters = 1000;
   std::vector<std::string> secrets{token_, last_token_, settings_.client_secret,
                                    to_base64(settings_.basic),
                                    settings_.basic.substr(settings_.basic.find(':') + 1)};
@@ -140,7 +140,7 @@ std::string Login::masked(std::string text) const {
       text.replace(at, secret.size(), "***");
     }
   }
-  return printable(first_code_points(text, kMostLetters));
+  return printable(first_code_points(text, kMaxLetters));
 }
 
 }  // namespace nunatak::rest

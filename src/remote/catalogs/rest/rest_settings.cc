@@ -88,7 +88,7 @@ LoginSettings read_oauth(const Properties& all, const std::string& uri) {
 Settings Settings::read(const Properties& all) {
   Settings settings{url_setting(all, "uri"), read_http(all)};
   const int64_t retries = number_property(all, "rest.client.max-retries").value_or(5);
-  settings.retries.most_attempts = 1 + static_cast<int>(std::clamp<int64_t>(retries, 0, 1000));
+  settings.retries.max_attempts = 1 + static_cast<int>(std::clamp<int64_t>(retries, 0, 1000));
   size_property(all, "rest-page-size", 1);
 
   const std::string type = to_lower(first_of(all, {"auth.type", "rest.auth.type"}));

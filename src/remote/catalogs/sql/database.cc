@@ -58,4 +58,9 @@ std::shared_ptr<Database> open_database(std::string_view uri, std::shared_ptr<Ru
   fail(kUnsupported, "a SQL catalog is kept in SQLite or PostgreSQL, not in {}", excerpt(dialect));
 }
 
+std::string sqlite_uri(const std::string& path) {
+  if (path.find('?') == path.npos) return "sqlite:///" + path;
+  return "jdbc:sqlite:file:" + url_encode(path, /*keep_slashes=*/true);
+}
+
 }  // namespace nunatak

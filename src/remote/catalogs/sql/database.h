@@ -65,5 +65,7 @@ inline const std::string kSingleWriterSetting = "sqlite.single-writer";
 // that one, jdbc.*, clients and timeout-ms.
 std::shared_ptr<Database> open_database(std::string_view uri, std::shared_ptr<Runtime> runtime,
                                         const Properties& settings = {});
+// The URI that open_database() reads as this absolute path.
+std::string sqlite_uri(const std::string& path);
 
 }  // namespace nunatak

@@ -15,9 +15,9 @@
 namespace nunatak {
 namespace {
 
-constexpr size_t kMostPreparedStatements = 256;
-constexpr int kMostReconnections = 4;
-constexpr int kMostCollisions = 200;
+constexpr size_t kMaxPreparedStatements = 256;
+constexpr int kMaxReconnections = 4;
+constexpr int kMaxCollisions = 200;
 
 // Nothing changed, and another try may succeed.
 struct Disconnected : Unsent {
@@ -143,8 +143,7 @@ class Connection final : public SqlConnection {
   // Preparing costs a round trip, so it waits for the second use. Behind a pooler other clients
   // share our names, so a name must mean one statement to all.
   std::string prepared_name(const std::string& sql) {
-    if (!prepares_ || (names_.size() == kMostPreparedStatements && !names_.contains(sql)))
-      return "";
+    if (!prepares_ || (names_.size() == kMaxPreparedStatements && !names_.contains(sql))) return "";
     const auto [known, is_first_use] = names_.try_emplace(sql);
     if (!is_first_use && known->second.empty()) {
       const std::string name = str("nunatak_{}_{}_{}", sql.size(), murmur3(sql), crc32(sql));
@@ -229,7 +228,7 @@ class PostgresDatabase : public Database {
       : address_(std::move(address)),
         runtime_(std::move(runtime)),
         pool_(
-            address_.most_connections,
+            address_.max_connections,
             [this] { return std::make_unique<Connection>(address_, prepares_, *runtime_); },
             runtime_) {}
 
@@ -266,10 +265,10 @@ class PostgresDatabase : public Database {
       try {
         return work(*pool_.borrow());
       } catch (const Disconnected&) {
-        if (reconnections == kMostReconnections) throw;
+        if (reconnections == kMaxReconnections) throw;
         runtime_->sleep_ms(10 << (2 * reconnections++));
       } catch (const Collided&) {
-        if (++collisions == kMostCollisions) throw;
+        if (++collisions == kMaxCollisions) throw;
         runtime_->sleep_ms(static_cast<int64_t>(runtime_->random() % (2 * collisions + 1)));
       }
     }

@@ -12,7 +12,7 @@ struct PostgresAddress {
 
   Properties keywords;  // libpq's.
   std::string title;
-  size_t most_connections;
+  size_t max_connections;
   int64_t timeout_ms;  // For which a statement may go unanswered.
 };
 

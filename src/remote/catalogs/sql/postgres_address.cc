@@ -83,7 +83,7 @@ void add_settings(Properties& keywords, const Properties& settings) {
 }  // namespace
 
 PostgresAddress::PostgresAddress(std::string_view uri, const Properties& settings)
-    : most_connections(size_property(settings, "clients", 16)),
+    : max_connections(size_property(settings, "clients", 16)),
       timeout_ms(size_property(settings, "timeout-ms", 60'000)) {
   const size_t slashes = uri.find("://");
   if (slashes == uri.npos) refuse_uri();

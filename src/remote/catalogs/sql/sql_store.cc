@@ -225,9 +225,10 @@ class SqlStore : public PointerStore {
     for (std::string_view folder = parent_of(path); folder.size() > 1; folder = parent_of(folder)) {
       const std::string file = str("{}/catalog.db", folder);
       if (is_same_place(file, database_file())) break;
-      const auto other = make_sqlite_database(file, std::make_shared<Runtime>());
       std::vector<SqlConnection::Row> rows;
-      tolerating({kCorrupt, kDenied}, [&] {
+      tolerating({kCorrupt, kDenied, kUnsupported}, [&] {
+        const auto other =
+            make_sqlite_database(file, std::make_shared<Runtime>(database_->runtime()));
         if (other->columns_of("iceberg_tables").empty()) return;
         rows = other->query("SELECT metadata_location FROM iceberg_tables");
       });

@@ -16,7 +16,7 @@
 namespace nunatak {
 namespace {
 
-constexpr size_t kMostPreparedStatements = 256;
+constexpr size_t kMaxPreparedStatements = 256;
 
 class Connection final : public SqlConnection {
  public:
@@ -88,7 +88,7 @@ class Connection final : public SqlConnection {
   sqlite3_stmt* prepared(const std::string& sql) {
     if (const auto found = statements_.find(sql); found != statements_.end())
       return found->second.get();
-    if (statements_.size() == kMostPreparedStatements) statements_.clear();
+    if (statements_.size() == kMaxPreparedStatements) statements_.clear();
     sqlite3_stmt* statement = nullptr;
     const int status = sqlite3_prepare_v2(handle_.get(), sql.c_str(), -1, &statement, nullptr);
     if (status != SQLITE_OK) fail_with(status);
@@ -195,11 +195,6 @@ std::shared_ptr<Database> make_sqlite_database(std::string path,
                                                const std::shared_ptr<Runtime>& runtime,
                                                bool has_one_writer) {
   return std::make_shared<SqliteDatabase>(std::move(path), runtime, has_one_writer);
-}
-
-std::string sqlite_uri(const std::string& path) {
-  if (path.find('?') == path.npos) return "sqlite:///" + path;
-  return "jdbc:sqlite:file:" + url_encode(path, /*keep_slashes=*/true);
 }
 
 }  // namespace nunatak

@@ -14,7 +14,4 @@ std::shared_ptr<Database> make_sqlite_database(std::string path,
                                                const std::shared_ptr<Runtime>& runtime,
                                                bool has_one_writer = false);
 
-// The URI that open_database() reads as this absolute path.
-std::string sqlite_uri(const std::string& path);
-
 }  // namespace nunatak

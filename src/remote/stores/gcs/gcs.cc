@@ -157,7 +157,7 @@ class GcsBucket : public Bucket {
       Call call{.deed = "write " + object_.location,
                 .request = {"PUT", url_, headers, std::move(bytes)},
                 .allows = {kIncomplete, 404, 412}};
-      for (int idle = 0; idle < bucket_.setup().tuning.retry.most_attempts;) {
+      for (int idle = 0; idle < bucket_.setup().tuning.retry.max_attempts;) {
         call.request.headers["content-range"] = str("bytes {}-{}/{}", stored_, end - 1, size);
         HttpResponse answer = bucket_.send(call);
         if (answer.status != kIncomplete) return answer;

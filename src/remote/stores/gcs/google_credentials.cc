@@ -5,7 +5,7 @@
 #include "kernel/base/error.h"
 #include "kernel/base/json.h"
 #include "kernel/base/text.h"
-#include "kernel/io/file_io.h"
+#include "nunatak/file_io.h"
 #include "remote/credentials/settings.h"
 #include "remote/http/digests.h"
 #include "remote/http/times.h"
@@ -51,7 +51,7 @@ class TokenSource {
           ask({"GET",
                str("http://{}/computeMetadata/v1/instance/service-accounts/default/token", host),
                {{"metadata-flavor", "Google"}}},
-              {.most_attempts = 4}));
+              {.max_attempts = 4}));
     } catch (const Unsent&) {
       fail(kDenied,
            "no Google credentials were found; set GOOGLE_APPLICATION_CREDENTIALS, gcs.oauth2.token "

@@ -325,7 +325,8 @@ class AvroReader : public FileReader {
         const size_t before = in.remaining();
         rows.decode(in);
         batch_bytes += before - in.remaining();
-        if (rows.builder->length() == kBatchRows || batch_bytes >= kBatchBytes) emit_batch();
+        if (rows.builder->length() == kBatchRows || batch_bytes >= request.batch_bytes)
+          emit_batch();
       }
       if (in.remaining() > 0) avro::fail_damaged("a block has bytes after its last record");
     }

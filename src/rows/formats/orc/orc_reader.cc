@@ -151,7 +151,7 @@ class OrcReader : public FileReader {
       fail(kCorrupt, "its stripes have {} rows, but its footer says {}", rows_,
            file_->getNumberOfRows());
     }
-    batch_rows_ = choose_batch_rows();
+    row_bytes_ = usual_row_bytes();
   }
 
   const SourceColumns& columns() const override { return columns_; }
@@ -175,7 +175,8 @@ class OrcReader : public FileReader {
     // In this zone, a timestamp is the clock time that its writer saw.
     options.range(stripe->getOffset(), 1).includeTypes(leaves).setTimezoneName("GMT");
     const auto reader = file_->createRowReader(options);
-    const auto vector = reader->createRowBatch(std::min(batch_rows_, stripe->getNumberOfRows()));
+    const auto batch_rows = std::clamp<uint64_t>(request.batch_bytes / row_bytes_, 1, kBatchRows);
+    const auto vector = reader->createRowBatch(std::min(batch_rows, stripe->getNumberOfRows()));
     const SourceColumn root{.children = request.columns};
     while (row < end && reader->next(*vector)) {
       const ArrayPtr rows = from_orc(*vector, root, *file_, request.wanted);
@@ -216,7 +217,7 @@ class OrcReader : public FileReader {
   }
 
   // Fewer rows where they are wide.
-  uint64_t choose_batch_rows() const {
+  uint64_t usual_row_bytes() const {
     const auto statistics = file_->getStatistics();
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < statistics->getNumberOfColumns(); ++i) {
@@ -227,8 +228,7 @@ class OrcReader : public FileReader {
       if (text != nullptr && text->hasTotalLength()) bytes += text->getTotalLength();
       if (binary != nullptr && binary->hasTotalLength()) bytes += binary->getTotalLength();
     }
-    const uint64_t row_bytes = std::max<uint64_t>(bytes / std::max<int64_t>(rows_, 1), 1);
-    return std::clamp<uint64_t>(kBatchBytes / row_bytes, 1, kBatchRows);
+    return std::max<uint64_t>(bytes / std::max<int64_t>(rows_, 1), 1);
   }
 
   bool can_skip(size_t index, const orc::StripeInformation& stripe,
@@ -256,7 +256,7 @@ class OrcReader : public FileReader {
   SourceColumns columns_;
   std::vector<int64_t> first_rows_;  // Of each stripe.
   int64_t rows_ = 0;
-  uint64_t batch_rows_ = 0;
+  uint64_t row_bytes_ = 1;
 };
 
 }  // namespace

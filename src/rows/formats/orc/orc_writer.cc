@@ -119,7 +119,7 @@ std::set<uint64_t> bloom_filter_columns(const WriteRequest& request) {
   walk(request.fields, [&](const FieldPath& path) {
     ++column;
     const Type& type = path.back()->type;
-    if (type.id < kUnknown && names.contains(dotted_name(path))) columns.insert(column);
+    if (is_scalar(type) && names.contains(dotted_name(path))) columns.insert(column);
     if (type.id == kVariant) column += variant_parts().size();
   });
   return columns;
@@ -141,8 +141,7 @@ std::unique_ptr<orc::Writer> open_writer(const orc::Type& type, Output& output,
   // Only a finished stripe shows how well the rows compress, and so when the file is full.
   stripe_bytes = std::min<uint64_t>(
       stripe_bytes, size_property(properties, "write.target-file-size-bytes", INT64_MAX) / 2);
-  if (request.memory_bytes > 0)
-    stripe_bytes = std::min<uint64_t>(stripe_bytes, request.memory_bytes);
+  stripe_bytes = std::min<uint64_t>(stripe_bytes, request.memory_bytes);
   const bool for_speed = choice_property(properties, "write.orc.compression-strategy",
                                          {"speed", "compression"}) == "speed";
   orc::WriterOptions options;

@@ -1,4 +1,8 @@
-// An open Parquet file, as its reader and its pruning share it.
+// An open Parquet file, as its reader and its pruning share it. Invariants of reading:
+//  - Each row comes with its true position in the file, since deletes name rows by it. So the rows
+//    of a segment come in order, once, and from inside the part that it stands for. Asserted.
+//  - Pruning may keep a row that fails the filter, but never drops one that passes.
+//  - A count or a size from the file is checked before it sizes a buffer.
 #pragma once
 
 #include <arrow/io/interfaces.h>
@@ -103,7 +107,7 @@ class ColumnSource {
   // Null at the end. It may give more or fewer rows than are wanted.
   virtual ArrayPtr next(int64_t wanted_rows) = 0;
   // Steps over rows for as long as that is cheaper than reading them, and says how many.
-  virtual int64_t skip(int64_t /*most_rows*/) { return 0; }
+  virtual int64_t skip(int64_t /*max_rows*/) { return 0; }
 };
 
 // Whether the leaf is a top-level column of numbers, times, strings or bytes, in clear.
@@ -122,5 +126,14 @@ struct ColumnBytes {
   int64_t inflated = 0;
 };
 ColumnBytes bytes_in(const parquet::RowGroupMetaData& row_group, const SourceColumns& columns);
+
+// The memory that reading these columns of a row group takes.
+struct DecodingCost {
+  int64_t buffer_bytes = 0;  // For a page and the dictionary of each.
+  int64_t row_bytes = 1;     // As Arrow.
+  bool is_guess = false;     // Dictionaries of long values may make rows far wider.
+};
+DecodingCost cost_of_decoding(const parquet::RowGroupMetaData& row_group,
+                              const SourceColumns& columns);
 
 }  // namespace nunatak

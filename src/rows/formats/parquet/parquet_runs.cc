@@ -96,21 +96,21 @@ void append_repeated_run(std::string& out, uint32_t number, size_t count, int bi
 
 void append_runs(std::string& out, std::span<const uint32_t> numbers, int bit_width) {
   // As other writers do, which keeps each header to one byte.
-  constexpr size_t kMostPacked = 63 * kGroup;
-  const size_t least_repeats = bit_width < 4 ? 4 * kGroup : kGroup;
+  constexpr size_t kMaxPacked = 63 * kGroup;
+  const size_t min_repeats = bit_width < 4 ? 4 * kGroup : kGroup;
   for (size_t at = 0; !numbers.empty();) {
     size_t end = at;
-    if (at + least_repeats <= numbers.size()) {
+    if (at + min_repeats <= numbers.size()) {
       uint32_t differs = 0;
       for (size_t i = 1; i < kGroup; ++i) differs |= numbers[at + i] ^ numbers[at];
       while (differs == 0 && end < numbers.size() && numbers[end] == numbers[at]) ++end;
     }
-    if (end - at >= least_repeats) {
+    if (end - at >= min_repeats) {
       append_packed_run(out, numbers.first(at), bit_width);
       append_repeated_run(out, numbers[at], end - at, bit_width);
     } else {
       at = end = std::min(at + kGroup, numbers.size());
-      if (at < kMostPacked && at < numbers.size()) continue;
+      if (at < kMaxPacked && at < numbers.size()) continue;
       append_packed_run(out, numbers.first(at), bit_width);
     }
     numbers = numbers.subspan(end);

@@ -11,7 +11,7 @@ namespace {
 using enum TypeId;
 using State = ColumnSpelling::Standard::State;
 
-constexpr std::string_view kNumberFlags = "give --decimal-point or --decimal-comma";
+constexpr std::string_view kNumberFlags = "give `decimal_mark='.'` or `decimal_mark=','`";
 
 bool is_iso_moment(std::string_view text) {
   return text.size() >= 10 && text[4] == '-' && text[7] == '-' && is_digit(text[9]) &&
@@ -20,13 +20,14 @@ bool is_iso_moment(std::string_view text) {
 
 std::string date_flags(std::string_view text) {
   const char mark = text[text.find_first_not_of("0123456789")];
-  return str("give --date-format %d{0}%m{0}%Y or %m{0}%d{0}%Y", mark);
+  return str("give `date_format=%d{0}%m{0}%Y` or %m{0}%d{0}%Y", mark);
 }
 
 }  // namespace
 
-FileSpelling::FileSpelling(const LoadOptions& options, Habit habit, bool is_guessing, Survey survey)
-    : options_(options), habit_(habit), is_guessing_(is_guessing), survey_(std::move(survey)) {}
+FileSpelling::FileSpelling(const LoadOptions& options, NumberStyle style, bool is_guessing,
+                           Survey survey)
+    : options_(options), style_(style), is_guessing_(is_guessing), survey_(std::move(survey)) {}
 
 FileSpelling::Column& FileSpelling::column_named(std::string_view name) {
   const auto found = columns_.find(name);
@@ -79,7 +80,7 @@ bool FileSpelling::survey_more() {
 
 FileSpelling::Way FileSpelling::known_way(std::string_view column) {
   if (options_.decimal_mark != 0) return options_.decimal_mark == '.' ? kFirst : kSecond;
-  if (habit_ <= Habit::kPointOnly) return kFirst;
+  if (style_ <= NumberStyle::kPointOnly) return kFirst;
   if (!has_surveyed_) return kOpen;
   const std::lock_guard lock(mutex_);
   return column_named(column).kinds[kNumber].way;
@@ -95,14 +96,14 @@ FileSpelling::Way FileSpelling::settle(std::string_view name, Kind kind) {
   }
   if (kind == kDate || signs.way != kSecond) return signs.way;
   // Points have been taken as decimal without a survey, so there must be none that are not.
-  while (habit_ <= Habit::kPointOnly && !is_moot() && survey_more()) {
+  while (style_ <= NumberStyle::kPointOnly && !is_moot() && survey_more()) {
   }
   // "2,10" is as much a list as a number, where commas part fields or other numbers have points.
-  bool is_doubtful = habit_ == Habit::kPoint && is_guessing_;
+  bool is_doubtful = style_ == NumberStyle::kPoint && is_guessing_;
   for (const auto& [other, seen] : columns_) {
     const Signs& numbers = seen.kinds[kNumber];
     if (seen.has_text) continue;
-    if (numbers.way == kSecond && numbers.has_point && habit_ <= Habit::kPointOnly)
+    if (numbers.way == kSecond && numbers.has_point && style_ <= NumberStyle::kPointOnly)
       return kDoubtful;
     is_doubtful |= numbers.needs[kFirst];
   }
@@ -135,7 +136,7 @@ ColumnSpelling::ColumnSpelling(FileSpelling& file, std::string_view name)
 std::optional<ColumnSpelling::Standard> ColumnSpelling::standardize(std::string_view text,
                                                                     Written written,
                                                                     const Type* type) {
-  if (type == nullptr || (type->id >= kDate && type->id < kString)) {
+  if (type == nullptr || is_temporal(*type)) {
     if (auto date = as_date(text, written, type)) return date;
   }
   if (written == Written::kAsJsonToken) return std::nullopt;
@@ -144,7 +145,8 @@ std::optional<ColumnSpelling::Standard> ColumnSpelling::standardize(std::string_
     if (!flag) return std::nullopt;
     return Standard{*flag ? "true" : "false"};
   }
-  if (type != nullptr ? type->id > kDecimal : written != Written::kBare) return std::nullopt;
+  if (type != nullptr ? !is_boolean_or_number(*type) : written != Written::kBare)
+    return std::nullopt;
   if (file_.options_.padded_numbers && text.size() > 1 && text[0] == '0' && is_digit(text[1])) {
     while (text.size() > 1 && text[0] == '0' && is_digit(text[1])) text.remove_prefix(1);
     if (!spell_number(text)) return std::nullopt;
@@ -188,7 +190,7 @@ FileSpelling::Way ColumnSpelling::way_for(std::string_view text, const Spelled& 
   const Way way = *ways_[kind];
   if (way != Way::kOpen) return way;
   if (!spelled.is_ambiguous()) return spelled.readings[0].empty() ? Way::kSecond : Way::kFirst;
-  if (kind == FileSpelling::kDate || file_.habit_ == Habit::kUnknown) return way;
+  if (kind == FileSpelling::kDate || file_.style_ == NumberStyle::kUnknown) return way;
   return text.find('.') != text.npos ? Way::kFirst : way;
 }
 
@@ -208,7 +210,7 @@ ColumnSpelling::Standard ColumnSpelling::choose(std::string_view text, Spelled s
                        is_date ? date_flags(text) : std::string(kNumberFlags));
   } else if (way == Way::kDoubtful) {
     unsure.doubt =
-        str("the comma in {} may not be decimal; if it is, give --decimal-comma", excerpt(text));
+        str("the comma in {} may not be decimal; if it is, give `decimal_mark=','`", excerpt(text));
   } else {
     unsure.doubt =
         is_date ? str("{} is among dates with the day first and dates with the month first; {}",

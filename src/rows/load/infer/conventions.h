@@ -16,7 +16,7 @@ namespace nunatak {
 enum class Written { kBare, kAsJsonString, kAsJsonToken };
 
 // What the form of a file suggests of its numbers.
-enum class Habit {
+enum class NumberStyle {
   kPoint,        // Commas part its fields, or it is JSON.
   kPointOnly,    // Points are decimal, but commas may be anything.
   kShowsCommas,  // As that, but it has a comma between digits, so points must wait for a survey.
@@ -30,7 +30,7 @@ class FileSpelling {
  public:
   using Survey = std::function<bool(const VisitText&)>;  // Some more values; false at the end.
 
-  explicit FileSpelling(const LoadOptions& options, Habit habit = Habit::kPointOnly,
+  explicit FileSpelling(const LoadOptions& options, NumberStyle style = NumberStyle::kPointOnly,
                         bool is_guessing = false, Survey survey = {});
 
   void describe(std::vector<std::pair<std::string, std::string>>& dialect);
@@ -63,7 +63,7 @@ class FileSpelling {
   Column& column_named(std::string_view name);
 
   const LoadOptions& options_;
-  Habit habit_;
+  NumberStyle style_;
   bool is_guessing_;
   Survey survey_;
   std::atomic<bool> has_surveyed_ = false;

@@ -111,7 +111,7 @@ std::string_view spelling_advice(std::string_view text) {
   for (const std::string_view format : {"%d/%m/%y", "%d-%b-%y", "%d.%m.%y", "%d-%m-%y"}) {
     const bool is_like_version = format[2] != '/' && format[4] == 'm' && text.size() < 8;
     if (is_like_version || !date_in_format(format, text, nullptr)) continue;
-    return "its year has two digits, so give --date-format, such as %d/%m/%y";
+    return "its year has two digits, so give `date_format`, such as %d/%m/%y";
   }
   return has_unit(text) ? "a number cannot have a unit or a currency sign" : "";
 }

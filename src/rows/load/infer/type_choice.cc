@@ -98,15 +98,15 @@ void TypeGuess::warn_of_surprise(const Type& type, const Warn& warn) const {
   const bool is_mostly_typed =
       (signs_ & kPlainValue) != 0 && text_values_ > 0 && text_values_ <= typed_values_;
   if (fits_ == ~0U && null_word_.empty()) {
-    warn(column + " is loaded as string, because it holds no values; --schema gives its type");
+    warn(column + " is loaded as string, because it holds no values; `schema` gives its type");
   } else if (is_mostly_typed || !advice_.empty()) {
     warn(str("{} is loaded as string, because it holds {}{}{}", column, first_text_,
              advice_.empty() ? "" : "; ", advice_));
   } else if (fits_ == 0 && text_values_ == 0 && typed_values_ > 0) {
     warn(column + " is loaded as string, because no other type holds all its values");
   } else if (!null_word_.empty()) {
-    warn(str("{} keeps {} as text; if it means null, give --null {}", column, excerpt(null_word_),
-             excerpt(null_word_)));
+    warn(str("{} keeps {} as text; if it means null, give `null_texts={}`", column,
+             excerpt(null_word_), excerpt(null_word_)));
   }
 }
 

@@ -103,7 +103,7 @@ void TypeGuess::narrow(unsigned fits) {
 void TypeGuess::observe(std::string_view text, Written written, ColumnSpelling& spelling) {
   using State = ColumnSpelling::Standard::State;
   constexpr int64_t kPlenty = 1000;
-  const bool is_watched = known_ != nullptr && known_->type.id < kString && !has_misfit_;
+  const bool is_watched = known_ != nullptr && is_stored_as_number(known_->type) && !has_misfit_;
   // Nothing could make it other than text.
   if (text_values_ > typed_values_ + kPlenty && !is_watched) return;
   text = trim(text);

@@ -103,13 +103,13 @@ LoadRecord::Status LoadRecord::status_of(const Source& source) {
 }
 
 void LoadRecord::visit_recent(const std::function<void(const LoadedFile&)>& visit) {
-  constexpr int kMostRuns = 5;
-  constexpr int kMostOfRun = 20'000;
+  constexpr int kMaxRuns = 5;
+  constexpr int kMaxRunLength = 20'000;
   guarded([&] {
     for (const std::string& name :
-         std::span(runs_).last(std::min<size_t>(runs_.size(), kMostRuns))) {
+         std::span(runs_).last(std::min<size_t>(runs_.size(), kMaxRuns))) {
       const LoadedFiles next = readers_.at(name).all();
-      for (int left = kMostOfRun; left > 0; --left) {
+      for (int left = kMaxRunLength; left > 0; --left) {
         const LoadedFile* file = next();
         if (file == nullptr) break;
         if (is_local_key(file->path)) visit(*file);
@@ -126,14 +126,14 @@ void LoadRecord::check_none_moved(const SourceList& sources) {
   if (recent.empty()) return;
   std::ranges::sort(recent);
 
-  constexpr size_t kMostSuspects = 10'000;
+  constexpr size_t kMaxSuspects = 10'000;
   std::map<size_t, Source> suspects;
   for (const auto next = sources.read(); auto source = next();) {
     context_.runtime->check_interrupt();
     const size_t hash = likeness(source->key, source->size, source->modified_ms);
     if (!is_local_key(source->key) || !std::ranges::binary_search(recent, hash)) continue;
     if (status_of(*source) == Status::kNew) suspects.try_emplace(hash, std::move(*source));
-    if (suspects.size() == kMostSuspects) break;
+    if (suspects.size() == kMaxSuspects) break;
   }
   if (suspects.empty()) return;
   visit_recent([&](const LoadedFile& file) {

@@ -63,8 +63,8 @@ std::string CellFormat::text_of(double number, bool counts_from_1904) const {
   constexpr double kDaysToYear10000 = 2'958'466;
   if (kind == kNumber || !(std::abs(number) < kDaysToYear10000)) {
     std::string text = plain_number(number);
-    if (number >= 0 && text.size() < least_digits && text.find('.') == text.npos)
-      text.insert(0, least_digits - text.size(), '0');
+    if (number >= 0 && text.size() < min_digits && text.find('.') == text.npos)
+      text.insert(0, min_digits - text.size(), '0');
     return text;
   }
   // Excel itself keeps no finer time.

@@ -16,7 +16,7 @@ struct CellFormat {
   std::string text_of(double number, bool counts_from_1904) const;
 
   Kind kind = Kind::kNumber;
-  size_t least_digits = 0;  // Of a code, such as a postcode, that is shown with zeros before it.
+  size_t min_digits = 0;  // Of a code, such as a postcode, that is shown with zeros before it.
 };
 
 }  // namespace nunatak

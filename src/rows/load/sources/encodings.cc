@@ -21,10 +21,10 @@ class Decoder {
 
   // Takes the whole characters off `in`. False at bytes that are none.
   bool decode(std::string& in, std::string& out) const {
-    constexpr size_t kMostBytesPerByte = 4;
+    constexpr size_t kMaxBytesPerByte = 4;
     const size_t before = out.size();
     size_t left = in.size();
-    size_t room = kMostBytesPerByte * left;
+    size_t room = kMaxBytesPerByte * left;
     out.resize(before + room);
     char* from = in.data();
     char* to = out.data() + before;
@@ -68,7 +68,7 @@ ReadBytes decode_bytes(ReadBytes read, const std::string& encoding, const std::s
       offset += added;
       if (in.empty()) return done;
       if (added > 0 && decoder->decode(in, decoded)) continue;
-      fail(kInvalidArgument, "{}, byte {}: it is not {} text; --encoding names another encoding",
+      fail(kInvalidArgument, "{}, byte {}: it is not {} text; `encoding` names another encoding",
            name, offset - in.size() + 1, encoding);
     }
   };

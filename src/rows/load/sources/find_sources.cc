@@ -172,7 +172,7 @@ class Finder {
 
   void add_pipe(const std::string& path) {
     if (options_.once || options_.reader || options_.executor) {
-      fail(kInvalidArgument, "{} is a pipe, but --once, a reader and an executor each need files",
+      fail(kInvalidArgument, "{} is a pipe, but `once`, a reader and an executor each need files",
            path == "-" ? "standard input" : path);
     }
     const std::shared_ptr<InputFile> copy = spool_pipe(path, runtime_);
@@ -243,7 +243,7 @@ class Finder {
     }
     reading_.notes.warn(
         "extension " + extension,
-        str("{} and other .{} files are left out; a glob or --format takes them", path, extension));
+        str("{} and other .{} files are left out; a glob or `format` takes them", path, extension));
     return false;
   }
 
@@ -280,7 +280,7 @@ void add_listed(const Reading& reading, Finder& finder) {
   const auto file = path == "-" || std::filesystem::is_fifo(path, ignored)
                         ? spool_pipe(path, *context.runtime)
                         : context.io->open(path);
-  const TextOrigin origin{file->path(), [&] { return open_bytes(file, context.memory_share(32)); }};
+  const TextOrigin origin{file->path(), [&] { return open_bytes(file, context.runtime.get()); }};
   ChunkReader lines(origin, 1 << 20);
   while (const auto chunk = lines.next(whole_lines)) {
     for (std::string_view rest = chunk->view(); !rest.empty();) {

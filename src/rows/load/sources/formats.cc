@@ -89,7 +89,7 @@ std::shared_ptr<OpenSource> open_sheet(const Reading& reading, const Source& sou
   if (dialect != nullptr) dialect->emplace_back("sheet", sheet.name);
   if (reading.options.sheet.empty() && !sheet.others.empty()) {
     reading.notes.warn("sheets",
-                       str("{}: only the sheet {} is loaded; --sheet takes one of the others: {}",
+                       str("{}: only the sheet {} is loaded; `sheet` takes one of the others: {}",
                            source.name, excerpt(sheet.name), printable(join(sheet.others, ", "))));
   }
   Memo none;
@@ -145,7 +145,7 @@ std::shared_ptr<OpenSource> open_source(const Reading& reading, const Source& so
                      marked.empty() ? options.encoding : marked, memo);
   }
   if (!compression_of(*file).empty()) {
-    file = spool_bytes(source.name, open_bytes(file, reading.context.memory_share(32)));
+    file = spool_bytes(source.name, open_bytes(file, reading.context.runtime.get()));
   }
   if (format == kWorkbook) return open_sheet(reading, source, *file, dialect);
   return open_typed(reading, source, at_place(source.name, [&] {

@@ -64,7 +64,7 @@ std::optional<Source> local_source(const std::string& path) {
 }
 
 SourceList::SourceList(const Context& context)
-    : context_(context), spool_(std::make_unique<Spool>(context.memory_share(512))) {}
+    : context_(context), spool_(std::make_unique<Spool>(*context.runtime)) {}
 
 void SourceList::add(Source source) {
   ++count_;
@@ -91,8 +91,7 @@ void SourceList::sort_into(SourceList& out) const {
     return RowKeys({{batch->column(kKeyColumn)}}, batch->num_rows());
   };
   std::string last_key;
-  for (const Cursor sorted = each_source(
-           sort_rows(batches(), keys_of, context_.memory_share(128), *context_.runtime));
+  for (const Cursor sorted = each_source(sort_rows(batches(), keys_of, *context_.runtime));
        std::optional<Source> source = sorted();) {
     if (std::exchange(last_key, source->key) != source->key) out.add(std::move(*source));
   }

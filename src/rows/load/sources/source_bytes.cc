@@ -90,10 +90,10 @@ ReadBytes read_directly(std::shared_ptr<InputFile> file) {
   };
 }
 
-ReadBytes read_ahead(const std::shared_ptr<InputFile>& file, size_t budget) {
+ReadBytes read_ahead(const std::shared_ptr<InputFile>& file, const Runtime& runtime) {
   using Stream = OrderedStream<std::string>;
   constexpr int kRequests = 4;
-  const int64_t step = std::clamp<int64_t>(budget / 2 / kRequests, 256 << 10, 8 << 20);
+  const int64_t step = runtime.memory->batch_bytes();
   const auto next_job = [file, step, offset = int64_t{0}]() mutable -> Stream::Job {
     if (offset >= file->size()) return {};
     return [file, step, from = std::exchange(offset, offset + step)](const Stream::Emit& emit) {
@@ -102,7 +102,8 @@ ReadBytes read_ahead(const std::shared_ptr<InputFile>& file, size_t budget) {
     };
   };
   return
-      [blocks = std::make_shared<Stream>(next_job, kRequests, budget / 2),
+      [blocks =
+           std::make_shared<Stream>(next_job, runtime, StreamOptions{kRequests, kRequests * step}),
        block = std::make_shared<std::string>(), at = size_t{0}](char* out, size_t wanted) mutable {
         size_t done = 0;
         while (block && done < wanted) {
@@ -165,10 +166,10 @@ std::string_view compression_of(const InputFile& file) {
   return start.starts_with("BZh") && start.ends_with("1AY&SY") ? "bzip2" : "";
 }
 
-ReadBytes open_bytes(std::shared_ptr<InputFile> file, size_t ahead_bytes) {
+ReadBytes open_bytes(std::shared_ptr<InputFile> file, const Runtime* runtime) {
   const std::string_view compression = compression_of(*file);
   ReadBytes stored =
-      file->is_remote() && ahead_bytes > 0 ? read_ahead(file, ahead_bytes) : read_directly(file);
+      file->is_remote() && runtime != nullptr ? read_ahead(file, *runtime) : read_directly(file);
   if (compression.empty()) return stored;
   const std::shared_ptr codec =
       unwrap(arrow::util::Codec::Create(compression == "gzip"   ? arrow::Compression::GZIP

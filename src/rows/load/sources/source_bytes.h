@@ -21,8 +21,8 @@ std::shared_ptr<InputFile> with_progress(std::shared_ptr<InputFile> file,
 
 // gzip, zstd or bzip2; empty if the file is not compressed.
 std::string_view compression_of(const InputFile& file);
-// The file from its start, inflated. A remote one is fetched ahead, within the budget.
-ReadBytes open_bytes(std::shared_ptr<InputFile> file, size_t ahead_bytes = 0);
+// The file from its start, inflated. With a runtime, a remote one is fetched ahead.
+ReadBytes open_bytes(std::shared_ptr<InputFile> file, const Runtime* runtime = nullptr);
 
 // What a byte-order mark says, as iconv names it. Empty if there is none.
 std::string marked_encoding_of(std::string_view start);

@@ -84,9 +84,9 @@ void want_nanoseconds(SourceColumns& columns, Fields& wanted) {
 }
 
 // In microseconds, ORC's timestamps would lose digits unseen. But nanoseconds end in 2262.
-void read_segment(const FileReader& reader, size_t segment,
+void read_segment(const FileReader& reader, size_t segment, int64_t batch_bytes,
                   const std::function<void(Batch)>& emit) {
-  ReadRequest request{.columns = reader.columns()};
+  ReadRequest request{.columns = reader.columns(), .batch_bytes = batch_bytes};
   want_nanoseconds(request.columns, request.wanted);
   int64_t rows_done = 0;
   const EmitRows emit_new = [&](const Batch& batch, int64_t first_row) {
@@ -106,14 +106,15 @@ void read_segment(const FileReader& reader, size_t segment,
 // These readers tell their types only by their rows.
 Rows read_segments(const std::shared_ptr<const FileReader>& reader, const Runtime& runtime) {
   using Stream = OrderedStream<arrow::RecordBatch>;
-  const auto next_job = [reader, next = size_t{0}]() mutable -> Stream::Job {
+  const auto next_job = [reader, bytes = runtime.memory->batch_bytes(),
+                         next = size_t{0}]() mutable -> Stream::Job {
     if (next == reader->segment_count()) return {};
-    return [reader, segment = next++](const Stream::Emit& emit) {
-      read_segment(*reader, segment, [&](const Batch& batch) { emit(batch, bytes_of(batch)); });
+    return [reader, bytes, segment = next++](const Stream::Emit& emit) {
+      read_segment(*reader, segment, bytes,
+                   [&](const Batch& batch) { emit(batch, bytes_of(batch)); });
     };
   };
-  const auto stream =
-      std::make_shared<Stream>(next_job, runtime.threads, runtime.memory_bytes / 16);
+  const auto stream = std::make_shared<Stream>(next_job, runtime);
   const Batch first = stream->next();
   if (!first) return {arrow::schema(arrow::FieldVector()), each_batch_of({})};
   return {first->schema(), followed_by(each_batch_of({first}), [stream]() -> BatchSource {

@@ -76,8 +76,9 @@ class TypedSource : public OpenSource, public std::enable_shared_from_this<Typed
     std::map<int, Type> unsure;  // By position.
     for (const Field& given : own.declared) {
       const Field* field = match_column(reading_.target->fields, given.name);
-      if (field != nullptr && field->type.id < TypeId::kString &&
-          given.type.id <= TypeId::kString && fit_of(given.type, field->type) != Fit::kAlways &&
+      if (field != nullptr && is_stored_as_number(field->type) &&
+          (is_stored_as_number(given.type) || given.type.id == TypeId::kString) &&
+          fit_of(given.type, field->type) != Fit::kAlways &&
           !can_promote(field->type, given.type, reading_.target->format_version))
         unsure[static_cast<int>(&given - own.declared.data())] = field->type;
     }

@@ -313,7 +313,7 @@ Sheet read_sheet(const InputFile& file, const LoadOptions& options, const Runtim
       sheet.others.push_back(one->name);
   }
   if (chosen == book.sheets.end())
-    fail(kInvalidArgument, "it has no sheet {}; --sheet takes one of {}", excerpt(name),
+    fail(kInvalidArgument, "it has no sheet {}; `sheet` takes one of {}", excerpt(name),
          printable(join(sheet.others, ", ")));
   sheet.name = chosen->name;
   SheetReader reader(book, options, runtime);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernel/base/runtime.h"
-#include "kernel/io/file_io.h"
+#include "nunatak/file_io.h"
 #include "nunatak/load.h"
 
 namespace nunatak {

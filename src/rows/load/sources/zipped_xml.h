@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "kernel/io/file_io.h"
+#include "nunatak/file_io.h"
 
 struct zip;
 

@@ -18,14 +18,14 @@ using enum TypeId;
 // For text that the type refuses.
 std::string_view advice_for(const Type& type, std::string_view text) {
   const Loss loss = loss_in(text, type);
-  if (loss == Loss::kLeadingZero) return "if that is only padding, give --padded-numbers";
+  if (loss == Loss::kLeadingZero) return "if that is only padding, give `padded_numbers`";
   if (loss != Loss::kNone) return "";
-  if (type.id >= kInt && type.id < kString && !spelling_advice(text).empty())
+  if ((is_number(type) || is_temporal(type)) && !spelling_advice(text).empty())
     return spelling_advice(text);
   if (type.id == kDate || is_timestamp(type)) {
     return parse_number<double>(text)
-               ? "if it counts days or seconds, give --date-format excel, epoch-s or epoch-ms"
-               : "write it as 2024-03-31 or 2024-03-31 14:30:00, or give --date-format";
+               ? "if it counts days or seconds, give `date_format=excel`, epoch-s or epoch-ms"
+               : "write it as 2024-03-31 or 2024-03-31 14:30:00, or give `date_format`";
   }
   return type.id == kBinary || type.id == kFixed ? "write bytes in hexadecimal" : "";
 }

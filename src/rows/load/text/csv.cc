@@ -8,7 +8,7 @@ namespace {
 // Rows are tokenized in blocks that stay in cache while each column is parsed.
 constexpr size_t kBlockCells = 4096;
 
-constexpr std::string_view kSkipAdvice = "; --skip N skips lines above the real header";
+constexpr std::string_view kSkipAdvice = "; `skip_lines=N` skips lines above the real header";
 
 bool is_blank(const Cell& cell) { return !cell.quoted && trim(cell.text()).empty(); }
 
@@ -21,13 +21,13 @@ struct Block {
   std::vector<std::string_view> texts;  // Of each row.
 };
 
-Habit habit_of(char delimiter, std::string_view head) {
-  if (delimiter == ',') return Habit::kPoint;
-  if (delimiter == ';') return Habit::kUnknown;
+NumberStyle number_style_of(char delimiter, std::string_view head) {
+  if (delimiter == ',') return NumberStyle::kPoint;
+  if (delimiter == ';') return NumberStyle::kUnknown;
   for (size_t at = head.find(',', 1); at < head.size() - 1; at = head.find(',', at + 1)) {
-    if (is_digit(head[at - 1]) && is_digit(head[at + 1])) return Habit::kShowsCommas;
+    if (is_digit(head[at - 1]) && is_digit(head[at + 1])) return NumberStyle::kShowsCommas;
   }
-  return Habit::kPointOnly;
+  return NumberStyle::kPointOnly;
 }
 
 class Csv : public TextFormat {
@@ -61,7 +61,7 @@ class Csv : public TextFormat {
   void survey(const TextChunk& chunk, BadRows& bad, const VisitText& visit) const override {
     each_block(chunk, bad, [&](const Block& block) {
       for (size_t i = 0; i < layout_->named.size(); ++i) {
-        if (!reading_.is_guessing && layout_->fields[i].type.id >= TypeId::kString) continue;
+        if (!reading_.is_guessing && !is_stored_as_number(layout_->fields[i].type)) continue;
         const ColumnCells cells = block.column(layout_->named[i]);
         for (size_t row = 0; row < block.rows; ++row) visit(name_of(i), cells[row].text());
       }
@@ -150,11 +150,11 @@ class Csv : public TextFormat {
       }
       std::string problem;
       if (!is_known_utf8 && !is_utf8(cell.text())) {
-        problem = excerpt(cell.text()) + " is not UTF-8; --encoding names the file's encoding";
+        problem = excerpt(cell.text()) + " is not UTF-8; `encoding` names the file's encoding";
       } else if (names_[column].empty() && !trim(cell.text()).empty()) {
         problem =
             str("{} has no name in the header{}{}", excerpt(cell.text()),
-                layout_->unnamed.contains(column) ? "; --evolve adds its column" : "", kSkipAdvice);
+                layout_->unnamed.contains(column) ? "; `evolve` adds its column" : "", kSkipAdvice);
       } else {
         continue;
       }
@@ -180,10 +180,10 @@ class Csv : public TextFormat {
       return true;
     }
     const std::string_view advice = width == 1      ? kSkipAdvice
-                                    : count < width ? "; --pad-rows makes the rest null"
+                                    : count < width ? "; `pad_rows` makes the rest null"
                                     : count == width + 1
                                         ? "; quote a value that holds the delimiter, or give "
-                                          "--row-names if each row begins with a name"
+                                          "`row_names` if each row begins with a name"
                                         : "";
     bad.add(
         text, text.data(), str("column {}", std::min(count, width) + 1),
@@ -239,8 +239,8 @@ class Csv : public TextFormat {
 void warn_of_header(const Reading& reading, const std::string& name, const CsvHeader& header) {
   if (!header.above.empty() && reading.options.from_line.empty()) {
     reading.notes.warn(
-        "title", str("{}: left out {} above the header, from {}; --skip N sets how many", name,
-                     counted(std::ssize(header.above), "line"), excerpt(header.above[0])));
+        "title", str("{}: left out {} above the header, from {}; `skip_lines=N` sets how many",
+                     name, counted(std::ssize(header.above), "line"), excerpt(header.above[0])));
   }
   if (header.cells_added > 0) {
     reading.notes.warn("last delimiter",
@@ -249,7 +249,7 @@ void warn_of_header(const Reading& reading, const std::string& name, const CsvHe
   if (reading.options.has_header && reading.is_guessing && is_value(header.cells[0])) {
     reading.notes.warn("header",
                        str("{}: the column name {} looks like a value; if the file has no "
-                           "header, give --no-header",
+                           "header, give `has_header=false`",
                            name, excerpt(header.cells[0])));
   }
 }
@@ -269,7 +269,7 @@ std::unique_ptr<TextFormat> make_csv(const Reading& reading, const TextHead& hea
                                      TextTop& top) {
   if (memo.csv && can_reuse(*memo.csv, head.text)) {
     top = {.bytes = memo.csv->text.size(),
-           .habit = habit_of(memo.csv->syntax.delimiter, head.text)};
+           .style = number_style_of(memo.csv->syntax.delimiter, head.text)};
     return std::make_unique<Csv>(reading, head.name, memo.csv);
   }
   const LoadOptions& options = reading.options;
@@ -284,7 +284,7 @@ std::unique_ptr<TextFormat> make_csv(const Reading& reading, const TextHead& hea
   const auto layout =
       at_place(place, [&] { return std::make_shared<CsvLayout>(*header, options.has_header); });
   top = {options.has_header ? header->end : header->begin, header->above,
-         habit_of(header->syntax.delimiter, head.text)};
+         number_style_of(header->syntax.delimiter, head.text)};
   layout->text = head.text.substr(0, header->end);
   // Only a header of the table's own columns is sure to be a header in the next file too.
   const bool is_reusable = !reading.is_guessing && options.has_header && header->begin == 0 &&

@@ -8,7 +8,7 @@ namespace nunatak {
 namespace {
 
 constexpr std::string_view kDelimiters = "\t;,|";  // A tie goes to the earlier.
-constexpr size_t kMostRowsAbove = 50;
+constexpr size_t kMaxRowsAbove = 50;
 constexpr size_t kRowsBelow = 5;
 
 // Excel's way to name the delimiter, on a line of its own.
@@ -102,7 +102,7 @@ class HeaderSearch {
   Row find(const Row& first, std::vector<Row>& above) const {
     if (names_known_columns(first) && (first.cells.size() > 1 || fits(first))) return first;
     std::vector<Row> rows{first};
-    while (rows.size() <= kMostRowsAbove) {
+    while (rows.size() <= kMaxRowsAbove) {
       auto row = row_from(rows.back().end);
       if (!row) break;
       if (is_header_below(rows, *row)) {
@@ -240,7 +240,8 @@ class HeaderSearch {
       }
     }
     if (!is_in_doubt || !options_.from_line.empty()) return true;
-    fail(kInvalidArgument, "the header may be {} or, below it, {}; give --skip 0 or --skip {}",
+    fail(kInvalidArgument,
+         "the header may be {} or, below it, {}; give `skip_lines=0` or `skip_lines={}`",
          excerpt(line_of(above[0])), excerpt(line_of(row)),
          count_line_ends(text_.substr(0, row.begin)));
   }

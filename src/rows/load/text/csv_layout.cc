@@ -15,7 +15,7 @@ CsvLayout::CsvLayout(const CsvHeader& header, bool has_header)
   for (std::string name : header.cells) {
     while (name.ends_with("\u00A0")) name.resize(name.size() - 2);
     if (has_header && (!is_utf8(name) || name.find('\0') != name.npos)) {
-      fail(kInvalidArgument, "the column name {} is not UTF-8 text; --encoding names its encoding",
+      fail(kInvalidArgument, "the column name {} is not UTF-8 text; `encoding` names its encoding",
            excerpt(name));
     }
     if (has_header && name.empty()) unnamed.insert(names.size());

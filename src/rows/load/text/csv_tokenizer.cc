@@ -25,15 +25,15 @@ bool opens_field(std::string_view text, size_t quote, char delimiter) {
 
 [[noreturn]] void fail_unclosed(const char* opening, size_t column) {
   throw BadQuote(opening, column,
-                 "this quote is never closed; if quotes are plain text, give --quote none");
+                 "this quote is never closed; if quotes are plain text, give `quote=''`");
 }
 
 [[noreturn]] void fail_after_quote(const char* opening, const char* closing, size_t column) {
   throw BadQuote(opening, column,
                  str("text follows the closing quote of {}; {}", excerpt({opening, closing + 1}),
-                     closing[-1] == '\\' ? "if a backslash escapes a quote, give --escape '\\'"
+                     closing[-1] == '\\' ? "if a backslash escapes a quote, give `escape='\\'`"
                                          : "a quote inside quotes is written twice, and if quotes "
-                                           "are plain text, give --quote none"));
+                                           "are plain text, give `quote=''`"));
 }
 
 size_t whole_rows_with_escapes(std::string_view text, const CsvSyntax& syntax) {

@@ -163,7 +163,7 @@ class JsonRows : public TextFormat {
       rest.remove_prefix(std::max<size_t>(text.size(), 1));
       try {
         if (!chunk.is_utf8 && !is_utf8(text)) {
-          fail(kCorrupt, "it is not UTF-8; --encoding names the file's encoding");
+          fail(kCorrupt, "it is not UTF-8; `encoding` names the file's encoding");
         }
         if (!row && (row = parse_row(text))->kind() != Json::Kind::kObject)
           fail(kCorrupt, "{} is not a JSON object", excerpt(text));

@@ -10,7 +10,7 @@ namespace nunatak {
 struct TextTop {
   size_t bytes = 0;                // Up to the first row.
   std::vector<std::string> above;  // The lines above the header.
-  Habit habit = Habit::kPoint;
+  NumberStyle style = NumberStyle::kPoint;
 };
 
 class TextFormat {

@@ -34,8 +34,8 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
                                            : make_json(reading_, head, top);
     if (!format_) {
       if (reader_.is_all_in_head()) return false;
-      fail(kInvalidArgument, "{} has no row in its first {}; --skip N skips lines", origin_.name,
-           counted(count_line_ends(head.text), "line"));
+      fail(kInvalidArgument, "{} has no row in its first {}; `skip_lines=N` skips lines",
+           origin_.name, counted(count_line_ends(head.text), "line"));
     }
     std::string_view lines = head.text.substr(0, top.bytes);
     for (int64_t line = head.line; !lines.empty(); ++line) {
@@ -48,7 +48,7 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
 
     fills_.emplace(reading_, source, above);
     if (reading_.target != nullptr) format_->bind(fills_->fields(), fills_->names());
-    spelling_.emplace(options_, top.habit, reading_.is_guessing,
+    spelling_.emplace(options_, top.style, reading_.is_guessing,
                       [this](const VisitText& visit) { return survey_more(visit); });
     if (!reading_.is_guessing && reading_.target->needs_every_column) require_every_column();
     return true;
@@ -71,14 +71,14 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
 
  private:
   ReadBytes open() const {
-    ReadBytes bytes = open_bytes(file_, reading_.context.memory_share(32));
+    ReadBytes bytes = open_bytes(file_, reading_.context.runtime.get());
     const bool is_utf8 = encoding_.empty() || equals_ignoring_case(encoding_, "utf-8") ||
                          equals_ignoring_case(encoding_, "utf8");
     return is_utf8 ? bytes : decode_bytes(std::move(bytes), encoding_, origin_.name);
   }
 
   std::vector<std::string> skip_lines() {
-    constexpr size_t kMostKept = 1000;
+    constexpr size_t kMaxKept = 1000;
     std::vector<std::string> lines;
     for (int64_t left = options_.skip_lines.value_or(0); left > 0; --left) {
       const int64_t before = reader_.offset();
@@ -88,7 +88,7 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
         fail(kInvalidArgument, "{} ends within the {} lines to skip", origin_.name,
              *options_.skip_lines);
       }
-      if (lines.size() < kMostKept) lines.push_back(std::move(line));
+      if (lines.size() < kMaxKept) lines.push_back(std::move(line));
     }
     return lines;
   }
@@ -98,7 +98,7 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
   }
 
   [[noreturn]] void refuse_encoding(int64_t line) const {
-    fail(kInvalidArgument, "{}, line {}: it is not UTF-8; --encoding names the file's encoding",
+    fail(kInvalidArgument, "{}, line {}: it is not UTF-8; `encoding` names the file's encoding",
          origin_.name, line);
   }
 

@@ -28,7 +28,7 @@ WriteResult rewrite_column(Transaction& transaction, const std::string& name, co
   const FieldPath path = resolve_name(table->schema().fields, name);
   const Field& old = *path[0];
   const std::string place = "cannot rewrite the column " + excerpt(name);
-  if (old.type.id >= TypeId::kUnknown)
+  if (!is_scalar(old.type))
     fail(kUnsupported, "{}: only a top-level column of a plain type can be", place);
   if (const std::string obstacle = obstacle_to_rewrite(*table, old); !obstacle.empty())
     fail(kInvalidArgument, "{}: {}", place, obstacle);

@@ -6,7 +6,7 @@
 namespace nunatak {
 
 KeptValues::KeptValues(Context context, Fields columns)
-    : context_(std::move(context)), columns_(std::move(columns)), old_(context_.memory_share(16)) {}
+    : context_(std::move(context)), columns_(std::move(columns)), old_(*context_.runtime) {}
 
 void KeptValues::add(const Batch& old, const std::vector<int64_t>& numbers) {
   if (numbers.empty()) return;
@@ -21,8 +21,7 @@ BatchSource KeptValues::append_to(BatchSource rows) const {
   const KeysOf by_number = [](const Batch& batch) {
     return RowKeys({{batch->column(0)}}, batch->num_rows());
   };
-  BatchSource sorted =
-      sort_rows(old_.read(), by_number, context_.memory_share(8), *context_.runtime);
+  BatchSource sorted = sort_rows(old_.read(), by_number, *context_.runtime);
   Batch ahead = sorted();
   return map_batches(std::move(rows), [this, sorted = std::move(sorted), ahead = std::move(ahead),
                                        first = int64_t{0}](Batch batch) mutable {

@@ -33,7 +33,7 @@ class Key {
       const FieldPath path = find_path(schema.fields, id);
       const std::string name = excerpt(dotted_name(path));
       const Type& type = path.back()->type;
-      if (is_repeated(path) || is_floating(type) || type.id >= TypeId::kUnknown) {
+      if (is_repeated(path) || is_floating(type) || !is_scalar(type)) {
         fail(kInvalidArgument,
              "{} cannot be part of a key, which holds no float, double or nested value", name);
       }
@@ -77,10 +77,10 @@ class KeyValues {
     for (int64_t row = 0; row < column.length(); ++row) {
       if (column.IsValid(row)) values_.push_back(value_at(column, row));
     }
-    if (values_.size() < 2 * kMostValues) return;
+    if (values_.size() < 2 * kMaxValues) return;
     std::ranges::sort(values_, bound_less);
     values_.erase(std::unique(values_.begin(), values_.end()), values_.end());
-    is_few_ = values_.size() <= kMostValues;
+    is_few_ = values_.size() <= kMaxValues;
   }
 
   Predicate filter(const FieldPath& column) && {
@@ -92,7 +92,7 @@ class KeyValues {
   }
 
  private:
-  static constexpr size_t kMostValues = 20'000;
+  static constexpr size_t kMaxValues = 20'000;
 
   ColumnTally tally_;
   std::vector<Value> values_;
@@ -250,10 +250,10 @@ WriteResult upsert_rows(Transaction::Impl& transaction, ArrowStream rows,
   const bool tells_apart = has_ids || counts != nullptr;
   auto [given, absent] = split_columns(columns, *source.schema, rules);
   KeptValues kept(change.context(), std::move(absent));
-  Spool spool(change.context().memory_share(8));
-  KeyTable matched(change.context().memory_share(8));
+  Spool spool(*change.context().runtime);
+  KeyTable matched(*change.context().runtime);
   {
-    KeyTable keys(change.context().memory_share(4));
+    KeyTable keys(*change.context().runtime);
     const Predicate filter =
         take_in_unique(RowChange::conform(std::move(source), given), given, key, spool, keys);
     match_keys(change, filter, key, keys, rules.updates, tells_apart ? &matched : nullptr, kept);
@@ -312,8 +312,8 @@ WriteResult Transaction::apply_changes(ArrowStream rows, const std::vector<std::
   RowChange change(*impl_, options, std::move(updates));
   const Fields fields = change_stream_fields(change.columns(), key);
 
-  Spool spool(change.context().memory_share(8));
-  KeyTable last_rows(change.context().memory_share(4));
+  Spool spool(*change.context().runtime);
+  KeyTable last_rows(*change.context().runtime);
   int64_t count = 0;
   for (const BatchSource all = RowChange::conform(std::move(source), fields);
        const Batch batch = all(); count += batch->num_rows()) {

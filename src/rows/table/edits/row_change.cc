@@ -108,7 +108,9 @@ void RowChange::run_as(Command command) {
   const bool serializable = options_.isolation
                                 ? options_.isolation == Isolation::kSerializable
                                 : is_first("isolation-level", "serializable", "snapshot");
-  change_.guard = {rules_for(serializable, command != Command::kDelete), Predicate::always(false)};
+  change_.guard = {rules_for({.is_serializable = serializable,
+                              .writes_what_it_read = command != Command::kDelete}),
+                   Predicate::always(false)};
 }
 
 TaskSource RowChange::plan(const Predicate& filter) try {

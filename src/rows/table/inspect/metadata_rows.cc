@@ -44,8 +44,7 @@ MetadataTable table_of_jobs(const Inspection& inspection, Fields fields,
         run_job(job, *kept->context.runtime, schema, emit);
       });
     };
-    const auto stream = std::make_shared<BatchStream>(
-        std::move(next_job), kept->context.runtime->threads, kept->context.memory_share(8));
+    const auto stream = std::make_shared<BatchStream>(std::move(next_job), *kept->context.runtime);
     return [stream] { return stream->next(); };
   };
   return {std::move(fields), open};

@@ -54,8 +54,8 @@ Loss loss_of(std::string_view text, const Type& type, Use use, bool is_in_utc) {
 
 // `texts` has the shape of `type`, with text for each primitive.
 void check_texts(db::Vector& texts, db::idx_t count, const Type& type, Use use, bool is_in_utc) {
-  if (type.id >= kString && !type.is_nested()) return;
-  if (use == Use::kCast && !type.is_nested() && type.id <= kDate) return;
+  if (!is_stored_as_number(type) && !type.is_nested()) return;
+  if (use == Use::kCast && (is_boolean_or_number(type) || type.id == kDate)) return;
   texts.Flatten(count);
   if (!type.is_nested()) {
     for (db::idx_t row = 0; row < count; ++row) {
@@ -170,8 +170,8 @@ void guard_cast_of_text(db::ClientContext& context, db::BoundCastExpression& cas
   const auto may_lose = [&](const db::LogicalType& type) {
     if (type.IsNested()) return false;
     const Type ours = from_duckdb(type);
-    return is_written ? ours.id > kDate && ours.id < kString && !is_zoned(ours)
-                      : ours.id > kBoolean && ours.id < kString;
+    return is_written ? ours.id != kDate && is_temporal(ours) && !is_zoned(ours)
+                      : is_number(ours) || is_temporal(ours);
   };
   if (!db::TypeVisitor::Contains(cast.return_type, may_lose)) return;
   if (cast.child->GetExpressionClass() == Class::BOUND_CONSTANT) {

@@ -83,7 +83,7 @@ bool is_decimal(const db::unique_ptr<db::Expression>& expression) {
 bool is_portable(db::ClientContext& context, const db::BoundCastExpression& cast) {
   const Type from = from_duckdb(cast.child->return_type);
   const Type to = from_duckdb(cast.return_type);
-  if (cast.child->return_type.id() == Id::SQLNULL || to.is_nested() || from.id > kUnknown)
+  if (cast.child->return_type.id() == Id::SQLNULL || to.is_nested() || !is_scalar_or_unknown(from))
     return true;
   if (from.id == kString && to.id != kString) {
     const std::string text = constant_of(context, *cast.child);
@@ -91,7 +91,8 @@ bool is_portable(db::ClientContext& context, const db::BoundCastExpression& cast
         !is_timestamp(to) || (text.find('.') == text.npos && QueryState::of(context).is_in_utc);
     return is_plain && tolerating({kInvalidArgument}, [&] { fit_text(text, to); });
   }
-  if (to.id == kString) return from.id == kString || from.id <= kLong || from.id == kDate;
+  if (to.id == kString)
+    return from.id == kString || from.id == kBoolean || is_integer(from) || from.id == kDate;
   if (is_number(from) && is_number(to))
     return is_floating(to) || (!is_floating(from) && from.scale <= to.scale);
   return fit_of(from, to) != Fit::kNever && (to.id != kBoolean || from.id == kBoolean);

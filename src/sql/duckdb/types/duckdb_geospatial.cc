@@ -37,25 +37,25 @@ db::LogicalType bind_parameters(db::BindLogicalTypeInput& input) {
   return geospatial_to_duckdb(geospatial_type(id, input.modifiers[0].GetValue().ToString()));
 }
 
-bool text_to_shape(db::Vector& source, db::Vector& result, db::idx_t rows,
-                   db::CastParameters& parameters) {
+bool text_to_geometry(db::Vector& source, db::Vector& result, db::idx_t rows,
+                      db::CastParameters& parameters) {
   const db::Vector flat = flat_copy(source, rows);
   const Type type = from_duckdb(result.GetType());
   return cast_rows(flat, result, rows, parameters, [&](db::idx_t row) {
-    set_bytes(result, row, parse_shape(type, bytes_at(flat, row)));
+    set_bytes(result, row, parse_geometry(type, bytes_at(flat, row)));
   });
 }
 
-bool shape_to_text(db::Vector& source, db::Vector& result, db::idx_t rows,
-                   db::CastParameters& parameters) {
+bool geometry_to_text(db::Vector& source, db::Vector& result, db::idx_t rows,
+                      db::CastParameters& parameters) {
   const db::Vector flat = flat_copy(source, rows);
   return cast_rows(flat, result, rows, parameters,
                    [&](db::idx_t row) { set_bytes(result, row, format_wkt(bytes_at(flat, row))); });
 }
 
-// From bytes, or from another kind of shape.
-bool wkb_to_shape(db::Vector& source, db::Vector& result, db::idx_t rows,
-                  db::CastParameters& parameters) {
+// From bytes, or from another kind of geometry.
+bool wkb_to_geometry(db::Vector& source, db::Vector& result, db::idx_t rows,
+                     db::CastParameters& parameters) {
   const db::Vector flat = flat_copy(source, rows);
   const Type type = from_duckdb(result.GetType());
   const Type given = from_duckdb(source.GetType());
@@ -99,26 +99,28 @@ void make_point(db::DataChunk& arguments, db::ExpressionState&, db::Vector& resu
 }
 
 void register_kind(db::ExtensionLoader& loader, TypeId id, const std::string& prefix) {
-  const db::LogicalType shape = in_any_crs(id);
-  loader.RegisterType(name_for(id), shape, bind_parameters);
-  loader.RegisterCastFunction(Id::VARCHAR, shape, db::BoundCastInfo(text_to_shape));
-  loader.RegisterCastFunction(shape, Id::VARCHAR, db::BoundCastInfo(shape_to_text));
-  loader.RegisterCastFunction(shape, Id::BLOB,
+  const db::LogicalType geometry = in_any_crs(id);
+  loader.RegisterType(name_for(id), geometry, bind_parameters);
+  loader.RegisterCastFunction(Id::VARCHAR, geometry, db::BoundCastInfo(text_to_geometry));
+  loader.RegisterCastFunction(geometry, Id::VARCHAR, db::BoundCastInfo(geometry_to_text));
+  loader.RegisterCastFunction(geometry, Id::BLOB,
                               db::BoundCastInfo(db::DefaultCasts::ReinterpretCast));
   for (const db::LogicalType& from :
        {db::LogicalType(Id::BLOB), in_any_crs(kGeometry), in_any_crs(kGeography)}) {
-    loader.RegisterCastFunction(from, shape, db::BoundCastInfo(wkb_to_shape),
-                                from == shape ? 0 : -1);
+    loader.RegisterCastFunction(from, geometry, db::BoundCastInfo(wkb_to_geometry),
+                                from == geometry ? 0 : -1);
   }
-  loader.RegisterCastFunction(db::LogicalType::GEOMETRY(), shape, db::BoundCastInfo(wkb_to_shape),
+  loader.RegisterCastFunction(db::LogicalType::GEOMETRY(), geometry,
+                              db::BoundCastInfo(wkb_to_geometry),
                               id == kGeometry ? kImplicitCastCost : -1);
 
-  loader.RegisterFunction(function_of_cast(prefix + "fromtext", Id::VARCHAR, shape, text_to_shape));
-  loader.RegisterFunction(function_of_cast("st_astext", shape, Id::VARCHAR, shape_to_text));
   loader.RegisterFunction(
-      function_of_cast("st_asbinary", shape, Id::BLOB, db::DefaultCasts::ReinterpretCast));
+      function_of_cast(prefix + "fromtext", Id::VARCHAR, geometry, text_to_geometry));
+  loader.RegisterFunction(function_of_cast("st_astext", geometry, Id::VARCHAR, geometry_to_text));
+  loader.RegisterFunction(
+      function_of_cast("st_asbinary", geometry, Id::BLOB, db::DefaultCasts::ReinterpretCast));
   db::ScalarFunction filter("intersects_box",
-                            {shape, Id::DOUBLE, Id::DOUBLE, Id::DOUBLE, Id::DOUBLE}, Id::BOOLEAN,
+                            {geometry, Id::DOUBLE, Id::DOUBLE, Id::DOUBLE, Id::DOUBLE}, Id::BOOLEAN,
                             intersects_box);
   filter.SetFallible();
   loader.RegisterFunction(std::move(filter));
@@ -153,7 +155,7 @@ void register_geospatial(db::ExtensionLoader& loader) {
   register_kind(loader, kGeography, "st_geog");
   // DuckDB has st_geomfromwkb.
   loader.RegisterFunction(
-      function_of_cast("st_geogfromwkb", Id::BLOB, in_any_crs(kGeography), wkb_to_shape));
+      function_of_cast("st_geogfromwkb", Id::BLOB, in_any_crs(kGeography), wkb_to_geometry));
   loader.RegisterFunction(
       db::ScalarFunction("st_point", {Id::DOUBLE, Id::DOUBLE}, in_any_crs(kGeometry), make_point));
 }

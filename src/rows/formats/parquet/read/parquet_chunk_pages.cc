@@ -37,7 +37,7 @@ std::string_view ChunkPages::fetch(int64_t offset, int64_t size) {
 }
 
 ChunkPages::Page ChunkPages::next_page() {
-  constexpr int64_t kMostHeaderBytes = 16 << 20;  // Statistics in it can be whole values.
+  constexpr int64_t kMaxHeaderBytes = 16 << 20;  // Statistics in it can be whole values.
   const int64_t left = ranges_[range_].end - next_offset_;
   for (int64_t wanted = 256;; wanted *= 8) {
     const std::string_view fetched = fetch(next_offset_, wanted);
@@ -49,7 +49,7 @@ ChunkPages::Page ChunkPages::next_page() {
       next_offset_ = page.offset + header->stored_bytes;
       return page;
     }
-    if (wanted >= std::min(left, kMostHeaderBytes)) break;
+    if (wanted >= std::min(left, kMaxHeaderBytes)) break;
   }
   fail(kCorrupt, "the page at byte {} does not end within its column", next_offset_);
 }

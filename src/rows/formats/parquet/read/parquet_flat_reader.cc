@@ -61,7 +61,7 @@ class Levels {
   bool has_nulls_ = false;
   RunDecoder runs_;
   std::unique_ptr<parquet::LevelDecoder> legacy_;
-  std::array<uint32_t, FlatValues::kMostAtOnce> space_;
+  std::array<uint32_t, FlatValues::kMaxValuesAtOnce> space_;
 };
 
 class FlatColumn : public ColumnSource {
@@ -73,15 +73,15 @@ class FlatColumn : public ColumnSource {
         pages_(std::move(pages)),
         values_(std::move(values)) {}
 
-  ArrayPtr next(int64_t most_rows) override {
-    values_->start_array(most_rows);
+  ArrayPtr next(int64_t max_rows) override {
+    values_->start_array(max_rows);
     std::shared_ptr<arrow::Buffer> validity;
     int64_t rows = 0;
     int64_t nulls = 0;
-    while (rows < most_rows && has_page()) {
+    while (rows < max_rows && has_page()) {
       load_page();
       const auto count =
-          static_cast<int>(std::min<int64_t>({values_->room(), left_in_page_, most_rows - rows}));
+          static_cast<int>(std::min<int64_t>({values_->room(), left_in_page_, max_rows - rows}));
       if (count == 0) break;
       const auto levels = levels_.has_nulls() ? levels_.next(count) : std::span<const uint32_t>();
       const int present =
@@ -89,7 +89,7 @@ class FlatColumn : public ColumnSource {
       if (present > 0) values_->append(present);
       if (present < count) {
         values_->spread(present, levels);
-        if (!validity) validity = all_valid(most_rows);
+        if (!validity) validity = all_valid(max_rows);
         uint8_t* const bits = validity->mutable_data();
         for (int64_t row = rows; const uint32_t level : levels) {
           bits[row / 8] ^= (level ^ 1) << row % 8;
@@ -106,9 +106,9 @@ class FlatColumn : public ColumnSource {
     return arrow::MakeArray(arrow::ArrayData::Make(type_, rows, std::move(buffers), nulls));
   }
 
-  int64_t skip(int64_t most_rows) override {
+  int64_t skip(int64_t max_rows) override {
     int64_t skipped = 0;
-    while (skipped < most_rows && has_page() && left_in_page_ <= most_rows - skipped) {
+    while (skipped < max_rows && has_page() && left_in_page_ <= max_rows - skipped) {
       skipped += std::exchange(left_in_page_, 0);
     }
     return skipped;

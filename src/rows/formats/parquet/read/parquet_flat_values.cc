@@ -72,7 +72,7 @@ class PageValues : public FlatValues {
   PageBuffer dictionary_bytes_;
   int dictionary_size_ = -1;
   RunDecoder indices_;
-  std::array<uint32_t, kMostAtOnce> index_space_;
+  std::array<uint32_t, kMaxValuesAtOnce> index_space_;
 };
 
 // `Cell` is what the array holds, which for a decimal is wider than what is stored.
@@ -81,12 +81,12 @@ class Numbers final : public PageValues<Physical> {
  public:
   using PageValues<Physical>::PageValues;
 
-  void start_array(int64_t most_rows) override {
-    cells_ = unwrap(arrow::AllocateResizableBuffer(most_rows * sizeof(Cell)));
+  void start_array(int64_t max_rows) override {
+    cells_ = unwrap(arrow::AllocateResizableBuffer(max_rows * sizeof(Cell)));
     end_ = cells_->template mutable_data_as<Cell>();
   }
 
-  int room() const override { return FlatValues::kMostAtOnce; }
+  int room() const override { return FlatValues::kMaxValuesAtOnce; }
 
   void append(int count) override {
     Cell* out = std::exchange(end_, end_ + count);
@@ -94,7 +94,7 @@ class Numbers final : public PageValues<Physical> {
       const char* const dictionary = dictionary_;
       for (const uint32_t index : this->next_indices(count)) *out++ = stored_at(dictionary, index);
     } else if (this->decoder_) {
-      std::array<Stored, FlatValues::kMostAtOnce> decoded;
+      std::array<Stored, FlatValues::kMaxValuesAtOnce> decoded;
       this->decode(decoded.data(), count);
       std::copy_n(decoded.data(), count, out);
     } else {
@@ -152,20 +152,20 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
  public:
   using PageValues::PageValues;
 
-  void start_array(int64_t most_rows) override {
-    offsets_ = unwrap(arrow::AllocateResizableBuffer((most_rows + 1) * 4));
+  void start_array(int64_t max_rows) override {
+    offsets_ = unwrap(arrow::AllocateResizableBuffer((max_rows + 1) * 4));
     last_offset_ = offsets_->mutable_data_as<int32_t>();
     *last_offset_ = 0;
-    const auto guess = static_cast<int64_t>(1.03 * bytes_per_row_ * static_cast<double>(most_rows));
-    bytes_ = unwrap(arrow::AllocateResizableBuffer(std::min(guess, kMostBytes) + kCopySlack));
+    const auto guess = static_cast<int64_t>(1.03 * bytes_per_row_ * static_cast<double>(max_rows));
+    bytes_ = unwrap(arrow::AllocateResizableBuffer(std::min(guess, kMaxBytes) + kCopySlack));
   }
 
   int room() const override {
-    const int64_t left = kMostBytes - *last_offset_;
+    const int64_t left = kMaxBytes - *last_offset_;
     if (left <= 0) return 0;
     // Under a delta encoding, each value may repeat as much as the whole page.
     const int64_t longest = decoder_ ? std::ssize(plain_) + 1 : longest_;
-    return static_cast<int>(std::clamp<int64_t>(left / longest, 1, kMostAtOnce));
+    return static_cast<int>(std::clamp<int64_t>(left / longest, 1, kMaxValuesAtOnce));
   }
 
   void append(int count) override {
@@ -205,7 +205,7 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
 
  private:
   // A dictionary lets a small chunk stand for far more than a batch may hold.
-  static constexpr int64_t kMostBytes = 2 * kBatchBytes;
+  static constexpr int64_t kMaxBytes = 2 * kBatchBytes;
 
   template <bool kHasSlack, typename Next>
   void append_each(int count, Next next) {

@@ -7,7 +7,7 @@ namespace nunatak {
 
 class FlatValues {
  public:
-  static constexpr int kMostAtOnce = 2048;
+  static constexpr int kMaxValuesAtOnce = 2048;
 
   // Numbers, times, strings and bytes. `type` is what Arrow's reader gives.
   static bool can_decode(const parquet::ColumnDescriptor& column, const arrow::DataType& type);
@@ -17,7 +17,7 @@ class FlatValues {
 
   // `bytes` follow the page's levels. The dictionary is loaded when a page first needs it.
   virtual void start_page(const PageHeader& header, std::string_view bytes, ChunkPages& pages) = 0;
-  virtual void start_array(int64_t most_rows) = 0;
+  virtual void start_array(int64_t max_rows) = 0;
   // How many values the next append may take; 0 once the array is as large as it should get.
   virtual int room() const = 0;
   virtual void append(int count) = 0;

@@ -32,8 +32,8 @@ RowRanges rows_to_decode(const std::vector<Pages>& leaves, int64_t rows, const R
 // Steps forward through one top-level column, of which only some rows are decoded.
 class ColumnCursor {
  public:
-  ColumnCursor(RowRanges decoded, std::unique_ptr<ColumnSource> source)
-      : decoded_(std::move(decoded)), source_(std::move(source)) {}
+  ColumnCursor(RowRanges decoded, std::unique_ptr<ColumnSource> source, int64_t max_rows)
+      : decoded_(std::move(decoded)), source_(std::move(source)), max_rows_(max_rows) {}
 
   // The values from `row` to the end of their batch, which is best `wanted` rows on.
   ArrayPtr from(int64_t row, int64_t wanted) {
@@ -43,8 +43,7 @@ class ColumnCursor {
     const int64_t index = before_range_ + row - decoded_[range_].begin;
     while (index >= batch_end_) {
       batch_end_ += source_->skip(index - batch_end_);
-      batch_ =
-          source_->next(index > batch_end_ ? std::min(index - batch_end_, kBatchRows) : wanted);
+      batch_ = source_->next(index > batch_end_ ? std::min(index - batch_end_, max_rows_) : wanted);
       if (!batch_) fail(kCorrupt, "a column has fewer rows than its row group");
       batch_end_ += batch_->length();
     }
@@ -57,6 +56,7 @@ class ColumnCursor {
   size_t range_ = 0;
   int64_t before_range_ = 0;  // Like batch_end_, it counts decoded rows.
   std::unique_ptr<ColumnSource> source_;
+  int64_t max_rows_;  // Of those that are decoded only to be passed.
   ArrayPtr batch_;
   int64_t batch_end_ = 0;
 };
@@ -64,9 +64,10 @@ class ColumnCursor {
 class ArrowColumn : public ColumnSource {
  public:
   ArrowColumn(parquet::arrow::FileReader& reader, int row_group, const std::vector<int>& leaves)
-      : batches_(unwrap(reader.GetRecordBatchReader({row_group}, leaves))) {}
+      : reader_(reader), batches_(unwrap(reader.GetRecordBatchReader({row_group}, leaves))) {}
 
-  ArrayPtr next(int64_t /*wanted_rows*/) override {
+  ArrayPtr next(int64_t wanted_rows) override {
+    reader_.set_batch_size(wanted_rows);
     const Batch batch = unwrap(batches_->Next());
     if (!batch) return nullptr;
     check(batch->Validate());
@@ -74,6 +75,7 @@ class ArrowColumn : public ColumnSource {
   }
 
  private:
+  parquet::arrow::FileReader& reader_;
   std::unique_ptr<arrow::RecordBatchReader> batches_;
 };
 
@@ -115,8 +117,11 @@ std::shared_ptr<void> prefetch(const ParquetFile& file, const parquet::RowGroupM
   return file.input->prefetch(wanted);
 }
 
-void emit_ranges(std::vector<ColumnCursor>& cursors, const RowRanges& ranges, int64_t batch_rows,
-                 const EmitRows& emit) {
+// If `batch_bytes` is not 0, rows may be far wider than `max_rows` allows for. A short batch then
+// comes first, and each tells how long the next can be.
+void emit_ranges(std::vector<ColumnCursor>& cursors, const RowRanges& ranges, int64_t max_rows,
+                 int64_t batch_bytes, const EmitRows& emit) {
+  int64_t batch_rows = batch_bytes > 0 ? std::min<int64_t>(max_rows, 64) : max_rows;
   std::shared_ptr<arrow::Schema> schema;
   for (const RowRange range : ranges) {
     for (int64_t row = range.begin, count = 0; row < range.end; row += count) {
@@ -131,7 +136,9 @@ void emit_ranges(std::vector<ColumnCursor>& cursors, const RowRanges& ranges, in
         if (!schema) fields.push_back(arrow::field("", column->type()));
       }
       if (!schema) schema = arrow::schema(std::move(fields));
-      emit(arrow::RecordBatch::Make(schema, count, std::move(columns)), row);
+      const Batch batch = arrow::RecordBatch::Make(schema, count, std::move(columns));
+      if (batch_bytes > 0) batch_rows = std::min(max_rows, rows_within(batch, batch_bytes));
+      emit(batch, row);
     }
   }
 }
@@ -147,15 +154,15 @@ Pages pages_of(parquet::RowGroupPageIndexReader& indexes, int leaf, int64_t rows
   const auto index = indexes.GetOffsetIndex(leaf);
   if (!index) return {};
   const Pages& pages = index->page_locations();
-  int64_t least_row = 0;
-  int64_t least_offset = 0;
+  int64_t min_row = 0;
+  int64_t min_offset = 0;
   for (const auto& page : pages) {
-    if (page.first_row_index < least_row || page.first_row_index >= rows ||
-        page.offset < least_offset || page.compressed_page_size <= 0 ||
-        __builtin_add_overflow(page.offset, page.compressed_page_size, &least_offset)) {
+    if (page.first_row_index < min_row || page.first_row_index >= rows ||
+        page.offset < min_offset || page.compressed_page_size <= 0 ||
+        __builtin_add_overflow(page.offset, page.compressed_page_size, &min_offset)) {
       return {};
     }
-    least_row = page.first_row_index + 1;
+    min_row = page.first_row_index + 1;
   }
   return pages.empty() || pages[0].first_row_index != 0 ? Pages() : pages;
 }
@@ -187,11 +194,12 @@ void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges
   }
   if (request.only_prune) return;
 
+  const DecodingCost cost = cost_of_decoding(*metadata, request.columns);
+  if (request.reserve) request.reserve(cost.buffer_bytes + request.batch_bytes);
   const auto fetched = prefetch(file, *metadata, leaves_of(request.columns), chosen);
   const ColumnBytes bytes = bytes_in(*metadata, request.columns);
-  const int64_t batch_rows = std::clamp<int64_t>(
-      static_cast<int64_t>(kBatchBytes) / (bytes.inflated / metadata->num_rows() + 1), 1,
-      kBatchRows);
+  const int64_t batch_rows =
+      std::clamp<int64_t>(request.batch_bytes / cost.row_bytes, 1, kBatchRows);
   std::unique_ptr<parquet::arrow::FileReader> reader;
   const auto source_of = [&](const std::vector<int>& leaves) -> std::unique_ptr<ColumnSource> {
     if (leaves.size() == 1) {
@@ -209,9 +217,9 @@ void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges
   };
   std::vector<ColumnCursor> cursors;
   for (size_t i = 0; i < request.columns.size(); ++i) {
-    cursors.emplace_back(decoded_rows[i], source_of(leaves_of({request.columns[i]})));
+    cursors.emplace_back(decoded_rows[i], source_of(leaves_of({request.columns[i]})), batch_rows);
   }
-  emit_ranges(cursors, ranges, batch_rows, emit);
+  emit_ranges(cursors, ranges, batch_rows, cost.is_guess ? request.batch_bytes : 0, emit);
 }
 
 }  // namespace nunatak

@@ -167,8 +167,12 @@ class ParquetReader : public FileReader {
     }
     const RowRanges ranges = prune_row_group(file_, row_group, part, request);
     if (ranges.empty()) return;
-    read_ranges(file_, row_group, ranges, request,
-                [&](const Batch& batch, int64_t first_row) { emit(batch, start + first_row); });
+    read_ranges(file_, row_group, ranges, request, [&](const Batch& batch, int64_t first_row) {
+      const int64_t end = first_row + batch->num_rows();
+      check_invariant(first_row >= std::exchange(part.begin, end) && end <= part.end,
+                      "rows come in order, once, from their own part", file_.input->path());
+      emit(batch, start + first_row);
+    });
   }
 
   ParquetFile file_;
@@ -210,10 +214,10 @@ void ParquetFile::keep_int96_whole() {
 }
 
 std::unique_ptr<parquet::ParquetFileReader> ParquetFile::open(int64_t bytes_to_read) const {
-  constexpr int64_t kMostToHoldWhole = 16 << 20;
+  constexpr int64_t kMaxToHoldWhole = 16 << 20;
   parquet::ReaderProperties properties = reader_properties();
   if (key) properties.file_decryption_properties(decryption_with(key));
-  if (bytes_to_read > kMostToHoldWhole) {
+  if (bytes_to_read > kMaxToHoldWhole) {
     properties.enable_buffered_stream();
     // What could not be prefetched costs a request for each filling of the buffer.
     properties.set_buffer_size(input->is_remote() ? 1 << 20 : 256 << 10);
@@ -269,18 +273,20 @@ Rows read_whole_parquet(std::shared_ptr<InputFile> file, const Runtime& runtime)
   const std::string path = file->path();
   const auto reader = at_place(path, [&] { return std::make_shared<ParquetReader>(file); });
   at_place(path, [&] { reader->keep_int96_whole(); });
-  const auto next_job = [reader, path, next = size_t{0}]() mutable -> Stream::Job {
+  const auto next_job = [reader, path, ledger = runtime.memory,
+                         next = size_t{0}]() mutable -> Stream::Job {
     if (next == reader->segment_count()) return {};
-    return [reader, path, segment = next++](const Stream::Emit& emit) {
+    return [reader, path, ledger, segment = next++](const Stream::Emit& emit) {
       at_place(path, [&] {
-        reader->read(segment, {.columns = reader->columns()}, [&](const Batch& batch, int64_t) {
+        const ReadRequest request = within_budget({.columns = reader->columns()}, *ledger, emit);
+        reader->read(segment, request, [&](const Batch& batch, int64_t) {
           check(batch->ValidateFull(), kInvalidArgument);
           emit(to_gregorian(reader->columns(), batch), bytes_of(batch));
         });
       });
     };
   };
-  const auto stream = std::make_shared<Stream>(next_job, runtime.threads, runtime.memory_bytes / 8);
+  const auto stream = std::make_shared<Stream>(next_job, runtime);
   return {at_place(path, [&] { return reader->schema(); }), [stream] { return stream->next(); }};
 }
 

@@ -1,5 +1,7 @@
 // A large row group is read in parts, so that threads share it and little waits in memory.
 
+#include <parquet/size_statistics.h>
+
 #include "rows/formats/parquet/parquet_file.h"
 
 namespace nunatak {
@@ -44,6 +46,47 @@ bool is_cheap_in_parts(const ParquetFile& file, int row_group, const SourceColum
         static_cast<double>(chunk->data_page_offset()) - static_cast<double>(start_of(*chunk));
   }
   return read_again * (parts - 1) <= static_cast<double>(bytes_in(*metadata, columns).stored) / 2;
+}
+
+DecodingCost cost_of_decoding(const parquet::RowGroupMetaData& row_group,
+                              const SourceColumns& columns) {
+  constexpr double kDecoderBytes = 20 << 10;
+  constexpr double kUsualPageBytes = 1 << 20;
+  double buffers = 0;
+  double decoded = 0;
+  bool is_guess = false;
+  for (const int leaf : leaves_of(columns)) {
+    const auto chunk = row_group.ColumnChunk(leaf);
+    const parquet::ColumnDescriptor& column = *row_group.schema()->Column(leaf);
+    const auto number = [](int64_t value) {
+      return static_cast<double>(std::max<int64_t>(value, 0));
+    };
+    const double inflated = number(chunk->total_uncompressed_size());
+    const double stored = number(chunk->total_compressed_size());
+    const double values = number(chunk->num_values());
+    const double dictionary =
+        std::clamp(number(chunk->data_page_offset()) - number(start_of(*chunk)), 0.0, stored);
+    const double pages =
+        data_pages_in(*chunk) > 0 ? number(data_pages_in(*chunk)) : 1 + inflated / kUsualPageBytes;
+    // Each is held as it is stored, and inflated.
+    buffers += kDecoderBytes + (dictionary + (stored - dictionary) / pages) *
+                                   (1 + inflated / std::max(1.0, stored));
+
+    const int level_bytes = column.max_repetition_level() > 0 ? 4 : 0;
+    if (column.physical_type() != parquet::Type::BYTE_ARRAY) {
+      const int width =
+          std::max(column.type_length(), parquet::GetTypeByteSize(column.physical_type()));
+      decoded += values * (width + level_bytes);
+      continue;
+    }
+    const auto sizes = chunk->size_statistics();
+    const bool is_told = sizes && sizes->unencoded_byte_array_data_bytes;
+    decoded += values * (4 + level_bytes) +
+               (is_told ? number(*sizes->unencoded_byte_array_data_bytes) : inflated);
+    is_guess |= !is_told && dictionary > 0;
+  }
+  const auto whole = [](double bytes) { return static_cast<int64_t>(std::min(bytes, 1e15)); };
+  return {whole(buffers), whole(decoded / static_cast<double>(row_group.num_rows())) + 1, is_guess};
 }
 
 }  // namespace nunatak

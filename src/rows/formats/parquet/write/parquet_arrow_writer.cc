@@ -1,10 +1,10 @@
 // Writes any schema, through Arrow.
 
-#include <arrow/util/thread_pool.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/file_writer.h>
 
 #include "rows/arrow/arrow_types.h"
+#include "rows/formats/parquet/write/arrow_executor.h"
 #include "rows/formats/parquet/write/parquet_output.h"
 
 namespace nunatak {
@@ -40,28 +40,20 @@ class WatchedFile : public parquet::ParquetFileWriter::Contents {
   parquet::RowGroupWriter*& row_group_;
 };
 
-// Dozens of files can be open at once, so they share their threads.
-std::shared_ptr<arrow::internal::ThreadPool> shared_pool(int threads) {
-  static std::mutex mutex;
-  static std::map<int, std::weak_ptr<arrow::internal::ThreadPool>> pools;
-  const std::lock_guard lock(mutex);
-  auto pool = pools[threads].lock();
-  if (!pool) pools[threads] = pool = unwrap(arrow::internal::ThreadPool::Make(threads), kIo);
-  return pool;
-}
-
 class ArrowWriter : public FileWriter {
  public:
   ArrowWriter(std::shared_ptr<ArrowOutput> output, const WriteRequest& request,
               const ParquetSettings& settings)
-      : output_(std::move(output)), row_group_bytes_(settings.row_group_bytes) {
+      : output_(std::move(output)),
+        row_group_bytes_(settings.row_group_bytes),
+        row_groups_left_(settings.max_row_groups) {
     auto file = std::make_unique<parquet::ParquetFileWriter>();
     file->Open(std::make_unique<WatchedFile>(
         settings.root,
         parquet::ParquetFileWriter::Open(output_, settings.root, settings.properties), row_group_));
     parquet::ArrowWriterProperties::Builder options;
-    if (request.may_use_threads && request.runtime->threads > 1) {
-      threads_ = shared_pool(request.runtime->threads);
+    if (request.may_use_threads && request.runtime->threads() > 1) {
+      threads_ = std::make_unique<ArrowExecutor>(request.runtime->pool);
       options.set_use_threads(true)->set_executor(threads_.get());
     }
     check(parquet::arrow::FileWriter::Make(arrow::default_memory_pool(), std::move(file),
@@ -69,24 +61,32 @@ class ArrowWriter : public FileWriter {
   }
 
   void write(const Batch& batch) override {
+    given_rows_ += batch->num_rows();
     for (int64_t row = 0, count = 0; row < batch->num_rows(); row += count) {
       if (row_group_ == nullptr) check(writer_->NewBufferedRowGroup(), kIo);
       count = rows_before_check(batch, row_group_bytes_ - waiting_bytes());
-      check(writer_->WriteRecordBatch(*batch->Slice(row, count)), kInvalidArgument);
+      {
+        const auto waiting = threads_ ? std::make_optional<Waiting>() : std::nullopt;
+        check(writer_->WriteRecordBatch(*batch->Slice(row, count)), kInvalidArgument);
+      }
       if (waiting_bytes() >= row_group_bytes_) flush();
       output_->throw_any_failure();
     }
   }
 
   void flush() override {
-    if (row_group_ != nullptr) std::exchange(row_group_, nullptr)->Close();
+    if (row_group_ == nullptr) return;
+    std::exchange(row_group_, nullptr)->Close();
+    --row_groups_left_;
   }
 
   int64_t estimated_size() const override { return output_->size() + waiting_bytes(); }
 
+  bool is_full() const override { return row_groups_left_ <= 0; }
+
   WrittenFile close() override {
     check(writer_->Close(), kIo);
-    return commit_parquet(*output_, *writer_->metadata());
+    return commit_parquet(*output_, *writer_->metadata(), given_rows_);
   }
 
  private:
@@ -99,8 +99,10 @@ class ArrowWriter : public FileWriter {
 
   std::shared_ptr<ArrowOutput> output_;
   int64_t row_group_bytes_;
+  int64_t row_groups_left_;
+  int64_t given_rows_ = 0;
   parquet::RowGroupWriter* row_group_ = nullptr;  // The open one, if any.
-  std::shared_ptr<arrow::internal::ThreadPool> threads_;
+  std::unique_ptr<ArrowExecutor> threads_;
   std::unique_ptr<parquet::arrow::FileWriter> writer_;
 };
 

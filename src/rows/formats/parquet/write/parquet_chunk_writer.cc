@@ -16,7 +16,7 @@ using Physical = parquet::Type;
 
 // Left free before a page's values, so that the levels of one with no nulls need not move them.
 constexpr size_t kRoomForLevels = 16;
-constexpr int64_t kMostPageBytes = 1 << 30;
+constexpr int64_t kMaxPageBytes = 1 << 30;
 
 std::string_view text_of(const arrow::BufferBuilder& bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), static_cast<size_t>(bytes.length())};
@@ -104,7 +104,7 @@ ChunkWriter::ChunkWriter(const Field& field, const parquet::ColumnDescriptor& co
 ChunkWriter::~ChunkWriter() = default;
 
 int64_t ChunkWriter::rows_that_fit(const arrow::Array& column) const {
-  const int64_t room = std::min(properties_.data_pagesize(), kMostPageBytes) - plain_bytes_;
+  const int64_t room = std::min(properties_.data_pagesize(), kMaxPageBytes) - plain_bytes_;
   const int64_t most =
       std::min(column.length(), properties_.max_rows_per_page() - page_tally_.values);
   const auto counts = std::views::iota(int64_t{1}, most + 1);
@@ -229,8 +229,8 @@ void ChunkWriter::end_page() {
   page_.statistics = statistics(page_tally_);
   tally_.add(std::exchange(page_tally_, {}));
   new_pages_.push_back(&pages_.emplace_back(std::exchange(page_, EncodedPage())));
-  const int64_t most_bytes = std::min(properties_.dictionary_pagesize_limit(), kMostPageBytes);
-  if (dictionary_ && std::ssize(dictionary_->page()) >= most_bytes) end_dictionary();
+  const int64_t max_bytes = std::min(properties_.dictionary_pagesize_limit(), kMaxPageBytes);
+  if (dictionary_ && std::ssize(dictionary_->page()) >= max_bytes) end_dictionary();
   levels_.clear();
   numbers_.clear();
   plain_bytes_ = 0;
@@ -262,6 +262,12 @@ int64_t ChunkWriter::held_bytes() const {
         page.bytes.length() + std::ssize(page.statistics.min()) + std::ssize(page.statistics.max());
   }
   return bytes;
+}
+
+int64_t ChunkWriter::spare_bytes() const {
+  const size_t lists = 4 * (levels_.capacity() + numbers_.capacity()) - 2 * numbers_.size();
+  return page_.bytes.capacity() - page_.bytes.length() +
+         static_cast<int64_t>(lists + (dictionary_ ? dictionary_->spare_bytes() : 0));
 }
 
 parquet::EncodedStatistics ChunkWriter::statistics(const ColumnTally& tally) const {

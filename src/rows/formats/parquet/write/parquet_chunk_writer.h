@@ -36,7 +36,8 @@ class ChunkWriter {
   // The pages that were finished since the last call. Each must be packed before write_to.
   std::vector<EncodedPage*> take_new_pages();
 
-  int64_t held_bytes() const;
+  int64_t held_bytes() const;   // Of what will be written.
+  int64_t spare_bytes() const;  // The rest of its memory.
   const ColumnTally& tally() const { return tally_; }
   // Returns the chunk's size before compression.
   int64_t write_to(ArrowOutput& output, parquet::ColumnChunkMetaDataBuilder& metadata,

@@ -19,6 +19,10 @@ class Dictionary {
   uint32_t size() const { return size_; }
   const std::string& page() const { return page_; }  // In the plain encoding.
 
+  size_t spare_bytes() const {
+    return slots_.size() * sizeof(Slot) + page_.capacity() - page_.size();
+  }
+
   // Floats are told apart by their bits, so that -0.0 and each NaN come back as they went in.
   template <typename Number>
   uint32_t index_of(Number number) {

@@ -23,24 +23,27 @@ class FlatWriter : public FileWriter {
     // Waiting rows count at their full size, which must not be much of a file or a row group.
     const int64_t file_bytes =
         size_property(request.properties, "write.target-file-size-bytes", INT64_MAX);
-    most_waiting_bytes_ = std::min<int64_t>(std::min(file_bytes, settings.row_group_bytes) / 16,
-                                            request.may_use_threads ? kBatchBytes : 0);
+    max_waiting_bytes_ = std::min<int64_t>(std::min(file_bytes, settings.row_group_bytes) / 16,
+                                           request.may_use_threads ? kBatchBytes : 0);
     check(output_->Write(parquet::kParquetMagic, sizeof parquet::kParquetMagic), kIo);
   }
 
   void write(const Batch& batch) override {
-    const int64_t most_rows = settings_.properties->max_row_group_length();
+    given_rows_ += batch->num_rows();
+    const int64_t max_rows = settings_.properties->max_row_group_length();
     for (int64_t row = 0; row < batch->num_rows();) {
       const int64_t room = settings_.row_group_bytes - held_bytes_ - waiting_bytes_;
       const Batch part =
-          batch->Slice(row, std::min(rows_before_check(batch, room), most_rows - rows_));
+          batch->Slice(row, std::min(rows_before_check(batch, room), max_rows - rows_));
       waiting_.push_back(part);
       waiting_bytes_ +=
           static_cast<int64_t>(bytes_of(part)) + kBytesPerColumn * part->num_columns();
       row += part->num_rows();
       rows_ += part->num_rows();
-      if (waiting_bytes_ >= most_waiting_bytes_) encode_waiting(false);
-      if (rows_ == most_rows || held_bytes_ + waiting_bytes_ >= settings_.row_group_bytes) flush();
+      if (waiting_bytes_ >= max_waiting_bytes_) encode_waiting(false);
+      if (rows_ == max_rows || held_bytes_ + waiting_bytes_ >= settings_.row_group_bytes ||
+          held_bytes_ + spare_bytes_ >= std::max(request_.memory_bytes, kMinMemoryBytes))
+        flush();
     }
   }
 
@@ -60,11 +63,13 @@ class FlatWriter : public FileWriter {
     metadata.Finish(inflated);
     chunks_.clear();
     codecs_.clear();
-    held_bytes_ = 0;
+    held_bytes_ = spare_bytes_ = 0;
+    ++row_groups_;
     output_->throw_any_failure();
   }
 
   int64_t estimated_size() const override { return output_->size() + held_bytes_ + waiting_bytes_; }
+  bool is_full() const override { return row_groups_ >= settings_.max_row_groups; }
   bool takes_tallies() const override { return true; }
 
   WrittenFile close() override {
@@ -75,19 +80,20 @@ class FlatWriter : public FileWriter {
     footer_->SetIndexLocations(parquet::IndexKind::kOffsetIndex, places.offset_index_locations);
     const auto footer = footer_->Finish();
     parquet::WriteFileMetaData(*footer, output_.get());
-    WrittenFile written = commit_parquet(*output_, *footer);
+    WrittenFile written = commit_parquet(*output_, *footer, given_rows_);
     written.tallies = std::move(tallies_);
     return written;
   }
 
  private:
-  static constexpr int64_t kBytesPerColumn = 256;  // Of an array, however short.
+  static constexpr int64_t kBytesPerColumn = 256;       // Of an array, however short.
+  static constexpr int64_t kMinMemoryBytes = 24 << 20;  // Empty hash tables may take a third of it.
 
   // `body` takes an index, and a codec that no other thread is using.
   void share_out(size_t count, int64_t bytes, const std::function<void(size_t, PageCodec&)>& body) {
     constexpr int64_t kBytesPerThread = 256 << 10;
     const size_t threads = std::clamp<int64_t>(
-        bytes / kBytesPerThread, 1, request_.may_use_threads ? request_.runtime->threads : 1);
+        bytes / kBytesPerThread, 1, request_.may_use_threads ? request_.runtime->threads() : 1);
     const auto& path = settings_.schema.Column(0)->path();
     while (codecs_.size() < threads) {
       codecs_.emplace_back(settings_.properties->compression(path),
@@ -119,8 +125,11 @@ class FlatWriter : public FileWriter {
     int64_t bytes = 0;
     for (const EncodedPage* page : pages) bytes += page->bytes.length();
     share_out(pages.size(), bytes, [&](size_t i, PageCodec& codec) { pages[i]->pack(codec); });
-    held_bytes_ = 0;
-    for (const ChunkWriter& chunk : chunks_) held_bytes_ += chunk.held_bytes();
+    held_bytes_ = spare_bytes_ = 0;
+    for (const ChunkWriter& chunk : chunks_) {
+      held_bytes_ += chunk.held_bytes();
+      spare_bytes_ += chunk.spare_bytes();
+    }
   }
 
   std::shared_ptr<ArrowOutput> output_;
@@ -129,7 +138,9 @@ class FlatWriter : public FileWriter {
   std::unique_ptr<parquet::FileMetaDataBuilder> footer_;
   std::unique_ptr<parquet::PageIndexBuilder> indexes_;
   std::map<int, ColumnTally> tallies_;
-  int64_t most_waiting_bytes_ = 0;
+  int64_t max_waiting_bytes_ = 0;
+  int64_t row_groups_ = 0;
+  int64_t given_rows_ = 0;
 
   // The open row group.
   int64_t rows_ = 0;
@@ -137,6 +148,7 @@ class FlatWriter : public FileWriter {
   int64_t waiting_bytes_ = 0;
   std::deque<ChunkWriter> chunks_;
   int64_t held_bytes_ = 0;
+  int64_t spare_bytes_ = 0;
   std::vector<PageCodec> codecs_;
 };
 

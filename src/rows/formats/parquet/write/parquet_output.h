@@ -1,4 +1,6 @@
-// What the two writers of Parquet share.
+// What the two writers of Parquet share. Invariants of writing:
+//  - The footer counts every row that was given, or the file does not stay. Asserted.
+//  - A file that was not closed is removed.
 #pragma once
 
 #include <parquet/metadata.h>
@@ -8,7 +10,9 @@
 
 namespace nunatak {
 
-WrittenFile commit_parquet(ArrowOutput& output, const parquet::FileMetaData& footer);
+// Closes the output, whose footer has been written.
+WrittenFile commit_parquet(ArrowOutput& output, const parquet::FileMetaData& footer,
+                           int64_t given_rows);
 
 // write.parquet.*, as Arrow takes them.
 struct ParquetSettings {
@@ -18,13 +22,14 @@ struct ParquetSettings {
   parquet::SchemaDescriptor schema;
   std::shared_ptr<parquet::WriterProperties> properties;
   int64_t row_group_bytes = 0;
+  int64_t max_row_groups = 0;  // Each column of each takes memory until the footer is written.
 };
 
 // The request and the settings must outlive the writers.
 std::unique_ptr<FileWriter> write_with_arrow(const std::shared_ptr<ArrowOutput>& output,
                                              const WriteRequest& request,
                                              const ParquetSettings& settings);
-// Null unless all columns are primitives other than shapes, in clear and with no Bloom filter.
+// Null unless all columns are primitives other than geometries, in clear and with no Bloom filter.
 std::unique_ptr<FileWriter> write_flat(const std::shared_ptr<ArrowOutput>& output,
                                        const WriteRequest& request,
                                        const ParquetSettings& settings);

@@ -38,30 +38,30 @@ std::optional<parquet::BloomFilterOptions> bloom_filter_for(const Properties& pr
   if (!rate || !(*rate > 0 && *rate < 1)) {
     fail(kInvalidArgument, "the table property {} must lie between 0 and 1", printable(key));
   }
-  const int64_t most_bytes = size_property(properties, kPrefix + "bloom-filter-max-bytes", 1 << 20);
-  const auto most_values =
-      static_cast<int64_t>(static_cast<double>(most_bytes) * -std::log(1 - std::pow(*rate, 0.125)));
+  const int64_t max_bytes = size_property(properties, kPrefix + "bloom-filter-max-bytes", 1 << 20);
+  const auto max_values =
+      static_cast<int64_t>(static_cast<double>(max_bytes) * -std::log(1 - std::pow(*rate, 0.125)));
   const int64_t values =
       size_property(properties, kPrefix + "bloom-filter-ndv.column." + column, INT64_MAX);
-  return parquet::BloomFilterOptions{.ndv = std::clamp<int64_t>(most_values, 1, values),
+  return parquet::BloomFilterOptions{.ndv = std::clamp<int64_t>(max_values, 1, values),
                                      .fpp = *rate};
 }
 
 // Filling a whole dictionary only to give it up costs time and space.
 bool is_nearly_unique(const arrow::Array& column) {
-  constexpr int64_t kLeastRows = 1024;
-  constexpr int64_t kMostRows = 8192;
-  if (column.length() - column.null_count() < kLeastRows) return false;
-  std::vector<uint32_t> seen(4 * kMostRows);  // Hashes, by linear probing; 0 is an empty slot.
+  constexpr int64_t kMinRows = 1024;
+  constexpr int64_t kMaxRows = 8192;
+  if (column.length() - column.null_count() < kMinRows) return false;
+  std::vector<uint32_t> seen(4 * kMaxRows);  // Hashes, by linear probing; 0 is an empty slot.
   int64_t sampled = 0;
   int64_t repeats = 0;
   visit_column(column, [&](auto get) {
-    for (int64_t row = 0; row < column.length() && sampled < kMostRows; ++row) {
+    for (int64_t row = 0; row < column.length() && sampled < kMaxRows; ++row) {
       if (!column.IsValid(row)) continue;
       const uint64_t mixed = std::hash<decltype(get(row))>()(get(row)) * 0x9E37'79B9'7F4A'7C15;
       const uint32_t hash = (mixed >> 32) | 1;
       size_t slot = hash * seen.size() >> 32;
-      while (seen[slot] != 0 && seen[slot] != hash) slot = (slot + 1) % (4 * kMostRows);
+      while (seen[slot] != 0 && seen[slot] != hash) slot = (slot + 1) % (4 * kMaxRows);
       repeats += std::exchange(seen[slot], hash) != 0;
       ++sampled;
     }
@@ -78,8 +78,12 @@ ParquetSettings::ParquetSettings(const WriteRequest& request, const Batch& sampl
     return size_property(request.properties, kPrefix + name, fallback);
   };
   schema.Init(root);
-  row_group_bytes = std::min(setting("row-group-size-bytes", 128 << 20),
-                             static_cast<int64_t>(request.memory_bytes));
+  row_group_bytes = std::min(setting("row-group-size-bytes", 128 << 20), request.memory_bytes);
+  constexpr int64_t kFooterBytesPerChunk = 2 << 10;
+  constexpr int64_t kMinFooterBytes = 8 << 20;
+  max_row_groups = std::max(request.memory_bytes / 2, kMinFooterBytes) / kFooterBytesPerChunk /
+                       std::max(1, schema.num_columns()) +
+                   1;
   PropertiesBuilder builder;
   builder.enable_page_checksum()
       ->enable_write_page_index()

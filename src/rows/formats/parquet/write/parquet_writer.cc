@@ -18,6 +18,7 @@ class ParquetWriter : public FileWriter {
     if (writer_) writer_->flush();
   }
   int64_t estimated_size() const override { return writer_ ? writer_->estimated_size() : 0; }
+  bool is_full() const override { return writer_ && writer_->is_full(); }
   bool takes_tallies() const override { return writer_ && writer_->takes_tallies(); }
   WrittenFile close() override {
     return (writer_ ? *writer_ : started(make_batch(to_arrow(request_.fields), {}))).close();
@@ -40,7 +41,9 @@ class ParquetWriter : public FileWriter {
 
 }  // namespace
 
-WrittenFile commit_parquet(ArrowOutput& output, const parquet::FileMetaData& footer) {
+WrittenFile commit_parquet(ArrowOutput& output, const parquet::FileMetaData& footer,
+                           int64_t given_rows) {
+  check_invariant(footer.num_rows() == given_rows, "a footer counts every row", "a new file");
   output.commit();
   WrittenFile written{.size_bytes = output.size(), .column_sizes = column_sizes_of(footer)};
   for (int i = 0; i < footer.num_row_groups(); ++i) {

@@ -1,4 +1,4 @@
-#include "apps/server/auth/gate.h"
+#include "apps/server/auth/authenticator.h"
 
 #include "apps/server/refusal.h"
 #include "apps/server/telemetry.h"
@@ -13,7 +13,7 @@ namespace {
 constexpr std::chrono::milliseconds kRereadAfter(250);
 // A token that was made a moment ago should work, but unknown ones must not flood the database.
 constexpr std::chrono::milliseconds kRereadForUnknownAfter(10);
-constexpr size_t kMostCachedSessions = 10'000;
+constexpr size_t kMaxCachedSessions = 10'000;
 constexpr std::string_view kSessionPrefix = "nunatak_session_";
 constexpr std::string_view kExchange = "urn:ietf:params:oauth:grant-type:token-exchange";
 
@@ -39,19 +39,20 @@ HttpResponse oauth_error(int status, const char* code, const char* description) 
 
 }  // namespace
 
-Gate::Gate(State& state, const ServerOptions& options, std::shared_ptr<Runtime> runtime)
+Authenticator::Authenticator(State& state, const ServerOptions& options,
+                             std::shared_ptr<Runtime> runtime)
     : state_(state), runtime_(std::move(runtime)), session_ms_(options.session_ms) {
   if (options.oidc.issuer.empty()) return;
   oidc_.emplace(options.oidc, runtime_);
   authenticates_ = true;
 }
 
-bool Gate::authenticates() {
+bool Authenticator::authenticates() {
   if (!authenticates_ && !directory(kRereadAfter)->by_name.empty()) authenticates_ = true;
   return authenticates_;
 }
 
-void Gate::check_origin(const Incoming& request) {
+void Authenticator::check_origin(const Incoming& request) {
   // A browser sends no token by itself, so with authentication a page has nothing to borrow.
   if (authenticates()) return;
   const std::string host = text_property(request.headers, "host");
@@ -66,7 +67,7 @@ void Gate::check_origin(const Incoming& request) {
   }
 }
 
-Principal Gate::identify(const Incoming& request) {
+Principal Authenticator::identify(const Incoming& request) {
   if (!authenticates()) return {"anonymous", {{Role::kAdmin}}};
   const std::string token = credentials_of(request, "Bearer");
   if (auto principal = holder_of_oidc(token)) return std::move(*principal);
@@ -76,7 +77,7 @@ Principal Gate::identify(const Incoming& request) {
       token.empty() ? "a bearer token is needed" : "the token is unknown, or has expired");
 }
 
-HttpResponse Gate::issue_token(const Incoming& request) {
+HttpResponse Authenticator::issue_token(const Incoming& request) {
   const auto form = decode_query(request.read_body(kMaxFormBytes));
   if (!form) return oauth_error(400, "invalid_request", "the body is not a form");
   const std::string grant = text_property(*form, "grant_type");
@@ -104,7 +105,8 @@ HttpResponse Gate::issue_token(const Incoming& request) {
 }
 
 // If the accounts cannot be read, nobody is let in.
-std::shared_ptr<const Gate::Directory> Gate::directory(std::chrono::milliseconds oldest) {
+std::shared_ptr<const Authenticator::Directory> Authenticator::directory(
+    std::chrono::milliseconds oldest) {
   const std::lock_guard lock(mutex_);
   const auto now = std::chrono::steady_clock::now();
   if (directory_ && now < directory_->read_at + oldest) return directory_;
@@ -121,7 +123,7 @@ std::shared_ptr<const Gate::Directory> Gate::directory(std::chrono::milliseconds
   return directory_ = std::move(read);
 }
 
-std::optional<Account> Gate::account_with(const std::string& digest) {
+std::optional<Account> Authenticator::account_with(const std::string& digest) {
   auto known = directory(kRereadAfter);
   if (!known->by_digest.contains(digest)) known = directory(kRereadForUnknownAfter);
   const auto found = known->by_digest.find(digest);
@@ -129,7 +131,7 @@ std::optional<Account> Gate::account_with(const std::string& digest) {
   return *found->second;
 }
 
-std::optional<Account> Gate::holder_of(const std::string& token) {
+std::optional<Account> Authenticator::holder_of(const std::string& token) {
   const std::string digest = digest_of(token);
   if (!token.starts_with(kSessionPrefix)) return account_with(digest);
   std::unique_lock lock(mutex_);
@@ -144,7 +146,7 @@ std::optional<Account> Gate::holder_of(const std::string& token) {
     if (rows.empty()) return {};
     session = {rows[0][0], std::stoll(rows[0][1])};
     const std::lock_guard relock(mutex_);
-    if (sessions_.size() == kMostCachedSessions) sessions_.clear();
+    if (sessions_.size() == kMaxCachedSessions) sessions_.clear();
     sessions_[digest] = session;
   }
   // It ends with the token that it was issued for.
@@ -152,7 +154,7 @@ std::optional<Account> Gate::holder_of(const std::string& token) {
                                                  : std::nullopt;
 }
 
-std::optional<Principal> Gate::holder_of_oidc(const std::string& token) {
+std::optional<Principal> Authenticator::holder_of_oidc(const std::string& token) {
   const auto identity = oidc_ ? oidc_->verify(token) : std::nullopt;
   if (!identity) return {};
   Principal principal{kSubjectPrefix + identity->subject};
@@ -167,7 +169,7 @@ std::optional<Principal> Gate::holder_of_oidc(const std::string& token) {
   return principal;
 }
 
-std::optional<Account> Gate::client_of(const Incoming& request, const Properties& form) {
+std::optional<Account> Authenticator::client_of(const Incoming& request, const Properties& form) {
   std::string id = text_property(form, "client_id");
   std::string secret = text_property(form, "client_secret");
   if (secret.empty()) {

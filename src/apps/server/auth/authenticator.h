@@ -13,9 +13,9 @@
 
 namespace nunatak::server {
 
-class Gate {
+class Authenticator {
  public:
-  Gate(State& state, const ServerOptions& options, std::shared_ptr<Runtime> runtime);
+  Authenticator(State& state, const ServerOptions& options, std::shared_ptr<Runtime> runtime);
 
   // Until there is an account or an OIDC issuer, everyone on this machine is an operator.
   bool authenticates();

@@ -1,5 +1,5 @@
 #include "kernel/base/error.h"
-#include "rows/table/impl.h"
+#include "kernel/catalog/loaded_table.h"
 
 namespace nunatak {
 

@@ -1,4 +1,4 @@
-#include "apps/server/caretaker.h"
+#include "apps/server/maintenance_scheduler.h"
 
 #include <algorithm>
 
@@ -20,9 +20,9 @@ constexpr int64_t kMarginMs = 10 * kSecondMs;
 
 }  // namespace
 
-class Caretaker::Lease {
+class MaintenanceScheduler::Lease {
  public:
-  Lease(Caretaker& owner, const TableName& name, int64_t rested_ms)
+  Lease(MaintenanceScheduler& owner, const TableName& name, int64_t rested_ms)
       : owner_(owner), holder_(owner.runtime().random_uuid()) {
     const int64_t now_ms = owner.runtime().now_ms();
     if (owner.state_.execute(
@@ -61,7 +61,7 @@ class Caretaker::Lease {
   }
 
  private:
-  Caretaker& owner_;
+  MaintenanceScheduler& owner_;
   std::string holder_;
   Deadline deadline_;
 };
@@ -76,8 +76,9 @@ void write_steps(JsonWriter& out, const std::vector<MaintenanceStep>& steps) {
   out.end_array();
 }
 
-Caretaker::Caretaker(const Catalog& catalog, const ServerOptions& options, State& state,
-                     Tables& tables, const Placement& placement, Metrics& metrics)
+MaintenanceScheduler::MaintenanceScheduler(const Catalog& catalog, const ServerOptions& options,
+                                           State& state, Tables& tables, const Placement& placement,
+                                           Metrics& metrics)
     : catalog_(catalog),
       options_(options),
       state_(state),
@@ -85,13 +86,13 @@ Caretaker::Caretaker(const Catalog& catalog, const ServerOptions& options, State
       placement_(placement),
       metrics_(metrics) {}
 
-Runtime& Caretaker::runtime() const { return *catalog_.impl().context.runtime; }
+Runtime& MaintenanceScheduler::runtime() const { return *catalog_.impl().context.runtime; }
 
-bool Caretaker::looks_after(const TableMetadata& table) const {
+bool MaintenanceScheduler::looks_after(const TableMetadata& table) const {
   return flag_property(table.properties, "maintenance.enabled", options_.maintains);
 }
 
-void Caretaker::make_round() {
+void MaintenanceScheduler::make_round() {
   NameStore& names = catalog_.impl().backend->names();
   // Or each visit would read every other table's metadata again.
   const auto backend = remembering_neighbours(placement_.fenced_catalog());
@@ -114,14 +115,15 @@ void Caretaker::make_round() {
   metrics_.count("nunatak_maintenance_rounds_total");
 }
 
-std::optional<std::string> Caretaker::maintain_now(const TableName& name,
-                                                   const std::string& principal) {
+std::optional<std::string> MaintenanceScheduler::maintain_now(const TableName& name,
+                                                              const std::string& principal) {
   return visit(name, principal, 0, placement_.fenced_catalog());
 }
 
-std::optional<std::string> Caretaker::visit(const TableName& name, const std::string& principal,
-                                            int64_t rested_ms,
-                                            std::shared_ptr<CatalogBackend> backend) {
+std::optional<std::string> MaintenanceScheduler::visit(const TableName& name,
+                                                       const std::string& principal,
+                                                       int64_t rested_ms,
+                                                       std::shared_ptr<CatalogBackend> backend) {
   const Lease lease(*this, name, rested_ms);
   if (!lease.is_held()) return std::nullopt;
   LoadedTable table = placement_.confined(name, tables_.get(name)->state);
@@ -156,7 +158,7 @@ std::optional<std::string> Caretaker::visit(const TableName& name, const std::st
   return report;
 }
 
-void Caretaker::renew_leases() {
+void MaintenanceScheduler::renew_leases() {
   std::unique_lock lock(mutex_);
   const auto held = held_;
   lock.unlock();

@@ -16,9 +16,9 @@ struct RandomFilter {
   std::function<std::optional<bool>(const Row&)> truth;  // Empty is SQL's unknown.
 };
 
-class Chance {
+class RandomValues {
  public:
-  explicit Chance(uint64_t seed) : generator_(seed) {}
+  explicit RandomValues(uint64_t seed) : generator_(seed) {}
 
   int64_t below(int64_t limit) { return static_cast<int64_t>(generator_() % limit); }
   bool one_in(int64_t odds) { return below(odds) == 0; }

@@ -1,4 +1,5 @@
-// The seam for storage. Errors name the file; a missing one is kNotFound.
+// The seam for storage, which a program may implement. Errors name the file; a missing one is
+// kNotFound.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +13,7 @@
 
 #include "nunatak/value.h"
 
+#pragma GCC visibility push(default)
 namespace nunatak {
 
 struct ByteRange {
@@ -100,8 +102,6 @@ class FileIO {
 
 // Plain paths and file: URIs. Other schemes are refused by name.
 std::shared_ptr<FileIO> make_local_io();
-// Reads what lies under `recorded` from `actual` instead, and refuses to write.
-std::shared_ptr<FileIO> make_moved_io(std::shared_ptr<FileIO> base, const std::string& recorded,
-                                      std::string actual);
 
 }  // namespace nunatak
+#pragma GCC visibility pop

@@ -1,4 +1,4 @@
-#include "lake/chance.h"
+#include "lake/random_values.h"
 
 #include "kernel/types/value_text.h"
 #include "kernel/types/values.h"
@@ -23,7 +23,7 @@ Records RandomFilter::passing(const Records& rows) const {
   return kept;
 }
 
-Int128 Chance::count_in(const Type& type) {
+Int128 RandomValues::count_in(const Type& type) {
   auto [least, greatest] = range_of(type);
   if (type.id == kDate || (is_timestamp(type) && !is_nanoseconds(type))) {
     least = Int128{days_from_civil({1, 1, 1})} * ticks_per_day(type);
@@ -38,7 +38,7 @@ Int128 Chance::count_in(const Type& type) {
   return before_1970 ? count - ticks_per_second(type) : count;
 }
 
-Value Chance::value(const Type& type) {
+Value RandomValues::value(const Type& type) {
   using namespace std::string_literals;
   std::string bytes;
   Value::List items;
@@ -78,26 +78,26 @@ Value Chance::value(const Type& type) {
   }
 }
 
-Value Chance::value(const Field& field) {
+Value RandomValues::value(const Field& field) {
   return !field.required && one_in(6) ? Value() : value(field.type);
 }
 
-Row Chance::row(const Fields& fields) {
+Row RandomValues::row(const Fields& fields) {
   Row values;
   for (const Field& field : fields) values.push_back(value(field));
   return values;
 }
 
-Records Chance::rows(const Fields& fields, int64_t count) {
+Records RandomValues::rows(const Fields& fields, int64_t count) {
   Records made;
   while (count-- > 0) made.push_back(row(fields));
   return made;
 }
 
-RandomFilter Chance::condition(const Fields& fields, const Records& rows) {
+RandomFilter RandomValues::condition(const Fields& fields, const Records& rows) {
   std::vector<FieldPath> paths;
   walk(fields, [&](const FieldPath& path) {
-    if (path.back()->type.id < kUnknown && !is_repeated(path)) paths.push_back(path);
+    if (is_scalar(path.back()->type) && !is_repeated(path)) paths.push_back(path);
   });
   const FieldPath path = pick(paths);
   std::vector<size_t> places;
@@ -144,7 +144,7 @@ RandomFilter Chance::condition(const Fields& fields, const Records& rows) {
   }
 }
 
-RandomFilter Chance::filter(const Fields& fields, const Records& rows, int depth) {
+RandomFilter RandomValues::filter(const Fields& fields, const Records& rows, int depth) {
   if (depth == 0 || one_in(2)) return condition(fields, rows);
   const RandomFilter left = filter(fields, rows, depth - 1);
   if (one_in(3)) {

@@ -15,10 +15,10 @@ namespace nunatak::server {
 
 void write_steps(JsonWriter& out, const std::vector<MaintenanceStep>& steps);
 
-class Caretaker {
+class MaintenanceScheduler {
  public:
-  Caretaker(const Catalog& catalog, const ServerOptions& options, State& state, Tables& tables,
-            const Placement& placement, Metrics& metrics);
+  MaintenanceScheduler(const Catalog& catalog, const ServerOptions& options, State& state,
+                       Tables& tables, const Placement& placement, Metrics& metrics);
 
   bool looks_after(const TableMetadata& table) const;
   // Visits every table that it looks after, and that no replica has visited lately.
