@@ -145,7 +145,7 @@ def _server(folder: Path, flags: list[str]) -> str:
             answer = build_opener(ProxyHandler({})).open(
                 f"{server.url}/v1/namespaces/db/tables/old"
             )
-            return answer.read().count(b'"schema-id"')
+            return bytes(answer.read()).count(b'"schema-id"')
 
         with ThreadPoolExecutor(_CLIENTS) as clients:
             check("the schemas", set(clients.map(count_schemas, range(_CLIENTS))), {1001})

@@ -1,4 +1,4 @@
-"""Builds the archive: the command, the C++ libraries and what they load, to be unpacked anywhere."""
+"""Builds the archive: the command, the C++ libraries and what they load, to unpack anywhere."""
 
 import platform
 import shutil

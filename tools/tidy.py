@@ -50,6 +50,7 @@ def _receipt(source: Path, command: list[str], settings: str) -> Path:
 
 def _passes(source: Path, receipt: Path) -> bool:
     command: Command = [toolchain() / "bin" / "clang-tidy", "--quiet", f"-p={_BUILD}", source]
+    command = [*command, f"--extra-arg=-I{ROOT / 'tests'}"]  # Borrowed flags may lack it.
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode == 0:
         receipt.touch()

@@ -52,22 +52,49 @@ CASES = [
     Case("1e300", Decimal("1e300"), ["double"], ["double"], {}),
     Case("01067", None, [], [], dict.fromkeys(NUMBERS, "1067")),
     Case("many", None, [], [], {}),
-    Case("2024-03-01", pd.Timestamp("2024-03-01"), ["date", *TIMESTAMPS[:2]], ["date", *TIMESTAMPS], {}),
-    Case("2024-03-01 12:00:00", pd.Timestamp("2024-03-01 12:00"), TIMESTAMPS[:2], TIMESTAMPS, {"date": "2024-03-01"}),
-    Case("1500-06-01", pd.Timestamp("1500-06-01"), ["date", "timestamp"], ["date", "timestamp", "timestamptz"], {}),
     Case(
-        "2024-03-01 12:00:00.000000001", pd.Timestamp("2024-03-01 12:00:00.000000001"),
-        ["timestamp_ns"], ["timestamp_ns", "timestamptz_ns"],
+        "2024-03-01",
+        pd.Timestamp("2024-03-01"),
+        ["date", *TIMESTAMPS[:2]],
+        ["date", *TIMESTAMPS],
+        {},
+    ),
+    Case(
+        "2024-03-01 12:00:00",
+        pd.Timestamp("2024-03-01 12:00"),
+        TIMESTAMPS[:2],
+        TIMESTAMPS,
+        {"date": "2024-03-01"},
+    ),
+    Case(
+        "1500-06-01",
+        pd.Timestamp("1500-06-01"),
+        ["date", "timestamp"],
+        ["date", "timestamp", "timestamptz"],
+        {},
+    ),
+    Case(
+        "2024-03-01 12:00:00.000000001",
+        pd.Timestamp("2024-03-01 12:00:00.000000001"),
+        ["timestamp_ns"],
+        ["timestamp_ns", "timestamptz_ns"],
         {"timestamp": "2024-03-01 12:00:00", "timestamptz": "2024-03-01 12:00:00Z"},
     ),
     Case(
-        "2024-03-01 19:00:00-05:00", pd.Timestamp("2024-03-02 00:00Z"), ZONED, ZONED,
-        {"date": "2024-03-01", "timestamp": "2024-03-01 19:00:00", "timestamp_ns": "2024-03-01 19:00:00"},
+        "2024-03-01 19:00:00-05:00",
+        pd.Timestamp("2024-03-02 00:00Z"),
+        ZONED,
+        ZONED,
+        {
+            "date": "2024-03-01",
+            "timestamp": "2024-03-01 19:00:00",
+            "timestamp_ns": "2024-03-01 19:00:00",
+        },
     ),
     Case("12:30:00", time(12, 30), ["time"], ["time"], {}),
     Case("12:30:00+02:00", None, [], [], {"time": "12:30:00"}),
     Case(ID, UUID(ID), ["uuid"], ["uuid"], {}),
-]  # fmt: skip
+]
 GIVEN = [(case, kind) for case in CASES for kind in ["string", *case.types]]
 
 

@@ -38,7 +38,7 @@ Inventory::Inventory(Context given_context, MetadataPtr given_table, const Snaps
 TaskSource Inventory::data(const Expression& where) const {
   const Predicate filter = bind_filter(where, table->schema().fields);
   return [tasks = plan_snapshot({context, table, filter}, snapshot)]() -> TaskPtr {
-    const TaskPtr task = tasks();
+    TaskPtr task = tasks();
     if (!task || task->residual.is_true()) return task;
     auto whole = std::make_shared<FileTask>(*task);
     whole->residual = {};

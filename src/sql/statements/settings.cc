@@ -103,7 +103,7 @@ SqlResult run_attach(Statement& statement) {
   refuse_database(options);
   if (const auto stored_name = options.properties.extract("name"))
     options.name = stored_name.mapped();
-  statement.session.connect_and_attach(name, std::move(options));
+  statement.session.connect_and_attach(name, options);
   return said("Attached catalog " + name);
 }
 

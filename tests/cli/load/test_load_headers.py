@@ -7,22 +7,47 @@ import pytest
 FILES = {
     "unnamed column": (
         "name,,town\nann,x,oslo\nbob,y,rome\ncy,5,bern\n",
-        [("name", "column2", "town"), ("ann", "x", "oslo"), ("bob", "y", "rome"), ("cy", "5", "bern")],
+        [
+            ("name", "column2", "town"),
+            ("ann", "x", "oslo"),
+            ("bob", "y", "rome"),
+            ("cy", "5", "bern"),
+        ],
     ),
     "index of pandas": (",a\n0,x\n", [("column1", "a"), (0, "x")]),
-    "repeated names": ("id,why,why,WHY\n1,a,b,c\n", [("id", "why", "why_1", "WHY_2"), (1, "a", "b", "c")]),
-    "row names of R": ('"a","b"\n"r1",1,2\n"r2",3,4\n', [("column1", "a", "b"), ("r1", 1, 2), ("r2", 3, 4)]),
+    "repeated names": (
+        "id,why,why,WHY\n1,a,b,c\n",
+        [("id", "why", "why_1", "WHY_2"), (1, "a", "b", "c")],
+    ),
+    "row names of R": (
+        '"a","b"\n"r1",1,2\n"r2",3,4\n',
+        [("column1", "a", "b"), ("r1", 1, 2), ("r2", 3, 4)],
+    ),
     "unquoted row names": ("a,b\nr1,1,2\n", [("column1", "a", "b"), ("r1", 1, 2)], "--row-names"),
-    "short rows": ("a,b,c\n1,2,3\n4\n", [("a", "b", "c"), (1, 2, 3), (4, None, None)], "--pad-rows"),
+    "short rows": (
+        "a,b,c\n1,2,3\n4\n",
+        [("a", "b", "c"), (1, 2, 3), (4, None, None)],
+        "--pad-rows",
+    ),
     "no quotes": ('id\tt\n1\t"Tide" songs\n', [("id", "t"), (1, '"Tide" songs')], "--quote=none"),
     "single quotes": ("id,t\n1,'it''s, ok'\n", [("id", "t"), (1, "it's, ok")], "--quote='"),
-    "backslashes": ('id,t\n1,"a \\"b\\", c"\n2,d\\,\\\\\n', [("id", "t"), (1, 'a "b", c'), (2, "d,\\")], "--escape=\\"),
+    "backslashes": (
+        'id,t\n1,"a \\"b\\", c"\n2,d\\,\\\\\n',
+        [("id", "t"), (1, 'a "b", c'), (2, "d,\\")],
+        "--escape=\\",
+    ),
     "a total is a row": ("who,n\nann,1\nTotal,1\n", [("who", "n"), ("ann", 1), ("Total", 1)]),
-    "lists of choices": ('c,paid\n"1,3",1.5\n"2,10",2\n', [("c", "paid"), ("1,3", 1.5), ("2,10", 2)]),
+    "lists of choices": (
+        'c,paid\n"1,3",1.5\n"2,10",2\n',
+        [("c", "paid"), ("1,3", 1.5), ("2,10", 2)],
+    ),
     "padded numbers": ("n\n007\n", [("n",), (7,)], "--padded-numbers"),
     "keys in two cases": ('{"userId": "a"}\n{"userID": "b"}\n', [("userId",), ("a",), ("b",)]),
-    "json over lines": ('{"l": [{"a": 1},\n{"a": 2}]}\n{"l":\n[]}', [("l",), ([{"a": 1}, {"a": 2}],), ([],)]),
-}  # fmt: skip
+    "json over lines": (
+        '{"l": [{"a": 1},\n{"a": 2}]}\n{"l":\n[]}',
+        [("l",), ([{"a": 1}, {"a": 2}],), ([],)],
+    ),
+}
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -165,7 +165,9 @@ class JsonRows : public TextFormat {
         if (!chunk.is_utf8 && !is_utf8(text)) {
           fail(kCorrupt, "it is not UTF-8; `encoding` names the file's encoding");
         }
-        if (!row && (row = parse_row(text))->kind() != Json::Kind::kObject)
+        const bool is_unparsed = !row;
+        if (is_unparsed) row = parse_row(text);
+        if (is_unparsed && row->kind() != Json::Kind::kObject)
           fail(kCorrupt, "{} is not a JSON object", excerpt(text));
         visit(*row);
       } catch (const Error& error) {
