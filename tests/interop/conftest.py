@@ -68,8 +68,8 @@ def java(spark):
 @pytest.fixture(scope="session")
 def duckdb(pyiceberg):
     with duckdb_with_iceberg() as connection:
-        # On several threads it has once given a file the deletion vector of another.
-        connection.execute("SET threads = 1")
+        # Its cache sometimes gives a file the deletion vector of another in the same Puffin file.
+        connection.execute("SET enable_external_file_cache = false")
         yield DuckDB(connection, pyiceberg.catalog)
 
 
