@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -42,6 +43,9 @@ class Table {
   // The newest version in the catalog.
   Table refresh() const;
   Transaction begin() const;
+  // Makes the changes in a transaction, and commits it. After a conflict it calls `changes` again,
+  // on the newest version, within the table's commit.retry.* limits. Gives the committed version.
+  Table run_transaction(const std::function<void(Transaction&)>& changes) const;
 
   struct [[gnu::visibility("hidden")]] Impl;
   explicit Table(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}

@@ -105,8 +105,11 @@ class Transaction {
   void restore(const RestoreOptions& version);
   // Moves `branch` ahead to the ref `to`, which must descend from it.
   void fast_forward(const std::string& branch, const std::string& to);
-  // Repeats an append or a partition overwrite on main.
+  // Repeats a snapshot's change on main. Throws kConflict if main has changed the same rows.
   void cherry_pick(int64_t snapshot_id);
+  // The same for all that the branch has changed since it left main, as one snapshot. The branch
+  // then points where main does.
+  void publish_branch(const std::string& branch);
   // Cherry-picks the snapshot that was staged under `wap_id`. An id is published only once.
   void publish(const std::string& wap_id);
 

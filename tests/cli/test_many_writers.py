@@ -1,5 +1,6 @@
 """Real processes that race, and that are killed."""
 
+import os
 import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -29,15 +30,44 @@ def test_racing_upserts_of_one_key_leave_one_row(nunatak):
 
     def upsert(writer):
         row = f"id,writer\n1,{writer}\n".encode()
-        return nunatak.attempt("load", "db.t", "-", "--mode=upsert", "--key=id", stdin=row)
+        nunatak.run("load", "db.t", "-", "--mode=upsert", "--key=id", stdin=row)
 
     with ThreadPoolExecutor(8) as writers:
-        outcomes = list(writers.map(upsert, range(8)))
-    winners = [writer for writer, done in enumerate(outcomes) if done.returncode == 0]
-    assert all("conflict" in done.stderr for done in outcomes if done.returncode != 0)
-    [row] = nunatak.json("scan", "db.t", "--where", "id = 1")
-    assert row["writer"] in winners
-    assert len(nunatak.json("history", "db.t")) == 1 + len(winners)
+        list(writers.map(upsert, range(8)))
+    assert nunatak.ids("db.t") == [0, 1]
+    assert len(nunatak.json("history", "db.t")) == 9
+
+
+def test_only_a_transaction_reports_a_conflict_and_with_its_own_code(nunatak):
+    nunatak.run("sql", "CREATE NAMESPACE db; CREATE TABLE db.t AS SELECT 0 AS n")
+    os.mkfifo(nunatak.folder / "gate")
+    script = "BEGIN; UPDATE db.t SET n = n + 1; FROM read_text('gate'); COMMIT"
+    with nunatak.start("sql", script) as first:
+        assert b"1 row updated" in first.stderr.readline() + first.stderr.readline()
+        nunatak.run("sql", "UPDATE db.t SET n = n + 10")
+        (nunatak.folder / "gate").write_text("go")
+        assert b"conflict" in first.stderr.read()
+    assert first.returncode == 3
+    assert nunatak.json("scan", "db.t") == [{"n": 10}]
+
+
+def test_a_large_writer_gets_its_turn(nunatak):
+    nunatak.run("sql", "CREATE NAMESPACE db; CREATE TABLE db.t AS SELECT 0 AS n")
+    slowly = "(SELECT count(*) FROM range(40000000) WHERE hash(range, n) = 0)"
+    small = 0
+    with nunatak.start("sql", f"UPDATE db.t SET n = n + 1000000 + {slowly}") as large:
+        while large.poll() is None:
+            nunatak.run("sql", "UPDATE db.t SET n = n + 1")
+            small += 1
+            assert small < 1000
+    assert nunatak.json("scan", "db.t") == [{"n": 1_000_000 + small}]
+    assert "nunatak.turn" not in nunatak.text("describe", "db.t")
+
+
+def test_old_metadata_files_go_as_they_leave_the_log(nunatak):
+    inserts = "INSERT INTO db.t VALUES (1);" * 110
+    nunatak.run("sql", f"CREATE NAMESPACE db; CREATE TABLE db.t (id INT); {inserts}")
+    assert len(list(nunatak.warehouse.glob("db/t/metadata/*.json"))) == 101
 
 
 # A load creates these in this order. The journal exists only while the catalog is being changed.

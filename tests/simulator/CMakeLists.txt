@@ -7,7 +7,8 @@ add_test(NAME simulator COMMAND simulator 1 500)
 add_test(NAME simulator-adopted-after-drop COMMAND simulator 31325 --bystanders)
 
 # A simulator that passes without a rule could not tell whether that rule works.
-foreach(rule file-removed delete-lost second-vector row-changed new-rows)
+foreach(rule file-removed delete-lost second-vector row-changed new-rows read-rows-gone
+    changed-reads changed-rows carried-deletes)
   add_test(NAME simulator-without-${rule} COMMAND simulator 1 20000 --without=${rule})
   set_tests_properties(simulator-without-${rule} PROPERTIES
     PASS_REGULAR_EXPRESSION "seed [0-9]+ failed: snapshot")

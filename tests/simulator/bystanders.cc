@@ -325,7 +325,7 @@ class Bystanders {
   Tally& tally_;
   Dice dice_;
   Estate estate_;
-  RuleBreakingRuntime& runtime_;
+  SeededRuntime& runtime_;
   int names_ = 0;
 };
 

@@ -57,9 +57,11 @@ std::set<int64_t> ChangeBuilder::change_rows(const Meaning& meaning, bool merge_
   Positions positions;
   for (const TaskPtr& task : plan()) {
     const std::map<int64_t, Record> live = contents_.read(*task);
-    const bool matches_whole = task->residual.is_true() && !change.guard.partitions;
+    const bool matches_whole =
+        task->residual.is_true() && !change.guard.partitions && !meaning.reads;
     std::set<int64_t> hits;
     for (const auto& [position, record] : live) {
+      if (meaning.reads && meaning.reads(record)) versions_seen.insert(record.version);
       if (!matches_whole && !meaning.deletes(record)) continue;
       hits.insert(position);
       versions.insert(record.version);
@@ -76,7 +78,11 @@ std::set<int64_t> ChangeBuilder::change_rows(const Meaning& meaning, bool merge_
     }
   }
   insert(written);
-  delete_by_position(positions, false);
+  delete_by_position(positions, dice_.one_in(4));
+  for (const auto& [task, hits] : positions) {
+    RowsOfFile& rows = deleted_rows.try_emplace(task->entry.file.path, task).first->second;
+    for (const int64_t position : hits) rows.positions.add(position);
+  }
   return versions;
 }
 
@@ -145,6 +151,7 @@ void ChangeBuilder::delete_by_equality(const std::vector<Record>& records) {
 }
 
 void ChangeBuilder::rewrite(const std::vector<TaskPtr>& tasks) {
+  rewritten = tasks;
   std::vector<Record> written;
   for (const TaskPtr& task : tasks) {
     change.removed.push_back(entry_of(*task));

@@ -19,6 +19,8 @@ std::map<int64_t, Record> Contents::read(const FileTask& task) const {
   const DataFile& file = task.entry.file;
   const std::set<int64_t> deleted = deleted_positions(task);
   const std::vector<Record>& stored = rows.at(file.path);
+  std::map<int64_t, Record> spared;
+  if (task.deleted_by) spared = read({task.entry, *task.deleted_by});
   std::map<int64_t, Record> live;
   for (int64_t position = 0; position < std::ssize(stored); ++position) {
     Record record = stored[position];
@@ -27,6 +29,7 @@ std::map<int64_t, Record> Contents::read(const FileTask& task) const {
              keys.at(entry->file.path).contains(record.key);
     };
     if (deleted.contains(position) || std::ranges::any_of(task.deletes, has_key)) continue;
+    if (spared.contains(position)) continue;
     if (!record.row_id && file.first_row_id) record.row_id = *file.first_row_id + position;
     live.emplace(position, std::move(record));
   }

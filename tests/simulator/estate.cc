@@ -9,7 +9,7 @@
 namespace nunatak::test {
 
 Estate::Estate(uint64_t seed, const std::string& disabled_rule)
-    : runtime(std::make_shared<RuleBreakingRuntime>(seed)),
+    : runtime(std::make_shared<SeededRuntime>(seed)),
       io(make_memory_io([clock = runtime] { return clock->clock_ms.load(); })) {
   runtime->disabled_rule = disabled_rule;
   // The code under test might swallow an exception, so the objection waits until it is done.

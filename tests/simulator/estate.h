@@ -14,13 +14,6 @@
 
 namespace nunatak::test {
 
-struct RuleBreakingRuntime : SeededRuntime {
-  using SeededRuntime::SeededRuntime;
-  bool enforces(std::string_view rule) const override { return rule != disabled_rule; }
-
-  std::string disabled_rule;
-};
-
 struct Site {
   std::string warehouse;
   std::shared_ptr<PointerStore> store;
@@ -65,7 +58,7 @@ class Estate {
   bool has_twin(const Entry& entry) const;
   bool exists(const std::string& path) const;
 
-  const std::shared_ptr<RuleBreakingRuntime> runtime;
+  const std::shared_ptr<SeededRuntime> runtime;
   const std::shared_ptr<FileIO> io;  // Out of the ledger's sight.
   std::list<Site> sites;
   std::list<Lineage> lineages;

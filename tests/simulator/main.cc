@@ -14,12 +14,15 @@ const std::map<std::string_view, ConflictRule> kRuleOptions{
     {"--without=second-vector", ConflictRule::kSecondVector},
     {"--without=row-changed", ConflictRule::kRowChanged},
     {"--without=new-rows", ConflictRule::kNewRows},
+    {"--without=read-rows-gone", ConflictRule::kReadRowsGone},
 };
 
 const std::set<std::string_view> kInvariants{
     "own-folders",      "added-files",    "orphan-age", "orphan-names", "fresh-folder",
     "others-folders",   "owner",          "twins",      "claims",       "forks",
     "copied-warehouse", "unasked-expiry", "grace"};
+const std::set<std::string, std::less<>> kResolverRules{"changed-reads", "changed-rows",
+                                                        "carried-deletes"};
 
 int usage() {
   std::fputs("usage: simulator FIRST_SEED [LAST_SEED] [--trace] [--bystanders] [--without=RULE]\n",
@@ -37,7 +40,8 @@ int run(std::span<char*> arguments) {
     } else if (kRuleOptions.contains(argument)) {
       options.disabled_rule = kRuleOptions.at(argument);
     } else if (const auto name = argument.substr(argument.find('=') + 1);
-               argument.starts_with("--without=") && kInvariants.contains(name)) {
+               argument.starts_with("--without=") &&
+               (kInvariants.contains(name) || kResolverRules.contains(name))) {
       options.disabled_invariant = name;
     } else if (argument == "--bystanders") {
       only_bystanders = true;
@@ -52,8 +56,10 @@ int run(std::span<char*> arguments) {
   Tally tally;
   for (uint64_t seed = seeds.front(); seed <= seeds.back(); ++seed) {
     try {
-      if (options.disabled_invariant.empty() && !only_bystanders) simulate(seed, options, tally);
-      if (!options.disabled_rule) simulate_bystanders(seed, options, tally);
+      if (!kInvariants.contains(options.disabled_invariant) && !only_bystanders)
+        simulate(seed, options, tally);
+      if (!options.disabled_rule && !kResolverRules.contains(options.disabled_invariant))
+        simulate_bystanders(seed, options, tally);
     } catch (const std::exception& error) {
       std::puts(str("seed {} failed: {}", seed, error.what()).c_str());
       return 1;

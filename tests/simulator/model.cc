@@ -6,6 +6,7 @@
 #include "kernel/manifest/manifest_list.h"
 #include "kernel/manifest/manifest_reader.h"
 #include "kernel/metadata/metadata_json.h"
+#include "kernel/plan/changes.h"
 
 namespace nunatak::test {
 namespace {
@@ -18,6 +19,11 @@ void insert(Records& rows, const Record& record) {
 Records apply(const Meaning& meaning, const Records& before) {
   Records after;
   size_t deleted = 0;
+  std::set<int64_t> versions_now;
+  for (const auto& [origin, record] : before) {
+    if (meaning.reads && meaning.reads(record)) versions_now.insert(record.version);
+  }
+  if (versions_now != meaning.versions_seen) throw Violation("the rows that it read have changed");
   for (const auto& [origin, record] : before) {
     const bool goes = meaning.versions_read ? meaning.versions_read->contains(record.version)
                                             : meaning.deletes(record);
@@ -174,14 +180,10 @@ void Model::check_changelog(const MetadataPtr& table, const Snapshot& snapshot) 
   for (const auto& [origin, record] : rows_of(snapshot.id)) --balance[record.version];
   const auto count = [&](const std::vector<TaskPtr>& tasks, int sign) {
     for (const TaskPtr& task : tasks) {
-      std::map<int64_t, Record> spared;
-      if (task->deleted_by) spared = contents_.read({task->entry, *task->deleted_by});
-      for (const auto& [position, record] : contents_.read(*task)) {
-        if (!spared.contains(position)) balance[record.version] += sign;
-      }
+      for (const auto& [position, record] : contents_.read(*task)) balance[record.version] += sign;
     }
   };
-  const ChangedRows changes = plan_changes({context_, table}, snapshot);
+  const ChangedRows changes = ChangePlanner({context_, table}).changes_of(snapshot);
   count(changes.inserted, 1);
   count(changes.deleted, -1);
   for (const auto& [version, left] : balance) {

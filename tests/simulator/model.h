@@ -16,6 +16,9 @@ struct Meaning {
   // Under snapshot isolation it deletes only the versions that it read, which are these.
   std::optional<std::set<int64_t>> versions_read;
   bool needs_all_it_read = false;
+  // If set, it relies on these rows, though it changes only some: they must have these versions.
+  std::function<bool(const Record&)> reads;
+  std::set<int64_t> versions_seen;
 };
 
 // One step of a transaction, as its writer meant it.

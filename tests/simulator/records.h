@@ -27,6 +27,8 @@ struct Record {
 };
 using Records = std::map<int64_t, Record>;  // By origin.
 
+using Tally = std::map<std::string, int64_t>;
+
 // Not an Error, so that no test of an error's code can take it for one.
 struct Violation : std::logic_error {
   using std::logic_error::logic_error;

@@ -24,6 +24,7 @@ struct Process {
   std::vector<Intent> committing;
   std::optional<PointerSwap> late_swap;  // Reported as failed, but still on its way.
   bool running = false;
+  bool is_ending = false;
   bool finished = false;
   bool may_land = true;
   bool landed = false;
@@ -51,10 +52,13 @@ class Simulation {
         model_(contents_, Context(table_.bare_io, table_.runtime)),
         has_faults_(dice_.one_in(2)),
         has_cleaners_(dice_.one_in(2)),
-        max_at_once_(2 + dice_.below(2)) {}
+        max_at_once_(2 + dice_.below(2)) {
+    table_.runtime->disabled_rule = options.disabled_invariant;
+  }
 
   ~Simulation() {
     stopped_ = true;
+    for (Process& process : processes_) process.is_ending = true;
     processes_.clear();
   }
 
@@ -118,7 +122,7 @@ class Simulation {
         if (has_cleaners_ && process.number > 2 && dice_.one_in(4)) return clean(process, table);
         process.writer =
             std::make_unique<Writer>(Shared{dice_, contents_, model_, options_.disabled_rule,
-                                            has_cleaners_ ? &unpublished_ : nullptr},
+                                            has_cleaners_ ? &unpublished_ : nullptr, tally_},
                                      table.context, table.backend, table.name);
       }
       if (process.steps_left-- > 0) return add_step(process);
@@ -141,6 +145,8 @@ class Simulation {
     process.faults->hook = [&](const Call& call) { return at_seam(call); };
     const auto perform_swap = [&](const std::vector<PointerSwap>& swaps) {
       const PointerSwap& asked = swaps.at(0);
+      if (process.is_ending || asked.table->properties.contains(kTurnProperty))
+        return swap_for_turn(asked);
       if (!has_faults_ || !dice_.one_in(20)) return swap(process, asked);
       process.late_swap = asked;
       may_have_orphans_ = true;
@@ -224,6 +230,14 @@ class Simulation {
     return dice_.pick({Fault::kFail, Fault::kDoneButFailed, Fault::kPowerLoss});
   }
 
+  // Taking a turn, or giving it back unused, must change nothing else.
+  bool swap_for_turn(const PointerSwap& asked) {
+    if (stopped_ || !table_.bare_store->swap({asked})) return false;
+    ++tally_["turns taken or given back"];
+    keeping_violations([&] { model_.land(asked.next, {}); });
+    return true;
+  }
+
   bool swap(Process& process, const PointerSwap& asked) {
     if (!table_.bare_store->swap({asked})) {
       ++tally_["lost races"];
@@ -269,6 +283,7 @@ class Simulation {
 
   void finish(Process& process, const std::string& outcome) {
     ++tally_[outcome];
+    process.is_ending = true;
     process.writer.reset();
     process.finished = true;
   }

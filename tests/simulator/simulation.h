@@ -6,6 +6,7 @@
 #include <string>
 
 #include "kernel/commit/file_change.h"
+#include "simulator/records.h"
 
 namespace nunatak::test {
 
@@ -14,8 +15,6 @@ struct SimulationOptions {
   std::string disabled_invariant;  // As Runtime::enforces() names it.
   bool trace = false;              // Prints what each writer does.
 };
-
-using Tally = std::map<std::string, int64_t>;
 
 // Throws if the table ever differs from the model, or a writer is told something untrue.
 void simulate(uint64_t seed, const SimulationOptions& options, Tally& tally);

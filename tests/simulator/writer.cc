@@ -5,6 +5,7 @@
 #include "kernel/base/error.h"
 #include "kernel/commit/refs.h"
 #include "kernel/metadata/evolution.h"
+#include "simulator/imaginary_rows.h"
 
 namespace nunatak::test {
 namespace {
@@ -106,9 +107,20 @@ void Writer::write_rows() {
     change_rows(builder, intent);
   }
   if (change.added.empty() && change.removed.empty()) return;
+  if (!change.guard.rules.empty() && (!change.is_compaction || !builder.rewritten.empty()))
+    add_resolver(builder, meaning);
   intent.copies_rows_without_ids = builder.copies_rows_without_ids;
   intent.description += str(" on {}{}", intent.ref, intent.staged_only ? ", staged" : "");
   add(std::move(intent), std::move(builder.updates), std::move(change));
+}
+
+// Some writers have none, as those that use the kernel alone.
+void Writer::add_resolver(ChangeBuilder& builder, const Meaning& meaning) {
+  if (dice_.one_in(5)) return;
+  auto rows = std::make_shared<ImaginaryRows>(shared_.contents, dice_, context_, shared_.tally);
+  rows->is_read = meaning.reads ? meaning.reads : meaning.deletes;
+  builder.change.resolver = std::make_shared<Resolver>(
+      context_, std::move(rows), std::move(builder.deleted_rows), builder.rewritten);
 }
 
 void Writer::maintain() {
@@ -126,6 +138,7 @@ void Writer::maintain() {
     if (kind == "rewrite position deletes") builder.rewrite_position_deletes();
     if (kind == "convert equality deletes") builder.convert_equality_deletes();
     if (change.removed.empty()) return;
+    if (!builder.rewritten.empty()) add_resolver(builder, {});
   }
   add({.description = kind, .copies_rows_without_ids = builder.copies_rows_without_ids}, {},
       std::move(change));
@@ -166,7 +179,16 @@ void Writer::change_rows(ChangeBuilder& builder, Intent& intent) {
   meaning.needs_all_it_read = kind == "update" || kind == "upsert";
   guard.rules = rules_for(
       {.is_serializable = serializable, .writes_what_it_read = meaning.needs_all_it_read});
+  if (serializable && kind == "upsert" && dice_.one_in(2)) {
+    // As a MERGE whose clause for matched rows has a condition.
+    guard.rules.insert(ConflictRule::kReadRowsGone);
+    meaning.reads = meaning.deletes;
+    meaning.deletes = [reads = meaning.reads](const Record& old) {
+      return reads(old) && old.version % 2 == 0;
+    };
+  }
   std::set<int64_t> versions = builder.change_rows(meaning, merge_on_read);
+  meaning.versions_seen = builder.versions_seen;
   if (!serializable) meaning.versions_read = std::move(versions);
   intent.description = str("{} {} {}", serializable ? "serializable" : "snapshot-isolated",
                            merge_on_read ? "merge-on-read" : "copy-on-write", kind);
@@ -257,7 +279,7 @@ void Writer::pick_snapshot() {
   const Snapshot& source = *elsewhere[dice_.below(elsewhere.size())];
   if (shared_.unpublished) shared_.unpublished->erase(source.id);
   auto picked = if_allowed([&] { return cherry_pick(context_, pending_.current(), source); });
-  if (!picked) return;
+  if (!picked || std::holds_alternative<RowReplay>(*picked)) return;
   Intent intent{.kind = kFastForward,
                 .description = str("cherry-pick {}", source.id),
                 .snapshot_id = source.id};

@@ -15,6 +15,7 @@ struct Shared {
   // Once history has expired, nothing tells whether a snapshot was published. So a run with expiry
   // picks only staged snapshots, each once: those in this set, which is otherwise null.
   std::set<int64_t>* unpublished;
+  Tally& tally;
 };
 
 class Writer {
@@ -32,6 +33,7 @@ class Writer {
   void change_rows(ChangeBuilder& builder, Intent& intent);
   void choose_rows(ChangeBuilder& builder, Meaning& meaning);
   void maintain();
+  void add_resolver(ChangeBuilder& builder, const Meaning& meaning);
   void change_definition();
   void move_ref();
   void pick_snapshot();

@@ -34,6 +34,9 @@ class SeededRuntime : public Runtime {
     return generator_();
   }
 
+  bool enforces(std::string_view rule) const override { return rule != disabled_rule; }
+
+  std::string disabled_rule;
   std::atomic<int64_t> clock_ms = kStartMs;
   std::vector<std::string> warnings;
 

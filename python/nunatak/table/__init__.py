@@ -1,13 +1,14 @@
 """Tables."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from os import fspath
 from typing import TYPE_CHECKING, Any, Self
 
 from nunatak import _display, _native
+from nunatak._frames import rows_if_in_memory, stream_of
 from nunatak._native import DataFile, UpsertResult, WriteResult
 from nunatak._options import Path, Properties, listed, milliseconds, name_of, paths_of
 from nunatak.expressions import Filter
@@ -15,7 +16,7 @@ from nunatak.partitioning import PartitionSpec
 from nunatak.schema import Schema
 from nunatak.table._scan import ALWAYS_TRUE, DataScan, FileScanTask
 from nunatak.table._transaction import Transaction
-from nunatak.table._writes import Writes
+from nunatak.table._writes import Result, Writes
 from nunatak.table.inspect import InspectTable
 from nunatak.table.maintenance import MaintenanceTable
 from nunatak.table.metadata import TableMetadata
@@ -43,8 +44,8 @@ __all__ = [
 class Table(Writes):
     """One version of a table. Its own commits, and refresh(), move it to the newest.
 
-    Each change commits by itself; transaction() joins several. A lost race is retried, and
-    CommitFailedException means that another writer changed the rows that this change read.
+    Each change commits by itself; transaction() joins several. If another writer changes the
+    same rows first, a change of rows is made again; a transaction raises CommitFailedException.
     """
 
     def __init__(self, native: _native.Table, catalog: "Catalog") -> None:
@@ -59,6 +60,16 @@ class Table(Writes):
     def _opened(self) -> Iterator[_native.Transaction]:
         with self.transaction() as transaction, transaction._opened() as native:
             yield native
+
+    def _run(self, change: Callable[[_native.Transaction], Result]) -> Result:
+        results: list[Result] = []
+        self._native = _native.Transaction.run(self._native, lambda t: results.append(change(t)))
+        return results[-1]
+
+    def _rows(self, df: Any) -> Callable[[], _native.Stream]:
+        if rows_if_in_memory(df) is not None:
+            return super()._rows(df)
+        return _native.KeptRows.of(stream_of(df), self._native).read
 
     def _metadata(self) -> TableMetadata:
         native, parsed = self._native, self._parsed

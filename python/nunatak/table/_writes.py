@@ -1,12 +1,12 @@
 """The changes that a table and a transaction both offer."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, TypeVar
 
 from nunatak import _native
 from nunatak._frames import is_dask_frame, stream_of
-from nunatak._native import UpsertResult, WriteResult
+from nunatak._native import Stream, UpsertResult, WriteResult
 from nunatak._options import Properties, filled, listed, texts_of
 from nunatak._values import literal_of
 from nunatak._workers import callbacks, partition_writer
@@ -15,6 +15,8 @@ from nunatak.expressions import Filter, _native_filter
 from nunatak.table._scan import ALWAYS_TRUE
 from nunatak.table.metadata import TableMetadata
 from nunatak.table.update import ManageSnapshots, UpdateSchema, UpdateSortOrder, UpdateSpec
+
+Result = TypeVar("Result")
 
 
 def _options(snapshot_properties: Properties | None, branch: str) -> _native.WriteOptions:
@@ -36,16 +38,29 @@ class Writes:
     def _metadata(self) -> TableMetadata:
         raise NotImplementedError
 
+    def _run(self, change: Callable[[_native.Transaction], Result]) -> Result:
+        """Outside a transaction, `change` is called again after a conflict."""
+        with self._opened() as transaction:
+            return change(transaction)
+
+    def _rows(self, df: Any) -> Callable[[], Stream]:
+        """Gives the same rows to each call of a change."""
+        return lambda: stream_of(df)
+
     def _add_rows(
         self, df: Any, replacing: _native.Expression | None, options: _native.WriteOptions
     ) -> WriteResult:
-        with callbacks() as watch, self._opened() as transaction:
+        with callbacks() as watch:
             if is_dask_frame(df):
-                writer = partition_writer(df, watch)
-                return _native.write_parts(transaction, writer, df.npartitions, replacing, options)
+                writer, parts = partition_writer(df, watch), df.npartitions
+                return self._run(
+                    lambda t: _native.write_parts(t, writer, parts, replacing, options)
+                )
             if replacing is None:
-                return transaction.append(stream_of(df), options)
-            return transaction.overwrite(replacing, stream_of(df), options)
+                with self._opened() as transaction:
+                    return transaction.append(stream_of(df), options)
+            rows = self._rows(df)
+            return self._run(lambda t: t.overwrite(replacing, rows(), options))
 
     def append(
         self, df: Any, snapshot_properties: Properties | None = None, branch: str = "main"
@@ -72,8 +87,8 @@ class Writes:
         options = _options(snapshot_properties, branch)
         if self._metadata().spec().is_unpartitioned():
             raise ValidationError("the table has no partitions; overwrite() replaces all its rows")
-        with self._opened() as transaction:
-            return transaction.overwrite_partitions(stream_of(df), options)
+        rows = self._rows(df)
+        return self._run(lambda t: t.overwrite_partitions(rows(), options))
 
     def delete(
         self,
@@ -84,8 +99,7 @@ class Writes:
     ) -> WriteResult:
         """Deletes the rows that match, as write.delete.mode says."""
         options = _options(snapshot_properties, branch)
-        with self._opened() as transaction:
-            return transaction.delete_where(_native_filter(delete_filter), options)
+        return self._run(lambda t: t.delete_where(_native_filter(delete_filter), options))
 
     def update(
         self,
@@ -97,8 +111,7 @@ class Writes:
         """Sets columns to constants in the rows that match. SQL's UPDATE takes expressions."""
         literals = [(column, literal_of(value)) for column, value in values.items()]
         options = _options(snapshot_properties, branch)
-        with self._opened() as transaction:
-            return transaction.update(_native_filter(row_filter), literals, options)
+        return self._run(lambda t: t.update(_native_filter(row_filter), literals, options))
 
     def upsert(
         self,
@@ -119,8 +132,8 @@ class Writes:
         """
         rules = (when_matched_update_all, when_not_matched_insert_all, partial)
         options = _options(snapshot_properties, branch)
-        with self._opened() as transaction:
-            return transaction.upsert(stream_of(df), listed(join_cols), *rules, options)
+        rows, key = self._rows(df), listed(join_cols)
+        return self._run(lambda t: t.upsert(rows(), key, *rules, options))
 
     def apply_changes(
         self,

@@ -262,5 +262,9 @@ class ManageSnapshots(_Update):
         return self._add((_native.Transaction.fast_forward, branch, to))
 
     def cherry_pick(self, snapshot_id: int) -> Self:
-        """Repeats an append or a partition overwrite on main."""
+        """Repeats a snapshot's change on main."""
         return self._add((_native.Transaction.cherry_pick, snapshot_id))
+
+    def publish_branch(self, branch: str) -> Self:
+        """Repeats on main all that the branch has changed, and moves the branch there."""
+        return self._add((_native.Transaction.publish_branch, branch))

@@ -263,6 +263,8 @@ int main(int argc, char** argv) {
     return 0;
   } catch (const cli::UsageError& error) {
     return cli::report(error, 2);
+  } catch (const nunatak::Error& error) {
+    return cli::report(error, error.code() == nunatak::ErrorCode::kConflict ? 3 : 1);
   } catch (const std::exception& error) {
     return cli::report(error, 1);
   }

@@ -109,6 +109,13 @@ void translate_errors() {
   });
 }
 
+void rethrow_if_worth_a_redo(const nb::python_error& error) {
+  for (const ErrorCode code : {kConflict, kNotFound}) {
+    if (error.matches(nb::module_::import_("nunatak.exceptions").attr(class_for(code))))
+      throw Error(code, nb::str(error.value()).c_str());
+  }
+}
+
 Callback::Callback(nb::callable function, ErrorCode failure)
     : function_(new nb::callable(std::move(function)),
                 [](nb::callable* held) {

@@ -31,6 +31,8 @@ bool interrupted();
 void log_warning(const std::string& message);
 // Errors become those of nunatak.exceptions.
 void translate_errors();
+// The way back, for the errors after which a statement may be run again.
+void rethrow_if_worth_a_redo(const nb::python_error& error);
 
 // A Python function that any thread may call, copy and drop.
 class Callback {

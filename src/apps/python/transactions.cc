@@ -1,6 +1,8 @@
 #include "apps/python/module.h"
 #include "apps/python/stream.h"
+#include "rows/spill/spool.h"
 #include "rows/table/edits/keyed_writes.h"
+#include "rows/table/impl.h"
 
 namespace nunatak::python {
 namespace {
@@ -87,6 +89,32 @@ void bind_writes(nb::class_<Transaction>& type) {
           kUnlocked);
 }
 
+// `changes` must not keep the transaction.
+Table run_transaction(const Table& table, nb::handle changes) {
+  return table.run_transaction([&](Transaction& transaction) {
+    const nb::gil_scoped_acquire locked;
+    try {
+      changes(nb::cast(&transaction, nb::rv_policy::reference));
+    } catch (const nb::python_error& error) {
+      rethrow_if_worth_a_redo(error);
+      throw;
+    }
+  });
+}
+
+void bind_kept_rows(nb::module_& module) {
+  struct Kept {
+    std::shared_ptr<KeptRows> rows;
+  };
+  nb::class_<Kept>(module, "KeptRows")
+      .def_static("of",
+                  [](const Stream& rows, const Table& table) {
+                    return Kept{std::make_shared<KeptRows>(import_stream(rows.reader()),
+                                                           *table.impl().context.runtime)};
+                  })
+      .def("read", [](const Kept& self) { return Stream(export_stream(self.rows->read())); });
+}
+
 void bind_refs(nb::module_& module, nb::class_<Transaction>& type) {
   bind_options<Retention>(module, "Retention")
       .def_rw("max_ref_age_ms", &Retention::max_ref_age_ms)
@@ -108,6 +136,7 @@ void bind_refs(nb::module_& module, nb::class_<Transaction>& type) {
              std::optional<int64_t> as_of_ms) { self.restore({snapshot_id, as_of_ms}); },
           kUnlocked)
       .def("fast_forward", &Transaction::fast_forward)
+      .def("publish_branch", &Transaction::publish_branch, kUnlocked)
       .def("cherry_pick", &Transaction::cherry_pick, kUnlocked);
 }
 
@@ -125,9 +154,11 @@ void bind_transactions(nb::module_& module) {
       .def_ro("rows_updated", &UpsertCounts::updated)
       .def_ro("rows_inserted", &UpsertCounts::inserted);
   bind_schema_changes(module);
+  bind_kept_rows(module);
 
   nb::class_<Transaction> type(module, "Transaction");
   type.def_static("begin", [](const Table& table) { return table.begin(); })
+      .def_static("run", &run_transaction, kUnlocked)
       .def("update_schema",
            [](Transaction& self, const std::vector<Change>& given, bool allow_incompatible) {
              std::vector<SchemaChange> changes;

@@ -13,6 +13,10 @@
 namespace nunatak::server {
 namespace {
 
+// Connections past the limit are told so, up to this many at once. Any more are only closed.
+constexpr int kMaxRefusing = 256;
+thread_local bool is_past_limit = false;
+
 // httplib keeps a thread for as long as a connection is open, so in a pool a request could wait
 // behind connections that are idle.
 class ThreadEach : public httplib::TaskQueue {
@@ -21,11 +25,12 @@ class ThreadEach : public httplib::TaskQueue {
 
   bool enqueue(std::function<void()> serve) override {
     reap();
-    if (open_ >= most_) return false;
+    if (open_ >= most_ + kMaxRefusing) return false;
     Connection& connection = connections_.emplace_back();
-    ++open_;
+    const bool is_surplus = open_++ >= most_;
     try {
-      connection.thread = std::thread([this, &connection, serve = std::move(serve)] {
+      connection.thread = std::thread([this, &connection, is_surplus, serve = std::move(serve)] {
+        is_past_limit = is_surplus;
         serve();
         --open_;
         connection.is_over = true;
@@ -198,8 +203,23 @@ class HttpServer::Impl {
     });
   }
 
+  void refuse_surplus(httplib::Response& response,
+                      const std::function<std::string(size_t)>& body) const {
+    try {
+      body(0);  // Closing with a body unread would reset the connection, and lose the answer.
+    } catch (const Refusal&) {
+      response.headers.clear();
+    }
+    const std::string message =
+        str("the server has its limit of {} connections", options_.max_connections);
+    copy_response(error_response({503, "ServiceUnavailableException", message}), response);
+    response.headers.erase("Retry-After");
+    response.set_header("Retry-After", "1");
+  }
+
   void answer(const httplib::Request& request, httplib::Response& response,
               std::function<std::string(size_t)> body) const {
+    if (is_past_limit) return refuse_surplus(response, body);
     Incoming incoming{request.method, request.target, {}, request.remote_addr, std::move(body)};
     for (const auto& [name, value] : request.headers) {
       const auto [entry, is_new] = incoming.headers.try_emplace(to_lower(name), value);

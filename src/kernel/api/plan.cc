@@ -2,6 +2,7 @@
 #include "kernel/base/error.h"
 #include "kernel/catalog/loaded_table.h"
 #include "kernel/crypto/gcm_stream.h"
+#include "kernel/plan/changes.h"
 #include "kernel/plan/planner.h"
 #include "kernel/puffin/deletion_vector.h"
 #include "nunatak/kernel.h"

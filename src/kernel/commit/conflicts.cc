@@ -78,32 +78,6 @@ void check_definition(const FileChange& change, const TableMetadata& table) {
   }
 }
 
-// The snapshots that the change has not seen, newest first. A retry puts other writers' snapshots
-// below its transaction's own, and a cherry-picked change has not seen even those.
-std::vector<const Snapshot*> unseen_snapshots(const FileChange& change, const TableMetadata& table,
-                                              const std::set<int64_t>& own) {
-  const auto head_of = [&](const TableMetadata& version) {
-    const Snapshot* head = parent_for(version, change.branch);
-    return head != nullptr ? std::optional(head->id) : std::nullopt;
-  };
-  std::set<int64_t> own_seen;
-  auto read = head_of(*change.read);
-  for (; read && own.contains(*read); read = change.read->snapshot(*read).parent_id) {
-    own_seen.insert(*read);
-  }
-  std::vector<const Snapshot*> unseen;
-  for (auto id = head_of(table); id != read || !own_seen.empty();) {
-    const Snapshot* snapshot = id ? table.find_snapshot(*id) : nullptr;
-    if (snapshot == nullptr || unseen.size() > table.snapshots.size()) {
-      fail_conflict(str("the history of {} no longer leads back to what was read ({})",
-                        excerpt(change.branch), read ? str("snapshot {}", *read) : "no snapshot"));
-    }
-    if (own_seen.erase(*id) == 0) unseen.push_back(snapshot);
-    id = snapshot->parent_id;
-  }
-  return unseen;
-}
-
 class RuleChecker {
  public:
   RuleChecker(const Context& context, const FileChange& change, MetadataPtr table)
@@ -113,7 +87,8 @@ class RuleChecker {
     adds_vectors_ = std::ranges::any_of(change.added, &DataFile::is_deletion_vector);
   }
 
-  void check(const Snapshot& snapshot) const {
+  void check(const Snapshot& snapshot) {
+    const bool changes_rows = snapshot.operation != "replace";
     DeleteIndex new_deletes(table_);
     for (const ManifestFile& manifest : read_manifest_list(context_, *table_, &snapshot)) {
       if (manifest.added_snapshot_id != snapshot.id ||
@@ -123,9 +98,15 @@ class RuleChecker {
       for (ManifestReader reader(context_, *table_, manifest); reader.next();) {
         const ManifestEntry& entry = reader.entry();
         if (entry.snapshot_id != snapshot.id || entry.status == EntryStatus::kExisting) continue;
+        const bool takes_rows = manifest.has_deletes || entry.status == EntryStatus::kDeleted;
+        if (has(kReadRowsGone) && changes_rows && takes_rows && would_meet(reader)) {
+          doubt_reads(snapshot, str("changed rows that this change may have read, as {} shows",
+                                    entry.file.path));
+        }
         if (entry.status == EntryStatus::kDeleted) {
-          if (!has(kFileRemoved) || !needed_.contains(entry.file.identity())) continue;
-          refuse(snapshot, str("removed {}, which this change relies on", entry.file.path));
+          if (has(kFileRemoved) && needed_.contains(entry.file.identity()))
+            doubt_files(snapshot, str("removed {}, which this change relies on", entry.file.path));
+          continue;
         }
         if (manifest.has_deletes) {
           if (would_newly_reach(entry.file)) {
@@ -135,9 +116,10 @@ class RuleChecker {
           new_deletes.add(reader.whole_entry());
         } else if (has(kFileRemoved) && needed_.contains(entry.file.path)) {
           refuse(snapshot, str("added {} again, which this change relies on", entry.file.path));
-        } else if (has(kNewRows) && snapshot.operation != "replace" && would_meet(reader)) {
-          refuse(snapshot, str("added {}, which may hold rows that this change should have met",
-                               entry.file.path));
+        } else if (has(kNewRows) && changes_rows && would_meet(reader)) {
+          doubt_reads(snapshot,
+                      str("added {}, which may hold rows that this change should have met",
+                          entry.file.path));
         }
       }
     }
@@ -146,8 +128,8 @@ class RuleChecker {
 
   // A writer need not record the files that it removes. Staging misses those that the change
   // removes too; this is for those that it only deletes rows from.
-  void check_touched_files_are_live(const Snapshot& head) const {
-    if (!has(kFileRemoved) || guard_.touched.empty()) return;
+  void check_touched_files_are_live(const Snapshot& head) {
+    if (!has(kFileRemoved) || clashes.are_over_files || guard_.touched.empty()) return;
     std::unordered_set<std::string> missing;
     for (const EntryPtr& entry : guard_.touched) missing.insert(entry->file.path);
     for (const ManifestFile& manifest : read_manifest_list(context_, *table_, &head)) {
@@ -162,11 +144,29 @@ class RuleChecker {
     if (!missing.empty()) fail_conflict(str("{} is no longer in the table", *missing.begin()));
   }
 
+  Clashes clashes;
+
  private:
   bool has(ConflictRule rule) const { return guard_.rules.contains(rule); }
 
   [[noreturn]] static void refuse(const Snapshot& snapshot, std::string_view deed) {
     fail_conflict(str("snapshot {} {}", snapshot.id, deed));
+  }
+
+  void doubt(const Snapshot& snapshot, std::string_view deed) {
+    if (!change_.resolver) refuse(snapshot, deed);
+    if (clashes.first.empty()) clashes.first = str("snapshot {} {}", snapshot.id, deed);
+  }
+
+  void doubt_files(const Snapshot& snapshot, std::string_view deed) {
+    doubt(snapshot, deed);
+    clashes.are_over_files = true;
+  }
+
+  void doubt_reads(const Snapshot& snapshot, std::string_view deed) {
+    doubt(snapshot, deed);
+    if (clashes.over_reads.empty() || clashes.over_reads.back() != &snapshot)
+      clashes.over_reads.push_back(&snapshot);
   }
 
   bool would_meet(const ManifestReader& reader) const {
@@ -177,15 +177,17 @@ class RuleChecker {
     return may_match(guard_.filter, *table_, reader.whole_entry().file);
   }
 
-  void check_deletes(const Snapshot& snapshot, const DeleteIndex& deletes) const {
+  void check_deletes(const Snapshot& snapshot, const DeleteIndex& deletes) {
     const auto refuse_any = [&](const std::vector<EntryPtr>& data_files, const auto& matters) {
       for (const EntryPtr& data : data_files) {
         if (data->file.content != Content::kData) continue;
         const MetricsLookup metrics = [&](int id) { return data->file.metrics_of(id); };
         for (const EntryPtr& found : deletes.deletes_for(*data, metrics)) {
           if (!matters(found->file)) continue;
-          refuse(snapshot,
-                 str("added {}, which deletes rows of {}", found->file.path, data->file.path));
+          const std::string deed =
+              str("added {}, which deletes rows of {}", found->file.path, data->file.path);
+          if (found->file.content == Content::kEqualityDeletes) refuse(snapshot, deed);
+          doubt_files(snapshot, deed);
         }
       }
     };
@@ -313,8 +315,34 @@ void refuse_duplicates(const Context& context, const TableMetadata& table, const
     fail(kAlreadyExists, "{} is in the table already, so nothing was added", *path);
 }
 
-void check_conflicts(const Context& context, const FileChange& change, const MetadataPtr& table,
-                     const std::set<int64_t>& own_snapshots, std::set<int64_t>* cleared) {
+// A retry puts other writers' snapshots below its transaction's own, and a cherry-picked change has
+// not seen even those.
+std::vector<const Snapshot*> unseen_snapshots(const FileChange& change, const TableMetadata& table,
+                                              const std::set<int64_t>& own_snapshots) {
+  const auto head_of = [&](const TableMetadata& version) {
+    const Snapshot* head = parent_for(version, change.branch);
+    return head != nullptr ? std::optional(head->id) : std::nullopt;
+  };
+  std::set<int64_t> own_seen;
+  auto read = head_of(*change.read);
+  for (; read && own_snapshots.contains(*read); read = change.read->snapshot(*read).parent_id) {
+    own_seen.insert(*read);
+  }
+  std::vector<const Snapshot*> unseen;
+  for (auto id = head_of(table); id != read || !own_seen.empty();) {
+    const Snapshot* snapshot = id ? table.find_snapshot(*id) : nullptr;
+    if (snapshot == nullptr || unseen.size() > table.snapshots.size()) {
+      fail_conflict(str("the history of {} no longer leads back to what was read ({})",
+                        excerpt(change.branch), read ? str("snapshot {}", *read) : "no snapshot"));
+    }
+    if (own_seen.erase(*id) == 0) unseen.push_back(snapshot);
+    id = snapshot->parent_id;
+  }
+  return unseen;
+}
+
+Clashes check_conflicts(const Context& context, const FileChange& change, const MetadataPtr& table,
+                        const std::set<int64_t>& own_snapshots, std::set<int64_t>* cleared) {
   check_not_published(context, change, *table);
   const Snapshot* head = change.branch != kMainBranch ? table->head(change.branch) : nullptr;
   if (head != nullptr && table->is_of_another_definition(*head)) {
@@ -322,24 +350,26 @@ void check_conflicts(const Context& context, const FileChange& change, const Met
          "the branch {} has the columns of another definition of the table, so it can only be read",
          excerpt(change.branch));
   }
-  if (table == change.read) return;
+  if (table == change.read) return {};
   check_definition(change, *table);
   if (const Snapshot* parent = parent_for(*table, change.branch);
       change.adds_each_file_once && parent != parent_for(*change.read, change.branch))
     refuse_duplicates(context, *table, parent, added_paths(change));
-  if (change.guard.rules.empty()) return;
+  if (change.guard.rules.empty()) return {};
   auto unseen = unseen_snapshots(change, *table, own_snapshots);
   std::erase_if(
       unseen, [&](const Snapshot* snapshot) { return cleared && cleared->contains(snapshot->id); });
-  if (unseen.empty()) return;
-  const RuleChecker checker(context, change, table);
+  if (unseen.empty()) return {};
+  RuleChecker checker(context, change, table);
   for (const Snapshot* snapshot : unseen) checker.check(*snapshot);
   if (std::ranges::count(unseen, "append", &Snapshot::operation) < std::ssize(unseen)) {
     checker.check_touched_files_are_live(*parent_for(*table, change.branch));
   }
+  if (!checker.clashes.first.empty()) return std::move(checker.clashes);
   for (const Snapshot* snapshot : unseen) {
     if (cleared != nullptr && !own_snapshots.contains(snapshot->id)) cleared->insert(snapshot->id);
   }
+  return {};
 }
 
 }  // namespace nunatak

@@ -7,14 +7,26 @@
 
 namespace nunatak {
 
+// The rules that other snapshots break as far as files can tell. Their rows may yet be apart.
+struct Clashes {
+  std::string first;  // In words. Empty if there are none.
+  bool are_over_files = false;
+  std::vector<const Snapshot*> over_reads;  // They may have changed rows under the filter.
+};
+
 // Throws kConflict, naming the snapshot and file at fault, unless:
 //  1. The change's files and filter still fit the table's schema, spec and format version.
 //  2. The snapshot that it read is still an ancestor of its branch, if it has any rule.
-//  3. No snapshot since then breaks one of its rules.
+//  3. No snapshot since then breaks one of its rules. What its resolver may settle is returned.
 // `own_snapshots` are the earlier changes of the same transaction. `cleared` remembers the
 // snapshots that have passed, so that a retry is quick enough to win against a busy table.
-void check_conflicts(const Context& context, const FileChange& change, const MetadataPtr& table,
-                     const std::set<int64_t>& own_snapshots, std::set<int64_t>* cleared = nullptr);
+Clashes check_conflicts(const Context& context, const FileChange& change, const MetadataPtr& table,
+                        const std::set<int64_t>& own_snapshots,
+                        std::set<int64_t>* cleared = nullptr);
+
+// The snapshots that the change has not seen, newest first. Throws kConflict for 2.
+std::vector<const Snapshot*> unseen_snapshots(const FileChange& change, const TableMetadata& table,
+                                              const std::set<int64_t>& own_snapshots);
 
 [[noreturn]] void fail_conflict(std::string_view what);
 

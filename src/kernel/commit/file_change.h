@@ -19,6 +19,7 @@ enum class ConflictRule {
   kSecondVector,  // Deleted by position in a file that the change gives a deletion vector.
   kRowChanged,    // Deleted rows of a file that the change deletes rows from.
   kNewRows,       // Added rows that the change would have met, had it read them.
+  kReadRowsGone,  // Deleted rows that the change may have read, though it does not change them.
 };
 
 // What the writer read. With no rules the change is blind, and fits on top of any snapshot.
@@ -39,6 +40,8 @@ struct ReadingKind {
 };
 std::set<ConflictRule> rules_for(ReadingKind kind);
 
+class Resolver;
+
 struct FileChange {
   // The version that the writer read, and wrote its files for.
   MetadataPtr read;
@@ -48,6 +51,8 @@ struct FileChange {
   std::vector<DataFile> added;    // Data files and delete files.
   std::vector<EntryPtr> removed;  // Deletes tied to a removed data file go with it.
   Guard guard;
+  // Settles by rows what the guard can judge only by files. Without one, those are conflicts.
+  std::shared_ptr<Resolver> resolver;
 
   bool is_compaction = false;         // It changes no row.
   std::optional<int> regrouped_spec;  // Its manifests are written anew, in the order of partitions.

@@ -5,6 +5,7 @@
 #include "kernel/base/error.h"
 #include "kernel/commit/conflicts.h"
 #include "kernel/commit/rebase.h"
+#include "kernel/commit/resolver.h"
 #include "kernel/commit/retry.h"
 
 namespace nunatak {
@@ -42,6 +43,7 @@ PendingCommit::PendingCommit(Context context, std::shared_ptr<CatalogBackend> ca
       catalog_(std::move(catalog)),
       name_(std::move(name)),
       base_(std::move(base)),
+      turn_(std::make_shared<Turn>(context_, catalog_, name_)),
       current_(base_.metadata) {}
 
 PendingCommit::~PendingCommit() {
@@ -100,6 +102,17 @@ void PendingCommit::add_guard(FileChange empty_change) {
   steps_.push_back({.empty_change = std::move(empty_change)});
 }
 
+void PendingCommit::add_guard_in_front(FileChange empty_change) {
+  Step step{.empty_change = std::move(empty_change)};
+  try {
+    check_or_resolve(step, base_.metadata);
+  } catch (const Error& error) {
+    turn_->was_overtaken = error.code() == kConflict;
+    throw;
+  }
+  steps_.insert(steps_.begin(), std::move(step));
+}
+
 void PendingCommit::add_recipe(Recipe recipe) {
   check_open();
   Step step{.requirements = requirements_for(*current_, {}), .recipe = std::move(recipe)};
@@ -125,14 +138,40 @@ void PendingCommit::run(Step& step) {
     all.insert(all.end(), updates.begin(), updates.end());
   };
   advance(step.updates);
-  if (step.empty_change)
-    check_conflicts(context_, *step.empty_change, state, own_snapshots_, &step.cleared);
-  if (step.staged) {
-    check_conflicts(context_, step.staged->change(), state, own_snapshots_, &step.cleared);
+  if (step.empty_change || step.staged) check_or_resolve(step, state);
+  if (step.staged)
     advance(step.staged->stage(*state, step.summarize ? step.summarize(state) : Properties()));
-  }
   updates_.insert(updates_.end(), all.begin(), all.end());
   current_ = std::move(state);
+}
+
+void PendingCommit::check_or_resolve(Step& step, const MetadataPtr& table) {
+  const FileChange& change = step.staged ? step.staged->change() : *step.empty_change;
+  Clashes clashes = check_conflicts(context_, change, table, own_snapshots_, &step.cleared);
+  if (std::exchange(step.is_stale, false) && change.resolver && !change.guard.touched.empty()) {
+    if (clashes.first.empty()) clashes.first = "another commit deleted rows of the same files";
+    clashes.are_over_files = true;
+  }
+  if (clashes.first.empty()) return;
+  std::optional<FileChange> resolved;
+  try {
+    resolved = change.resolver->resolve(change, table, clashes, own_snapshots_);
+  } catch (const Error& error) {
+    // Expiry has taken a file that the change had read.
+    if (error.code() != kNotFound) throw;
+  }
+  if (!resolved) fail_conflict(clashes.first);
+  step.cleared.clear();
+  if (!step.staged) {
+    step.empty_change = std::move(resolved);
+    return;
+  }
+  step.staged->replace(std::move(*resolved));
+  bool is_later = false;
+  for (Step& other : steps_) {
+    other.is_stale |= is_later && clashes.are_over_files;
+    is_later |= &other == &step;
+  }
 }
 
 bool PendingCommit::Step::is_blind() const {
@@ -171,15 +210,17 @@ void PendingCommit::fail_if_landed(const std::optional<TableState>& newest) {
   }
 }
 
-void PendingCommit::catch_up() {
+void PendingCommit::catch_up(bool may_take_turn) {
   auto newer = catalog_->load(name_, base_);
   if (!newer) fail(kNotFound, "the table {} no longer exists", name_.to_string());
+  if (newer->metadata->uuid == base().uuid) newer = turn_->await(std::move(*newer), may_take_turn);
   if (newer->location == base_.location && !has_put_off_) return;
   fail_if_landed(newer);
   while (true) {
     try {
       return rebase(std::move(*newer));
     } catch (const Error& error) {
+      turn_->was_overtaken = error.code() == kConflict;
       newer = version_after_expiry(error);
       if (!newer) throw;
     }
@@ -238,11 +279,12 @@ std::vector<TableState> PendingCommit::commit_together(const std::vector<Pending
   return states;
 }
 
-TableCommit PendingCommit::prepare() {
-  if (!base_.location.empty()) catch_up();
+TableCommit PendingCommit::prepare(bool may_take_turn) {
+  if (!base_.location.empty()) catch_up(may_take_turn);
   // A step that found nothing to do counts too: the others may rely on what it read.
   const bool is_guarded = !std::ranges::all_of(steps_, &Step::is_blind);
   Updates updates = is_guarded ? refusing_rebase(updates_) : updates_;
+  std::ranges::move(turn_->release(*current_), std::back_inserter(updates));
   return {name_, base_, {requirements_for(base(), updates_), std::move(updates)}};
 }
 
@@ -253,12 +295,14 @@ void PendingCommit::commit_with_retries(const std::vector<PendingCommit*>& all) 
   };
   std::string cause;
   const auto attempt = [&] {
+    const int64_t started_ms = first.context_.runtime->now_ms();
     std::vector<TableCommit> commits;
     for (PendingCommit* one : all) {
       if (one->catalog_ != first.catalog_) {
         fail(kUnsupported, "one commit cannot change tables of two catalogs");
       }
-      commits.push_back(one->prepare());
+      // Two writers that each held a turn on one table would wait for the other's.
+      commits.push_back(one->prepare(all.size() == 1));
     }
     for (const PendingCommit* one : all)
       check_invariant(!one->may_have_landed_,
@@ -269,6 +313,7 @@ void PendingCommit::commit_with_retries(const std::vector<PendingCommit*>& all) 
       for (size_t i = 0; i < all.size(); ++i) {
         const bool is_done = results[i].outcome == Outcome::kDone;
         all[i]->landed_ = is_done ? results[i].state : all[i]->settle(results[i]);
+        all[i]->turn_->note_landing();
       }
       return true;
     }
@@ -282,6 +327,7 @@ void PendingCommit::commit_with_retries(const std::vector<PendingCommit*>& all) 
         fail(kAlreadyExists, "the table {} already exists", one->name_.to_string());
       }
     }
+    first.turn_->note_loss(first.context_.runtime->now_ms() - started_ms);
     cause = results[0].cause;
     return false;
   };

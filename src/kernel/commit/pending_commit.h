@@ -10,6 +10,7 @@
 
 #include "kernel/catalog/catalog_backend.h"
 #include "kernel/commit/stage.h"
+#include "kernel/commit/turn.h"
 #include "nunatak/error.h"
 
 namespace nunatak {
@@ -23,6 +24,8 @@ class PendingCommit {
   PendingCommit& operator=(const PendingCommit&) = delete;
   ~PendingCommit();
 
+  // The version that it builds on.
+  LoadedTable table() const { return {context_, catalog_, name_, base_}; }
   const TableMetadata& base() const { return *base_.metadata; }
   // The table with all changes so far.
   const MetadataPtr& current() const { return current_; }
@@ -43,6 +46,8 @@ class PendingCommit {
   // For a change that found nothing to do. It adds no snapshot, but the rest of the transaction
   // may rely on what it read, so its guard is still checked.
   void add_guard(FileChange empty_change);
+  // The same for what was read in base(), or earlier, before any of the changes.
+  void add_guard_in_front(FileChange empty_change);
 
   // For updates that are worked out anew on each version that the commit meets.
   using Recipe = std::function<Updates(const MetadataPtr& table)>;
@@ -55,6 +60,10 @@ class PendingCommit {
   TableState commit() { return commit_together({this})[0]; }
   // Commits to several tables of one catalog, all or none.
   static std::vector<TableState> commit_together(const std::vector<PendingCommit*>& all);
+
+  // For a statement whose attempts each have a PendingCommit.
+  const std::shared_ptr<Turn>& turn() const { return turn_; }
+  void use_turn(std::shared_ptr<Turn> turn) { turn_ = std::move(turn); }
 
   bool is_empty() const { return updates_.empty() && !has_put_off_; }
   bool may_have_landed() const { return may_have_landed_; }
@@ -72,18 +81,20 @@ class PendingCommit {
     Recipe recipe;
     Summarize summarize;
     std::set<int64_t> cleared;  // Other writers' snapshots that are known not to conflict.
+    bool is_stale = false;      // It may name delete files that an earlier step has replaced.
   };
 
   void check_not_over() const;
   void run(Step& step);
+  void check_or_resolve(Step& step, const MetadataPtr& table);
   void run_or_put_off(Step& step);
   // The newest version, if the error is a missing file and a snapshot of base() has expired.
   std::optional<TableState> version_after_expiry(const Error& error) const;
   void fail_if_landed(const std::optional<TableState>& newest);
-  void catch_up();
+  void catch_up(bool may_take_turn);
   void rebase(TableState newer);
   static void commit_with_retries(const std::vector<PendingCommit*>& all);
-  TableCommit prepare();
+  TableCommit prepare(bool may_take_turn);
   TableState settle(const CommitResult& result);
   bool has_landed(const TableState& state, const std::string& location) const;
 
@@ -91,6 +102,7 @@ class PendingCommit {
   std::shared_ptr<CatalogBackend> catalog_;
   TableName name_;
   TableState base_;
+  std::shared_ptr<Turn> turn_;
 
   Summarize summarize_;
   std::vector<Step> steps_;

@@ -8,6 +8,7 @@
 #include "kernel/manifest/manifest_list.h"
 #include "kernel/manifest/manifest_reader.h"
 #include "kernel/metadata/properties.h"
+#include "kernel/plan/changes.h"
 
 namespace nunatak {
 namespace {
@@ -120,8 +121,21 @@ const Snapshot& staged_snapshot(const TableMetadata& table, const std::string& w
   return *found;
 }
 
-std::variant<Updates, FileChange> cherry_pick(const Context& context, const MetadataPtr& table,
-                                              const Snapshot& snapshot) {
+const Snapshot* fork_of(const TableMetadata& table, const std::string& branch) {
+  const SnapshotRef& ref = find_ref(table, branch);
+  check_kind(branch, ref, false);
+  const Snapshot* fork = common_ancestor(table, table.head(), &table.snapshot(ref.snapshot_id));
+  if (fork == nullptr && table.head() != nullptr) {
+    fail(kNotFound,
+         "the branch {} shares no snapshot with main, or the last that it did has expired",
+         excerpt(branch));
+  }
+  return fork;
+}
+
+std::variant<Updates, FileChange, RowReplay> cherry_pick(const Context& context,
+                                                         const MetadataPtr& table,
+                                                         const Snapshot& snapshot) {
   FileChange change{.read = table, .owns_added_files = false};
   change.replaces_partitions = text_property(snapshot.summary, "replace-partitions") == "true";
   change.summary["source-snapshot-id"] = std::to_string(snapshot.id);
@@ -133,11 +147,13 @@ std::variant<Updates, FileChange> cherry_pick(const Context& context, const Meta
   if (snapshot.parent_id == (head != nullptr ? std::optional(head->id) : std::nullopt)) {
     return move_branch(*table, kMainBranch, snapshot.id);
   }
-  if (snapshot.operation != "append" && !change.replaces_partitions) {
+  if (snapshot.operation == "replace") {
     fail(kInvalidArgument,
-         "cannot cherry-pick snapshot {}: main has moved on, and it is not an append or a "
-         "partition overwrite",
-         snapshot.id);
+         "cannot cherry-pick snapshot {}: main has moved on, and it changes no row", snapshot.id);
+  }
+  if (snapshot.operation != "append" && !change.replaces_partitions) {
+    return RowReplay{snapshot.parent_id ? &table->snapshot(*snapshot.parent_id) : nullptr,
+                     &snapshot, change.summary};
   }
 
   const auto read = as_read_by(*table, snapshot);

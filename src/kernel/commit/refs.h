@@ -22,8 +22,19 @@ Updates fast_forward(const TableMetadata& table, const std::string& branch, cons
 const SnapshotRef& find_ref(const TableMetadata& table, const std::string& name);
 const Snapshot& staged_snapshot(const TableMetadata& table, const std::string& wap_id);
 
+// Where the branch left main. Null if main is empty.
+const Snapshot* fork_of(const TableMetadata& table, const std::string& branch);
+
+// A change that can be repeated only row by row: what lies between two snapshots.
+struct RowReplay {
+  const Snapshot* from = nullptr;
+  const Snapshot* to = nullptr;
+  Properties summary;
+};
+
 // Moves main to the snapshot if that is its child, and otherwise repeats the snapshot's change.
-std::variant<Updates, FileChange> cherry_pick(const Context& context, const MetadataPtr& table,
-                                              const Snapshot& snapshot);
+std::variant<Updates, FileChange, RowReplay> cherry_pick(const Context& context,
+                                                         const MetadataPtr& table,
+                                                         const Snapshot& snapshot);
 
 }  // namespace nunatak

@@ -69,6 +69,17 @@ StagedChange::StagedChange(Context context, FileChange change, std::optional<int
           std::max<int64_t>(1, static_cast<int64_t>(context_.runtime->random() >> 1)))),
       commit_uuid_(context_.runtime->random_uuid()) {}
 
+void StagedChange::replace(FileChange resolved) {
+  const FileChange old = std::exchange(change_, std::move(resolved));
+  std::set<std::string> unused;
+  for (const DataFile& file : old.added) unused.insert(file.path);
+  for (const DataFile& file : change_.added) unused.erase(file.path);
+  if (old.owns_added_files)
+    remove_all_quietly(*context_.io, std::vector(unused.begin(), unused.end()));
+  if (!unused.empty() || old.added.size() != change_.added.size()) new_manifests_version_ = 0;
+  if (old.removed != change_.removed) filtered_.clear();
+}
+
 Updates StagedChange::stage(const TableMetadata& base, Properties more_summary) {
   remove_all(attempt_paths_);
   const Snapshot* parent = parent_for(base, change_.branch);

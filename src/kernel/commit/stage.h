@@ -18,6 +18,8 @@ class StagedChange {
   const FileChange& change() const { return change_; }
   int64_t snapshot_id() const { return snapshot_id_; }
 
+  // Takes a resolved form of the change, and removes the files that this no longer adds.
+  void replace(FileChange resolved);
   // Any earlier attempt must have been refused for certain, since its files are removed.
   Updates stage(const TableMetadata& base, Properties more_summary = {});
   // Once the last attempt has landed: removes the manifests that it left unused.

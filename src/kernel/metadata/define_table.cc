@@ -78,6 +78,8 @@ Updates define_table(const TableMetadata& table, const TableDefinition& definiti
   Properties properties = without_ownership(definition.properties);
   // Java's default for a table that names no codec is gzip.
   if (is_new) properties.try_emplace("write.parquet.compression-codec", "zstd");
+  // Each metadata file lists every snapshot, so together they grow with the square of the commits.
+  if (is_new) properties.try_emplace("write.metadata.delete-after-commit.enabled", "true");
   const int usual = is_new ? version_of_new_table(properties) : table.format_version;
   TableMetadata upgraded = table;
   upgraded.format_version = take_format_version(properties).value_or(usual);

@@ -1,7 +1,6 @@
 #include "kernel/plan/planner.h"
 
 #include <algorithm>
-#include <map>
 
 #include "kernel/base/error.h"
 #include "kernel/base/parallel.h"
@@ -39,14 +38,7 @@ std::shared_ptr<const DeleteIndex> index_deletes(const PlanRequest& request,
   });
   std::vector<std::vector<ManifestEntry>> entries(manifests.size());
   parallel_for(*request.context.runtime, threads_for(request.context, manifests), manifests.size(),
-               [&](size_t i) {
-                 for (ManifestReader reader(request.context, *request.table, manifests[i]);
-                      reader.next();) {
-                   if (!reader.entry().is_live()) continue;
-                   ManifestEntry entry = reader.whole_entry();
-                   if (is_needed(request, entry.file)) entries[i].push_back(std::move(entry));
-                 }
-               });
+               [&](size_t i) { entries[i] = read_deletes(request, manifests[i]); });
   auto index = std::make_shared<DeleteIndex>(request.table);
   for (size_t i = 0; i < manifests.size(); ++i) {
     at_place(manifests[i].path, [&] {
@@ -157,30 +149,6 @@ TaskSource plan_manifests(const PlanRequest& request, std::vector<ManifestFile> 
   };
 }
 
-bool same_files(const std::vector<EntryPtr>& a, const std::vector<EntryPtr>& b) {
-  const auto identities = [](const std::vector<EntryPtr>& entries) {
-    std::set<std::string> all;
-    for (const EntryPtr& entry : entries) all.insert(entry->file.identity());
-    return all;
-  };
-  return identities(a) == identities(b);
-}
-
-// The rows that `from` reads and `to` does not.
-TaskPtr lost_rows(const FileTask& from, const FileTask& to) {
-  auto task = std::make_shared<FileTask>(from);
-  task->deleted_by = to.deletes;
-  return task;
-}
-
-std::set<std::string> paths_of(const std::vector<ManifestFile>& manifests, bool deletes) {
-  std::set<std::string> paths;
-  for (const ManifestFile& manifest : manifests) {
-    if (manifest.has_deletes == deletes) paths.insert(manifest.path);
-  }
-  return paths;
-}
-
 }  // namespace
 
 TaskSource each_of(std::vector<TaskPtr> tasks) {
@@ -220,69 +188,18 @@ TaskSource plan_appends(const PlanRequest& request, const std::vector<const Snap
   return plan_manifests(request, std::move(added), index_deletes(request, {}), true);
 }
 
-ChangedRows plan_changes(const PlanRequest& request, const Snapshot& snapshot) {
-  if (snapshot.operation == "replace") return {};
-  if (snapshot.operation == "append") return {collect(plan_appends(request, {&snapshot})), {}};
-  const TableMetadata& table = *request.table;
-  const Snapshot* parent = snapshot.parent_id ? table.find_snapshot(*snapshot.parent_id) : nullptr;
-  if (snapshot.parent_id && parent == nullptr) {
-    fail(kNotFound, "the changes of snapshot {} are unknown, since its parent has expired",
-         snapshot.id);
-  }
-  const auto before = read_manifest_list(request.context, table, parent);
-  const auto after = read_manifest_list(request.context, table, &snapshot);
-  const bool same_deletes = paths_of(before, true) == paths_of(after, true);
-  const auto plan_side = [&](std::vector<ManifestFile> side,
-                             const std::vector<ManifestFile>& other) {
-    auto deletes = index_deletes(request, side);
-    const auto shared = same_deletes ? paths_of(other, false) : std::set<std::string>();
-    std::erase_if(side,
-                  [&](const ManifestFile& manifest) { return shared.contains(manifest.path); });
-    return collect(plan_manifests(request, std::move(side), std::move(deletes), false));
-  };
-
-  std::multimap<std::string, TaskPtr> old_files;
-  for (const TaskPtr& task : plan_side(before, after))
-    old_files.emplace(task->entry.file.path, task);
-  ChangedRows changes;
-  for (const TaskPtr& task : plan_side(after, before)) {
-    const auto old = old_files.extract(task->entry.file.path);
-    if (!old || old.mapped()->entry.sequence_number != task->entry.sequence_number) {
-      if (old) changes.deleted.push_back(old.mapped());
-      changes.inserted.push_back(task);
-    } else if (!same_files(old.mapped()->deletes, task->deletes)) {
-      if (!task->deletes.empty()) changes.deleted.push_back(lost_rows(*old.mapped(), *task));
-      if (!old.mapped()->deletes.empty())
-        changes.inserted.push_back(lost_rows(*task, *old.mapped()));
-    }
-  }
-  for (const auto& [path, task] : old_files) changes.deleted.push_back(task);
-  return changes;
+TaskSource plan_files(const PlanRequest& request, std::vector<ManifestFile> manifests) {
+  return plan_manifests(request, std::move(manifests), index_deletes(request, {}), false);
 }
 
-std::vector<const Snapshot*> snapshots_between(const TableMetadata& table,
-                                               std::optional<int64_t> since, const Snapshot* end) {
-  std::vector<const Snapshot*> range = table.ancestry(end);
-  range.erase(std::ranges::find_if(range, [&](const Snapshot* s) { return s->id == since; }),
-              range.end());
-  const auto reached = range.empty() ? (end != nullptr ? std::optional(end->id) : std::nullopt)
-                                     : range.back()->parent_id;
-  if (reached != since) {
-    if (!since) {
-      fail(kNotFound, "the table's first snapshots have expired; start from {} or later", *reached);
-    }
-    fail(kNotFound,
-         "snapshot {} is not an ancestor of the end of the range, or its child has expired",
-         *since);
+std::vector<ManifestEntry> read_deletes(const PlanRequest& request, const ManifestFile& manifest) {
+  std::vector<ManifestEntry> entries;
+  for (ManifestReader reader(request.context, *request.table, manifest); reader.next();) {
+    if (!reader.entry().is_live()) continue;
+    ManifestEntry entry = reader.whole_entry();
+    if (is_needed(request, entry.file)) entries.push_back(std::move(entry));
   }
-  for (const Snapshot* snapshot : range) {
-    if (!snapshot->summary.contains(kRewrittenColumnKey)) continue;
-    fail(kInvalidArgument,
-         "snapshot {0} gave the column {1} another type, so changes can be followed only since {0}",
-         snapshot->id, excerpt(snapshot->summary.at(kRewrittenColumnKey)));
-  }
-  std::ranges::reverse(range);
-  return range;
+  return entries;
 }
 
 }  // namespace nunatak

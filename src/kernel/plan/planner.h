@@ -61,19 +61,9 @@ TaskSource plan_snapshot(const PlanRequest& request, const Snapshot* snapshot);
 // The files that the `append` snapshots among these added, with no deletes.
 TaskSource plan_appends(const PlanRequest& request, const std::vector<const Snapshot*>& snapshots);
 
-// The rows that one snapshot brought in and took out. A row that was only copied is in both.
-struct ChangedRows {
-  std::vector<TaskPtr> inserted;
-  std::vector<TaskPtr> deleted;
-};
-ChangedRows plan_changes(const PlanRequest& request, const Snapshot& snapshot);
-
-// In the summary of a snapshot that gave a column another type. Earlier files lack that column.
-inline const std::string kRewrittenColumnKey = "nunatak.rewritten-column";
-
-// From after `since`, or from the table's first snapshot, up to `end`; oldest first. Throws if
-// `since` is not an ancestor, or if snapshots in the range have expired or rewrote a column.
-std::vector<const Snapshot*> snapshots_between(const TableMetadata& table,
-                                               std::optional<int64_t> since, const Snapshot* end);
+// The files of these manifests, with no deletes.
+TaskSource plan_files(const PlanRequest& request, std::vector<ManifestFile> manifests);
+// The live entries of a delete manifest that the request needs.
+std::vector<ManifestEntry> read_deletes(const PlanRequest& request, const ManifestFile& manifest);
 
 }  // namespace nunatak

@@ -31,6 +31,14 @@ void PositionSet::add_all(const PositionSet& other) {
   roaring64_bitmap_or_inplace(bitmap_.get(), other.bitmap_.get());
 }
 
+void PositionSet::remove_all(const PositionSet& other) {
+  roaring64_bitmap_andnot_inplace(bitmap_.get(), other.bitmap_.get());
+}
+
+bool PositionSet::overlaps(const PositionSet& other) const {
+  return roaring64_bitmap_intersect(bitmap_.get(), other.bitmap_.get());
+}
+
 bool PositionSet::contains(int64_t position) const {
   return roaring64_bitmap_contains(bitmap_.get(), position);
 }

@@ -21,6 +21,8 @@ class PositionSet {
 
   void add(int64_t position);
   void add_all(const PositionSet& other);
+  void remove_all(const PositionSet& other);
+  bool overlaps(const PositionSet& other) const;
   bool contains(int64_t position) const;
   int64_t size() const;
   // Visits the positions in [begin, end), in order.

@@ -41,7 +41,7 @@ void refuse_if_behind(const LoadedTable& table) {
     if (own_line.contains(name) ||
         (std::ranges::all_of(version->refs, is_known) && version->schema() == ours.schema()))
       return;
-    fail(kConflict,
+    fail(kDenied,
          "cannot adopt {}: another catalog has changed it since it was registered here, in {}/{}. "
          "Drop it here and register it again; or force the adoption, and lose those changes",
          table.title(), folder, name);

@@ -1,11 +1,32 @@
 #include "kernel/retention/commits.h"
 
+#include "kernel/base/error.h"
 #include "kernel/commit/pending_commit.h"
 #include "kernel/commit/regroup.h"
+#include "kernel/commit/retry.h"
 #include "kernel/manifest/manifest_list.h"
 #include "kernel/metadata/properties.h"
 
 namespace nunatak {
+
+void try_on_newest(const LoadedTable& table,
+                   const std::function<void(const LoadedTable&, bool is_first)>& attempt) {
+  constexpr int64_t kMaxRetries = 5;
+  CommitRetries limits = CommitRetries::of(table.metadata().properties);
+  limits.max_retries = std::min(limits.max_retries, kMaxRetries);
+  std::exception_ptr conflict;
+  const auto try_once = [&] {
+    try {
+      conflict ? attempt(table.newest(), false) : attempt(table, true);
+      return true;
+    } catch (const Error& error) {
+      if (error.code() != kConflict) throw;
+      conflict = std::current_exception();
+      return false;
+    }
+  };
+  if (!retry_commit(*table.context.runtime, limits, try_once)) std::rethrow_exception(conflict);
+}
 
 void commit_updates(const LoadedTable& table, Updates updates) {
   PendingCommit pending(table.context, table.backend, table.name, table.state);

@@ -9,6 +9,11 @@ namespace nunatak {
 
 ManifestRewriteResult regroup_manifests(const LoadedTable& table, std::optional<int> spec_id);
 
+// Calls `attempt` with the table and, after each of a few conflicts, with its newest version.
+// Unlike a statement, maintenance takes no turn for that, since writers would have to wait.
+void try_on_newest(const LoadedTable& table,
+                   const std::function<void(const LoadedTable&, bool is_first)>& attempt);
+
 void commit_updates(const LoadedTable& table, Updates updates);
 // Commits a change that was prepared on any earlier version, and gives the snapshot that it made.
 Snapshot commit_change(const LoadedTable& table, Updates first, FileChange change);

@@ -134,9 +134,21 @@ void check_may_expire(const LoadedTable& table, const ExpiryPolicy& policy, cons
   }
 }
 
-}  // namespace
+int64_t schemas_in(const Updates& updates) {
+  for (const Update& each : updates) {
+    if (const auto* removal = std::get_if<update::RemoveSchemas>(&each))
+      return std::ssize(removal->ids);
+  }
+  return 0;
+}
 
-ExpireResult expire(const LoadedTable& given, const ExpiryPolicy& policy) {
+struct CommittedExpiry {
+  LoadedTable after;
+  MetadataPtr before;
+  Expired expired;
+};
+
+CommittedExpiry commit_expiry(const LoadedTable& given, const ExpiryPolicy& policy) {
   const LoadedTable table = given.newest();
   const Context& context = table.context;
   require_key_access(context, table.metadata());
@@ -162,19 +174,25 @@ ExpireResult expire(const LoadedTable& given, const ExpiryPolicy& policy) {
     return updates_for(version, expired, policy.clean_expired_metadata);
   });
   const LoadedTable after{context, table.backend, table.name, pending.commit()};
-  if (expired.snapshots.empty()) return {};
   for (const int64_t id : expired.snapshots) {
     check_invariant(after.metadata().find_snapshot(id) == nullptr,
                     "a snapshot has left the table before its files go", after.title());
   }
+  return {after, std::move(before), std::move(expired)};
+}
 
+}  // namespace
+
+ExpireResult expire(const LoadedTable& table, const ExpiryPolicy& policy) {
+  const auto [after, before, expired] = commit_expiry(table, policy);
+  if (expired.snapshots.empty()) return {};
   try {
     using enum FileKind;
     FileSet unneeded = unreachable_files(after, before, expired);
     DeletionGate gate = gate_of(after);
     const int64_t spared = unneeded.keep_deletable(gate);
     if (!gate.ban().empty())
-      context.runtime->warn(str("no file of {} was deleted: {}", table.title(), gate.ban()));
+      table.context.runtime->warn(str("no file of {} was deleted: {}", table.title(), gate.ban()));
     auto counts = unneeded.remove(gate);
     return {std::ssize(expired.snapshots),
             counts[kData],
@@ -187,6 +205,42 @@ ExpireResult expire(const LoadedTable& given, const ExpiryPolicy& policy) {
   } catch (const std::exception&) {
     rethrow_at("the snapshots have expired, but their files may be left as orphans");
   }
+}
+
+FileSet expire_keeping_files(const LoadedTable& table, const ExpiryPolicy& policy) {
+  const auto [after, before, expired] = commit_expiry(table, policy);
+  return expired.snapshots.empty() ? FileSet() : unreachable_files(after, before, expired);
+}
+
+void remove_kept_files(const LoadedTable& table, FileSet files) {
+  const LoadedTable now = table.newest();
+  Reach(now.context, false).everything(now.state, [&](const std::string& path, FileKind) {
+    files.erase(path);
+  });
+  DeletionGate gate = gate_of(now);
+  files.keep_deletable(gate);
+  files.remove(gate);
+}
+
+int64_t count_unused_schemas(const LoadedTable& table) {
+  const TableMetadata& metadata = table.metadata();
+  std::set<int> used{metadata.current_schema_id};
+  for (const auto& snapshot : metadata.snapshots)
+    used.insert(snapshot->schema_id.value_or(metadata.current_schema_id));
+  if (used.size() == metadata.schemas.size()) return 0;
+  return schemas_in(unused_layouts(table.context, metadata, {}));
+}
+
+int64_t remove_unused_layouts(const LoadedTable& table) {
+  int64_t count = 0;
+  PendingCommit pending(table.context, table.backend, table.name, table.state);
+  pending.add_recipe([&](const MetadataPtr& base) {
+    Updates updates = unused_layouts(table.context, *base, {});
+    count = schemas_in(updates);
+    return updates;
+  });
+  pending.commit();
+  return count;
 }
 
 std::vector<std::string> files_freed_by(const LoadedTable& table, const Expired& expired) {

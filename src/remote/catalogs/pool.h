@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <functional>
@@ -27,14 +28,24 @@ class Pool {
 
   // Waits while all are lent. The loan must end before the pool does.
   Loan borrow() {
+    const int generation = generation_;
     std::unique_ptr<Connection> connection = reserve();
     try {
       if (!connection) connection = open_();
     } catch (...) {
-      take_back(nullptr);
+      take_back(nullptr, generation);
       throw;
     }
-    return {connection.release(), [this](Connection* lent) { take_back(lent); }};
+    return {connection.release(),
+            [this, generation](Connection* lent) { take_back(lent, generation); }};
+  }
+
+  // For when they may all lead to the wrong server. Those that are lent are closed as they return.
+  void replace_all() {
+    const std::lock_guard lock(mutex_);
+    forget_if_forked();
+    idle_.clear();
+    ++generation_;
   }
 
  private:
@@ -58,11 +69,11 @@ class Pool {
     return nullptr;
   }
 
-  void take_back(Connection* lent) {
+  void take_back(Connection* lent, int generation) {
     std::unique_ptr<Connection> connection(lent);
     if (connection && !connection->is_usable()) connection.reset();
     const std::lock_guard lock(mutex_);
-    if (connection) idle_.push_back(std::move(connection));
+    if (connection && generation == generation_) idle_.push_back(std::move(connection));
     --lent_;
     returned_.notify_one();
   }
@@ -84,6 +95,7 @@ class Pool {
   std::condition_variable returned_;
   std::vector<std::unique_ptr<Connection>> idle_;
   size_t lent_ = 0;
+  std::atomic<int> generation_ = 0;
   pid_t process_ = getpid();
 };
 

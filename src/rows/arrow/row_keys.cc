@@ -74,6 +74,12 @@ std::vector<KeyColumn> key_columns(const Batch& batch, const Fields& fields,
   return columns;
 }
 
+RowKeys leading_keys(const Batch& batch, size_t columns) {
+  std::vector<KeyColumn> all(columns);
+  for (int i = 0; i < std::ssize(all); ++i) all[i].values = batch->column(i);
+  return {all, batch->num_rows()};
+}
+
 RowKeys::RowKeys(const std::vector<KeyColumn>& columns, int64_t rows, std::string_view prefix)
     : rows_(rows) {
   const bool is_even = std::ranges::all_of(columns, [](const KeyColumn& column) {

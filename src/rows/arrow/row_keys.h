@@ -48,6 +48,9 @@ class RowKeys {
   size_t width_ = 0;
 };
 
+// Of the batch's first columns.
+RowKeys leading_keys(const Batch& batch, size_t columns);
+
 using KeysOf = std::function<RowKeys(const Batch&)>;
 
 }  // namespace nunatak

@@ -17,6 +17,8 @@ class FileRows : public std::enable_shared_from_this<FileRows> {
   const Fields& fields() const { return target_.fields; }
   int64_t bytes() const { return sources_.bytes(); }
 
+  const SourceList& sources() const { return sources_; }
+
   // Any thread may call it, any number of times.
   BatchSource read() const;
 

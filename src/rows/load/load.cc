@@ -9,6 +9,7 @@
 #include "rows/load/load_commit.h"
 #include "rows/load/once/arrivals.h"
 #include "rows/load/rewrites.h"
+#include "rows/maintenance/upkeep.h"
 
 namespace nunatak {
 namespace {
@@ -83,8 +84,18 @@ class Loader {
     const int64_t commits_before = result_.commits;
     if (!load.run(result_)) return false;
     done_bytes_ += sources.bytes();
-    if (options_.on_commit && result_.commits > commits_before) options_.on_commit(result_);
+    if (result_.commits == commits_before) return true;
+    if (options_.on_commit) options_.on_commit(result_);
+    if (options_.watch_ms > 0 && options_.write.branch == kMainBranch) look_after_table();
     return true;
+  }
+
+  void look_after_table() {
+    const Table& table = plan_.table.value();
+    if (const std::string policy = result_.commits == 1 ? Upkeep::policy_of(table) : "";
+        !policy.empty())
+      runtime_.warn(str("the watch looks after {}: {}", table.name(), policy));
+    upkeep_.after_commit(table);
   }
 
   void load_new(const SourceList& sources) {
@@ -150,6 +161,7 @@ class Loader {
   LoadRecord record_;
   std::optional<RejectsFile> rejects_;
   Arrivals arrivals_;
+  Upkeep upkeep_;
   LoadResult result_;
   int64_t total_bytes_ = 0;
   int64_t done_bytes_ = 0;

@@ -1,6 +1,7 @@
 #include "rows/load/load_commit.h"
 
 #include "kernel/base/text.h"
+#include "kernel/commit/redo.h"
 #include "rows/load/load_task.h"
 #include "rows/load/namespaces.h"
 #include "rows/load/rewrites.h"
@@ -19,11 +20,12 @@ std::function<void(int64_t)> progress_of_pass(const LoadCommit& load) {
 // One try, with one choice of columns.
 class Attempt {
  public:
-  Attempt(const LoadCommit& load, Target target)
+  Attempt(const LoadCommit& load, Target target, Redo& redo)
       : load_(load),
         plan_(load.plan),
         transaction_(plan_.begin(target.fields)),
         target_(std::move(target)) {
+    redo.enlist(transaction_.impl().pending);
     Rewrites rewrites(plan_, target_);
     advice_ = std::move(rewrites.advice);
     for (const Field& column : rewrites.columns) {
@@ -149,23 +151,23 @@ bool is_lost_race(LoadPlan& plan, const Error& error, const Attempt* attempt) {
          plan.table->uuid() == before->uuid() && plan.table->schema().id != before->schema().id;
 }
 
-}  // namespace
-
-bool LoadCommit::run(LoadResult& result) {
+bool try_once(LoadCommit& load, Redo& redo, LoadResult& result) {
+  LoadPlan& plan = load.plan;
   const auto look_at_every_row = [&] {
-    return plan.target(sources, Extent::kEveryRow, progress_of_pass(*this));
+    return plan.target(load.sources, Extent::kEveryRow, progress_of_pass(load));
   };
   std::optional<Attempt> attempt;
   try {
     // A row must not be rejected for what only a guess, or a column's old type, cannot hold.
-    attempt.emplace(*this, rejects != nullptr ? look_at_every_row() : plan.target(sources, {}));
+    attempt.emplace(
+        load, load.rejects != nullptr ? look_at_every_row() : plan.target(load.sources, {}), redo);
     try {
       attempt->write();
     } catch (const Error&) {
       if (!attempt->may_need_other_columns()) throw;
       // Looking at every row, and not only at the one that did not fit, makes this the last try.
       attempt.reset();
-      attempt.emplace(*this, look_at_every_row()).write();
+      attempt.emplace(load, look_at_every_row(), redo).write();
     }
     attempt->commit(result);
     return true;
@@ -176,6 +178,32 @@ bool LoadCommit::run(LoadResult& result) {
     if (!is_lost_race(plan, error, attempt ? &*attempt : nullptr)) throw;
     return false;
   }
+}
+
+// Whether another load has taken one of the files since they were chosen.
+bool is_overtaken(const LoadCommit& load) {
+  if (load.record == nullptr) return false;
+  load.record->move_to(load.plan.table.value().impl().state.metadata);
+  for (const auto next = load.sources.read(); const auto source = next();) {
+    if (load.record->status_of(*source) != LoadRecord::Status::kNew) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool LoadCommit::run(LoadResult& result) {
+  Redo redo;
+  bool is_done = false;
+  redo.run([&] {
+    if (redo.newest()) {
+      for (const auto next = sources.read(); const auto source = next();) check_unchanged(*source);
+      plan.find_table();
+      if (!plan.table || is_overtaken(*this)) return;
+    }
+    is_done = try_once(*this, redo, result);
+  });
+  return is_done;
 }
 
 }  // namespace nunatak

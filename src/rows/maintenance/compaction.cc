@@ -9,6 +9,7 @@
 #include "rows/maintenance/z_order.h"
 #include "rows/read/task_reader.h"
 #include "rows/table/edits/row_change.h"
+#include "rows/table/edits/stored_rows.h"
 
 namespace nunatak {
 namespace {
@@ -86,6 +87,36 @@ std::vector<std::vector<TaskPtr>> runs_of(std::span<const FileGroup> groups, int
   return runs;
 }
 
+bool has_same_layout(const TableMetadata& a, const TableMetadata& b) {
+  return a.current_schema_id == b.current_schema_id && a.default_spec_id == b.default_spec_id &&
+         a.format_version == b.format_version;
+}
+
+// The groups' files that the inventory still has, with their deletes of now.
+std::vector<FileGroup> still_worth_rewriting(std::span<const FileGroup> groups,
+                                             const Inventory& inventory) {
+  std::unordered_map<std::string, size_t> numbers;
+  for (size_t i = 0; i < groups.size(); ++i) {
+    for (const TaskPtr& task : groups[i].tasks) numbers[task->entry.file.path] = i;
+  }
+  std::vector<FileGroup> left(groups.size());
+  std::unordered_set<std::string> paths;
+  for (const TaskSource tasks = inventory.data(); const TaskPtr task = tasks();) {
+    const auto found = numbers.find(task->entry.file.path);
+    if (found == numbers.end()) continue;
+    if (!paths.insert(found->first).second) fail_listed_twice(task->entry.file);
+    left[found->second].tasks.push_back(task);
+    left[found->second].bytes += task->entry.file.size_bytes;
+  }
+  for (size_t i = 0; i < groups.size(); ++i) {
+    std::vector<TaskPtr>& tasks = left[i].tasks;
+    if (tasks.size() == 1 && groups[i].tasks.size() > 1 && tasks[0]->deletes.empty()) tasks.clear();
+    sort_oldest_first(tasks);
+  }
+  std::erase_if(left, [](const FileGroup& group) { return group.tasks.empty(); });
+  return left;
+}
+
 class Compaction {
  public:
   Compaction(const LoadedTable& table, const Inventory& inventory, const CompactionPolicy& policy,
@@ -95,12 +126,7 @@ class Compaction {
         policy_(policy),
         sort_order_(sort_order),
         sort_(*inventory.table, sort_order),
-        executor_(executor) {
-    auto layout = std::make_shared<TableMetadata>(*inventory.table);
-    layout->default_spec_id = policy.spec_id;
-    layout->properties["write.target-file-size-bytes"] = std::to_string(policy.target_bytes);
-    layout_ = std::move(layout);
-  }
+        executor_(executor) {}
 
   RewriteResult run(std::span<const FileGroup> groups) {
     const size_t per_commit =
@@ -110,7 +136,7 @@ class Compaction {
       const auto part = groups.first(std::min(per_commit, groups.size()));
       groups = groups.subspan(part.size());
       try {
-        rewrite_and_commit(part);
+        rewrite_what_is_left(part);
       } catch (const Error& error) {
         if (error.code() != kConflict || !policy_.has_partial_progress ||
             ++failures > policy_.max_failed_commits)
@@ -133,6 +159,14 @@ class Compaction {
     result_.removed_delete_files += compact(now, left, {}, policy_, "").removed_delete_files;
   }
 
+  // The table, as the new files are to be written.
+  MetadataPtr layout_of(const TableMetadata& table) const {
+    auto layout = std::make_shared<TableMetadata>(table);
+    layout->default_spec_id = policy_.spec_id;
+    layout->properties["write.target-file-size-bytes"] = std::to_string(policy_.target_bytes);
+    return layout;
+  }
+
   std::vector<DataFile> rewrite_here(NewFiles& files, std::span<const FileGroup> groups) const {
     std::vector<DataFile> written;
     const int64_t least = 4 * table_.context.runtime->memory->batch_bytes();
@@ -148,7 +182,7 @@ class Compaction {
     for (const FileGroup& group : groups) bytes += group.bytes;
     const int64_t share = bytes / std::max(1, executor_.workers);
     // A sort needs its whole group. Anything else is cut, into whole files' worth of input.
-    const bool sorts = !sort_order_.empty() || !layout_->sort_order().fields.empty();
+    const bool sorts = !sort_order_.empty() || !files.table().sort_order().fields.empty();
     const int64_t most =
         sorts ? INT64_MAX
               : std::max<int64_t>(1, share / policy_.target_bytes) * policy_.target_bytes;
@@ -164,18 +198,32 @@ class Compaction {
     return written;
   }
 
-  void rewrite_and_commit(std::span<const FileGroup> groups) {
-    FileChange change{.read = inventory_.table, .guard = {rules_for({})}, .is_compaction = true};
+  // Files that another writer has replaced drop out, so that they do not hold back their groups.
+  void rewrite_what_is_left(std::span<const FileGroup> groups) {
+    try_on_newest(table_, [&](const LoadedTable& now, bool is_first) {
+      if (is_first) return rewrite_and_commit(now, inventory_, groups);
+      if (!has_same_layout(now.metadata(), *inventory_.table))
+        fail_conflict("the table's definition changed");
+      const Inventory left(now.context, now.state.metadata, now.metadata().head());
+      rewrite_and_commit(now, left, still_worth_rewriting(groups, left));
+    });
+  }
+
+  void rewrite_and_commit(const LoadedTable& table, const Inventory& inventory,
+                          std::span<const FileGroup> groups) {
+    FileChange change{.read = inventory.table, .guard = {rules_for({})}, .is_compaction = true};
     // So that equality deletes that come meanwhile apply to the new files, and are no conflict.
-    if (policy_.keeps_sequence_number && layout_->format_version > 1 && !groups.empty()) {
-      change.data_sequence_number = inventory_.snapshot->sequence_number;
+    if (policy_.keeps_sequence_number && change.read->format_version > 1 && !groups.empty()) {
+      change.data_sequence_number = inventory.snapshot->sequence_number;
     }
-    NewFiles files(table_.context, layout_);
+    NewFiles files(table_.context, layout_of(*change.read));
     std::unordered_set<std::string> gone;
+    std::vector<TaskPtr> tasks;
     RewriteResult sum = result_;
     for (const FileGroup& group : groups) {
       for (const TaskPtr& task : group.tasks) {
         gone.insert(task->entry.file.path);
+        tasks.push_back(task);
         change.removed.emplace_back(task, &task->entry);
         sum.removed_data_files += 1;
         sum.removed_bytes += task->entry.file.size_bytes;
@@ -188,12 +236,13 @@ class Compaction {
     }
     std::unordered_set<std::string> dropped = dropped_;
     for (const EntryPtr& entry :
-         policy_.drops_dangling ? inventory_.dangling_without(gone) : std::vector<EntryPtr>()) {
+         policy_.drops_dangling ? inventory.dangling_without(gone) : std::vector<EntryPtr>()) {
       if (dropped.insert(entry->file.identity()).second) change.removed.push_back(entry);
     }
     if (change.removed.empty()) return;
+    if (!tasks.empty()) change.resolver = make_resolver(table_.context, {}, tasks);
     files.keep();  // From here the commit answers for them.
-    const Snapshot made = commit_change(table_, {}, std::move(change));
+    const Snapshot made = commit_change(table, {}, std::move(change));
     sum.removed_delete_files += number_property(made.summary, "removed-delete-files").value_or(0);
     result_ = sum;
     commits_ += 1;
@@ -206,7 +255,6 @@ class Compaction {
   const std::string& sort_order_;
   SortRequest sort_;
   const Executor& executor_;
-  MetadataPtr layout_;  // The table, as the new files are to be written.
   RewriteResult result_;
   int commits_ = 0;
   std::unordered_set<std::string> dropped_;  // Delete files that earlier commits removed.

@@ -79,10 +79,7 @@ std::vector<PositionSet> find_equal_rows(const Inventory& inventory,
   return positions;
 }
 
-}  // namespace
-
-RewriteResult rewrite_position_delete_files(const Table& given, const RewriteOptions& options) {
-  const LoadedTable table = given.impl().newest();
+RewriteResult merge_position_deletes(const LoadedTable& table, const RewriteOptions& options) {
   const CompactionPolicy policy(table.metadata(), options.options);
   const Inventory inventory(table.context, table.state.metadata, table.metadata().head());
   const DeleteRewrite plan = plan_delete_rewrite(inventory, options.where, policy);
@@ -92,8 +89,7 @@ RewriteResult rewrite_position_delete_files(const Table& given, const RewriteOpt
                  positions);
 }
 
-RewriteResult convert_equality_deletes(const Table& given) {
-  const LoadedTable table = given.impl().newest();
+RewriteResult restate_by_position(const LoadedTable& table) {
   const Inventory inventory(table.context, table.state.metadata, table.metadata().head());
   // Not a `replace`: a compaction that is running counts on these deletes to reach its new files,
   // and Java looks for conflicts only in other operations.
@@ -119,6 +115,23 @@ RewriteResult convert_equality_deletes(const Table& given) {
                          [](const EntryPtr& entry) { return entry->file.target().has_value(); });
   }
   return restate(table, inventory, std::move(change), tasks, positions);
+}
+
+}  // namespace
+
+RewriteResult rewrite_position_delete_files(const Table& table, const RewriteOptions& options) {
+  RewriteResult result;
+  try_on_newest(table.impl().newest(), [&](const LoadedTable& now, bool) {
+    result = merge_position_deletes(now, options);
+  });
+  return result;
+}
+
+RewriteResult convert_equality_deletes(const Table& table) {
+  RewriteResult result;
+  try_on_newest(table.impl().newest(),
+                [&](const LoadedTable& now, bool) { result = restate_by_position(now); });
+  return result;
 }
 
 }  // namespace nunatak

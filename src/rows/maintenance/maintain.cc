@@ -10,6 +10,7 @@
 #include "kernel/retention/orphans.h"
 #include "kernel/retention/reachable.h"
 #include "rows/maintenance/compaction.h"
+#include "rows/maintenance/upkeep.h"
 
 namespace nunatak {
 namespace {
@@ -45,10 +46,28 @@ bool is_failed_rewrite(const MaintenanceStep& step) {
   return step.failed && step.action.starts_with("rewrite");
 }
 
+// A file waits until the smaller ones together are half its size. So a row is rewritten a few times
+// on its way to the target size, and not at every visit.
+void leave_out_large_files(FileGroup& group, const CompactionPolicy& policy) {
+  const auto size_of = [](const TaskPtr& task) { return task->entry.file.size_bytes; };
+  const auto is_clean = [&](const TaskPtr& task) {
+    return static_cast<double>(rows_known_deleted(*task)) <
+           policy.max_deleted_share * static_cast<double>(task->entry.file.record_count);
+  };
+  std::vector<TaskPtr>& tasks = group.tasks;
+  std::ranges::stable_sort(tasks, {}, size_of);
+  while (!tasks.empty() && 3 * size_of(tasks.back()) > 2 * group.bytes && is_clean(tasks.back())) {
+    group.bytes -= size_of(tasks.back());
+    tasks.pop_back();
+  }
+  if (std::ssize(tasks) < policy.min_files && std::ranges::all_of(tasks, is_clean)) tasks.clear();
+  sort_oldest_first(tasks);
+}
+
 class Maintenance {
  public:
-  Maintenance(const Table& table, const MaintainOptions& options)
-      : table_(table), options_(options) {}
+  Maintenance(const Table& table, const MaintainOptions& options, bool is_in_passing = false)
+      : table_(table), options_(options), is_in_passing_(is_in_passing) {}
 
   MaintenanceReport run() {
     const auto& catalog = table_.impl().backend;
@@ -68,9 +87,10 @@ class Maintenance {
         break;
     }
     step("rewrite_manifests", &Maintenance::manifests);
-    step("compute_table_stats", &Maintenance::statistics);
+    if (!is_in_passing_) step("compute_table_stats", &Maintenance::statistics);
     if (is_on("gc.enabled")) {
       step("expire_snapshots", &Maintenance::snapshots);
+      if (!is_in_passing_) step("remove_unused_schemas", &Maintenance::schemas);
       if (table_.impl().backend && options_.remove_orphans)
         step("remove_orphan_files", &Maintenance::orphans);
     }
@@ -166,8 +186,11 @@ class Maintenance {
         plan_compaction(candidates, policy, std::max(room / kTaskBytes, kMinHeldFiles));
     std::vector<FileGroup>& groups = plan.groups;
     has_put_off_ = plan.files_put_off > 0 && policy.max_files == INT64_MAX;
+    for (FileGroup& group : groups) {
+      if (is_in_passing_) leave_out_large_files(group, policy);
+    }
     std::erase_if(groups, [&](const FileGroup& group) {
-      return is_settled(group, metadata(), policy.target_bytes);
+      return group.tasks.empty() || is_settled(group, metadata(), policy.target_bytes);
     });
     std::map<std::string, int64_t> files;
     for (const FileGroup& group : groups) files[group.reason] += std::ssize(group.tasks);
@@ -181,6 +204,12 @@ class Maintenance {
                   text_property(metadata().properties, "maintenance.compaction.sort-order");
               const RewriteResult done =
                   compact(table_.impl(), *inventory_, groups, policy, order, options_.executor);
+              if (done.removed_data_files == 0 && done.failed_data_files > 0) {
+                fail(kConflict, "nothing was compacted: conflicts left {} as they were",
+                     counted(done.failed_data_files, "file"));
+              }
+              if (done.removed_data_files == 0)
+                return std::string("nothing was compacted: other writers replaced the files first");
               const std::string left =
                   done.failed_data_files == 0
                       ? ""
@@ -270,6 +299,18 @@ class Maintenance {
     return work;
   }
 
+  // Expiry removes them too, but a table may change its columns often and its rows never.
+  Work schemas() {
+    if (!is_on("maintenance.expiry.enabled") || !table_.impl().backend || !ban().empty() ||
+        (options_.is_unasked && !expires_unasked(table_.impl())))
+      return {};
+    const int64_t count = count_unused_schemas(table_.impl());
+    if (count == 0) return {};
+    return {counted(count, "schema") + " that no snapshot uses", [this] {
+              return "removed " + counted(remove_unused_layouts(table_.impl()), "schema");
+            }};
+  }
+
   // Where the catalog deletes by itself, expiry only has to commit.
   std::string ban() const {
     if (!table_.impl().backend) return "";
@@ -295,6 +336,7 @@ class Maintenance {
 
   Table table_;
   MaintainOptions options_;
+  bool is_in_passing_;
   std::optional<Inventory> inventory_;
   MaintenanceReport report_;
   bool has_put_off_ = false;  // The last plan left files for which memory had no room.
@@ -304,6 +346,13 @@ class Maintenance {
 
 MaintenanceReport maintain(const Table& table, const MaintainOptions& options) {
   return Maintenance(table, options).run();
+}
+
+MaintenanceReport maintain_in_passing(const Table& table) {
+  MaintainOptions options;
+  options.is_unasked = true;
+  options.remove_orphans = false;
+  return Maintenance(table, options, true).run();
 }
 
 }  // namespace nunatak

@@ -101,12 +101,32 @@ void Spool::add(Batch batch) {
   }
 }
 
+Batch Spool::at(size_t index) const {
+  return index < first_.size() ? first_[index] : file_.read(rest_[index - first_.size()]);
+}
+
 BatchSource Spool::read() const {
-  return [this, next = size_t{0}]() mutable -> Batch {
-    if (next == first_.size() + rest_.size()) return nullptr;
-    const size_t index = next++;
-    return index < first_.size() ? first_[index] : file_.read(rest_[index - first_.size()]);
-  };
+  return [this, next = size_t{0}]() mutable { return next < size() ? at(next++) : nullptr; };
+}
+
+Rows KeptRows::read() {
+  return {unread_.schema,
+          [self = shared_from_this(), next = size_t{0}]() mutable { return self->at(next++); }};
+}
+
+Batch KeptRows::at(size_t index) {
+  const std::lock_guard lock(mutex_);
+  if (index < spool_.size()) return spool_.at(index);
+  if (failure_) std::rethrow_exception(failure_);
+  try {
+    Batch batch = unread_.next ? unread_.next() : nullptr;
+    if (batch) spool_.add(batch);
+    if (!batch) unread_.next = nullptr;
+    return batch;
+  } catch (...) {
+    failure_ = std::current_exception();
+    throw;
+  }
 }
 
 }  // namespace nunatak

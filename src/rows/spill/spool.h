@@ -40,12 +40,30 @@ class Spool {
   void add(Batch batch);
   // The spool must outlive the source.
   BatchSource read() const;
+  size_t size() const { return first_.size() + rest_.size(); }
+  Batch at(size_t index) const;
 
  private:
   Reservation memory_;
   std::vector<Batch> first_;
   std::vector<SpillFile::Place> rest_;
   SpillFile file_;
+};
+
+// Makes rows that can be read only once readable again. Any thread may call read().
+class KeptRows : public std::enable_shared_from_this<KeptRows> {
+ public:
+  KeptRows(Rows rows, const Runtime& runtime) : unread_(std::move(rows)), spool_(runtime) {}
+
+  Rows read();
+
+ private:
+  Batch at(size_t index);
+
+  std::mutex mutex_;
+  Rows unread_;
+  std::exception_ptr failure_;
+  Spool spool_;
 };
 
 }  // namespace nunatak

@@ -1,5 +1,6 @@
 // Scans of a table's rows, and of its metadata tables.
 
+#include "kernel/plan/changes.h"
 #include "rows/read/task_reader.h"
 #include "rows/table/inspect/metadata_tables.h"
 #include "rows/table/scan_impl.h"

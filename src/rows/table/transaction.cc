@@ -2,11 +2,16 @@
 
 #include "kernel/base/error.h"
 #include "kernel/base/overloaded.h"
+#include "kernel/base/text.h"
 #include "kernel/catalog/home.h"
 #include "kernel/catalog/table_folders.h"
+#include "kernel/commit/redo.h"
 #include "kernel/commit/refs.h"
 #include "kernel/commit/restore.h"
 #include "kernel/metadata/evolution.h"
+#include "kernel/metadata/properties.h"
+#include "rows/table/edits/replay.h"
+#include "rows/table/edits/stored_rows.h"
 #include "rows/table/transaction_impl.h"
 
 namespace nunatak {
@@ -14,6 +19,31 @@ namespace nunatak {
 Transaction Table::begin() const {
   impl_->require_writable();
   return Transaction(std::make_unique<Transaction::Impl>(*impl_));
+}
+
+Table Table::run_transaction(const std::function<void(Transaction&)>& changes) const {
+  Redo redo;
+  std::optional<Table> committed;
+  redo.run([&] {
+    auto start = std::make_shared<Impl>(*impl_);
+    start->state = redo.newest().value_or(impl_->state);
+    Transaction transaction = Table(std::move(start)).begin();
+    redo.enlist(transaction.impl().pending);
+    changes(transaction);
+    committed = transaction.commit();
+  });
+  return committed.value();
+}
+
+void Transaction::Impl::guard_reads(const MetadataPtr& read, const std::string& branch,
+                                    Predicate filter) {
+  const std::string level = text_property(current().properties, "write.merge.isolation-level");
+  if (!is_serializable.value_or(!equals_ignoring_case(level, "snapshot"))) return;
+  pending.add_guard_in_front(
+      {.read = read,
+       .branch = branch,
+       .guard = {{ConflictRule::kNewRows, ConflictRule::kReadRowsGone}, std::move(filter)},
+       .resolver = make_resolver(table.context)});
 }
 
 Transaction::Transaction(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
@@ -81,9 +111,23 @@ void Transaction::fast_forward(const std::string& branch, const std::string& to)
 void Transaction::cherry_pick(int64_t snapshot_id) {
   PendingCommit& pending = impl_->pending;
   std::visit(Overloaded{[&](Updates updates) { pending.add(std::move(updates)); },
-                        [&](FileChange change) { pending.add({}, std::move(change)); }},
+                        [&](FileChange change) { pending.add({}, std::move(change)); },
+                        [&](const RowReplay& rows) { replay_rows(*impl_, rows); }},
              nunatak::cherry_pick(impl_->table.context, pending.current(),
                                   impl_->current().snapshot(snapshot_id)));
+}
+
+void Transaction::publish_branch(const std::string& branch) {
+  const MetadataPtr table = impl_->pending.current();
+  const Snapshot* fork = fork_of(*table, branch);
+  const Snapshot* head = table->head(branch);
+  if (fork == table->head()) return fast_forward(kMainBranch, branch);
+  if (fork != head) replay_rows(*impl_, {fork, head, {{"nunatak.published-branch", branch}}});
+  impl_->pending.add_recipe([branch, published = head->id](const MetadataPtr& now) {
+    if (now->head(branch) == nullptr || now->head(branch)->id != published)
+      fail_conflict(str("the branch {} has moved", excerpt(branch)));
+    return create_ref(*now, branch, false, {.replace = true});
+  });
 }
 
 void Transaction::publish(const std::string& wap_id) {

@@ -12,8 +12,13 @@ class Transaction::Impl {
 
   const TableMetadata& current() const { return *pending.current(); }
 
+  // Makes the commit conflict if the branch's rows under the filter differ from those of `read`, a
+  // version from before the changes. Under snapshot isolation it does nothing.
+  void guard_reads(const MetadataPtr& read, const std::string& branch, Predicate filter);
+
   const Table::Impl table;  // As it was when the transaction began.
   PendingCommit pending;
+  std::optional<bool> is_serializable;  // Whether any change was; unset while all are appends.
 };
 
 }  // namespace nunatak

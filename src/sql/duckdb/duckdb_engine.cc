@@ -254,7 +254,8 @@ class RunningQuery {
 
 }  // namespace
 
-SqlEngine::SqlEngine(std::shared_ptr<Runtime> runtime, std::shared_ptr<FileIO> io)
+SqlEngine::SqlEngine(std::shared_ptr<Runtime> runtime, std::shared_ptr<FileIO> io,
+                     std::function<void(const std::string&)> on_local_file)
     : database_(std::make_shared<Database>()) {
   db::DBConfig config;
   database_->threads = std::clamp<int64_t>(runtime->memory->budget() / 2 / kMinBytesForEachThread,
@@ -272,7 +273,8 @@ SqlEngine::SqlEngine(std::shared_ptr<Runtime> runtime, std::shared_ptr<FileIO> i
   config.replacement_scans.emplace_back(find_source);
   database_->runtime = std::move(runtime);
   database_->instance = std::make_unique<db::DuckDB>(nullptr, &config);
-  database_->instance->GetFileSystem().RegisterSubSystem(make_object_files(std::move(io)));
+  database_->instance->GetFileSystem().RegisterSubSystem(
+      make_object_files(std::move(io), std::move(on_local_file)));
   database_->instance->GetFileSystem().RegisterSubSystem(make_spill_files());
   encrypt_spill_files(*database_->instance->instance);
   db::ExtensionLoader loader(*database_->instance->instance, kStateKey);

@@ -34,11 +34,14 @@ struct OpenObject : db::FileHandle {
 
 class ObjectFiles : public db::FileSystem {
  public:
-  explicit ObjectFiles(std::shared_ptr<FileIO> io) : io_(std::move(io)) {}
+  ObjectFiles(std::shared_ptr<FileIO> io, std::function<void(const std::string&)> on_local)
+      : io_(std::move(io)), on_local_(std::move(on_local)) {}
 
   std::string GetName() const override { return "object storage"; }
   bool CanHandleFile(const std::string& path) override {
-    return !is_local(path) && !path.starts_with(kSpillFolder);
+    if (path.starts_with(kSpillFolder)) return false;
+    if (is_local(path)) on_local_(path);
+    return !is_local(path);
   }
 
   db::vector<db::OpenFileInfo> Glob(const std::string& pattern, db::FileOpener*) override {
@@ -91,12 +94,14 @@ class ObjectFiles : public db::FileSystem {
   static OpenObject& of(db::FileHandle& handle) { return handle.Cast<OpenObject>(); }
 
   std::shared_ptr<FileIO> io_;
+  std::function<void(const std::string&)> on_local_;
 };
 
 }  // namespace
 
-duckdb::unique_ptr<duckdb::FileSystem> make_object_files(std::shared_ptr<FileIO> io) {
-  return db::make_uniq<ObjectFiles>(std::move(io));
+duckdb::unique_ptr<duckdb::FileSystem> make_object_files(
+    std::shared_ptr<FileIO> io, std::function<void(const std::string&)> on_local) {
+  return db::make_uniq<ObjectFiles>(std::move(io), std::move(on_local));
 }
 
 }  // namespace nunatak

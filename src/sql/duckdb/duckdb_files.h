@@ -7,8 +7,10 @@
 
 namespace nunatak {
 
-// Lets queries read the files that they name in object stores. DuckDB reads local ones itself.
-duckdb::unique_ptr<duckdb::FileSystem> make_object_files(std::shared_ptr<FileIO> io);
+// Lets queries read the files that they name in object stores. DuckDB reads local ones itself,
+// and `on_local` hears of those.
+duckdb::unique_ptr<duckdb::FileSystem> make_object_files(
+    std::shared_ptr<FileIO> io, std::function<void(const std::string&)> on_local);
 
 // What DuckDB writes in this folder is kept in one file without a name. So nobody else can open
 // it, and it is gone however the process ends.

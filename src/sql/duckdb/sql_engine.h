@@ -68,8 +68,10 @@ struct QueryRows {
 
 class SqlEngine {
  public:
-  // Files that a query names in an object store are read through `io`.
-  SqlEngine(std::shared_ptr<Runtime> runtime, std::shared_ptr<FileIO> io);
+  // Files that a query names in an object store are read through `io`. Any thread may tell
+  // `on_local_file` of a local one, before it is opened.
+  SqlEngine(std::shared_ptr<Runtime> runtime, std::shared_ptr<FileIO> io,
+            std::function<void(const std::string&)> on_local_file);
 
   void set_time_zone(const std::string& name);
 

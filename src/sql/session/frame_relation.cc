@@ -44,13 +44,8 @@ class FrameRelation : public Relation {
     const std::lock_guard lock(mutex_);
     if (frame_.rows) return unread_.next ? std::exchange(unread_.next, {}) : reopened();
     // A query may scan its source twice, and this one can be read only once.
-    if (const BatchSource rows = std::exchange(unread_.next, {})) {
-      auto filling = std::make_shared<Spool>(runtime_);
-      while (Batch batch = rows()) filling->add(std::move(batch));
-      spool_ = std::move(filling);
-    }
-    if (!spool_) fail(kInvalidArgument, "{} could not be read", excerpt(name));
-    return [spool = spool_, rows = spool_->read()] { return rows(); };
+    if (!kept_) kept_ = std::make_shared<KeptRows>(std::move(unread_), runtime_);
+    return kept_->read().next;
   }
 
   BatchSource reopened() const {
@@ -66,7 +61,7 @@ class FrameRelation : public Relation {
   mutable std::mutex mutex_;
   mutable Rows unread_;
   const Runtime runtime_;
-  mutable std::shared_ptr<const Spool> spool_;
+  mutable std::shared_ptr<KeptRows> kept_;
 };
 
 }  // namespace

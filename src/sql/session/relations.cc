@@ -62,10 +62,13 @@ class ScanRelation : public Relation {
 
 class TableRelation : public ScanRelation {
  public:
-  TableRelation(const Table& table, const ScanOptions& version)
+  TableRelation(const Table& table, const ScanOptions& version, std::shared_ptr<ReadSet> reads)
       : ScanRelation(table.name(), version,
-                     [table](const ScanOptions& options) { return table.scan(options); }) {
-    const TableMetadata& metadata = *table.impl().state.metadata;
+                     [table](const ScanOptions& options) { return table.scan(options); }),
+        table_(table.impl().state.metadata),
+        ref_(version.ref),
+        reads_(version.snapshot_id || version.as_of_ms ? nullptr : std::move(reads)) {
+    const TableMetadata& metadata = *table_;
     for (Field& field : metadata_columns(metadata)) {
       const bool is_empty = field.type.is_nested() && field.type.fields.empty();
       if (!is_empty && find_child(columns, field.name) == nullptr)
@@ -82,6 +85,11 @@ class TableRelation : public ScanRelation {
 
   int64_t estimate_rows() const override { return std::max<int64_t>(rows_, 0); }
 
+  BatchSource read(const Fields& wanted, const Expression& hint) const override {
+    if (reads_) reads_->add(*table_, ref_, hint);
+    return ScanRelation::read(wanted, hint);
+  }
+
   std::vector<std::string> explain(const Expression& hint) const override {
     std::vector<std::string> lines;
     for (const PruningLevel& level : open({}, hint).explain()) {
@@ -94,13 +102,16 @@ class TableRelation : public ScanRelation {
   }
 
  private:
+  MetadataPtr table_;
+  std::string ref_;
+  std::shared_ptr<ReadSet> reads_;
   int64_t rows_ = 0;
 };
 
 class FileRelation : public Relation {
  public:
-  FileRelation(const Context& context, const std::string& path, const std::string& format)
-      : rows_(std::make_shared<FileRows>(context, path, format)) {
+  FileRelation(const std::string& path, std::shared_ptr<const FileRows> rows)
+      : rows_(std::move(rows)) {
     name = path;
     columns = rows_->fields();
   }
@@ -121,16 +132,20 @@ class FileRelation : public Relation {
 }  // namespace
 
 std::shared_ptr<Relation> file_relation(const Context& context, const std::string& path,
-                                        const std::string& format) try {
-  return std::make_shared<FileRelation>(context, path, format);
+                                        const std::string& format, KeptSources& kept) try {
+  const std::string key = format + ":" + path;
+  if (!kept.files.contains(key))
+    kept.files[key] = std::make_shared<FileRows>(context, path, format);
+  return std::make_shared<FileRelation>(path, kept.files.at(key));
 } catch (const Error& error) {
   if (error.code() != kInvalidArgument) throw;
   fail(kInvalidArgument, "{}. For options, load the file, or use read_csv or read_json",
        error.what());
 }
 
-std::shared_ptr<Relation> rows_relation(const Table& table, const ScanOptions& version) {
-  return std::make_shared<TableRelation>(table, version);
+std::shared_ptr<Relation> rows_relation(const Table& table, const ScanOptions& version,
+                                        std::shared_ptr<ReadSet> reads) {
+  return std::make_shared<TableRelation>(table, version, std::move(reads));
 }
 
 std::shared_ptr<Relation> metadata_relation(const Table& table, const std::string& name,

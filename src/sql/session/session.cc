@@ -91,7 +91,7 @@ SqlResult run_transaction_step(Statement& statement, Step step) {
   }
   // With no transaction open, the workspace is committed after each statement: after this one too.
   session.in_transaction = step == Step::kBegin;
-  if (step == Step::kRollback) session.workspace = {};
+  if (step == Step::kRollback) session.workspace.clear();
   return said(step == Step::kBegin    ? "Began a transaction"
               : step == Step::kCommit ? "Committed"
                                       : "Rolled back");
@@ -130,27 +130,65 @@ void read_through(SqlResult result) {
   if (result.has_rows()) count_rows(import_stream(std::move(result.rows)).next);
 }
 
-void run_one(Statement statement, const std::function<void(SqlResult)>& visit) {
-  Session& session = statement.session;
-  statement.binder.at(statement.parser.peek().offset, [&] {
+struct Given {
+  std::vector<Literal> parameters;
+  bool is_alone = false;
+};
+
+SqlResult run_once(Session& session, Parser& parser, const Given& given) {
+  Statement statement{session,
+                      parser,
+                      {session, parser, given.parameters},
+                      given.parameters.size(),
+                      given.is_alone};
+  session.runtime->check_interrupt();
+  parser.refuse_variables();
+  attach_configured_catalogs(session, parser);
+  return dispatch(statement);
+}
+
+// After a conflict only the changed table is read anew.
+SqlResult run_and_commit(Session& session, Parser& parser, const Given& given) {
+  const Parser start = parser;
+  Workspace& workspace = session.workspace;
+  SqlResult result;
+  Redo redo;
+  if (!session.in_transaction) workspace.redo = &redo;
+  redo.run([&] {
+    if (redo.newest()) {
+      session.kept->check_files();
+      workspace.forget_changed_tables();
+      parser = start;
+    }
+    result = run_once(session, parser, given);
+    if (!session.in_transaction) workspace.commit();
+  });
+  return result;
+}
+
+void run_one(Session& session, Parser& parser, const Given& given,
+             const std::function<void(SqlResult)>& visit) {
+  Binder(session, parser, {}).at(parser.peek().offset, [&] {
+    const auto end_statement = [&] {
+      session.kept->clear();
+      session.workspace.redo = nullptr;
+      if (!session.in_transaction) session.workspace.clear();
+    };
     SqlResult result;
     try {
-      session.runtime->check_interrupt();
-      statement.parser.refuse_variables();
-      attach_configured_catalogs(session, statement.parser);
-      result = dispatch(statement);
+      result = run_and_commit(session, parser, given);
     } catch (...) {
-      if (!session.in_transaction) session.workspace = {};
+      end_statement();
       throw;
     }
-    if (!session.in_transaction) session.workspace.commit();
+    end_statement();
     visit ? visit(std::move(result)) : read_through(std::move(result));
   });
 }
 
 void run_each(Session& session, Parser& script, const std::function<void(SqlResult)>& visit) {
   while (!script.at_end()) {
-    if (!script.accept(";")) run_one({session, script, {session, script, {}}}, visit);
+    if (!script.accept(";")) run_one(session, script, {}, visit);
   }
 }
 
@@ -169,6 +207,12 @@ SqlResult last_result_of(Session& session, std::string_view script) {
 }
 
 }  // namespace sql
+
+SqlEngine& SqlSession::Impl::engine() {
+  if (engine_) return *engine_;
+  return engine_.emplace(runtime, io_,
+                         [sources = kept](const std::string& path) { sources->note_file(path); });
+}
 
 void SqlSession::Impl::attach(const std::string& name, const Catalog& catalog) {
   if (!catalogs.emplace(name, catalog).second) {
@@ -194,7 +238,7 @@ bool SqlSession::in_transaction() const { return impl_->in_transaction; }
 SqlResult SqlSession::execute(std::string_view statement, const std::vector<Literal>& parameters) {
   sql::Parser parser(statement);
   SqlResult result;
-  sql::run_one({*impl_, parser, {*impl_, parser, parameters}, parameters.size(), true},
+  sql::run_one(*impl_, parser, {parameters, true},
                [&](SqlResult given) { result = std::move(given); });
   return result;
 }

@@ -4,6 +4,7 @@
 #include "nunatak/sql.h"
 #include "sql/duckdb/sql_engine.h"
 #include "sql/session/frame.h"
+#include "sql/session/kept_sources.h"
 #include "sql/session/workspace.h"
 
 namespace nunatak {
@@ -42,7 +43,7 @@ struct SqlSession::Impl {
         io_(catalog.impl().context.io) {}
 
   // Started by the first statement that needs it.
-  SqlEngine& engine() { return engine_ ? *engine_ : engine_.emplace(runtime, io_); }
+  SqlEngine& engine();
   void attach(const std::string& name, const Catalog& catalog);
   // The catalog shares the session's budget, threads and callbacks.
   void connect_and_attach(const std::string& name, const ConnectOptions& options);
@@ -56,6 +57,8 @@ struct SqlSession::Impl {
   std::function<std::optional<Frame>(const std::string&)> find_frame;
   sql::Workspace workspace;
   bool in_transaction = false;
+  // Shared with the engine, whose queries may outlive the session.
+  std::shared_ptr<sql::KeptSources> kept = std::make_shared<sql::KeptSources>();
 
  private:
   std::shared_ptr<FileIO> io_;

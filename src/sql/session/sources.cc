@@ -62,7 +62,8 @@ ScanOptions Binder::version_of(const Table& table, const std::optional<TimeTrave
 std::shared_ptr<const Relation> Binder::relation_of(const Found& found,
                                                     const std::optional<TimeTravel>& when) {
   const Table& table = found.table.value();
-  if (found.suffix.empty()) return rows_relation(table, version_of(table, when));
+  const auto reads = session_.workspace.reads_of(found.name);
+  if (found.suffix.empty()) return rows_relation(table, version_of(table, when), reads);
   if (is_metadata_table(found.suffix)) {
     return metadata_relation(table, found.suffix, version_of(table, when));
   }
@@ -71,7 +72,7 @@ std::shared_ptr<const Relation> Binder::relation_of(const Found& found,
   }
   if (when)
     fail(kInvalidArgument, "{} is a version already, so it takes no AS OF", excerpt(found.suffix));
-  return rows_relation(table, version_in_suffix(found.suffix));
+  return rows_relation(table, version_in_suffix(found.suffix), reads);
 }
 
 bool Binder::is_in_stored_view() const {
@@ -94,12 +95,12 @@ Tokens Binder::source_named(const Name& name, const std::optional<TimeTravel>& w
     return known->second;
   }
   if (session_.find_frame && parts.size() == 1 && !in_stored_view && !is_temporary) {
-    auto frame = session_.find_frame(parts[0]);
-    if (frame && (frame->hides_table || !find_object(session_, *scope_, parts))) {
-      if (when) fail(kInvalidArgument, "a data frame cannot be read AS OF a version");
-      return known_sources_[key] = add_source(
-                 frame_relation(parts[0], std::move(*frame), *session_.runtime), parts[0]);
-    }
+    auto& relation = session_.kept->frames[parts[0]];
+    auto frame = relation ? std::nullopt : session_.find_frame(parts[0]);
+    if (frame && (frame->hides_table || !find_object(session_, *scope_, parts)))
+      relation = frame_relation(parts[0], std::move(*frame), *session_.runtime);
+    if (relation && when) fail(kInvalidArgument, "a data frame cannot be read AS OF a version");
+    if (relation) return known_sources_[key] = add_source(relation, parts[0]);
   }
   const std::string format = to_lower(parts[0]);  // As in Spark's parquet.`folder/file`.
   const bool names_format =
@@ -131,7 +132,7 @@ Tokens Binder::source_of_file(const std::string& path, const std::string& format
   Tokens& known = known_sources_[{nullptr, false, format + ":" + path}];
   if (known.empty()) {
     const std::string_view file = file_name_of(path);
-    known = add_source(file_relation(scope_->catalog.impl().context, path, format),
+    known = add_source(file_relation(scope_->catalog.impl().context, path, format, *session_.kept),
                        std::string(file.substr(0, std::max<size_t>(1, file.find('.')))));
   }
   return known;

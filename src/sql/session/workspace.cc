@@ -39,7 +39,21 @@ void Workspace::check_one_catalog(const FullName& name) const {
 Transaction& Workspace::change(const FullName& name) {
   check_one_catalog(name);
   Entry& entry = entries_.at({&name.backend(), name.name});
-  return entry.changes ? *entry.changes : entry.changes.emplace(entry.first_seen.value().begin());
+  if (entry.changes) return *entry.changes;
+  Transaction& transaction = entry.changes.emplace(entry.first_seen.value().begin());
+  if (redo != nullptr) redo->enlist(transaction.impl().pending);
+  return transaction;
+}
+
+std::shared_ptr<ReadSet> Workspace::reads_of(const FullName& name) {
+  Entry& entry = entries_.at({&name.backend(), name.name});
+  if (entry.first_seen && !entry.reads)
+    entry.reads = std::make_shared<ReadSet>(entry.first_seen->impl().state.metadata);
+  return entry.reads;
+}
+
+void Workspace::forget_changed_tables() {
+  std::erase_if(entries_, [](const auto& one) { return one.second.changes.has_value(); });
 }
 
 void Workspace::check_definable(const FullName& name) const {
@@ -52,6 +66,7 @@ void Workspace::check_definable(const FullName& name) const {
 }
 
 void Workspace::define(const FullName& name, Transaction transaction) {
+  if (redo != nullptr) redo->enlist(transaction.impl().pending);
   entries_[{&name.backend(), name.name}].changes = std::move(transaction);
 }
 
@@ -68,11 +83,11 @@ std::vector<std::string> Workspace::new_tables(const Catalog& catalog,
 }
 
 void Workspace::commit() {
-  const auto entries = std::exchange(entries_, {});
   std::vector<Key> keys;
   std::vector<PendingCommit*> all;
-  for (const auto& [key, entry] : entries) {
+  for (const auto& [key, entry] : entries_) {
     if (!has_changes(entry.changes)) continue;
+    if (entry.reads) entry.reads->guard(entry.changes->impl());
     keys.push_back(key);
     all.push_back(&entry.changes->impl().pending);
   }

@@ -4,7 +4,9 @@
 
 #include <map>
 
+#include "kernel/commit/redo.h"
 #include "rows/table/impl.h"
+#include "sql/session/read_set.h"
 
 namespace nunatak::sql {
 
@@ -29,14 +31,23 @@ class Workspace {
   // The tables of a namespace that only this workspace knows of yet.
   std::vector<std::string> new_tables(const Catalog& catalog, const Namespace& space) const;
 
-  // Empties the workspace, whatever the outcome.
+  // Where queries record what they read of a table that has been found. If the table is also
+  // changed, the commit checks that.
+  std::shared_ptr<ReadSet> reads_of(const FullName& name);
+
+  // Whatever the outcome, one of the next two must follow.
   void commit();
+  void clear() { entries_.clear(); }
+  void forget_changed_tables();
+
+  Redo* redo = nullptr;  // While a statement runs outside a transaction.
 
  private:
   using Key = std::pair<const CatalogBackend*, TableName>;
   struct Entry {
     std::optional<Table> first_seen;
     std::optional<Transaction> changes;
+    std::shared_ptr<ReadSet> reads;
   };
 
   void check_one_catalog(const FullName& name) const;

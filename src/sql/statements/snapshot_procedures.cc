@@ -62,6 +62,12 @@ RowList publish_changes(const Call& call) {
   return picking(call, found, staged_snapshot(metadata_of(found), call.given.text("wap_id")).id);
 }
 
+RowList publish_branch(const Call& call) {
+  return moving_main(call, [&](Transaction& transaction, const Found&) {
+    transaction.publish_branch(call.given.text("branch"));
+  });
+}
+
 RowList fast_forward(const Call& call) {
   const Found found = call.table();
   const std::string branch = call.given.text("branch");
@@ -181,6 +187,7 @@ std::vector<Procedure> snapshot_procedures() {
        cherrypick_snapshot},
       {"publish_changes", "table string not null, wap_id string not null", kPicked,
        publish_changes},
+      {"publish_branch", "table string not null, branch string not null", kMoved, publish_branch},
       {"fast_forward", "table string not null, branch string not null, to string not null",
        "branch_updated string, previous_ref long, updated_ref long", fast_forward},
       {"ancestors_of", "table string not null, snapshot_id long",

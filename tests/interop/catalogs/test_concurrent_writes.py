@@ -106,3 +106,42 @@ def test_java_notices_our_update_of_a_file_that_it_compacts(library, java, count
 
     with pytest.raises(Py4JJavaError, match="ValidationException"):
         rewrite.commit()
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_spark_shares_a_table_whose_deletes_are_merged_and_carried_over(
+    library, audience, nunatak, spark, table, version
+):
+    properties = {f"write.{command}.mode": "merge-on-read" for command in ("delete", "update")}
+    properties["format-version"] = str(version)
+    with library.create(table, "id long, n long", properties=properties) as tx:
+        for first in (0, 4):
+            tx.append(pa.table({"id": range(first, first + 4), "n": [0] * 4}))
+    compact = f"CALL system.rewrite_data_files('{table}', options => map('rewrite-all', 'true'))"
+
+    with library.begin(table) as tx:
+        tx.update(where="id = 0", set={"n": 1})
+        spark.run(f"UPDATE {table} SET n = 2 WHERE id = 1")
+        spark.run(compact)
+        spark.run(f"DELETE FROM {table} WHERE id = 2")
+
+    def update_by_spark():
+        while True:
+            try:
+                return spark.run(f"UPDATE {table} SET n = n + 1 WHERE id = 3")
+            except Py4JJavaError as error:
+                if "ValidationException" not in str(error):
+                    raise
+
+    with ThreadPoolExecutor() as pool:
+        for key in (4, 5, 6):
+            statements = [compact, f"UPDATE {table} SET n = 9 WHERE id = {key}"]
+            jobs = [pool.submit(nunatak.sql, each) for each in statements]
+            for job in [*jobs, pool.submit(update_by_spark)]:
+                job.result()
+
+    expected = {0: 1, 1: 2, 3: 3, 4: 9, 5: 9, 6: 9, 7: 0}
+    audience.assert_rows(table, pa.table({"id": [*expected], "n": [*expected.values()]}))
+    if version == 3:
+        lineage = spark.query(f"SELECT id, _row_id FROM {table}").to_pydict()
+        assert lineage["id"] == lineage["_row_id"]

@@ -155,8 +155,9 @@ TEST(SchemaEvolution, PropertiesFollowTheirColumn) {
   const TableMetadata table = evolved(
       after(new_table(2), change_properties({{prefix + "s.b", "full"}, {prefix + "day", "none"}})),
       {RenameColumn{"s", "t"}, DropColumn{"day"}});
-  EXPECT_EQ(table.properties,
-            (Properties{{prefix + "t.b", "full"}, {"write.parquet.compression-codec", "zstd"}}));
+  EXPECT_EQ(table.properties, (Properties{{prefix + "t.b", "full"},
+                                          {"write.metadata.delete-after-commit.enabled", "true"},
+                                          {"write.parquet.compression-codec", "zstd"}}));
 }
 
 TEST(PartitionEvolution, V1KeepsPositionsAndLaterFormatsReuseIds) {

@@ -191,8 +191,9 @@ TEST_F(Orphans, AreNotBlobsWhoseFolderAzureListsWithoutItsDot) {
 }
 
 TEST_F(Orphans, IncludeVersionsThatCrashedOrFellOffTheLog) {
-  update({update::SetProperties{
-      {{"write.metadata.previous-versions-max", "1"}, {kCreatedAtProperty, "0"}}}});
+  update({update::SetProperties{{{"write.metadata.previous-versions-max", "1"},
+                                 {"write.metadata.delete-after-commit.enabled", "false"},
+                                 {kCreatedAtProperty, "0"}}}});
   for (const char* file : {"a", "b", "c"}) put(file);
   faults->hook = [](const Call& call) {
     return call.method == "swap" ? Fault::kPowerLoss : Fault::kNone;

@@ -42,14 +42,12 @@ TEST_P(Rewrite, KeepsItsSequenceNumberSoThatALaterEqualityDeleteApplies) {
   }
 }
 
-TEST_P(Rewrite, ConflictsWithADeleteThatWouldNotReachItsFiles) {
+TEST_P(Rewrite, KeepsADeleteThatWouldNotReachItsFiles) {
   meanwhile([&] { delete_where("id = 5"); });
-  EXPECT_ERROR(kConflict, "deletes rows of", rewrite_data_files(table(), kAll));
+  EXPECT_EQ(rewrite_data_files(table(), kAll).removed_data_files, 2);
   meanwhile([&] { delete_keys({"id"}, {{1}}); });
-  EXPECT_ERROR(
-      kConflict, "deletes rows of",
-      rewrite_data_files(table(), {.options = {{"rewrite-all", "true"},
-                                               {"use-starting-sequence-number", "false"}}}));
+  rewrite_data_files(
+      table(), {.options = {{"rewrite-all", "true"}, {"use-starting-sequence-number", "false"}}});
   EXPECT_EQ(ids(), "2 3 4 6");
 }
 
@@ -90,25 +88,25 @@ TEST_P(Rewrite, WinsBesideASteadyStreamByReadingOnlyWhatIsNew) {
   EXPECT_EQ(ids(), "1 15 16 17 18 2");
 }
 
-TEST_P(Rewrite, ConflictsWithAConversionOfTheDeletesThatItCountedOn) {
+TEST_P(Rewrite, SurvivesAConversionOfTheDeletesThatItCountedOn) {
   meanwhile([&] {
     delete_keys({"id"}, {{5}});
     convert_equality_deletes(table());
   });
-  EXPECT_ERROR(kConflict, "deletes rows of", rewrite_data_files(table(), kAll));
+  EXPECT_EQ(rewrite_data_files(table(), kAll).removed_data_files, 2);
   EXPECT_EQ(ids(), "1 2 3 4 6");
   EXPECT_TRUE(files(kEqualityDeletes).empty());
 }
 
-TEST_P(Rewrite, OfDeletesConflictsWithACompactionThatLandsFirst) {
+TEST_P(Rewrite, OfDeletesStartsAgainAfterACompactionThatLandsFirst) {
   const RewriteOptions keeping{
       .options = {{"rewrite-all", "true"}, {"remove-dangling-deletes", "false"}}};
   delete_keys({"id"}, {{5}});
   meanwhile([&] { rewrite_data_files(table(), keeping); });
-  EXPECT_ERROR(kConflict, "removed", convert_equality_deletes(table()));
+  EXPECT_EQ(convert_equality_deletes(table()).added_delete_files, 0);
   delete_where("id = 1");
   meanwhile([&] { rewrite_data_files(table(), keeping); });
-  EXPECT_ERROR(kConflict, "removed", rewrite_position_delete_files(table(), kAll));
+  EXPECT_EQ(rewrite_position_delete_files(table(), kAll).added_delete_files, 0);
   EXPECT_EQ(ids(), "2 3 4 6");
 }
 
@@ -117,9 +115,9 @@ TEST_P(Rewrite, IsNotFooledByARewriteOfADeleteThatItHasNotSeen) {
     delete_where("id = 5");
     rewrite_position_delete_files(table(), kAll);
   });
-  EXPECT_ERROR(kConflict, "deletes rows of", rewrite_data_files(table(), kAll));
+  EXPECT_EQ(rewrite_data_files(table(), kAll).removed_data_files, 2);
   meanwhile([&] { rewrite_position_delete_files(table(), kAll); });
-  EXPECT_ERROR(kConflict, "removed", rewrite_data_files(table(), kAll));
+  EXPECT_EQ(rewrite_data_files(table(), kAll).removed_data_files, 2);
   EXPECT_EQ(ids(), "1 2 3 4 6");
 }
 
@@ -132,7 +130,7 @@ TEST_P(Rewrite, MovesFilesToTheNewSpecUnderGlobalDeletes) {
   EXPECT_EQ(ids(), "1 2 3 4 6");
 }
 
-TEST_P(Rewrite, ToANewSpecConflictsWithADeleteScopedToEitherSpec) {
+TEST_P(Rewrite, ToANewSpecStartsAgainAfterADeleteScopedToEitherSpec) {
   const auto delete_in = [&](int spec_id, Value partition, int64_t id) {
     DataFile file = write_file({table().schema().fields[0]}, {{id}});
     file.content = kEqualityDeletes;
@@ -142,17 +140,20 @@ TEST_P(Rewrite, ToANewSpecConflictsWithADeleteScopedToEitherSpec) {
     commit({.added = {file}});
   };
   repartition("truncate(100, id)");
-  meanwhile([&] { delete_in(0, "b", 5); });
-  EXPECT_ERROR(kConflict, "deletes rows of", rewrite_data_files(table()));
-  meanwhile([&] { delete_in(1, 0, 1); });
-  EXPECT_ERROR(kConflict, "would reach rows", rewrite_data_files(table()));
-  rewrite_data_files(table());
+  meanwhile([&] {
+    delete_in(0, "b", 5);
+    meanwhile([&] { delete_in(1, 0, 1); });
+  });
+  EXPECT_EQ(rewrite_data_files(table()).removed_data_files, 2);
   EXPECT_EQ(ids(), "1 2 3 4 6");
 }
 
 TEST_P(Rewrite, InPartsKeepsTheDeletesOfAPartThatConflicts) {
   delete_keys({"id"}, {{2}, {5}});
-  meanwhile([&] { delete_where("id = 1"); });
+  meanwhile([&] {
+    change([](Transaction& tx) { tx.update_schema({AddColumn{"note", TypeId::kString}}); });
+    delete_where("id = 1");
+  });
   const RewriteResult result = rewrite_data_files(table(), kAllInParts);
   EXPECT_EQ(result.failed_data_files, 1);
   EXPECT_EQ(result.removed_data_files, 1);
@@ -186,9 +187,9 @@ TEST_P(Rewrite, RefusesAFileThatIsListedTwice) {
   EXPECT_EQ(ids(), "1 2 3 4 5 6 6");
 }
 
-TEST_P(Rewrite, ConflictsWithASecondListingOfItsFile) {
+TEST_P(Rewrite, RefusesASecondListingOfItsFile) {
   meanwhile([&] { commit({.added = {files().front()}, .owns_added_files = false}); });
-  EXPECT_ERROR(kConflict, "again", rewrite_data_files(table(), kAll));
+  EXPECT_ERROR(kCorrupt, "twice", rewrite_data_files(table(), kAll));
   EXPECT_EQ(ids(), "1 2 3 4 4 5 5 6 6");
 }
 

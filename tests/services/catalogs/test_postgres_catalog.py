@@ -52,6 +52,25 @@ def test_a_session_outlives_its_connections(user_of, postgres_server):
     assert user.ids("$db.t") == [1]
 
 
+def test_a_connection_that_has_turned_read_only_is_replaced(user_of, postgres_server):
+    user = user_of("postgres")
+    user.sql("CREATE TABLE $db.t (id INT)")
+    setting = f"ALTER DATABASE {_database(user)} SET default_transaction_read_only = "
+    postgres_server.execute(setting + "on")
+    try:
+        assert "read-only" in user.refusal("INSERT INTO $db.t VALUES (1)")
+
+        # A session keeps the setting that it began with, as if its server had become a replica.
+        def promote():
+            postgres_server.execute(setting + "off")
+
+        with CuttingProxy(user.port, b"SELECT", meanwhile=promote, cuts=False) as proxy:
+            user.through(proxy.port).sql("INSERT INTO $db.t VALUES (2)")
+    finally:
+        postgres_server.execute(setting + "off")
+    assert user.ids("$db.t") == [2]
+
+
 def test_a_reader_needs_no_right_to_write_and_is_refused_cleanly(user_of, postgres_server):
     user = user_of("postgres")
     user.sql("CREATE TABLE $db.t AS SELECT 1 AS id")

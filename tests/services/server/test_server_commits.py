@@ -291,8 +291,10 @@ def test_idle_connections_do_not_starve_others_and_have_a_limit(tmp_path):
 
         open_idle(99)
         assert server.send("GET", "/health").headers["Connection"] == "close"
-        *_, surplus = open_idle(3)
-        assert surplus.recv(1) == b""
+        open_idle(3)
+        for method, body in [("GET", None), ("POST", {"namespace": ["x" * 100_000]})]:
+            refused = server.send(method, "/v1/namespaces", body)
+            assert (refused.status_code, refused.headers["Retry-After"]) == (503, "1")
 
 
 def test_a_port_is_not_shared(server):

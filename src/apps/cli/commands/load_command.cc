@@ -93,7 +93,7 @@ void run_load(const Catalog& catalog, LoadRequest request) {
   if (result.commits == 0 && !options.once) tell(result);
   if (!request.quiet && options.once) sum_up(result);
   if (result.files_changed > 0) {
-    fail(kConflict,
+    fail(kInvalidArgument,
          "{} changed after being loaded, so the table may lack rows or hold a part of one. Mend "
          "the table, and put the file aside in a hidden folder such as _done/",
          counted(result.files_changed, "file"));

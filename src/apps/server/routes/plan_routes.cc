@@ -4,6 +4,7 @@
 
 #include "apps/server/routes/routes.h"
 #include "kernel/base/text.h"
+#include "kernel/plan/changes.h"
 #include "remote/http/url.h"
 #include "remote/rest_protocol/scan_json.h"
 

@@ -23,6 +23,10 @@ constexpr int kMaxCollisions = 200;
 struct Disconnected : Unsent {
   using Unsent::Unsent;
 };
+// After a failover, the old primary may go on serving its connections as a replica.
+struct ReadOnly : Error {
+  explicit ReadOnly(const std::string& message) : Error(kDenied, message) {}
+};
 struct Collided : Unsent {
   using Unsent::Unsent;
 };
@@ -204,7 +208,11 @@ class Connection final : public SqlConnection {
     if (state == "40001" || state == "40P01") throw Collided(message);
     if (state == "23505" || state == "42P07" || state == "42710")
       throw Error(kAlreadyExists, message);
-    if (state == "42501" || state == "25006") throw Error(kDenied, message);
+    if (state == "25006") {
+      is_broken_ = true;
+      throw ReadOnly(message);
+    }
+    if (state == "42501") throw Error(kDenied, message);
     if (state == "42883" || state == "0A000") throw Error(kUnsupported, message);
     if (state.starts_with("22") || state.starts_with("23")) throw Error(kInvalidArgument, message);
     throw Unsent(message);
@@ -261,12 +269,16 @@ class PostgresDatabase : public Database {
  private:
   template <typename T>
   T persist(const std::function<T(Connection&)>& work) {
+    bool has_replaced = false;
     for (int reconnections = 0, collisions = 0;;) {
       try {
         return work(*pool_.borrow());
       } catch (const Disconnected&) {
         if (reconnections == kMaxReconnections) throw;
         runtime_->sleep_ms(10 << (2 * reconnections++));
+      } catch (const ReadOnly&) {
+        if (std::exchange(has_replaced, true)) throw;
+        pool_.replace_all();
       } catch (const Collided&) {
         if (++collisions == kMaxCollisions) throw;
         runtime_->sleep_ms(static_cast<int64_t>(runtime_->random() % (2 * collisions + 1)));

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "kernel/io/concurrency.h"
 #include "kernel/io/path.h"
 #include "rows/spill/sort.h"
 
@@ -61,6 +62,16 @@ std::optional<Source> local_source(const std::string& path) {
   return Source{.name = path,
                 .size = status.st_size,
                 .modified_ms = status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1'000'000};
+}
+
+void check_unchanged(const Source& source) {
+  if (source.pipe || !is_local(source.path())) return;
+  const auto now = local_source(source.path());
+  if (now && now->size == source.size && now->modified_ms == source.modified_ms) return;
+  fail(kConflict,
+       "another commit changed the same rows, and {} is not there to be read again as it was. "
+       "Nothing was committed",
+       source.name);
 }
 
 SourceList::SourceList(const Context& context)

@@ -21,6 +21,9 @@ struct Source {
 // Without its key. Unset unless the path is that of a regular file.
 std::optional<Source> local_source(const std::string& path);
 
+// Before work is done again after a conflict. Throws kConflict if a local file is not as it was.
+void check_unchanged(const Source& source);
+
 // Any number of sources, in little memory.
 class SourceList {
  public:

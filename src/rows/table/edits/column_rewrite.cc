@@ -2,6 +2,7 @@
 
 #include "kernel/base/text.h"
 #include "kernel/metadata/evolution.h"
+#include "kernel/plan/changes.h"
 #include "kernel/types/fit.h"
 #include "rows/arrow/arrow_types.h"
 #include "rows/table/edits/row_change.h"

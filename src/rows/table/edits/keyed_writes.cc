@@ -11,11 +11,11 @@
 #include "kernel/types/values.h"
 #include "rows/arrow/arrow_types.h"
 #include "rows/arrow/cells.h"
-#include "rows/formats/metrics.h"
 #include "rows/spill/key_table.h"
 #include "rows/spill/spool.h"
 #include "rows/table/change_types.h"
 #include "rows/table/edits/kept_values.h"
+#include "rows/table/edits/key_values.h"
 #include "rows/table/edits/row_change.h"
 
 namespace nunatak {
@@ -65,38 +65,6 @@ class Key {
 
   std::vector<int> ids;
   Fields fields;  // The part of the schema that holds them.
-};
-
-// Learns a filter that every value of one key column passes: the values themselves while they are
-// few, since scattered keys then still rule out the files between them, and their range after that.
-class KeyValues {
- public:
-  void add(const arrow::Array& column) {
-    tally_.add(column);
-    if (!is_few_) return;
-    for (int64_t row = 0; row < column.length(); ++row) {
-      if (column.IsValid(row)) values_.push_back(value_at(column, row));
-    }
-    if (values_.size() < 2 * kMaxValues) return;
-    std::ranges::sort(values_, bound_less);
-    values_.erase(std::unique(values_.begin(), values_.end()), values_.end());
-    is_few_ = values_.size() <= kMaxValues;
-  }
-
-  Predicate filter(const FieldPath& column) && {
-    if (!is_few_) values_.clear();
-    if (tally_.nulls > 0) values_.emplace_back();
-    Predicate listed = is_one_of(column, std::move(values_));
-    if (is_few_) return listed;
-    return Predicate::combine(true, {listed, is_between(column, tally_.lower, tally_.upper)});
-  }
-
- private:
-  static constexpr size_t kMaxValues = 20'000;
-
-  ColumnTally tally_;
-  std::vector<Value> values_;
-  bool is_few_ = true;
 };
 
 // Keeps the rows, and gives a filter that all their keys pass.

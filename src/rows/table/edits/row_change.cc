@@ -2,11 +2,10 @@
 
 #include "kernel/base/text.h"
 #include "kernel/commit/conflicts.h"
-#include "kernel/io/concurrency.h"
 #include "kernel/manifest/table_keys.h"
+#include "kernel/metadata/properties.h"
 #include "kernel/types/reserved_fields.h"
-#include "rows/deletes/delete_cache.h"
-#include "rows/deletes/delete_files.h"
+#include "rows/table/edits/stored_rows.h"
 #include "rows/write/row_writer.h"
 
 namespace nunatak {
@@ -111,6 +110,10 @@ void RowChange::run_as(Command command) {
   change_.guard = {rules_for({.is_serializable = serializable,
                               .writes_what_it_read = command != Command::kDelete}),
                    Predicate::always(false)};
+  // What a merge does with a row of its source hangs on rows that it may leave as they are.
+  if (serializable && command == Command::kMerge)
+    change_.guard.rules.insert(ConflictRule::kReadRowsGone);
+  transaction_.is_serializable = transaction_.is_serializable.value_or(false) || serializable;
 }
 
 TaskSource RowChange::plan(const Predicate& filter) try {
@@ -165,7 +168,7 @@ void RowChange::delete_files(const std::vector<TaskPtr>& tasks) try {
 void RowChange::delete_rows(const TaskPtr& task, const arrow::Array& positions) {
   if (positions.length() == 0) return;
   const std::lock_guard lock(hits_mutex_);
-  Hit& hit = hits_.try_emplace(task->entry.file.path, task).first->second;
+  RowsOfFile& hit = hits_.try_emplace(task->entry.file.path, task).first->second;
   if (&hit.task->entry != &task->entry) fail_listed_twice(task->entry.file);
   const auto* values = positions.data()->GetValues<int64_t>(1);
   for (int64_t row = 0; row < positions.length(); ++row) hit.positions.add(values[row]);
@@ -240,27 +243,10 @@ BatchSource RowChange::copy_survivors(const Fields& fields) {
 }
 
 void RowChange::write_deletes() {
-  std::vector<Hit*> hits;
-  for (auto& [path, hit] : hits_) hits.push_back(&hit);
-  const bool as_vectors = table().format_version > 2;
-  DeleteCache earlier(context(), change_.read, columns());
-  for_each_file(*context().io, *context().runtime, table().location, as_vectors ? hits.size() : 0,
-                [&](size_t i) {
-                  const FileTask& task = *hits[i]->task;
-                  hits[i]->positions.add_all(earlier.positions(task.entry.file, task.deletes));
-                });
-
-  std::vector<DeletedRows> deleted;
-  for (Hit* hit : hits) {
-    const DataFile& file = hit->task->entry.file;
-    deleted.push_back({&file, &hit->positions});
-    change_.guard.touched.push_back(entry_of(hit->task));
-    // The new vector takes the place of the deletes that are tied to this file.
-    for (const EntryPtr& entry : hit->task->deletes) {
-      if (as_vectors && entry->file.target()) change_.removed.push_back(entry);
-    }
-  }
-  add(write_position_deletes(files_, std::move(deleted)));
+  for (const auto& [path, hit] : hits_) change_.guard.touched.push_back(entry_of(hit.task));
+  WrittenDeletes written = write_row_deletes(files_, hits_);
+  std::ranges::move(written.replaced, std::back_inserter(change_.removed));
+  add(std::move(written.files));
 }
 
 WriteResult RowChange::finish(const Fields& fields, BatchSource rows) try {
@@ -282,6 +268,8 @@ WriteResult RowChange::finish(const Fields& fields, BatchSource rows) try {
   if (copy_on_write_) all = followed_by(std::move(all), [&] { return copy_survivors(written); });
   if (may_write) add(write_data(files_, written, std::move(all)));
   if (!copy_on_write_) write_deletes();
+  if (!change_.guard.rules.empty())
+    change_.resolver = make_resolver(context(), copy_on_write_ ? RowPlaces() : std::move(hits_));
 
   // An empty change is worth a snapshot only for what else that records.
   const bool opens_branch = change_.branch != kMainBranch && !table().head(change_.branch);

@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "kernel/puffin/position_set.h"
+#include "kernel/commit/resolver.h"
 #include "rows/read/task_reader.h"
 #include "rows/table/remote_work.h"
 #include "rows/table/transaction_impl.h"
@@ -68,11 +68,6 @@ class RowChange {
   WriteResult finish(const Fields& fields = {}, BatchSource rows = {});
 
  private:
-  struct Hit {
-    TaskPtr task;
-    PositionSet positions;
-  };
-
   BatchSource copy_survivors(const Fields& fields);
   void write_deletes();
   void remove(const TaskPtr& task);
@@ -87,7 +82,7 @@ class RowChange {
   WriteResult result_;
 
   std::mutex hits_mutex_;
-  std::map<std::string, Hit> hits_;  // By path.
+  RowPlaces hits_;
 };
 
 }  // namespace nunatak

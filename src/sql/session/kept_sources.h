@@ -1,0 +1,28 @@
+// What one statement has read besides tables, so that it reads the same if it is run again.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "rows/load/file_rows.h"
+#include "sql/duckdb/sql_engine.h"
+
+namespace nunatak::sql {
+
+class KeptSources {
+ public:
+  // For a file that DuckDB opens itself. Any thread may call it.
+  void note_file(const std::string& path);
+  // Throws kConflict if a file has changed, or was a pipe.
+  void check_files();
+  void clear();
+
+  std::map<std::string, std::shared_ptr<const Relation>> frames;  // By name.
+  std::map<std::string, std::shared_ptr<const FileRows>> files;   // By format and path.
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, Source> opened_;
+};
+
+}  // namespace nunatak::sql
