@@ -6,7 +6,7 @@ imports. All write zstd at level 1. Each figure is from the fastest run.
 
 import argparse
 
-from bench import memory, server
+from bench import busy, memory, server
 from bench.chart import redraw_chart
 from bench.measure import Settings, measure
 from bench.report import print_report
@@ -53,7 +53,7 @@ WORKLOADS = {
     "s3-lookup": object_store.LOOKUP,
     "s3-scan": object_store.SCAN,
 }
-NAMES = [*WORKLOADS, "serve", "memory"]
+NAMES = [*WORKLOADS, "serve", "busy", "memory"]
 
 
 def main() -> None:
@@ -73,8 +73,8 @@ def main() -> None:
         if name == "serve":
             server.report(settings)
             continue
-        if name == "memory":
-            memory.report(settings, options.only)
+        if name in ("busy", "memory"):
+            (busy if name == "busy" else memory).report(settings, options.only)
             continue
         workload = WORKLOADS[name]
         results = {
