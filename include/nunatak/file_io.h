@@ -88,6 +88,11 @@ class FileIO {
   // How many files at this location are worth working on at once, since each mostly waits. 0 where
   // the cores are the limit.
   virtual int requests_at_once(std::string_view /*location*/) const { return 0; }
+  // An advisory lock on a folder, which lasts until `lock` is dropped. False if another holds it.
+  // Storage without such locks gives true: they only spare writers a race.
+  virtual bool try_lock(const std::string& /*folder*/, std::shared_ptr<void>& /*lock*/) {
+    return true;
+  }
   // What another process needs to reach this location. It may hold secrets.
   virtual Properties settings_for(std::string_view /*location*/) const { return {}; }
 

@@ -10,9 +10,12 @@
 
 namespace nunatak {
 
+struct SnapshotsJson;
+
 struct TableState {
   MetadataPtr metadata;
   std::string location;  // Of the metadata file; empty if the table does not exist yet.
+  std::shared_ptr<const SnapshotsJson> snapshots_json;  // Null unless we have written to the table.
 };
 
 struct ViewState {

@@ -64,6 +64,9 @@ class GuardedIO : public FileIO {
   int requests_at_once(std::string_view location) const override {
     return io_.requests_at_once(location);
   }
+  bool try_lock(const std::string& folder, std::shared_ptr<void>& lock) override {
+    return io_.try_lock(folder, lock);
+  }
   // A worker would go to the original.
   Properties settings_for(std::string_view location) const override {
     return writable().settings_for(location);

@@ -9,10 +9,14 @@ LoadedTable LoadedTable::newest() const {
   if (!backend) fail(kUnsupported, "{} was not loaded from a catalog", title());
   const auto found = backend->load(name, state);
   if (!found) fail(kNotFound, "the table {} no longer exists", title());
-  if (!metadata().uuid.empty() && found->metadata->uuid != metadata().uuid) {
+  require_same(*found);
+  return {context, backend, name, *found};
+}
+
+void LoadedTable::require_same(const TableState& found) const {
+  if (!metadata().uuid.empty() && found.metadata->uuid != metadata().uuid) {
     fail(kConflict, "the table {} was dropped, and another now has its name", title());
   }
-  return {context, backend, name, *found};
 }
 
 void LoadedTable::require_writable() const {

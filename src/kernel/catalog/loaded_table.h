@@ -12,6 +12,8 @@ struct Table::Impl {
   std::string title() const { return name.name.empty() ? state.location : name.to_string(); }
   // Throws if the table is gone, or has no catalog.
   Impl newest() const;
+  // Throws kConflict if `found` is a version of another table.
+  void require_same(const TableState& found) const;
   // Throws kDenied if it has no catalog, or lies in a warehouse that was copied.
   void require_writable() const;
 

@@ -32,6 +32,14 @@ bool leaves_doubt(const Error& error) {
          (error.code() == kIo && dynamic_cast<const Unsent*>(&error) == nullptr);
 }
 
+TableState parse_version(std::string_view text, const std::string& location,
+                         const SnapshotsJson* known) {
+  auto table = known != nullptr ? parse_metadata_after(text, *known) : std::nullopt;
+  if (!table) return {std::make_shared<TableMetadata>(parse_metadata(text)), location};
+  auto snapshots = std::make_shared<SnapshotsJson>(*table, known);
+  return {std::make_shared<TableMetadata>(std::move(*table)), location, std::move(snapshots)};
+}
+
 class PointerCatalog : public CatalogBackend {
  public:
   PointerCatalog(std::shared_ptr<PointerStore> store, std::shared_ptr<FileIO> io,
@@ -85,9 +93,9 @@ class PointerCatalog : public CatalogBackend {
       try {
         return at_place(*location, [&] {
           const std::string text = read_metadata_text(*io_, *location);
-          const auto table = std::make_shared<TableMetadata>(parse_metadata(text));
-          check(text, *table);
-          return TableState{table, *location};
+          TableState state = parse_version(text, *location, known.snapshots_json.get());
+          check(text, *state.metadata);
+          return state;
         });
       } catch (const Error& error) {
         // A newer commit may have trimmed the file away since we read the pointer.
@@ -232,8 +240,10 @@ class PointerCatalog : public CatalogBackend {
   TableState write_next(const TableState& base, TableMetadata next) {
     if (next.uuid.empty()) next.uuid = runtime_->random_uuid();
     std::string location = next_metadata_location(next, base.location, runtime_->random_uuid());
-    write_metadata(location, to_json(next));
-    return {std::make_shared<TableMetadata>(std::move(next)), std::move(location)};
+    auto snapshots = std::make_shared<SnapshotsJson>(next, base.snapshots_json.get());
+    write_metadata(location, to_json(next, *snapshots));
+    return {std::make_shared<TableMetadata>(std::move(next)), std::move(location),
+            std::move(snapshots)};
   }
 
   void write_metadata(const std::string& location, std::string text) {

@@ -211,9 +211,7 @@ void PendingCommit::fail_if_landed(const std::optional<TableState>& newest) {
 }
 
 void PendingCommit::catch_up(bool may_take_turn) {
-  auto newer = catalog_->load(name_, base_);
-  if (!newer) fail(kNotFound, "the table {} no longer exists", name_.to_string());
-  if (newer->metadata->uuid == base().uuid) newer = turn_->await(std::move(*newer), may_take_turn);
+  std::optional newer = turn_->await(base_, may_take_turn);
   if (newer->location == base_.location && !has_put_off_) return;
   fail_if_landed(newer);
   while (true) {
@@ -296,6 +294,8 @@ void PendingCommit::commit_with_retries(const std::vector<PendingCommit*>& all) 
   std::string cause;
   const auto attempt = [&] {
     const int64_t started_ms = first.context_.runtime->now_ms();
+    const bool queues = all.size() == 1 && !first.base_.location.empty();
+    const auto lock = queues ? first.turn_->queue(first.base()) : nullptr;
     std::vector<TableCommit> commits;
     for (PendingCommit* one : all) {
       if (one->catalog_ != first.catalog_) {

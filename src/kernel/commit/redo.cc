@@ -32,7 +32,13 @@ void Redo::run(const std::function<void()>& attempt) {
     // Which table's runtime applies is not known until the attempt has enlisted it.
     const auto started = std::chrono::steady_clock::now();
     try {
-      if (turn_) newest_ = table_->state = turn_->await(table_->newest().state);
+      // A quick statement holds the lock from its first read, so that it does not lose again.
+      const auto lock = turn_ && !turn_->is_slow() ? turn_->queue(table_->metadata()) : nullptr;
+      if (turn_) {
+        newest_ = turn_->await(*newest_);
+        table_->require_same(*newest_);
+        table_->state = *newest_;
+      }
       attempt();
       return true;
     } catch (const Error& error) {

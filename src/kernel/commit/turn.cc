@@ -6,6 +6,7 @@
 #include "kernel/base/error.h"
 #include "kernel/base/text.h"
 #include "kernel/commit/retry.h"
+#include "kernel/metadata/locations.h"
 #include "kernel/metadata/properties.h"
 
 namespace nunatak {
@@ -15,6 +16,7 @@ using Outcome = CommitResult::Outcome;
 
 // A writer that is killed keeps others waiting for no longer. One that needs more renews it.
 constexpr int64_t kMaxLeaseMs = 10'000;
+constexpr int64_t kMaxQueueMs = 1000;
 constexpr int kMinLosses = 2;
 constexpr int64_t kMinLostMs = 500;
 // Other engines know nothing of turns, so against them one only holds our own writers up.
@@ -81,7 +83,26 @@ CommitResult Turn::write_lease(const TableState& base, int64_t length_ms) {
                           commit_of(base, {update::SetProperties{{{kTurnProperty, lease}}}}));
 }
 
-TableState Turn::await(TableState newest, bool may_take) {
+bool Turn::is_slow() const { return longest_ms_ > kMaxQueueMs / 4; }
+
+std::shared_ptr<void> Turn::queue(const TableMetadata& table) {
+  if (auto held = lock_.lock()) return held;
+  auto lock = std::make_shared<std::shared_ptr<void>>();
+  Runtime& runtime = *context_.runtime;
+  const std::string folder = metadata_folder(table);
+  const int64_t started_ms = runtime.now_ms();
+  while (!context_.io->try_lock(folder, *lock) && runtime.now_ms() - started_ms < kMaxQueueMs) {
+    runtime.check_interrupt();
+    runtime.sleep_ms(1);
+  }
+  waited_ms_ += runtime.now_ms() - started_ms;
+  lock_ = lock;
+  return lock;
+}
+
+TableState Turn::await(const TableState& known, bool may_take) {
+  TableState newest = load(known);
+  if (newest.metadata->uuid != known.metadata->uuid) return newest;
   const bool is_due = may_take && losses_ >= kMinLosses && lost_ms_ >= kMinLostMs &&
                       losses_with_turn_ < kMaxLossesWithTurn;
   if (!is_due && !newest.metadata->properties.contains(kTurnProperty)) return newest;
@@ -90,7 +111,11 @@ TableState Turn::await(TableState newest, bool may_take) {
   bool is_first = true;
   const auto attempt = [&] {
     if (!std::exchange(is_first, false)) newest = load(newest);
-    if (must_wait(*newest.metadata)) return false;
+    if (must_wait(*newest.metadata)) {
+      // The lease's holder needs the lock.
+      if (const auto lock = lock_.lock()) lock->reset();
+      return false;
+    }
     if (!is_due || (is_ours(*newest.metadata) && losses_at_lease_ == losses_)) return true;
     renewer_ = {};
     CommitResult result{Outcome::kUnknown};

@@ -1,6 +1,7 @@
-// Keeps a slow writer from losing to quick ones for ever. It takes a lease in a table property, and
-// Nunatak's other writers hold their commits back until it has landed or the lease has lapsed. This
-// is only a courtesy: no commit's safety rests on it.
+// How Nunatak's writers make way for each other. No commit's safety rests on it.
+//  - Where storage has locks, they queue to commit, since all but one of a race is wasted work.
+//  - A slow writer that keeps losing to quick ones takes a lease in a table property. The others
+//    hold their commits back until it has landed or the lease has lapsed.
 #pragma once
 
 #include <thread>
@@ -24,7 +25,12 @@ class Turn {
   void note_loss(int64_t elapsed_ms);
   // Waits while another writer has the turn, and takes it if enough work has been lost. Gives the
   // newest version.
-  TableState await(TableState newest, bool may_take = true);
+  TableState await(const TableState& known, bool may_take = true);
+  // Waits for the lock, but only briefly, since its holder may be slow or stopped. It is held until
+  // the result is dropped, or await() has to wait.
+  [[nodiscard]] std::shared_ptr<void> queue(const TableMetadata& table);
+  // Whether its work takes too long for others to queue behind.
+  bool is_slow() const;
   // What a commit that follows await() must add, to end this lease or a lapsed one.
   Updates release(const TableMetadata& table);
   void note_landing() { may_hold_ = false; }
@@ -44,6 +50,7 @@ class Turn {
   TableName name_;
   std::string holder_;
   bool may_hold_ = false;
+  std::weak_ptr<std::shared_ptr<void>> lock_;
 
   int losses_ = 0;
   int losses_with_turn_ = 0;

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -144,6 +145,18 @@ class LocalIO : public FileIO {
 
   void remove(const std::string& path) override {
     if (unlink(local_path(path).c_str()) != 0 && errno != ENOENT) fail_with_errno("remove", path);
+  }
+
+  bool try_lock(const std::string& folder, std::shared_ptr<void>& lock) override {
+    std::shared_ptr<Descriptor> file;
+    tolerating({kNotFound, kDenied, kIo}, [&] {
+      file = std::make_shared<Descriptor>(local_path(folder), O_RDONLY | O_DIRECTORY);
+    });
+    if (!file) return true;
+    if (flock(file->number(), LOCK_EX | LOCK_NB) != 0) return errno != EWOULDBLOCK;
+    // Closing would not be enough, if a forked child has the descriptor too.
+    lock = {nullptr, [file](void*) { flock(file->number(), LOCK_UN); }};
+    return true;
   }
 };
 

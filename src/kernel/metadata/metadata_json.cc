@@ -1,6 +1,7 @@
 #include "kernel/metadata/metadata_json.h"
 
 #include <algorithm>
+#include <span>
 
 #include "kernel/base/compression.h"
 #include "kernel/base/error.h"
@@ -74,8 +75,10 @@ void read_layout(const Json& json, TableMetadata& table) {
   table.default_sort_order_id = json.optional_int32("default-sort-order-id").value_or(0);
 }
 
-void read_history(const Json& json, TableMetadata& table) {
-  for (const Json& snapshot : json.optional_items("snapshots")) {
+// With `known`, the first item stands for those snapshots.
+void read_history(const Json& json, const SnapshotsJson* known, TableMetadata& table) {
+  if (known != nullptr) table.snapshots = known->snapshots;
+  for (const Json& snapshot : std::span(json.optional_items("snapshots")).subspan(known ? 1 : 0)) {
     table.snapshots.push_back(std::make_shared<Snapshot>(read_snapshot(snapshot)));
   }
   if (const Json* refs = json.find("refs")) {
@@ -143,7 +146,7 @@ void write_layout(JsonWriter& out, const TableMetadata& table) {
   out.end_array();
 }
 
-void write_history(JsonWriter& out, const TableMetadata& table) {
+void write_history(JsonWriter& out, const TableMetadata& table, const SnapshotsJson& snapshots) {
   out.key("current-snapshot-id");
   const Snapshot* current = table.head();
   current != nullptr ? out.value(current->id) : out.raw(table.format_version < 3 ? "-1" : "null");
@@ -152,9 +155,7 @@ void write_history(JsonWriter& out, const TableMetadata& table) {
     write_ref_members(out.key(name).begin_object(), ref);
     out.end_object();
   }
-  out.end_object().key("snapshots").begin_array();
-  for (const auto& snapshot : table.snapshots)
-    write_snapshot(out, *snapshot, table.format_version > 1);
+  out.end_object().key("snapshots").begin_array().raw(snapshots.items);
   out.end_array().key("snapshot-log").begin_array();
   for (const HistoryEntry& entry : table.snapshot_log) {
     out.begin_object().member("timestamp-ms", entry.timestamp_ms);
@@ -168,13 +169,7 @@ void write_history(JsonWriter& out, const TableMetadata& table) {
   out.end_array();
 }
 
-}  // namespace
-
-TableMetadata parse_metadata(std::string_view text) {
-  return read_table(Json::parse(text, {"schemas"}));
-}
-
-TableMetadata read_table(const Json& json) {
+TableMetadata read_table(const Json& json, const SnapshotsJson* known) {
   TableMetadata table;
   table.format_version = json["format-version"].int32();
   check_format_version(table.format_version);
@@ -185,7 +180,7 @@ TableMetadata read_table(const Json& json) {
   table.next_row_id = json.optional_int64("next-row-id").value_or(0);
   if (const Json* properties = json.find("properties")) table.properties = properties->properties();
   read_layout(json, table);
-  read_history(json, table);
+  read_history(json, known, table);
   for (const Json& member : json.members()) {
     const bool known = std::ranges::count(kInterpretedKeys, member.key()) > 0;
     if (!known && !member.is_null()) table.other_members.push_back(member);
@@ -195,7 +190,46 @@ TableMetadata read_table(const Json& json) {
   return table;
 }
 
-std::string to_json(const TableMetadata& table) {
+}  // namespace
+
+SnapshotsJson::SnapshotsJson(const TableMetadata& table, const SnapshotsJson* earlier)
+    : snapshots(table.snapshots), has_sequence_numbers(table.format_version > 1) {
+  JsonWriter out;
+  size_t written = 0;
+  if (earlier != nullptr && earlier->has_sequence_numbers == has_sequence_numbers &&
+      std::ranges::mismatch(earlier->snapshots, snapshots).in1 == earlier->snapshots.end()) {
+    written = earlier->snapshots.size();
+    if (written > 0) out.raw(earlier->items);
+  }
+  for (const auto& snapshot : std::span(snapshots).subspan(written))
+    write_snapshot(out, *snapshot, has_sequence_numbers);
+  items = out.take();
+}
+
+TableMetadata read_table(const Json& json) { return read_table(json, nullptr); }
+
+TableMetadata parse_metadata(std::string_view text) {
+  return read_table(Json::parse(text, {"schemas"}));
+}
+
+std::optional<TableMetadata> parse_metadata_after(std::string_view text,
+                                                  const SnapshotsJson& known) {
+  constexpr std::string_view kOpening = R"("snapshots":[)";
+  const size_t opening = text.find(kOpening);
+  if (opening == text.npos || known.snapshots.empty()) return std::nullopt;
+  const size_t start = opening + kOpening.size();
+  if (!text.substr(start).starts_with(known.items)) return std::nullopt;
+  // A null in their place shows that these were the table's snapshots, and not a nested array.
+  const Json json = Json::parse(
+      str("{}null{}", text.substr(0, start), text.substr(start + known.items.size())), {"schemas"});
+  const std::vector<Json>& items = json.optional_items("snapshots");
+  if (items.empty() || !items[0].is_null()) return std::nullopt;
+  return read_table(json, &known);
+}
+
+std::string to_json(const TableMetadata& table) { return to_json(table, {table, nullptr}); }
+
+std::string to_json(const TableMetadata& table, const SnapshotsJson& its_snapshots) {
   JsonWriter out;
   out.begin_object().member("format-version", table.format_version);
   if (!table.uuid.empty()) out.member("table-uuid", table.uuid);
@@ -204,7 +238,7 @@ std::string to_json(const TableMetadata& table) {
   if (table.format_version > 2) out.member("next-row-id", table.next_row_id);
   out.member("last-updated-ms", table.last_updated_ms).member("properties", table.properties);
   write_layout(out, table);
-  write_history(out, table);
+  write_history(out, table, its_snapshots);
   for (const Json& member : table.other_members) out.member(member.key(), member);
   return out.end_object().take();
 }

@@ -146,6 +146,10 @@ class RoutedStorage : public Storage {
     return routes_.requests_at_once(location);
   }
 
+  bool try_lock(const std::string& folder, std::shared_ptr<void>& lock) override {
+    return !is_local(folder) || local_->try_lock(folder, lock);
+  }
+
   Properties settings_for(std::string_view location) const override {
     return is_local(location) ? Properties() : routes_.settings_for(location);
   }

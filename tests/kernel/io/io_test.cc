@@ -35,6 +35,18 @@ TEST(FileIO, LocalAndMemoryKeepTheSameContract) {
   }
 }
 
+TEST(FileIO, ALocalFolderHasOneLock) {
+  const ScratchFolder scratch;
+  const auto io = make_local_io();
+  std::shared_ptr<void> first;
+  std::shared_ptr<void> second;
+  EXPECT_TRUE(io->try_lock(scratch.path, first));
+  EXPECT_FALSE(io->try_lock("file://" + scratch.path, second));
+  EXPECT_TRUE(io->try_lock(scratch.path + "/absent", second));
+  first.reset();
+  EXPECT_TRUE(io->try_lock(scratch.path, second));
+}
+
 TEST(Path, TakesEverySpellingOfALocalFile) {
   for (const char* location :
        {"/a/b%20c", "file:/a/b%20c", "file:///a/b%20c", "file://localhost/a/b%20c"}) {

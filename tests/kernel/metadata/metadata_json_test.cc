@@ -46,6 +46,36 @@ std::string with(std::string text, std::string_view from, std::string_view to) {
   return text.replace(text.find(from), from.size(), to);
 }
 
+TEST(MetadataJson, KnownSnapshotsAreNotParsedOrWrittenAgain) {
+  const TableMetadata both = parse_metadata(kNewest);
+  TableMetadata first = both;
+  first.snapshots.pop_back();
+  const SnapshotsJson known(first, nullptr);
+  const std::string text = to_json(both);
+
+  EXPECT_EQ(to_json(both, {both, &known}), text);
+  const TableMetadata read = parse_metadata_after(text, known).value();
+  EXPECT_EQ(read.snapshots.at(0), both.snapshots.at(0));
+  EXPECT_EQ(to_json(read), text);
+}
+
+TEST(MetadataJson, KnownSnapshotsThatChangedAreNotReused) {
+  const TableMetadata both = parse_metadata(kNewest);
+  const SnapshotsJson known(both, nullptr);
+  TableMetadata expired = both;
+  expired.snapshots.erase(expired.snapshots.begin());
+  EXPECT_EQ(to_json(expired, {expired, &known}), to_json(expired));
+  EXPECT_FALSE(parse_metadata_after(to_json(expired), known));
+  EXPECT_FALSE(parse_metadata_after(with(to_json(both), "/t/a", "/t/c"), known));
+  const std::string nested = R"({"other":{"snapshots":[)" + known.items + "]},";
+  EXPECT_FALSE(parse_metadata_after(with(to_json(expired), "{", nested), known));
+
+  TableMetadata upgraded = parse_metadata(kOldest);
+  const SnapshotsJson of_v1(upgraded, nullptr);
+  upgraded.format_version = 2;
+  EXPECT_EQ(to_json(upgraded, {upgraded, &of_v1}), to_json(upgraded));
+}
+
 TEST(MetadataJson, FillsInWhatTheOldestWritersLeftOut) {
   for (const std::string& json : {kOldest, to_json(parse_metadata(kOldest))}) {
     const TableMetadata table = parse_metadata(json);

@@ -5,6 +5,7 @@
 #include "nunatak/maintenance.h"
 #include "rows/maintenance/upkeep.h"
 #include "support/races.h"
+#include "support/scratch_folder.h"
 
 namespace nunatak::test {
 namespace {
@@ -195,6 +196,49 @@ TEST(Redo, KeepsToTheTablesLimits) {
     lake.set(1, ++calls);
   }));
   EXPECT_EQ(calls, 3);
+}
+
+TEST(Redo, NeverMovesToANewTableOfTheSameName) {
+  for (int reads_before_drop = 0; reads_before_drop < 5; ++reads_before_drop) {
+    const Busy lake(2, "copy-on-write");
+    const Table stale = lake.table();
+    lake.set(0, 5);
+    lake.faults->hook = [&, left = reads_before_drop](const Call& call) mutable {
+      if (call.method == "pointer" && left-- == 0) {
+        lake.observer().drop_table("db.t");
+        lake.observer().create_table("db.t", {.schema = Schema::parse(kSchema)});
+      }
+      return Fault::kNone;
+    };
+    tolerating({kConflict}, [&] {
+      stale.run_transaction([&](Transaction& tx) {
+        tx.update(col("id") == 0, {{"v", 1}});
+        tx.append(stream_of(stale.schema().fields, {{7, 7}}));
+      });
+    });
+    EXPECT_EQ(lake.rows(), "") << reads_before_drop;
+  }
+}
+
+TEST(Turns, ALockThatIsNeverGivenUpDelaysOthersByASecond) {
+  const ScratchFolder scratch;
+  const Busy lake(2);
+  const LoadedTable table = lake.table().impl();
+  TableMetadata on_disk = table.metadata();
+  on_disk.properties["write.metadata.path"] = scratch.path;
+  const Context context(make_local_io(), lake.runtime);
+  Turn first(context, table.backend, table.name);
+  Turn second(context, table.backend, table.name);
+  const auto wait_ms = [&] {
+    const int64_t started_ms = lake.runtime->now_ms();
+    std::ignore = second.queue(on_disk);
+    return static_cast<double>(lake.runtime->now_ms() - started_ms);
+  };
+
+  auto lock = first.queue(on_disk);
+  EXPECT_NEAR(wait_ms(), 1000, 10);
+  lock.reset();
+  EXPECT_LT(wait_ms(), 10);
 }
 
 TEST(Turns, AWriterThatKeepsLosingMakesOthersWait) {

@@ -72,6 +72,9 @@ class FencedIO : public FileIO {
   int requests_at_once(std::string_view location) const override {
     return fence_.holds(str("{}/any", location)) ? base_->requests_at_once(location) : 0;
   }
+  bool try_lock(const std::string& folder, std::shared_ptr<void>& lock) override {
+    return !fence_.holds(folder + "/any") || base_->try_lock(folder, lock);
+  }
 
  private:
   const std::string& checked(const std::string& path) const {
