@@ -6,7 +6,7 @@ imports. All write zstd at level 1. Each figure is from the fastest run.
 
 import argparse
 
-from bench import busy, memory, server
+from bench import busy, long_watch, memory, server
 from bench.chart import redraw_chart
 from bench.measure import Settings, measure
 from bench.report import print_report
@@ -53,7 +53,7 @@ WORKLOADS = {
     "s3-lookup": object_store.LOOKUP,
     "s3-scan": object_store.SCAN,
 }
-NAMES = [*WORKLOADS, "serve", "busy", "memory"]
+NAMES = [*WORKLOADS, "serve", "busy", "long-watch", "memory"]
 
 
 def main() -> None:
@@ -70,8 +70,8 @@ def main() -> None:
         parser.error(f"no workload named {', '.join(sorted(unknown))}")
     settings = Settings(options.runs, options.scale)
     for name in options.workloads or NAMES:
-        if name == "serve":
-            server.report(settings)
+        if name in ("serve", "long-watch"):
+            (server if name == "serve" else long_watch).report(settings)
             continue
         if name in ("busy", "memory"):
             (busy if name == "busy" else memory).report(settings, options.only)

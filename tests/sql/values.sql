@@ -62,6 +62,12 @@ SELECT raw::VARIANT::TIMESTAMP FROM events;
 --! no place for its time zone
 SELECT [raw]::TIMESTAMP[] FROM events;
 --! no place for its time zone
+SELECT to_json({'t': raw})::STRUCT(t TIMESTAMP) FROM events;
+--! no place for its time zone
+SELECT from_json('{"x": 1, "t": ["' || raw || '"]}', '{"t": ["TIMESTAMP"], "y": "INT"}') FROM events;
+--! no place for its time zone
+SELECT json_transform('{"t": "2024-03-11 10:00:00", "x": 1}', '{"t": "TIMESTAMP", "y": "INT"}').t::STRING;
+--> 2024-03-11 10:00:00
 SELECT TRY_CAST('12:30 - 13:00' AS TIME), TRY_CAST('n/a: none-given' AS TIME);
 --> NULL|NULL
 UPDATE events SET ts = raw;
@@ -75,6 +81,14 @@ DELETE FROM events WHERE day >= '2024-03-01 12:00';
 --# No rows changed
 DELETE FROM events WHERE day BETWEEN '2024-03-01 00:00:00.000000001' AND '2024-03-02';
 --# No rows changed
+
+-- JSON is stored whole in nested columns.
+CREATE TABLE parsed (s STRUCT<a: STRING>, l ARRAY<STRING>, m MAP<STRING, STRING>);
+INSERT INTO parsed SELECT to_json({'a': t}), to_json([t]), to_json(MAP {t: t})
+  FROM (SELECT repeat('text ', 5) || range AS t FROM range(5000));
+SELECT count(*) FROM parsed JOIN (SELECT repeat('text ', 5) || range AS t FROM range(5000))
+  ON s.a = t AND l[1] = t AND m[t] = t;
+--> 5000
 
 -- A zoned time keeps its nanoseconds and its zone.
 CREATE TABLE ticks (t TIMESTAMPTZ_NS) TBLPROPERTIES ('format-version' = 3);

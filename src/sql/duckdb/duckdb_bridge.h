@@ -55,6 +55,9 @@ db::Value to_duckdb(const Literal& literal);
 Type from_duckdb(const db::LogicalType& type);
 // Empty for a nested value, or one that Iceberg lacks, such as an infinite date.
 std::optional<Literal> from_duckdb(const db::Value& value);
+// As VectorOperations::TryCast, but that leaves strings from JSON in memory that it has freed.
+bool try_cast(db::ClientContext& context, db::Vector& source, db::Vector& result, db::idx_t rows,
+              std::string& problem);
 // With `change` applied to each type that is not nested.
 Type map_primitives(Type type, const std::function<Type(const Type&)>& change);
 

@@ -150,8 +150,7 @@ void convert(db::DataChunk& arguments, db::ExpressionState& state, db::Vector& r
     if (is_text) require_utf8(source, rows);
     if (slot.checked) refuse_losses(state.GetContext(), source, rows, *slot.checked);
     std::string problem;
-    if (!db::VectorOperations::TryCast(state.GetContext(), source, result, rows, &problem) ||
-        !problem.empty()) {
+    if (!try_cast(state.GetContext(), source, result, rows, problem) || !problem.empty()) {
       fail(kInvalidArgument, "{}", problem);
     }
   } catch (const std::exception& error) {

@@ -72,6 +72,18 @@ def test_a_refusal_names_the_flag(nunatak, text, flag):
     assert flag in nunatak.error("load", "db.t", nunatak.file("a.csv", text))
 
 
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_a_repeated_header_is_never_stored(nunatak, mark):
+    joined = nunatak.file("a.csv", f"{mark}id,town\n1,oslo\n{mark}id,town\n2,town\n")
+    assert "line 3, column 1: the row repeats the header" in nunatak.error("load", "db.t", joined)
+    nunatak.run("load", "db.t", joined, "--rejects", "bad.jsonl")
+    assert "repeats the header" in nunatak.error("load", "db.t", joined, "--evolve")
+    assert nunatak.json("sql", "FROM db.t") == [
+        {"id": 1, "town": "oslo"},
+        {"id": 2, "town": "town"},
+    ]
+
+
 def test_one_object_with_a_key_in_two_cases_is_refused(nunatak):
     rows = nunatak.file("a.json", json.dumps({"id": 1, "ID": 2}))
     assert "'ID'" in nunatak.error("load", "db.t", rows)

@@ -211,6 +211,12 @@ class Csv : public TextFormat {
           const std::string_view text(start, tokenizer.position());
           const bool is_usual = count == width && row[0].size > 0 && row[0].data[0] != ' ';
           if (!is_usual && !is_sound(row, count, text, bad)) continue;
+          if (layout_->is_repeated_in(row)) {
+            bad.add(text, start, "column 1",
+                    "the row repeats the header; load joined files one by one, or set such rows "
+                    "aside with `rejects`");
+            continue;
+          }
           if (needs_tidying && !tidy(row, text, chunk.is_utf8, bad)) continue;
           block.texts[rows++] = text;
         } catch (const BadQuote& quote) {

@@ -22,10 +22,20 @@ CsvLayout::CsvLayout(const CsvHeader& header, bool has_header)
     named.push_back(names.size());
     names.push_back(has_header ? name : "");
   }
+  if (has_header && names.size() - unnamed.size() > 1) cells = header.cells;
   make_names_distinct(names);
   if (header.cells_added <= 0) return;
   names.back().clear();
   named.pop_back();
+}
+
+bool CsvLayout::is_whole_header(const Cell* row) const {
+  for (size_t i = 0; i < cells.size(); ++i) {
+    std::string_view cell = row[i].text();
+    if (i == 0 && cell.starts_with("\uFEFF")) cell.remove_prefix(3);
+    if (trim(cell) != trim(cells[i])) return false;
+  }
+  return true;
 }
 
 void CsvLayout::bind(const Reading& reading, const Fields& target,

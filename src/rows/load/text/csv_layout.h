@@ -12,8 +12,14 @@ struct CsvLayout {
   // Matches the columns to the target's. Those that are `filled` have no place in a file without a
   // header.
   void bind(const Reading& reading, const Fields& target, const std::set<std::string>& filled);
+  // As where files were joined end to end.
+  bool is_repeated_in(const Cell* row) const {
+    return !cells.empty() && row[0].text().ends_with(cells[0]) && is_whole_header(row);
+  }
+  bool is_whole_header(const Cell* row) const;
 
-  std::string text;  // The header as it was written, if the file begins with it.
+  std::string text;                // The header as it was written, if the file begins with it.
+  std::vector<std::string> cells;  // Of the header, if it has several.
   CsvSyntax syntax;
   bool space_follows_delimiter;
   std::vector<std::string> names;  // A column with no name must hold nothing.

@@ -92,8 +92,23 @@ void check_values(db::ClientContext& context, db::Vector& values, db::idx_t rows
                    rows);
   std::string problem;  // The cast to the type itself has it too.
   db::Vector flat = flat_copy(values, rows);
-  db::VectorOperations::TryCast(context, flat, texts, rows, &problem);
+  try_cast(context, flat, texts, rows, problem);
   check_texts(texts, rows, type, use, QueryState::of(context).is_in_utc);
+}
+
+bool has_no_zone(const db::LogicalType& type) {
+  if (type.IsNested()) return false;
+  const Type ours = from_duckdb(type);
+  return ours.id != kDate && is_temporal(ours) && !is_zoned(ours);
+}
+
+void make_lossless(db::ClientContext& context, db::unique_ptr<db::Expression>& text,
+                   const db::LogicalType& type, bool is_written) {
+  db::vector<db::unique_ptr<db::Expression>> arguments;
+  arguments.push_back(std::move(text));
+  arguments.push_back(db::make_uniq<db::BoundConstantExpression>(db::Value(type)));
+  arguments.push_back(db::make_uniq<db::BoundConstantExpression>(db::Value::BOOLEAN(is_written)));
+  text = db::FunctionBinder(context).BindScalarFunction(lossless_function(), std::move(arguments));
 }
 
 // A cast that DuckDB has added takes its operand's place in the query. A subquery has lost that
@@ -168,10 +183,9 @@ void guard_cast_of_text(db::ClientContext& context, db::BoundCastExpression& cas
   const bool is_written =
       cast.try_cast || !is_text(from) || !is_implicit(cast, QueryState::of(context).query);
   const auto may_lose = [&](const db::LogicalType& type) {
-    if (type.IsNested()) return false;
+    if (is_written || type.IsNested()) return has_no_zone(type);
     const Type ours = from_duckdb(type);
-    return is_written ? ours.id != kDate && is_temporal(ours) && !is_zoned(ours)
-                      : is_number(ours) || is_temporal(ours);
+    return is_number(ours) || is_temporal(ours);
   };
   if (!db::TypeVisitor::Contains(cast.return_type, may_lose)) return;
   if (cast.child->GetExpressionClass() == Class::BOUND_CONSTANT) {
@@ -179,12 +193,16 @@ void guard_cast_of_text(db::ClientContext& context, db::BoundCastExpression& cas
     return check_values(context, text, 1, from_duckdb(cast.return_type),
                         is_written ? Use::kCast : Use::kCompared);
   }
-  db::vector<db::unique_ptr<db::Expression>> arguments;
-  arguments.push_back(std::move(cast.child));
-  arguments.push_back(db::make_uniq<db::BoundConstantExpression>(db::Value(cast.return_type)));
-  arguments.push_back(db::make_uniq<db::BoundConstantExpression>(db::Value::BOOLEAN(is_written)));
-  cast.child =
-      db::FunctionBinder(context).BindScalarFunction(lossless_function(), std::move(arguments));
+  make_lossless(context, cast.child, cast.return_type, is_written);
+}
+
+void guard_from_json(db::ClientContext& context, db::BoundFunctionExpression& call) {
+  const std::string& name = call.function.name;
+  if (!name.starts_with("from_json") && !name.starts_with("json_transform")) return;
+  if (!db::TypeVisitor::Contains(call.return_type, has_no_zone)) return;
+  auto& json = call.children.at(0);
+  json = db::BoundCastExpression::AddCastToType(context, std::move(json), db::LogicalType::JSON());
+  make_lossless(context, json, call.return_type, true);
 }
 
 // Gives its first argument, unless the type of its second would not hold it whole.

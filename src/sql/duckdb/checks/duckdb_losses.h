@@ -3,6 +3,7 @@
 #pragma once
 
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
+#include <duckdb/planner/expression/bound_function_expression.hpp>
 
 #include "kernel/types/calendar.h"
 #include "sql/duckdb/duckdb_bridge.h"
@@ -20,6 +21,8 @@ void refuse_losses(db::ClientContext& context, db::Vector& values, db::idx_t row
 // DuckDB gives text the type of what it meets, so id = '1.5' would find 2. This makes such a cast
 // fail instead. One that the user wrote fails only if it would ignore an offset.
 void guard_cast_of_text(db::ClientContext& context, db::BoundCastExpression& cast);
+// The same for from_json and its kin, which cast inside.
+void guard_from_json(db::ClientContext& context, db::BoundFunctionExpression& call);
 
 // What it puts under the cast. A change to the cast itself would be lost when a plan is copied.
 db::ScalarFunction lossless_function();

@@ -85,8 +85,9 @@ void check_plan(db::ClientContext& context, db::LogicalOperator& plan) {
     if (is_comparison(expression)) compare_without_loss(context, expression);
     if (expression.GetExpressionClass() == Class::BOUND_CAST)
       guard_cast_of_text(context, expression.Cast<db::BoundCastExpression>());
-    if (expression.GetExpressionClass() == Class::BOUND_FUNCTION)
-      refuse_dropped_zone(expression.Cast<db::BoundFunctionExpression>(), sources);
+    if (expression.GetExpressionClass() != Class::BOUND_FUNCTION) return;
+    guard_from_json(context, expression.Cast<db::BoundFunctionExpression>());
+    refuse_dropped_zone(expression.Cast<db::BoundFunctionExpression>(), sources);
   };
   walk(plan, check, [&](db::LogicalProjection& projection) {
     refuse_star_of_variant(projection.expressions);

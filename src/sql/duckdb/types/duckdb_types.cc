@@ -1,3 +1,5 @@
+#include <duckdb/function/cast/cast_function_set.hpp>
+
 #include "kernel/base/text.h"
 #include "kernel/types/geospatial/geometry.h"
 #include "kernel/types/value_text.h"
@@ -189,6 +191,21 @@ std::optional<Literal> from_duckdb(const db::Value& value) {
     }
     default: return std::nullopt;
   }
+}
+
+bool try_cast(db::ClientContext& context, db::Vector& source, db::Vector& result, db::idx_t rows,
+              std::string& problem) {
+  db::GetCastFunctionInput input(context);
+  db::BoundCastInfo cast =
+      db::CastFunctionSet::Get(context).GetCastFunction(source.GetType(), result.GetType(), input);
+  db::CastLocalStateParameters state_parameters(context, cast.cast_data);
+  const auto state = cast.init_local_state ? cast.init_local_state(state_parameters) : nullptr;
+  db::CastParameters parameters(cast.cast_data.get(), false, &problem, state.get());
+  if (!state) return cast.function(source, result, rows, parameters);
+  db::Vector borrowing(result.GetType(), rows);
+  const bool all_fit = cast.function(source, borrowing, rows, parameters);
+  db::VectorOperations::Copy(borrowing, result, rows, 0, 0);
+  return all_fit;
 }
 
 Type map_primitives(Type type, const std::function<Type(const Type&)>& change) {
