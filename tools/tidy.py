@@ -15,6 +15,7 @@ from tools.process import CORES, Command, DevError, output
 
 _BUILD = build_folder("release")
 _PASSED = CACHE / "clang-tidy"
+_INCLUDE_FOLDERS = (ROOT / "include", ROOT / "src", ROOT / "tests")
 
 
 def _compile_commands() -> dict[Path, list[str]]:
@@ -24,7 +25,7 @@ def _compile_commands() -> dict[Path, list[str]]:
 
 def _project_inputs(source: Path, command: list[str]) -> list[Path]:
     """The source and every project header it reaches, precompiled ones included."""
-    folders = [ROOT / "include", ROOT / "src", ROOT / "tests"]
+    folders = list(_INCLUDE_FOLDERS)
     folders += [Path(flag[2:]) for flag in command if flag.startswith(f"-I{ROOT}")]
     pending = [source, *(Path(flag) for flag in command if flag.endswith("cmake_pch.hxx"))]
     found = set(pending)
@@ -50,7 +51,8 @@ def _receipt(source: Path, command: list[str], settings: str) -> Path:
 
 def _passes(source: Path, receipt: Path) -> bool:
     command: Command = [toolchain() / "bin" / "clang-tidy", "--quiet", f"-p={_BUILD}", source]
-    command = [*command, f"--extra-arg=-I{ROOT / 'tests'}"]  # Borrowed flags may lack it.
+    # Borrowed flags may lack these.
+    command = [*command, *(f"--extra-arg=-I{folder}" for folder in _INCLUDE_FOLDERS)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode == 0:
         receipt.touch()

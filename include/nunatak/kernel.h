@@ -8,6 +8,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -63,11 +64,15 @@ class ScanTask {
   std::vector<ByteRange> splits() const;
 
   // Internal.
-  explicit ScanTask(std::shared_ptr<const FileTask> impl) : impl_(std::move(impl)) {}
+  ScanTask(std::shared_ptr<const FileTask> impl, std::optional<int64_t> snapshot_id)
+      : impl_(std::move(impl)), snapshot_id_(snapshot_id) {}
   const std::shared_ptr<const FileTask>& impl() const { return impl_; }
+  // The snapshot that was planned, unless only its appends were.
+  std::optional<int64_t> snapshot_id() const { return snapshot_id_; }
 
  private:
   std::shared_ptr<const FileTask> impl_;
+  std::optional<int64_t> snapshot_id_;
 };
 
 // Visits the tasks in order, on this thread, and gives the schema to read them with. The options'
@@ -79,15 +84,17 @@ Schema plan(const Table& table, const ScanOptions& options,
 std::vector<int64_t> deleted_positions(const Table& table, const DataFile& vector);
 
 struct Change {
-  // Data files and delete files, complete and durable. A commit that fails leaves them alone.
+  // Data files and delete files, complete and durable, that the table does not have yet. A commit
+  // that fails leaves them alone.
   std::vector<DataFile> added;
   // The rest are for a change that read rows. Tasks come from a plan of the same Table and branch.
   std::vector<ScanTask> removed;
   // The files that added position deletes apply to. A new deletion vector takes the place of the
   // file's earlier ones, so it must hold their positions too.
   std::vector<ScanTask> deleted_from;
-  // What that plan's filter was. Rows that others have added under it since are a conflict.
-  Expression filter;
+  // What that plan's filter was, even if it gave no task. Rows that others have added under it
+  // since are a conflict. With tasks and no filter, any are.
+  std::optional<Expression> filter;
   bool is_compaction = false;  // It changes no row, so rows that others add are no conflict.
 
   std::string branch = "main";

@@ -44,9 +44,9 @@ def connect(
 ) -> "Catalog":
     """A catalog, by default SQLite's in the warehouse, which is by default ./warehouse.
 
-    `name` picks a configured catalog, and `properties` has PyIceberg's keys. Each operation has a
-    budget of `memory_bytes` (1 GiB) and works on `threads` (one for each core). Nothing is opened
-    or created until it is needed.
+    `name` picks a configured catalog, and `properties` has PyIceberg's keys. Its operations share
+    a budget of `memory_bytes` (1 GiB) and `threads` (one for each core). Nothing is opened or
+    created until it is needed.
     """
     given = {"warehouse": warehouse and fspath(warehouse), "uri": uri, **(properties or {})}
     settings = texts_of({key: value for key, value in given.items() if value is not None})

@@ -48,6 +48,13 @@ def test_commits_on_either_side_are_told_apart(old):
     assert "the source has had commits" in rows["a.b.u"]["detail"]
 
 
+def test_a_version_that_the_source_has_removed_says_what_to_do(old):
+    _register(old)
+    old.run("sql", "INSERT INTO a.t VALUES (4);" * 105)
+    assert "register it again" in old.error(*NEW, "scan", "a.t")
+    assert "register it again" in _register(old, code=1)["a.t"]["detail"]
+
+
 def test_one_failure_does_not_stop_the_rest(old):
     old.run(*NEW, "load", "a.t", "-", stdin=b"id\n9\n")
     rows = _register(old, code=1)

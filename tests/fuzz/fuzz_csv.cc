@@ -9,13 +9,15 @@ using Cells = std::vector<std::vector<std::string>>;
 
 // Unset if a quote is out of place.
 std::optional<Cells> tokenize(std::string_view text, const CsvSyntax& syntax, size_t chunk_bytes) {
-  const TextOrigin origin{"input", [&]() -> ReadBytes {
+  const TextOrigin origin{"input",
+                          [&]() -> ReadBytes {
                             return [rest = text](char* out, size_t count) mutable {
                               const size_t copied = rest.copy(out, count);
                               rest.remove_prefix(copied);
                               return copied;
                             };
-                          }};
+                          },
+                          std::make_shared<MemoryLedger>(kUsualMemoryBudget)};
   ChunkReader reader(origin, chunk_bytes);
   const WholeRows whole_rows = [&](std::string_view rows) { return whole_csv_rows(rows, syntax); };
   Cells rows;

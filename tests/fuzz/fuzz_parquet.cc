@@ -14,8 +14,8 @@ void read_column(const std::string& bytes, int64_t rows_to_skip) {
   const auto chunk = file.metadata->RowGroup(0)->ColumnChunk(0);
   if (!is_flat(file, *chunk, 0)) return;
   const int64_t start = start_of(*chunk);
-  const auto column =
-      read_flat_column(file, *chunk, 0, {{{start, start + chunk->total_compressed_size()}}});
+  const auto column = read_flat_column(
+      file, *chunk, 0, {{{start, start + chunk->total_compressed_size()}}}, kBatchBytes);
   column->skip(rows_to_skip);
   // A page may claim any number of nulls, and a reader takes only its row group's rows.
   for (int64_t left = file.metadata->num_rows(); left > 0; left -= 100) {

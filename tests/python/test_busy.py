@@ -42,6 +42,33 @@ def test_a_delete_after_its_snapshot_has_expired(lake, stale):
     assert texts(stale) == {2: "rival"}
 
 
+def test_a_change_that_matches_only_a_newer_row(lake, numbers):
+    lake.sql("INSERT INTO db.numbers (id, text) VALUES (99, 'rival')")
+    assert numbers.delete("id = 99").rows_deleted == 1
+    assert 99 not in texts(numbers)
+
+
+def test_an_append_after_a_column_was_rewritten(lake, numbers):
+    lake.sql("ALTER TABLE db.numbers REWRITE COLUMN text AS string")
+    numbers.append(ROWS.slice(1))
+    assert texts(numbers)[99] == "new"
+
+
+@pytest.mark.parametrize("form", ["'{}/in*.csv'", "read_csv('{}/in*.csv')"])
+def test_a_file_that_arrives_meanwhile_is_not_read(lake, numbers, tmp_path, form):
+    (tmp_path / "in1.csv").write_text("id\n1\n")
+
+    def batches():
+        yield from ROWS.to_batches()
+        numbers.update({"text": "rival"}, "id < 3")
+        (tmp_path / "in2.csv").write_text("id\n2\n")
+
+    source = pa.RecordBatchReader.from_batches(ROWS.schema, batches())
+    ids = f"FROM {form.format(tmp_path)} UNION SELECT id FROM source"
+    lake.sql(f"DELETE FROM db.numbers WHERE id IN ({ids})", source=source)
+    assert texts(numbers) == {2: "rival"}
+
+
 def test_a_statement_that_reads_a_stream(lake, numbers):
     def batches():
         yield from ROWS.to_batches()

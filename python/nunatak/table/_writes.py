@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 from nunatak import _native
-from nunatak._frames import is_dask_frame, stream_of
+from nunatak._frames import is_dask_frame, rows_if_in_memory, stream_of
 from nunatak._native import Stream, UpsertResult, WriteResult
 from nunatak._options import Properties, filled, listed, texts_of
 from nunatak._values import literal_of
@@ -43,6 +43,13 @@ class Writes:
         with self._opened() as transaction:
             return change(transaction)
 
+    def _run_blind(self, df: Any, change: Callable[[_native.Transaction], Result]) -> Result:
+        """Only a new definition of the table can stop it, which is too rare to keep a stream for."""
+        if rows_if_in_memory(df) is not None:
+            return self._run(change)
+        with self._opened() as transaction:
+            return change(transaction)
+
     def _rows(self, df: Any) -> Callable[[], Stream]:
         """Gives the same rows to each call of a change."""
         return lambda: stream_of(df)
@@ -57,8 +64,7 @@ class Writes:
                     lambda t: _native.write_parts(t, writer, parts, replacing, options)
                 )
             if replacing is None:
-                with self._opened() as transaction:
-                    return transaction.append(stream_of(df), options)
+                return self._run_blind(df, lambda t: t.append(stream_of(df), options))
             rows = self._rows(df)
             return self._run(lambda t: t.overwrite(replacing, rows(), options))
 
@@ -144,8 +150,8 @@ class Writes:
     ) -> WriteResult:
         """Applies rows that have a _change_type, as changes() gives them, by equality deletes."""
         options = _options(snapshot_properties, branch)
-        with self._opened() as transaction:
-            return transaction.apply_changes(stream_of(df), listed(join_cols), options)
+        keys = listed(join_cols)
+        return self._run_blind(df, lambda t: t.apply_changes(stream_of(df), keys, options))
 
     def update_schema(
         self, allow_incompatible_changes: bool = False, case_sensitive: bool = True

@@ -1,6 +1,7 @@
 #include "apps/cli/option_names.h"
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 
 #include "rows/load/option_table.h"
@@ -30,18 +31,33 @@ std::string flag_for(std::string_view mention) {
   return name == mention ? flag : flag.append(" ").append(mention.substr(name.size() + 1));
 }
 
+// Users' text stands in quotes. An apostrophe inside a word neither opens nor closes them.
+size_t quoted_length(std::string_view message, size_t open) {
+  const auto is_in_word = [&](size_t at) {
+    return at < message.size() && std::isalnum(static_cast<unsigned char>(message[at])) != 0;
+  };
+  if ((message[open] != '\'' && message[open] != '"') || is_in_word(open - 1)) return 0;
+  size_t close = open;
+  do {
+    close = message.find(message[open], close + 1);
+  } while (close != message.npos && is_in_word(close + 1));
+  return close == message.npos ? 0 : close + 1 - open;
+}
+
 }  // namespace
 
 std::string with_flags(std::string_view message) {
   std::string out;
-  for (size_t open = 0; (open = message.find('`')) != message.npos;) {
-    const size_t close = message.find('`', open + 1);
+  for (size_t at = 0; at < message.size();) {
+    const size_t close = message[at] == '`' ? message.find('`', at + 1) : message.npos;
     const std::string flag =
-        close == message.npos ? "" : flag_for(message.substr(open + 1, close - open - 1));
-    out.append(message.substr(0, flag.empty() ? open + 1 : open)).append(flag);
-    message.remove_prefix((flag.empty() ? open : close) + 1);
+        close == message.npos ? "" : flag_for(message.substr(at + 1, close - at - 1));
+    const size_t length =
+        flag.empty() ? std::max<size_t>(1, quoted_length(message, at)) : close + 1 - at;
+    out.append(flag.empty() ? message.substr(at, length) : flag);
+    at += length;
   }
-  return out.append(message);
+  return out;
 }
 
 }  // namespace nunatak::cli

@@ -21,13 +21,14 @@ thread_local bool is_past_limit = false;
 // behind connections that are idle.
 class ThreadEach : public httplib::TaskQueue {
  public:
-  ThreadEach(std::atomic<int>& open, int most) : open_(open), most_(most) {}
+  ThreadEach(std::atomic<int>& open, int max_connections)
+      : open_(open), max_connections_(max_connections) {}
 
   bool enqueue(std::function<void()> serve) override {
     reap();
-    if (open_ >= most_ + kMaxRefusing) return false;
+    if (open_ >= max_connections_ + kMaxRefusing) return false;
     Connection& connection = connections_.emplace_back();
-    const bool is_surplus = open_++ >= most_;
+    const bool is_surplus = open_++ >= max_connections_;
     try {
       connection.thread = std::thread([this, &connection, is_surplus, serve = std::move(serve)] {
         is_past_limit = is_surplus;
@@ -63,7 +64,7 @@ class ThreadEach : public httplib::TaskQueue {
   }
 
   std::atomic<int>& open_;
-  const int most_;
+  const int max_connections_;
   std::list<Connection> connections_;  // Only the thread that accepts touches the list.
 };
 

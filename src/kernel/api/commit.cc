@@ -1,106 +1,90 @@
-// A program's description of its files is checked, and becomes a FileChange.
+// A program's description of a change becomes a FileChange.
 
 #include <algorithm>
 #include <set>
 
+#include "kernel/api/descriptions.h"
 #include "kernel/base/error.h"
 #include "kernel/catalog/loaded_table.h"
 #include "kernel/commit/pending_commit.h"
-#include "kernel/metadata/encryption.h"
 #include "kernel/plan/planner.h"
 #include "kernel/types/transforms.h"
 #include "kernel/types/values.h"
-#include "nunatak/kernel.h"
 
 namespace nunatak::kernel {
 namespace {
 
-void refuse_if(bool is_wrong, std::string_view problem) {
-  if (is_wrong) fail(kInvalidArgument, "{}", problem);
+const ScanTask* target_of(const DataFile& file, const Change& change) {
+  if (file.content != Content::kPositionDeletes) return nullptr;
+  const std::optional<std::string> path = file.target();
+  const auto found = std::ranges::find_if(change.deleted_from, [&](const ScanTask& task) {
+    return (!path || *path == task.file().path) &&
+           task.file().partition_key() == file.partition_key();
+  });
+  return found == change.deleted_from.end() ? nullptr : &*found;
 }
 
-bool is_of_type(const Value& value, const Type& type) {
-  if (type.id == TypeId::kBoolean) return value.is<bool>();
-  if (type.id == TypeId::kDecimal) return value.is<Int128>();
-  if (is_floating(type)) return value.is<double>();
-  return is_stored_as_number(type) ? value.is<int64_t>() : value.is<std::string>();
+// Only what has landed since `read` is searched for conflicts.
+EntryPtr entry_of(const ScanTask& task, const Snapshot* read) {
+  refuse_if(read == nullptr || task.snapshot_id() != read->id,
+            "tasks must come from a plan of the very version and branch that is committed to");
+  return {task.impl(), &task.impl()->entry};
 }
 
-void check_partition(const TableMetadata& table, const DataFile& file) {
-  const PartitionSpec& spec = table.spec(file.spec_id);
-  refuse_if(file.partition.size() != spec.fields.size(),
-            "it needs a value for each field of its partition spec");
-  const Fields fields = table.partition_fields(spec);
-  for (size_t i = 0; i < fields.size(); ++i) {
-    if (file.partition[i].is_null() || is_of_type(file.partition[i], fields[i].type)) continue;
-    fail(kInvalidArgument, "its value for {} is not of type {}", fields[i].name,
-         fields[i].type.to_string());
+void check_compaction(const Change& change) {
+  refuse_if(change.removed.empty(), "a compaction must remove files");
+  int64_t at_most = 0;
+  int64_t at_least = 0;
+  for (const ScanTask& task : change.removed) {
+    if (task.file().record_count < 0) return;
+    int64_t live = task.file().record_count;
+    at_most += live;
+    for (const DataFile* deletes : task.deletes())
+      live -= deletes->content == Content::kEqualityDeletes ? live : deletes->record_count;
+    at_least += std::max<int64_t>(live, 0);
   }
+  int64_t written = 0;
+  for (const DataFile& file : change.added)
+    written += file.content == Content::kData ? file.record_count : 0;
+  refuse_if(written < at_least || written > at_most,
+            "a compaction must add as many rows as it removes");
 }
 
-DataFile checked(const LoadedTable& table, const Change& change, DataFile file) {
-  const TableMetadata& metadata = table.metadata();
-  refuse_if(file.record_count < 0, "its rows must be counted");
-  refuse_if(table.context.io->open(file.path)->size() != file.size_bytes,
-            "its size is not as described");
-  refuse_if(metadata.properties.contains(kMasterKeyProperty) && !file.key_metadata,
-            "the table is encrypted, and it is not");
-  check_partition(metadata, file);
-  const auto is_column = [&](int id) {
-    return find_field(metadata.schema().fields, id) != nullptr;
-  };
-  if (file.content == Content::kEqualityDeletes)
-    refuse_if(file.equality_ids.empty() || !std::ranges::all_of(file.equality_ids, is_column),
-              "its equality ids must be those of columns");
-  if (file.content == Content::kPositionDeletes) {
-    // Otherwise a compaction that landed meanwhile would bring the rows back.
-    const auto is_target = [&](const ScanTask& task) {
-      return file.target().value_or(task.file().path) == task.file().path;
-    };
-    refuse_if(std::ranges::none_of(change.deleted_from, is_target),
-              "the data files that it applies to must be in `deleted_from`");
-  }
-  refuse_if(file.is_deletion_vector() &&
-                (file.content != Content::kPositionDeletes || !file.referenced_data_file ||
-                 !file.content_offset || !file.content_size),
-            "a deletion vector must have its data file, offset and size");
-  std::ranges::sort(file.metrics, {}, &ColumnMetrics::field_id);
-  file.first_row_id.reset();
-  return file;
-}
-
-FileChange file_change(const LoadedTable& table, const Change& change) {
+FileChange file_change(const Table& given, const Change& change) {
+  const LoadedTable& table = given.impl();
+  const Snapshot* read = parent_for(table.metadata(), change.branch);
   FileChange made{.read = table.state.metadata,
                   .branch = change.branch,
                   .is_compaction = change.is_compaction,
                   .owns_added_files = false,
                   .summary = change.summary};
+  std::set<std::string> identities;
   std::set<std::string> with_vectors;
   for (const DataFile& file : change.added) {
-    made.added.push_back(at_place(file.path, [&] { return checked(table, change, file); }));
-    if (file.is_deletion_vector())
-      refuse_if(!with_vectors.insert(*file.referenced_data_file).second,
-                "a data file can have only one deletion vector");
+    at_place(file.path, [&] {
+      made.added.push_back(checked(given, file, target_of(file, change)));
+      refuse_if(!identities.insert(file.identity()).second, "it is added twice");
+      refuse_if(
+          file.is_deletion_vector() && !with_vectors.insert(*file.referenced_data_file).second,
+          "a data file can have only one deletion vector");
+    });
   }
-  for (const ScanTask& task : change.removed)
-    made.removed.emplace_back(task.impl(), &task.impl()->entry);
+  for (const ScanTask& task : change.removed) made.removed.push_back(entry_of(task, read));
   for (const ScanTask& task : change.deleted_from) {
-    made.guard.touched.emplace_back(task.impl(), &task.impl()->entry);
+    made.guard.touched.push_back(entry_of(task, read));
     for (const EntryPtr& earlier : task.impl()->deletes) {
       if (earlier->file.target() && with_vectors.contains(task.file().path))
         made.removed.push_back(earlier);
     }
   }
-  if (made.removed.empty() && made.guard.touched.empty()) {
-    refuse_if(change.is_compaction, "a compaction must remove files");
-    return made;
-  }
+  if (change.is_compaction) check_compaction(change);
+  if (!change.filter && made.removed.empty() && made.guard.touched.empty()) return made;
   made.guard.rules = rules_for(
       {.is_serializable = !change.is_compaction, .writes_what_it_read = !change.is_compaction});
-  made.guard.filter = bind_filter(change.filter, table.metadata().schema().fields);
-  const Snapshot* read = parent_for(table.metadata(), change.branch);
+  if (change.filter)
+    made.guard.filter = bind_filter(*change.filter, table.metadata().schema().fields);
   // So that equality deletes that come meanwhile apply to the new files.
-  if (change.is_compaction && read != nullptr && table.metadata().format_version > 1)
+  if (change.is_compaction && table.metadata().format_version > 1)
     made.data_sequence_number = read->sequence_number;
   return made;
 }
@@ -112,7 +96,7 @@ Table commit(const Table& given, const Change& change) {
   table.require_writable();
   if (change.added.empty() && change.removed.empty()) return given;
   PendingCommit pending(table.context, table.backend, table.name, table.state);
-  pending.add({}, file_change(table, change), PendingCommit::IfExpired::kPutOff);
+  pending.add({}, file_change(given, change), PendingCommit::IfExpired::kPutOff);
   return Table(
       std::make_shared<LoadedTable>(table.context, table.backend, table.name, pending.commit()));
 }

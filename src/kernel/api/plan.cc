@@ -44,7 +44,9 @@ Schema plan(const Table& given, const ScanOptions& options,
           ? plan_appends(request, snapshots_between(table.metadata(), options.since_snapshot_id,
                                                     version.snapshot))
           : plan_snapshot(request, version.snapshot);
-  while (TaskPtr task = tasks()) visit(ScanTask(std::move(task)));
+  std::optional<int64_t> snapshot_id;
+  if (version.snapshot != nullptr && !options.since_snapshot_id) snapshot_id = version.snapshot->id;
+  while (TaskPtr task = tasks()) visit(ScanTask(std::move(task), snapshot_id));
   return *version.schema;
 }
 

@@ -1,8 +1,8 @@
 // The account of a Runtime's memory budget.
 //
 // Whatever holds many bytes has a Reservation, which may grow to a share of what the others leave.
-// So the sum stays below the budget however many stages run, and what none takes is room for the
-// batches on their way. A stage that is refused spills, waits or forgets.
+// So the sum stays below the budget, but for the little that each stage is always left. What none
+// takes is room for the batches on their way. A stage that is refused spills, waits or forgets.
 #pragma once
 
 #include <atomic>

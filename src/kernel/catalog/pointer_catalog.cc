@@ -101,7 +101,11 @@ class PointerCatalog : public CatalogBackend {
         // A newer commit may have trimmed the file away since we read the pointer.
         if (error.code() != kNotFound) throw;
         const auto missing = std::exchange(location, store_->vouched_pointer(name, check));
-        if (location == missing) throw;
+        if (location != missing) continue;
+        fail(kNotFound,
+             "{}. If the table was registered from another catalog, whose commits have since "
+             "removed that version, drop it here, without PURGE, and register it again",
+             error.what());
       }
     }
     return std::nullopt;

@@ -9,6 +9,7 @@
 #include "kernel/manifest/manifest_list.h"
 #include "kernel/manifest/manifest_reader.h"
 #include "kernel/metadata/properties.h"
+#include "kernel/metadata/publications.h"
 #include "kernel/plan/delete_index.h"
 
 namespace nunatak {
@@ -231,16 +232,6 @@ class RuleChecker {
   bool adds_vectors_;
 };
 
-// The snapshot that first made a change, however many cherry-picks lie between.
-std::string origin_of(const TableMetadata& table, std::string id) {
-  for (size_t steps = 0; steps < table.snapshots.size(); ++steps) {
-    const Snapshot* snapshot = table.find_snapshot(parse_number<int64_t>(id).value_or(-1));
-    if (snapshot == nullptr || !snapshot->summary.contains("source-snapshot-id")) break;
-    id = text_property(snapshot->summary, "source-snapshot-id");
-  }
-  return id;
-}
-
 std::optional<std::string> find_live_file(const Context& context, const TableMetadata& table,
                                           const Snapshot* snapshot,
                                           const std::vector<std::string>& paths) {
@@ -277,28 +268,33 @@ void check_files_are_new(const Context& context, const FileChange& change,
     fail(kConflict, "snapshot {} is already published: the table has {}", source, *path);
 }
 
-// A cherry-pick must not repeat one that another writer has made meanwhile.
+// Nothing may be repeated on main twice, even if another writer has done so only meanwhile.
 void check_not_published(const Context& context, const FileChange& change,
                          const TableMetadata& table) {
+  const std::set<int64_t> sources = repeated_by(table, change.summary);
+  if (sources.empty()) return;
   const std::string source = text_property(change.summary, "source-snapshot-id");
-  if (source.empty()) return;
   const std::string wap_id = text_property(change.summary, "published-wap-id");
   // Expiry may have removed the files that the change brings back.
   if (table.find_snapshot(parse_number<int64_t>(source).value_or(-1)) == nullptr &&
       !change.owns_added_files) {
     fail_conflict(str("snapshot {} has expired", source));
   }
-  const std::string origin = origin_of(table, source);
   for (const Snapshot* snapshot : table.ancestry(table.head(change.branch))) {
-    const auto says = [&](std::string_view key, const std::string& value) {
-      return !value.empty() && text_property(snapshot->summary, key) == value;
+    const auto refuse = [&](const auto& id) {
+      fail(kConflict, "snapshot {} is already published, as snapshot {}", id, snapshot->id);
     };
-    const std::string picked = text_property(snapshot->summary, "source-snapshot-id");
-    if ((picked.empty() ? std::to_string(snapshot->id) : origin_of(table, picked)) == origin ||
-        says("published-wap-id", wap_id) || says("wap.id", wap_id)) {
-      fail(kConflict, "snapshot {} is already published, as snapshot {}", source, snapshot->id);
+    const auto says = [&](std::string_view key) {
+      return !wap_id.empty() && text_property(snapshot->summary, key) == wap_id;
+    };
+    if (says("published-wap-id") || says("wap.id")) refuse(source);
+    std::set<int64_t> carried = repeated_by(table, snapshot->summary);
+    carried.insert(snapshot->id);
+    for (const int64_t id : carried) {
+      if (sources.contains(id)) refuse(source.empty() ? std::to_string(id) : source);
     }
-    if (snapshot->parent_id && table.find_snapshot(*snapshot->parent_id) == nullptr)
+    if (!source.empty() && snapshot->parent_id &&
+        table.find_snapshot(*snapshot->parent_id) == nullptr)
       check_files_are_new(context, change, table, source);
   }
 }

@@ -8,7 +8,7 @@
 #include "kernel/manifest/manifest_list.h"
 #include "kernel/manifest/manifest_reader.h"
 #include "kernel/metadata/properties.h"
-#include "kernel/plan/changes.h"
+#include "kernel/metadata/publications.h"
 
 namespace nunatak {
 namespace {
@@ -121,16 +121,42 @@ const Snapshot& staged_snapshot(const TableMetadata& table, const std::string& w
   return *found;
 }
 
-const Snapshot* fork_of(const TableMetadata& table, const std::string& branch) {
+RowReplay unpublished_part(const TableMetadata& table, const std::string& branch) {
   const SnapshotRef& ref = find_ref(table, branch);
   check_kind(branch, ref, false);
-  const Snapshot* fork = common_ancestor(table, table.head(), &table.snapshot(ref.snapshot_id));
+  const Snapshot* head = &table.snapshot(ref.snapshot_id);
+  const Snapshot* fork = fork_from_main(table, head);
   if (fork == nullptr && table.head() != nullptr) {
     fail(kNotFound,
          "the branch {} shares no snapshot with main, or the last that it did has expired",
          excerpt(branch));
   }
-  return fork;
+  // Only where the extent of an earlier publication is known can the rest follow it.
+  std::set<int64_t> published;
+  for (const Snapshot* snapshot : table.ancestry(table.head())) {
+    const std::string last = text_property(snapshot->summary, kPublishedLastKey);
+    if (last.empty() || table.find_snapshot(parse_number<int64_t>(last).value_or(-1)) != nullptr)
+      published.merge(repeated_by(table, snapshot->summary));
+  }
+  std::set<int64_t> once_current;
+  for (const HistoryEntry& entry : table.snapshot_log) once_current.insert(entry.snapshot_id);
+
+  std::vector<const Snapshot*> own = table.ancestry(head);
+  own.erase(std::ranges::find(own, fork), own.end());
+  for (const Snapshot* snapshot : own) {
+    if (!once_current.contains(snapshot->id)) continue;
+    fail(kInvalidArgument,
+         "the branch {} has snapshot {}, which main has had and gone back from. Cherry-pick the "
+         "snapshots that are wanted",
+         excerpt(branch), snapshot->id);
+  }
+  for (; !own.empty() && published.contains(own.back()->id); own.pop_back()) fork = own.back();
+  if (own.empty()) return {head, head};
+  return {fork,
+          head,
+          {{"nunatak.published-branch", branch},
+           {kPublishedFirstKey, std::to_string(own.back()->id)},
+           {kPublishedLastKey, std::to_string(head->id)}}};
 }
 
 std::variant<Updates, FileChange, RowReplay> cherry_pick(const Context& context,

@@ -22,15 +22,15 @@ Updates fast_forward(const TableMetadata& table, const std::string& branch, cons
 const SnapshotRef& find_ref(const TableMetadata& table, const std::string& name);
 const Snapshot& staged_snapshot(const TableMetadata& table, const std::string& wap_id);
 
-// Where the branch left main. Null if main is empty.
-const Snapshot* fork_of(const TableMetadata& table, const std::string& branch);
-
 // A change that can be repeated only row by row: what lies between two snapshots.
 struct RowReplay {
   const Snapshot* from = nullptr;
   const Snapshot* to = nullptr;
   Properties summary;
 };
+
+// What a branch has changed that main lacks. It begins with null if main is empty.
+RowReplay unpublished_part(const TableMetadata& table, const std::string& branch);
 
 // Moves main to the snapshot if that is its child, and otherwise repeats the snapshot's change.
 std::variant<Updates, FileChange, RowReplay> cherry_pick(const Context& context,

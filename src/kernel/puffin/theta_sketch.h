@@ -12,6 +12,7 @@ namespace nunatak {
 class ThetaSketch {
  public:
   static constexpr const char* kBlobType = "apache-datasketches-theta-v1";
+  static constexpr int64_t kMaxBytes = 640 << 10;  // In memory.
 
   static uint64_t hash(std::string_view bytes);
   void add(uint64_t hash);

@@ -22,8 +22,8 @@ class Pool {
   using Open = std::function<std::unique_ptr<Connection>()>;
   using Loan = std::unique_ptr<Connection, std::function<void(Connection*)>>;
 
-  Pool(size_t most, Open open, std::shared_ptr<Runtime> runtime)
-      : most_(most), open_(std::move(open)), runtime_(std::move(runtime)) {}
+  Pool(size_t max_connections, Open open, std::shared_ptr<Runtime> runtime)
+      : max_connections_(max_connections), open_(std::move(open)), runtime_(std::move(runtime)) {}
   ~Pool() { forget_if_forked(); }
 
   // Waits while all are lent. The loan must end before the pool does.
@@ -53,8 +53,8 @@ class Pool {
   std::unique_ptr<Connection> reserve() {
     std::unique_lock lock(mutex_);
     forget_if_forked();
-    while (
-        !returned_.wait_for(lock, std::chrono::milliseconds(50), [&] { return lent_ < most_; })) {
+    while (!returned_.wait_for(lock, std::chrono::milliseconds(50),
+                               [&] { return lent_ < max_connections_; })) {
       lock.unlock();
       runtime_->check_interrupt();
       lock.lock();
@@ -87,7 +87,7 @@ class Pool {
     lent_ = 0;
   }
 
-  const size_t most_;
+  const size_t max_connections_;
   const Open open_;
   const std::shared_ptr<Runtime> runtime_;
 

@@ -16,6 +16,34 @@ constexpr size_t kSampleChunkBytes = 512 << 10;
 // What a file counts for besides its bytes, so that a sample does not open too many.
 constexpr size_t kBytesPerFile = 16 << 10;
 
+class Sender : public PieceOutput {
+ public:
+  Sender(const Reading& reading, const Stream::Emit& emit)
+      : ledger_(*reading.context.runtime->memory), emit_(emit) {}
+
+  void add_rows(Batch batch) override {
+    if (batch->num_rows() == 0) return;
+    row_bytes_ += bytes_of(rows.emplace_back(std::move(batch)));
+    if (row_bytes_ >= ledger_.batch_bytes()) send();
+  }
+
+  void reserve(int64_t needed, std::string_view what) override {
+    ledger_.require(needed, what);
+    emit_.reserve(needed);
+  }
+
+  void send() {
+    if (rows.size() > 1) rows = {concatenate(std::move(rows))};
+    const size_t held = 1 + rejects.size() + std::exchange(row_bytes_, 0);
+    emit_(std::make_shared<Parsed>(std::exchange(static_cast<Parsed&>(*this), {})), held);
+  }
+
+ private:
+  const MemoryLedger& ledger_;
+  const Stream::Emit& emit_;
+  size_t row_bytes_ = 0;
+};
+
 // Small files go to a thread in groups, and their rows come back as one batch. A large file is cut
 // into pieces here, and those go to all threads.
 class Pass {
@@ -54,13 +82,6 @@ class Pass {
     return source.size <= reading_.small_bytes || reading_.options.reader;
   }
 
-  static void send(Parsed& out, const Stream::Emit& emit) {
-    std::erase_if(out.rows, [](const Batch& batch) { return batch->num_rows() == 0; });
-    if (out.rows.size() > 1) out.rows = {concatenate(std::move(out.rows))};
-    const size_t bytes = 1 + out.rejects.size() + (out.rows.empty() ? 0 : bytes_of(out.rows[0]));
-    emit(std::make_shared<Parsed>(std::exchange(out, {})), bytes);
-  }
-
   std::shared_ptr<OpenSource> open(const Source& source, Memo& memo) const {
     auto opened = open_source(reading_, source, memo);
     if (!opened) reading_.notes.warn("empty", source.name + " is empty");
@@ -69,7 +90,7 @@ class Pass {
 
   void read_group(const std::vector<Source>& group, const Stream::Emit& emit) const {
     Memo memo;
-    Parsed out;
+    Sender out(reading_, emit);
     for (const Source& source : group) {
       reading_.context.runtime->check_interrupt();
       const auto opened = open(source, memo);
@@ -77,20 +98,21 @@ class Pass {
       out.bytes += kBytesPerFile;
       while (const Piece piece = opened->next()) {
         piece(out);
-        if (out.bytes >= reading_.chunk_bytes) send(out, emit);
+        if (out.bytes >= reading_.chunk_bytes) out.send();
       }
     }
-    if (out.bytes > 0 || !out.rows.empty()) send(out, emit);
+    out.send();
   }
 
   Stream::Job next_job() {
     for (;;) {
       reading_.context.runtime->check_interrupt();
       if (Piece piece = large_ ? large_->next() : Piece()) {
-        return [piece = std::move(piece)](const Stream::Emit& emit) {
-          Parsed out{.bytes = kBytesPerFile};
+        return [this, piece = std::move(piece)](const Stream::Emit& emit) {
+          Sender out(reading_, emit);
+          out.bytes = kBytesPerFile;
           piece(out);
-          send(out, emit);
+          out.send();
         };
       }
       large_ = nullptr;
@@ -190,7 +212,7 @@ Dialect dialect_of(const Reading& given, const Source& source) {
   Dialect dialect{{"file", source.name}};
   Memo memo;
   if (const auto opened = open_source(reading, source, memo, &dialect)) {
-    Parsed ignored;
+    PieceOutput ignored;
     opened->next()(ignored);
     opened->describe(dialect);
   }

@@ -74,8 +74,18 @@ struct Parsed {
   size_t bytes = 0;  // Of input, roughly.
 };
 
+// Where a piece puts its outcome.
+class PieceOutput : public Parsed {
+ public:
+  virtual ~PieceOutput() = default;
+  // Rows may be far larger than their text, so they may be sent on, and waited for, at once.
+  virtual void add_rows(Batch /*batch*/) {}
+  // Waits until the piece may take so much memory. Throws if it never can.
+  virtual void reserve(int64_t /*bytes*/, std::string_view /*what*/) {}
+};
+
 // A part of a source. Any thread may run it, once.
-using Piece = std::function<void(Parsed& out)>;
+using Piece = std::function<void(PieceOutput& out)>;
 
 using Dialect = std::vector<std::pair<std::string, std::string>>;
 

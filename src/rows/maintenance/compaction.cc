@@ -87,11 +87,6 @@ std::vector<std::vector<TaskPtr>> runs_of(std::span<const FileGroup> groups, int
   return runs;
 }
 
-bool has_same_layout(const TableMetadata& a, const TableMetadata& b) {
-  return a.current_schema_id == b.current_schema_id && a.default_spec_id == b.default_spec_id &&
-         a.format_version == b.format_version;
-}
-
 // The groups' files that the inventory still has, with their deletes of now.
 std::vector<FileGroup> still_worth_rewriting(std::span<const FileGroup> groups,
                                              const Inventory& inventory) {
@@ -125,8 +120,9 @@ class Compaction {
         inventory_(inventory),
         policy_(policy),
         sort_order_(sort_order),
-        sort_(*inventory.table, sort_order),
-        executor_(executor) {}
+        executor_(executor) {
+    std::ignore = SortRequest(*inventory.table, sort_order);  // Refused before any work.
+  }
 
   RewriteResult run(std::span<const FileGroup> groups) {
     const size_t per_commit =
@@ -169,9 +165,10 @@ class Compaction {
 
   std::vector<DataFile> rewrite_here(NewFiles& files, std::span<const FileGroup> groups) const {
     std::vector<DataFile> written;
+    const SortRequest sort(files.table(), sort_order_);
     const int64_t least = 4 * table_.context.runtime->memory->batch_bytes();
     for (const std::vector<TaskPtr>& run : runs_of(groups, least, INT64_MAX)) {
-      std::ranges::move(rewrite(files, run, sort_), std::back_inserter(written));
+      std::ranges::move(rewrite(files, run, sort), std::back_inserter(written));
     }
     return written;
   }
@@ -202,8 +199,8 @@ class Compaction {
   void rewrite_what_is_left(std::span<const FileGroup> groups) {
     try_on_newest(table_, [&](const LoadedTable& now, bool is_first) {
       if (is_first) return rewrite_and_commit(now, inventory_, groups);
-      if (!has_same_layout(now.metadata(), *inventory_.table))
-        fail_conflict("the table's definition changed");
+      if (now.metadata().default_spec_id != inventory_.table->default_spec_id)
+        fail_conflict("the partitioning changed");
       const Inventory left(now.context, now.state.metadata, now.metadata().head());
       rewrite_and_commit(now, left, still_worth_rewriting(groups, left));
     });
@@ -253,7 +250,6 @@ class Compaction {
   const Inventory& inventory_;
   const CompactionPolicy& policy_;
   const std::string& sort_order_;
-  SortRequest sort_;
   const Executor& executor_;
   RewriteResult result_;
   int commits_ = 0;

@@ -53,6 +53,24 @@ Fields columns_to_sketch(const Fields& fields, const std::vector<std::string>& n
   return chosen;
 }
 
+std::vector<ThetaSketch> sketch_columns(const LoadedTable& table, const Snapshot& snapshot,
+                                        const Fields& schema, const Fields& fields) {
+  std::vector<ThetaSketch> sketches(fields.size());
+  std::vector<std::mutex> mutexes(fields.size());
+  TaskRead read{table.context, table.state.metadata, schema, fields};
+  read.then = [&](const TaskPtr&, const Batch& batch) {
+    for (size_t i = 0; i < fields.size(); ++i) {
+      const std::vector<uint64_t> hashes = hashes_of(*batch->column(static_cast<int>(i)));
+      const std::lock_guard lock(mutexes[i]);
+      for (const uint64_t hash : hashes) sketches[i].add(hash);
+    }
+    return Batch();
+  };
+  count_rows(
+      read_tasks(std::move(read), plan_snapshot({table.context, table.state.metadata}, &snapshot)));
+  return sketches;
+}
+
 // Removes the file unless the commit has landed, or may have.
 std::string record(const LoadedTable& table, StatisticsFile file, const FileKey& key = {}) {
   try {
@@ -132,32 +150,25 @@ std::string compute_table_stats(const Table& given, std::optional<int64_t> snaps
   if (snapshot == nullptr) return {};
   const Fields& schema = (snapshot_id ? metadata.schema_of(*snapshot) : metadata.schema()).fields;
   const Fields fields = columns_to_sketch(schema, columns);
-  std::vector<ThetaSketch> sketches(fields.size());
-  std::vector<std::mutex> mutexes(fields.size());
-  TaskRead read{table.context, table.state.metadata, schema, fields};
-  read.then = [&](const TaskPtr&, const Batch& batch) {
-    for (size_t i = 0; i < fields.size(); ++i) {
-      const std::vector<uint64_t> hashes = hashes_of(*batch->column(static_cast<int>(i)));
-      const std::lock_guard lock(mutexes[i]);
-      for (const uint64_t hash : hashes) sketches[i].add(hash);
-    }
-    return Batch();
-  };
-  count_rows(
-      read_tasks(std::move(read), plan_snapshot({table.context, table.state.metadata}, snapshot)));
-
   StatisticsFile file{.snapshot_id = snapshot->id,
                       .path = str("{}/{}-{}.stats", metadata_folder(metadata), snapshot->id,
                                   table.context.runtime->random_uuid())};
   const FileKey key = new_file_key(metadata);
   PuffinWriter writer(encrypting(table.context.io->create(file.path), key));
-  for (size_t i = 0; i < fields.size(); ++i) {
-    file.blobs.push_back({ThetaSketch::kBlobType,
-                          {fields[i].id},
-                          snapshot->id,
-                          snapshot->sequence_number,
-                          {{"ndv", std::to_string(sketches[i].estimate())}}});
-    writer.add_blob(file.blobs.back(), sketches[i].serialize());
+  const int64_t columns_at_once =
+      1 + table.context.runtime->memory->budget() / 4 / ThetaSketch::kMaxBytes;
+  for (int64_t first = 0; first < std::ssize(fields); first += columns_at_once) {
+    const Fields some(fields.begin() + first,
+                      fields.begin() + std::min(first + columns_at_once, std::ssize(fields)));
+    std::vector<ThetaSketch> sketches = sketch_columns(table, *snapshot, schema, some);
+    for (size_t i = 0; i < some.size(); ++i) {
+      file.blobs.push_back({ThetaSketch::kBlobType,
+                            {some[i].id},
+                            snapshot->id,
+                            snapshot->sequence_number,
+                            {{"ndv", std::to_string(sketches[i].estimate())}}});
+      writer.add_blob(file.blobs.back(), sketches[i].serialize());
+    }
   }
   file.size_bytes = size_as_stored(key, writer.close());
   file.footer_bytes = writer.footer_bytes();

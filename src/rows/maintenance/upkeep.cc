@@ -1,12 +1,13 @@
 #include "rows/maintenance/upkeep.h"
 
-#include <unordered_set>
-
 #include "kernel/base/error.h"
 #include "kernel/base/text.h"
 #include "kernel/metadata/properties.h"
+#include "kernel/metadata/publications.h"
+#include "kernel/retention/commits.h"
 #include "kernel/retention/expiry.h"
 #include "kernel/retention/reachable.h"
+#include "kernel/retention/surplus.h"
 
 namespace nunatak {
 namespace {
@@ -36,20 +37,6 @@ bool states_retention(const Table& table) {
          (main != table.refs().end() && main->second.retention != Retention());
 }
 
-std::vector<int64_t> surplus_snapshots(const TableMetadata& table) {
-  std::unordered_set<int64_t> needed;
-  for (const auto& [name, ref] : table.refs) {
-    needed.insert(ref.snapshot_id);
-    if (ref.is_tag || name == kMainBranch) continue;
-    for (const Snapshot* snapshot : table.ancestry(table.head(name))) needed.insert(snapshot->id);
-  }
-  std::vector<int64_t> surplus;
-  for (int64_t seen = 0; const Snapshot* snapshot : table.ancestry(table.head())) {
-    if (++seen > kMaxSnapshots && !needed.contains(snapshot->id)) surplus.push_back(snapshot->id);
-  }
-  return surplus;
-}
-
 }  // namespace
 
 std::string Upkeep::policy_of(const Table& table) {
@@ -67,7 +54,12 @@ std::string Upkeep::policy_of(const Table& table) {
 }
 
 void Upkeep::after_commit(const Table& table) {
-  if (++commits_ % kCommitsBetweenVisits != 0) return;
+  // Other writers' commits count, and those of an earlier run.
+  if (std::ssize(table.impl().metadata().snapshots) < snapshots_left_ + kCommitsBetweenVisits &&
+      ++commits_ < kCommitsBetweenVisits)
+    return;
+  commits_ = 0;
+  snapshots_left_ = std::ssize(table.impl().metadata().snapshots);
   const Runtime& runtime = *table.impl().context.runtime;
   try {
     if (!is_looked_after(table)) return;
@@ -75,6 +67,7 @@ void Upkeep::after_commit(const Table& table) {
       if (step.failed) runtime.warn(str("{} of {}: {}", step.action, table.name(), step.outcome));
     }
     limit_history(table.refresh());
+    snapshots_left_ = std::ssize(table.refresh().impl().metadata().snapshots);
   } catch (const Error& error) {
     if (error.code() == kCancelled) throw;
     runtime.warn(str("the upkeep of {}: {}", table.name(), error.what()));
@@ -90,10 +83,17 @@ void Upkeep::limit_history(const Table& table) {
     remove_kept_files(table.impl(), std::move(due));
   }
   if (states_retention(table)) return;
+  const Surplus surplus = surplus_of(table.impl().metadata(), kMaxSnapshots);
+  if (surplus.snapshots.empty()) return;
+  if (surplus.ancestors != text_property(table.properties(), kAncestorsProperty)) {
+    commit_updates(table.impl(),
+                   {surplus.ancestors.empty()
+                        ? Update(update::RemoveProperties{{kAncestorsProperty}})
+                        : update::SetProperties{{{kAncestorsProperty, surplus.ancestors}}}});
+  }
   ExpiryPolicy policy = maintenance_policy(true);
-  policy.snapshot_ids = surplus_snapshots(table.impl().metadata());
-  if (!policy.snapshot_ids.empty())
-    kept_.emplace_back(now_ms + kHourMs, expire_keeping_files(table.impl(), policy));
+  policy.snapshot_ids = surplus.snapshots;
+  kept_.emplace_back(now_ms + kHourMs, expire_keeping_files(table.impl(), policy));
 }
 
 }  // namespace nunatak

@@ -19,7 +19,8 @@ class Upkeep {
  private:
   void limit_history(const Table& table);
 
-  int64_t commits_ = 0;
+  int64_t commits_ = 0;         // Since the last visit.
+  int64_t snapshots_left_ = 0;  // By that visit.
   // The files of expired snapshots, and when no reader can be using them any more.
   std::deque<std::pair<int64_t, FileSet>> kept_;
 };

@@ -24,13 +24,22 @@ Transaction Table::begin() const {
 Table Table::run_transaction(const std::function<void(Transaction&)>& changes) const {
   Redo redo;
   std::optional<Table> committed;
-  redo.run([&] {
+  // False if it found nothing to change.
+  const auto run_on = [&](const TableState& state) {
     auto start = std::make_shared<Impl>(*impl_);
-    start->state = redo.newest().value_or(impl_->state);
+    start->state = state;
     Transaction transaction = Table(std::move(start)).begin();
     redo.enlist(transaction.impl().pending);
     changes(transaction);
+    const bool is_empty = transaction.impl().pending.is_empty();
     committed = transaction.commit();
+    return !is_empty;
+  };
+  redo.run([&] {
+    if (run_on(redo.newest().value_or(impl_->state)) || redo.newest()) return;
+    // Nothing was committed, so nothing has noticed if this version is stale.
+    if (const TableState now = impl_->newest().state; now.location != impl_->state.location)
+      run_on(now);
   });
   return committed.value();
 }
@@ -119,11 +128,10 @@ void Transaction::cherry_pick(int64_t snapshot_id) {
 
 void Transaction::publish_branch(const std::string& branch) {
   const MetadataPtr table = impl_->pending.current();
-  const Snapshot* fork = fork_of(*table, branch);
-  const Snapshot* head = table->head(branch);
-  if (fork == table->head()) return fast_forward(kMainBranch, branch);
-  if (fork != head) replay_rows(*impl_, {fork, head, {{"nunatak.published-branch", branch}}});
-  impl_->pending.add_recipe([branch, published = head->id](const MetadataPtr& now) {
+  const RowReplay part = unpublished_part(*table, branch);
+  if (part.from == table->head()) return fast_forward(kMainBranch, branch);
+  if (part.from != part.to) replay_rows(*impl_, part);
+  impl_->pending.add_recipe([branch, published = part.to->id](const MetadataPtr& now) {
     if (now->head(branch) == nullptr || now->head(branch)->id != published)
       fail_conflict(str("the branch {} has moved", excerpt(branch)));
     return create_ref(*now, branch, false, {.replace = true});

@@ -255,7 +255,7 @@ class RunningQuery {
 }  // namespace
 
 SqlEngine::SqlEngine(std::shared_ptr<Runtime> runtime, std::shared_ptr<FileIO> io,
-                     std::function<void(const std::string&)> on_local_file)
+                     std::shared_ptr<FileObserver> files)
     : database_(std::make_shared<Database>()) {
   db::DBConfig config;
   database_->threads = std::clamp<int64_t>(runtime->memory->budget() / 2 / kMinBytesForEachThread,
@@ -274,7 +274,7 @@ SqlEngine::SqlEngine(std::shared_ptr<Runtime> runtime, std::shared_ptr<FileIO> i
   database_->runtime = std::move(runtime);
   database_->instance = std::make_unique<db::DuckDB>(nullptr, &config);
   database_->instance->GetFileSystem().RegisterSubSystem(
-      make_object_files(std::move(io), std::move(on_local_file)));
+      make_object_files(std::move(io), std::move(files)));
   database_->instance->GetFileSystem().RegisterSubSystem(make_spill_files());
   encrypt_spill_files(*database_->instance->instance);
   db::ExtensionLoader loader(*database_->instance->instance, kStateKey);

@@ -34,28 +34,22 @@ struct OpenObject : db::FileHandle {
 
 class ObjectFiles : public db::FileSystem {
  public:
-  ObjectFiles(std::shared_ptr<FileIO> io, std::function<void(const std::string&)> on_local)
-      : io_(std::move(io)), on_local_(std::move(on_local)) {}
+  ObjectFiles(std::shared_ptr<FileIO> io, std::shared_ptr<FileObserver> observer)
+      : io_(std::move(io)), observer_(std::move(observer)) {}
 
   std::string GetName() const override { return "object storage"; }
   bool CanHandleFile(const std::string& path) override {
     if (path.starts_with(kSpillFolder)) return false;
-    if (is_local(path)) on_local_(path);
-    return !is_local(path);
+    if (!is_local(path) || path.find_first_of("*?") != path.npos) return true;
+    observer_->note_file(path);
+    return false;
   }
 
-  db::vector<db::OpenFileInfo> Glob(const std::string& pattern, db::FileOpener*) override {
+  db::vector<db::OpenFileInfo> Glob(const std::string& pattern, db::FileOpener* opener) override {
     if (!HasGlob(pattern)) return {db::OpenFileInfo(pattern)};
-    const std::string folder = pattern.substr(0, pattern.rfind('/', pattern.find_first_of("*?[")));
-    const std::vector<std::string> wanted = split(pattern, '/');
-    db::vector<db::OpenFileInfo> files;
-    as_duckdbs([&] {
-      io_->walk(folder, [&](ListedFile file) {
-        if (matches(wanted, split(file.path, '/'))) files.emplace_back(std::move(file.path));
-      });
-    });
-    std::sort(files.begin(), files.end());
-    return files;
+    const Paths paths = observer_->matches(
+        pattern, [&] { return is_local(pattern) ? list_local(pattern, opener) : list(pattern); });
+    return {paths.begin(), paths.end()};
   }
 
   db::unique_ptr<db::FileHandle> OpenFile(const std::string& path, db::FileOpenFlags flags,
@@ -91,17 +85,40 @@ class ObjectFiles : public db::FileSystem {
   }
 
  private:
+  using Paths = FileObserver::Paths;
+
+  static Paths list_local(const std::string& pattern, db::FileOpener* opener) {
+    Paths paths;
+    for (db::OpenFileInfo& file : CreateLocal()->Glob(pattern, opener))
+      paths.push_back(std::move(file.path));
+    std::ranges::sort(paths);
+    return paths;
+  }
+
+  Paths list(const std::string& pattern) const {
+    const std::string folder = pattern.substr(0, pattern.rfind('/', pattern.find_first_of("*?[")));
+    const std::vector<std::string> wanted = split(pattern, '/');
+    Paths paths;
+    as_duckdbs([&] {
+      io_->walk(folder, [&](ListedFile file) {
+        if (matches(wanted, split(file.path, '/'))) paths.push_back(std::move(file.path));
+      });
+    });
+    std::ranges::sort(paths);
+    return paths;
+  }
+
   static OpenObject& of(db::FileHandle& handle) { return handle.Cast<OpenObject>(); }
 
   std::shared_ptr<FileIO> io_;
-  std::function<void(const std::string&)> on_local_;
+  std::shared_ptr<FileObserver> observer_;
 };
 
 }  // namespace
 
-duckdb::unique_ptr<duckdb::FileSystem> make_object_files(
-    std::shared_ptr<FileIO> io, std::function<void(const std::string&)> on_local) {
-  return db::make_uniq<ObjectFiles>(std::move(io), std::move(on_local));
+duckdb::unique_ptr<duckdb::FileSystem> make_object_files(std::shared_ptr<FileIO> io,
+                                                         std::shared_ptr<FileObserver> observer) {
+  return db::make_uniq<ObjectFiles>(std::move(io), std::move(observer));
 }
 
 }  // namespace nunatak

@@ -4,13 +4,13 @@
 
 #include "nunatak/error.h"
 #include "nunatak/file_io.h"
+#include "sql/duckdb/file_observer.h"
 
 namespace nunatak {
 
-// Lets queries read the files that they name in object stores. DuckDB reads local ones itself,
-// and `on_local` hears of those.
-duckdb::unique_ptr<duckdb::FileSystem> make_object_files(
-    std::shared_ptr<FileIO> io, std::function<void(const std::string&)> on_local);
+// Lets queries read the files that they name in object stores. DuckDB reads local ones itself.
+duckdb::unique_ptr<duckdb::FileSystem> make_object_files(std::shared_ptr<FileIO> io,
+                                                         std::shared_ptr<FileObserver> observer);
 
 // What DuckDB writes in this folder is kept in one file without a name. So nobody else can open
 // it, and it is gone however the process ends.

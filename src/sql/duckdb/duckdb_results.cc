@@ -18,7 +18,29 @@ struct Gathered : db::LocalSinkState {
   std::optional<db::ArrowAppender> appender;
   uint64_t number = 0;
   db::idx_t rows_wanted = 1;  // Until a batch has shown how wide the rows are.
+  int64_t uneven_bytes = 0;
 };
+
+// Roughly, of its strings and lists, which may be far longer than in the rows before.
+int64_t uneven_bytes_of(db::Vector& column, db::idx_t rows) {
+  const db::PhysicalType type = column.GetType().InternalType();
+  if (type == db::PhysicalType::STRUCT && column.GetVectorType() == db::VectorType::FLAT_VECTOR) {
+    int64_t sum = 0;
+    for (auto& member : db::StructVector::GetEntries(column)) sum += uneven_bytes_of(*member, rows);
+    return sum;
+  }
+  if (type != db::PhysicalType::VARCHAR && type != db::PhysicalType::LIST) return 0;
+  db::UnifiedVectorFormat cells;
+  column.ToUnifiedFormat(rows, cells);
+  uint64_t bytes = 0;
+  for (db::idx_t row = 0; row < rows; ++row) {
+    const db::idx_t at = cells.sel->get_index(row);
+    if (!cells.validity.RowIsValid(at)) continue;
+    bytes += type == db::PhysicalType::LIST ? 8 * cells.GetData<db::list_entry_t>()[at].length
+                                            : cells.GetData<db::string_t>()[at].GetSize();
+  }
+  return static_cast<int64_t>(bytes);
+}
 
 class Collector : public db::PhysicalResultCollector {
  public:
@@ -28,6 +50,7 @@ class Collector : public db::PhysicalResultCollector {
         context_(context),
         client_(context.GetClientProperties()),
         queue_(std::move(queue)),
+        batch_bytes_(QueryState::of(context).runtime->memory->batch_bytes() / 4),
         fields_(fields_of(names, types)),
         projection_(columns_of(fields_), fields_),
         keeps_order_(db::PhysicalPlanGenerator::PreserveInsertionOrder(context, plan)),
@@ -71,7 +94,9 @@ class Collector : public db::PhysicalResultCollector {
     converted.SetCardinality(chunk);
     if (!own.appender) own.appender.emplace(exported_, own.rows_wanted, client_, ExtensionCasts());
     own.appender->Append(converted, 0, chunk.size(), chunk.size());
-    if (own.appender->RowCount() >= own.rows_wanted) flush(own);
+    for (db::Vector& column : converted.data)
+      own.uneven_bytes += uneven_bytes_of(column, chunk.size());
+    if (own.appender->RowCount() >= own.rows_wanted || own.uneven_bytes >= batch_bytes_) flush(own);
     return db::SinkResultType::NEED_MORE_INPUT;
   }
 
@@ -105,11 +130,11 @@ class Collector : public db::PhysicalResultCollector {
     if (!own.appender) return;
     ArrowArray array = own.appender->Finalize();
     own.appender.reset();
+    own.uneven_bytes = 0;
     QueryState::of(context_).guarded([&] {
       const Batch batch = unwrap(arrow::ImportRecordBatch(&array, schema_));
       if (has_times_) check(batch->ValidateFull(), kInvalidArgument);  // DuckDB allows 24:00:00.
-      own.rows_wanted =
-          rows_within(batch, QueryState::of(context_).runtime->memory->batch_bytes() / 4);
+      own.rows_wanted = rows_within(batch, batch_bytes_);
       if (!queue_->push(own.number, projection_.apply(batch))) throw db::InterruptException();
     });
   }
@@ -117,6 +142,7 @@ class Collector : public db::PhysicalResultCollector {
   db::ClientContext& context_;
   db::ClientProperties client_;
   std::shared_ptr<ResultQueue> queue_;
+  int64_t batch_bytes_;
   Fields fields_;
   Projection projection_;
   bool keeps_order_;

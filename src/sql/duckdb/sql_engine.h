@@ -14,6 +14,7 @@
 #include "nunatak/expression.h"
 #include "nunatak/file_io.h"
 #include "rows/arrow/batch.h"
+#include "sql/duckdb/file_observer.h"
 
 namespace nunatak {
 
@@ -68,10 +69,9 @@ struct QueryRows {
 
 class SqlEngine {
  public:
-  // Files that a query names in an object store are read through `io`. Any thread may tell
-  // `on_local_file` of a local one, before it is opened.
+  // Files that a query names in an object store are read through `io`.
   SqlEngine(std::shared_ptr<Runtime> runtime, std::shared_ptr<FileIO> io,
-            std::function<void(const std::string&)> on_local_file);
+            std::shared_ptr<FileObserver> files);
 
   void set_time_zone(const std::string& name);
 

@@ -13,6 +13,13 @@ void KeptSources::note_file(const std::string& path) {
   if (source) opened_.emplace(path, *source).first->second.key = path;
 }
 
+FileObserver::Paths KeptSources::matches(const std::string& pattern,
+                                         const std::function<Paths()>& list) {
+  const std::lock_guard lock(mutex_);
+  if (!listed_.contains(pattern)) listed_.emplace(pattern, list());
+  return listed_.at(pattern);
+}
+
 void KeptSources::check_files() {
   for (const auto& [key, rows] : files) {
     for (const auto next = rows->sources().read(); const auto source = next();)
@@ -27,6 +34,7 @@ void KeptSources::clear() {
   files.clear();
   const std::lock_guard lock(mutex_);
   opened_.clear();
+  listed_.clear();
 }
 
 }  // namespace nunatak::sql

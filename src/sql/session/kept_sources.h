@@ -9,10 +9,10 @@
 
 namespace nunatak::sql {
 
-class KeptSources {
+class KeptSources : public FileObserver {
  public:
-  // For a file that DuckDB opens itself. Any thread may call it.
-  void note_file(const std::string& path);
+  void note_file(const std::string& path) override;
+  Paths matches(const std::string& pattern, const std::function<Paths()>& list) override;
   // Throws kConflict if a file has changed, or was a pipe.
   void check_files();
   void clear();
@@ -23,6 +23,7 @@ class KeptSources {
  private:
   std::mutex mutex_;
   std::map<std::string, Source> opened_;
+  std::map<std::string, Paths> listed_;
 };
 
 }  // namespace nunatak::sql

@@ -210,8 +210,7 @@ SqlResult last_result_of(Session& session, std::string_view script) {
 
 SqlEngine& SqlSession::Impl::engine() {
   if (engine_) return *engine_;
-  return engine_.emplace(runtime, io_,
-                         [sources = kept](const std::string& path) { sources->note_file(path); });
+  return engine_.emplace(runtime, io_, kept);
 }
 
 void SqlSession::Impl::attach(const std::string& name, const Catalog& catalog) {

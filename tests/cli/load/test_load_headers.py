@@ -72,6 +72,11 @@ def test_a_refusal_names_the_flag(nunatak, text, flag):
     assert flag in nunatak.error("load", "db.t", nunatak.file("a.csv", text))
 
 
+def test_a_value_that_looks_like_an_option_is_shown_as_it_is(nunatak):
+    rows = nunatak.file("a.csv", "n\nit's `evolve`\n")
+    assert "'it's `evolve`'" in nunatak.error("load", "db.t", rows, "--schema", "n int")
+
+
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
 def test_a_repeated_header_is_never_stored(nunatak, mark):
     joined = nunatak.file("a.csv", f"{mark}id,town\n1,oslo\n{mark}id,town\n2,town\n")

@@ -113,6 +113,18 @@ TEST(Budget, LongListsComeInShortBatches) {
   while (const Batch batch = source.next()) EXPECT_LE(bytes_of(batch), kTinyBudget);
 }
 
+TEST(Budget, LongListsThatLieTogetherComeInShortBatches) {
+  const Lake lake("id long, values list<double>");
+  lake.append(numbered(
+      30'000, [](int64_t id) { return Row{Value(Value::List(id < 29'000 ? 0 : 500, 1.5))}; }));
+  lake.runtime->set_memory(kTinyBudget);
+  const Rows source = import_stream(lake.scan().read());
+  int64_t rows = 0;
+  for (; const Batch batch = source.next(); rows += batch->num_rows())
+    EXPECT_LE(bytes_of(batch), 3 * kTinyBudget);
+  EXPECT_EQ(rows, 30'000);
+}
+
 TEST(Budget, AReadThatCannotFitSaysWhatItNeeds) {
   std::string columns = "c int";
   for (int i = 0; i < 1000; ++i) columns += str(", c{} int", i);

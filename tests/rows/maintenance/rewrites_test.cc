@@ -151,7 +151,7 @@ TEST_P(Rewrite, ToANewSpecStartsAgainAfterADeleteScopedToEitherSpec) {
 TEST_P(Rewrite, InPartsKeepsTheDeletesOfAPartThatConflicts) {
   delete_keys({"id"}, {{2}, {5}});
   meanwhile([&] {
-    change([](Transaction& tx) { tx.update_schema({AddColumn{"note", TypeId::kString}}); });
+    change([](Transaction& tx) { tx.set_partitioning("bucket(2, id)"); });
     delete_where("id = 1");
   });
   const RewriteResult result = rewrite_data_files(table(), kAllInParts);

@@ -83,6 +83,34 @@ TEST(KernelApi, ANewVectorTakesThePlaceOfTheOld) {
   EXPECT_EQ(lake.rows(), "2 3");
 }
 
+TEST(KernelApi, APlanThatFoundNothingIsGuardedToo) {
+  const Lake lake("id long");
+  const Table read = lake.append({{1}});
+  lake.append({{10}});
+  const auto insert = [&](int id) {
+    kernel::commit(read, {.added = {file_of(lake, {{id}})}, .filter = col("id") == id});
+  };
+  EXPECT_ERROR(kConflict, "", insert(10));
+  insert(11);
+  EXPECT_EQ(lake.rows(), "1 10 11");
+}
+
+TEST(KernelApi, AChangeThatWouldReviveOrLoseRowsIsRefused) {
+  const Lake lake("id long, p int", "p", write_mode(3, "merge-on-read"));
+  const Table old = lake.append({{1, 1}, {2, 1}, {3, 1}});
+  DataFile vector = *tasks_of(lake.delete_where("id = 1"))[0].deletes()[0];
+  const Table now = lake.delete_where("id = 2");
+  const auto refuses = [&](const char* words, const kernel::Change& change) {
+    return fails(kInvalidArgument, words, [&] { kernel::commit(now, change); });
+  };
+  EXPECT_TRUE(refuses("very version", {.removed = tasks_of(old)}));
+  EXPECT_TRUE(refuses("as many rows", {.removed = tasks_of(now), .is_compaction = true}));
+  EXPECT_TRUE(refuses("lacks positions", {.added = {vector}, .deleted_from = tasks_of(now)}));
+  vector.partition = {7};
+  EXPECT_TRUE(refuses("its partition", {.added = {vector}, .deleted_from = tasks_of(now)}));
+  EXPECT_EQ(lake.rows(), "3,1");
+}
+
 TEST(KernelApi, AWrongDescriptionIsRefused) {
   const Lake lake("id long", "bucket(4, id)");
   const Table table = lake.table();
@@ -92,12 +120,25 @@ TEST(KernelApi, AWrongDescriptionIsRefused) {
   EXPECT_ERROR(kInvalidArgument, "each field of its partition", commit());
   file.partition = {"3"};
   EXPECT_ERROR(kInvalidArgument, "not of type int", commit());
+  file.partition = {int64_t{1} << 40};
+  EXPECT_ERROR(kInvalidArgument, "not of type int", commit());
+  EXPECT_ERROR(kInvalidArgument, "type", kernel::encode_bound(TypeId::kInt, int64_t{1} << 40));
   file.partition = {kernel::partition_value(table.spec().fields[0].transform, TypeId::kLong, 7)};
   file.size_bytes += 1;
   EXPECT_ERROR(kInvalidArgument, "size", commit());
   file.size_bytes -= 1;
   const std::string bound = kernel::encode_bound(TypeId::kLong, 7);
+  for (const ColumnMetrics& wrong : std::vector<ColumnMetrics>{
+           {.field_id = 77},
+           {.field_id = 1, .values = 1, .nulls = 5},
+           {.field_id = 1, .lower = "10"},
+           {.field_id = 1, .lower = bound, .upper = kernel::encode_bound(TypeId::kLong, 6)}}) {
+    file.metrics = {wrong};
+    EXPECT_ERROR(kInvalidArgument, str("field {}", wrong.field_id), commit());
+  }
   file.metrics = {{.field_id = 1, .lower = bound, .upper = bound}};
+  EXPECT_ERROR(kInvalidArgument, "twice", kernel::commit(table, {.added = {file, file}}));
+  EXPECT_ERROR(kInvalidArgument, "absolute", kernel::commit(table, {.added = {{.path = "a"}}}));
   commit();
   EXPECT_EQ(lake.rows("id = 7"), "7");
   EXPECT_TRUE(tasks_of(lake.table(), "id > 7").empty());

@@ -24,6 +24,13 @@ struct Busy : Lake {
   void set(int id, int value) const {
     change([&](Transaction& tx) { tx.update(col("id") == id, {{"v", value}}); });
   }
+  int64_t append_to(const std::string& branch, int id) const {
+    const auto add = [&](Transaction& tx) { tx.append(stream({{id, 0}}), {.branch = branch}); };
+    return change(add).refs().at(branch).snapshot_id;
+  }
+  void publish(const std::string& branch) const {
+    change([&](Transaction& tx) { tx.publish_branch(branch); });
+  }
   std::string changes_since(int64_t snapshot_id) const {
     return show(table().changes(
         {{.columns = {"id", "v", "_change_type"}, .since_snapshot_id = snapshot_id}}));
@@ -134,6 +141,37 @@ TEST_P(Resolving, BothSidesMayNotAddOneKey) {
   EXPECT_ERROR(kConflict, "id = '7'", lake.change([](Transaction& tx) { tx.publish_branch("b"); }));
 }
 
+TEST_P(Resolving, NothingOfABranchIsPublishedTwice) {
+  for (const bool picks_first : {false, true}) {
+    const Busy lake(GetParam());
+    const int64_t shared = lake.append_to("b", 7);
+    lake.change([&](Transaction& tx) { tx.create_branch("c", {.snapshot_id = shared}); });
+    lake.append_to("b", 8);
+    lake.append_to("c", 9);
+    lake.append({{10, 0}});
+    const auto pick = [&] { lake.change([&](Transaction& tx) { tx.cherry_pick(shared); }); };
+    if (picks_first) pick();
+    Transaction racing = lake.table().begin();
+    racing.publish_branch("c");
+    lake.publish("b");
+    if (!picks_first) EXPECT_ERROR(kConflict, "already published", racing.commit());
+    EXPECT_ERROR(kConflict, "already published", pick());
+    lake.publish("c");
+    EXPECT_EQ(lake.rows("id > 6"), "10,0 7,0 8,0 9,0");
+  }
+}
+
+TEST_P(Resolving, PublishingBringsBackNothingThatWasRolledBack) {
+  const Busy lake(GetParam());
+  const int64_t good = lake.table().current_snapshot().value().id;
+  lake.append({{666, 0}});
+  const int64_t wanted = lake.append_to("b", 7);
+  lake.change([&](Transaction& tx) { tx.rollback_to_snapshot(good); });
+  EXPECT_ERROR(kInvalidArgument, "gone back from", lake.publish("b"));
+  lake.change([&](Transaction& tx) { tx.cherry_pick(wanted); });
+  EXPECT_EQ(lake.rows("id > 6"), "7,0");
+}
+
 TEST_P(Resolving, AStagedUpdateIsPublishedOnce) {
   const Busy lake(GetParam());
   lake.change([](Transaction& tx) { tx.update(col("id") == 0, {{"v", 1}}, {.wap_id = "w"}); });
@@ -171,6 +209,17 @@ TEST(PositionDeletes, AFileKeepsFewPositionDeleteFiles) {
   for (int id = 0; id < 30; ++id) lake.delete_where(str("id = {}", id));
   EXPECT_LE(lake.files(Content::kPositionDeletes).size(), 4);
   EXPECT_EQ(lake.scan().count(), 10);
+}
+
+TEST(Compaction, OutlastsANewColumnAndADelete) {
+  const Busy lake(2);
+  before_next(*lake.faults, "swap", [&] {
+    lake.evolve({AddColumn{"w", TypeId::kInt}});
+    lake.delete_where("id = 1");
+  });
+  lake.compact();
+  EXPECT_EQ(lake.files().size(), 1);
+  EXPECT_EQ(lake.rows("id < 3"), "0,0,null 2,0,null");
 }
 
 TEST(Redo, ATransactionIsRunAgainOnTheNewestVersion) {
@@ -267,15 +316,41 @@ TEST(Upkeep, BoundsHistoryAndDeletesItsFilesAnHourLater) {
     for (int i = 0; i < count; ++i) upkeep.after_commit(lake.append({{1}}));
   };
   commit(700);
-  EXPECT_EQ(lake.table().snapshots().size(), 600);
+  EXPECT_NEAR(static_cast<double>(lake.table().snapshots().size()), 625, 25);
   EXPECT_LT(lake.bytes_of_file(lake.table().metadata_location()).size(), 1'000'000);
-  EXPECT_LE(lake.files().size(), 10);
+  EXPECT_LE(lake.files().size(), 60);
   EXPECT_EQ(show(first.scan()), "0");
 
   lake.runtime->sleep_ms(3'600'000);
   commit(50);
   EXPECT_FALSE(lake.stored_paths().contains(first_file));
   EXPECT_EQ(lake.scan().count(), 751);
+}
+
+TEST(Upkeep, LeavesBranchesToBePublishedOnce) {
+  const Busy lake(2);
+  Upkeep upkeep;
+  const auto commit = [&](int count) {
+    for (int i = 0; i < count; ++i) upkeep.after_commit(lake.append({{-1, 0}}));
+  };
+  const int64_t picked = lake.append_to("picked", 8);
+  commit(100);
+  lake.change([&](Transaction& tx) { tx.cherry_pick(picked); });
+  lake.change([&](Transaction& tx) { tx.update(col("id") == 0, {{"v", 1}}, {.branch = "b"}); });
+  lake.change([&](Transaction& tx) { tx.update(col("id") == 1, {{"v", 1}}, {.wap_id = "w"}); });
+  commit(750);
+  EXPECT_LT(lake.table().snapshots().size(), 660);
+
+  lake.publish("b");
+  lake.change([](Transaction& tx) { tx.publish("w"); });
+  EXPECT_ERROR(kNotFound, "has expired", lake.publish("picked"));
+  EXPECT_EQ(lake.rows("v = 1 OR id = 8"), "0,1 1,1 8,0");
+}
+
+TEST(Upkeep, CountsTheCommitsOfEarlierRuns) {
+  const Lake lake("id long");
+  for (int i = 0; i < 55; ++i) Upkeep().after_commit(lake.append({{i}}));
+  EXPECT_LE(lake.files().size(), 10);
 }
 
 TEST(Upkeep, KeepsWhatTheTableSaysItKeeps) {

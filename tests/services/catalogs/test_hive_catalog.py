@@ -79,7 +79,7 @@ def test_a_table_that_is_not_icebergs_is_left_alone(user, metastore):
 
 def test_a_commit_waits_for_anothers_lock_and_leaves_none_behind(user, metastore):
     theirs = _lock(metastore, user)
-    assert "did not release" in user.refusal(INSERT)
+    assert "did not release" in user.error("sql", INSERT, code=3)
     assert len(_locks(metastore, user)) == 1
 
     patient = user.but({"lock-timeout-ms": "100000"})

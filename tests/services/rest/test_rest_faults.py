@@ -122,8 +122,16 @@ def test_expiry_spares_a_snapshot_that_main_has_just_returned_to(one_row):
 
 def test_a_true_conflict_commits_nothing(one_row):
     before_commit(one_row, "UPDATE t SET id = 5")
-    assert "conflict" in one_row.error(*one_row.script("UPDATE t SET id = 6"))
+    assert "conflict" in one_row.error(
+        *one_row.script("BEGIN; UPDATE t SET id = 6; COMMIT"), code=3
+    )
     assert one_row.peer_ids() == [5]
+
+
+def test_a_statement_that_meets_a_conflict_is_run_again(one_row):
+    before_commit(one_row, "UPDATE t SET id = 5")
+    one_row.sql("UPDATE t SET id = id + 1")
+    assert one_row.peer_ids() == [6]
 
 
 def test_a_definite_refusal_leaves_no_files(one_row):

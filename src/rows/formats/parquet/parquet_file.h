@@ -114,7 +114,7 @@ class ColumnSource {
 bool is_flat(const ParquetFile& file, const parquet::ColumnChunkMetaData& chunk, int leaf);
 std::unique_ptr<ColumnSource> read_flat_column(const ParquetFile& file,
                                                const parquet::ColumnChunkMetaData& chunk, int leaf,
-                                               WantedPages pages);
+                                               WantedPages pages, int64_t max_array_bytes);
 
 // Emits only `ranges`, reading only the pages that hold them where the file says which those are.
 // Positions count from the start of the row group.
@@ -131,6 +131,7 @@ ColumnBytes bytes_in(const parquet::RowGroupMetaData& row_group, const SourceCol
 struct DecodingCost {
   int64_t buffer_bytes = 0;  // For a page and the dictionary of each.
   int64_t row_bytes = 1;     // As Arrow.
+  int64_t uneven_bytes = 0;  // Of all its lists and strings, as Arrow.
   bool is_guess = false;     // Dictionaries of long values may make rows far wider.
 };
 DecodingCost cost_of_decoding(const parquet::RowGroupMetaData& row_group,

@@ -280,7 +280,8 @@ void add_listed(const Reading& reading, Finder& finder) {
   const auto file = path == "-" || std::filesystem::is_fifo(path, ignored)
                         ? spool_pipe(path, *context.runtime)
                         : context.io->open(path);
-  const TextOrigin origin{file->path(), [&] { return open_bytes(file, context.runtime.get()); }};
+  const TextOrigin origin{file->path(), [&] { return open_bytes(file, context.runtime.get()); },
+                          context.runtime->memory};
   ChunkReader lines(origin, 1 << 20);
   while (const auto chunk = lines.next(whole_lines)) {
     for (std::string_view rest = chunk->view(); !rest.empty();) {

@@ -11,6 +11,40 @@
 namespace nunatak {
 namespace {
 
+// A batch of an Arrow file is read whole, and shows its size only as it takes the memory.
+class BatchPool : public arrow::ProxyMemoryPool {
+ public:
+  // Buffers keep a pointer to it.
+  static BatchPool* get() {
+    static auto* const pool = new BatchPool();
+    return pool;
+  }
+
+  static Batch within(const MemoryLedger& ledger,
+                      const std::function<arrow::Result<Batch>()>& read) {
+    ledger_ = &ledger;
+    taken_ = 0;
+    const arrow::Result<Batch> batch = read();
+    ledger_ = nullptr;
+    return unwrap(batch);
+  }
+
+  arrow::Status Allocate(int64_t size, int64_t alignment, uint8_t** out) override {
+    try {
+      if (ledger_ != nullptr) ledger_->require(taken_ += size, "one of its batches");
+    } catch (const std::exception&) {
+      return current_exception_status();
+    }
+    return ProxyMemoryPool::Allocate(size, alignment, out);
+  }
+
+ private:
+  BatchPool() : ProxyMemoryPool(arrow::default_memory_pool()) {}
+
+  static inline thread_local const MemoryLedger* ledger_ = nullptr;
+  static inline thread_local int64_t taken_ = 0;
+};
+
 class ArrowFile : public arrow::io::RandomAccessFile {
  public:
   explicit ArrowFile(std::shared_ptr<InputFile> file) : file_(std::move(file)) {}
@@ -35,7 +69,8 @@ class ArrowFile : public arrow::io::RandomAccessFile {
   }
 
   arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t count) override {
-    ARROW_ASSIGN_OR_RAISE(std::shared_ptr buffer, arrow::AllocateBuffer(available(count)));
+    ARROW_ASSIGN_OR_RAISE(std::shared_ptr buffer,
+                          arrow::AllocateBuffer(available(count), BatchPool::get()));
     ARROW_RETURN_NOT_OK(Read(count, buffer->mutable_data()));
     return buffer;
   }
@@ -52,15 +87,16 @@ Batch validated(Batch batch) {
   return batch;
 }
 
-Rows read_arrow(std::shared_ptr<InputFile> file) {
+Rows read_arrow(std::shared_ptr<InputFile> file, const std::shared_ptr<MemoryLedger>& ledger) {
   const bool is_stream = file->size() < 6 || file->read(0, 6) != "ARROW1";
   const auto input = std::make_shared<ArrowFile>(std::move(file));
   auto options = arrow::ipc::IpcReadOptions::Defaults();
   options.use_threads = false;
+  options.memory_pool = BatchPool::get();
   if (is_stream) {
     const auto reader = unwrap(arrow::ipc::RecordBatchStreamReader::Open(input, options));
-    return {reader->schema(), [reader, input] {
-              const Batch batch = unwrap(reader->Next());
+    return {reader->schema(), [reader, input, ledger] {
+              const Batch batch = BatchPool::within(*ledger, [&] { return reader->Next(); });
               if (!batch && unwrap(input->Tell()) < unwrap(input->GetSize())) {
                 fail(kUnsupported, "more follows its Arrow stream; give each stream its own file");
               }
@@ -68,9 +104,10 @@ Rows read_arrow(std::shared_ptr<InputFile> file) {
             }};
   }
   const auto reader = unwrap(arrow::ipc::RecordBatchFileReader::Open(input, options));
-  return {reader->schema(), [reader, next = 0]() mutable -> Batch {
+  return {reader->schema(), [reader, ledger, next = 0]() mutable -> Batch {
             if (next == reader->num_record_batches()) return nullptr;
-            return validated(unwrap(reader->ReadRecordBatch(next++)));
+            return validated(
+                BatchPool::within(*ledger, [&] { return reader->ReadRecordBatch(next++); }));
           }};
 }
 
@@ -130,7 +167,7 @@ Rows read_typed_file(const Reading& reading, std::shared_ptr<InputFile> file, So
     case SourceFormat::kParquet: return read_whole_parquet(std::move(file), runtime);
     case SourceFormat::kOrc: return read_segments(open_orc(std::move(file)), runtime);
     case SourceFormat::kAvro: return read_segments(open_avro(std::move(file)), runtime);
-    default: return read_arrow(std::move(file));
+    default: return read_arrow(std::move(file), runtime.memory);
   }
 }
 

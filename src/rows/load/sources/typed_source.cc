@@ -44,11 +44,12 @@ class TypedSource : public OpenSource, public std::enable_shared_from_this<Typed
     const bool is_first = !std::exchange(has_begun_, true);
     const auto self = shared_from_this();
     if (reading_.is_guessing) {
-      return is_first ? Piece([self](Parsed& out) { self->declare(out.evidence); }) : Piece();
+      return is_first ? Piece([self](PieceOutput& out) { self->declare(out.evidence); }) : Piece();
     }
     const Batch batch = at_place(name_, batches_);
     if (!batch) return is_first ? Piece([](Parsed&) {}) : Piece();
-    return [self, batch, first_row = std::exchange(rows_, rows_ + batch->num_rows())](Parsed& out) {
+    return [self, batch,
+            first_row = std::exchange(rows_, rows_ + batch->num_rows())](PieceOutput& out) {
       out.bytes += bytes_of(batch);
       self->project(batch, first_row, out);
     };
@@ -126,10 +127,10 @@ class TypedSource : public OpenSource, public std::enable_shared_from_this<Typed
   }
 
   // Halves the batch until each row that fails is alone, so as to name it.
-  void project(const Batch& batch, int64_t first_row, Parsed& out) const {
+  void project(const Batch& batch, int64_t first_row, PieceOutput& out) const {
     std::string problem;
     try {
-      return out.rows.push_back(projection_->apply(batch));
+      return out.add_rows(projection_->apply(batch));
     } catch (const Error& error) {
       if (error.code() != kInvalidArgument) rethrow_at(name_);
       problem = error.what();

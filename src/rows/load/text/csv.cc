@@ -87,7 +87,8 @@ class Csv : public TextFormat {
     return rows;
   }
 
-  Batch parse(const TextChunk& chunk, BadRows& bad, FileSpelling& spelling) const override {
+  void parse(const TextChunk& chunk, BadRows& bad, FileSpelling& spelling,
+             PieceOutput& out) const override {
     std::vector<std::unique_ptr<ColumnParser>> parsers;
     for (const Field& field : layout_->fields) {
       parsers.push_back(ColumnParser::make(field, reading_.target->is_guess,
@@ -121,8 +122,8 @@ class Csv : public TextFormat {
       for (const int64_t row : bad_rows) keep[row] = 0;
       batch = keep_rows(batch, keep);
     }
-    return at_place(name_,
-                    [&] { return (filling_ ? filling_ : layout_->projection)->apply(batch); });
+    out.add_rows(
+        at_place(name_, [&] { return (filling_ ? filling_ : layout_->projection)->apply(batch); }));
   }
 
  private:

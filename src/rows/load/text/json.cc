@@ -66,6 +66,13 @@ void visit_strings(const Json& json, const VisitText& visit) {
   for (const Json& child : is_array ? json.items() : json.members()) visit_strings(child, visit);
 }
 
+int64_t bytes_of_nulls(const Fields& fields) {
+  int64_t bytes = 1;
+  for (const Field& field : fields)
+    bytes += field.type.id == TypeId::kStruct ? bytes_of_nulls(field.type.fields) : 8;
+  return bytes;
+}
+
 class JsonRows : public TextFormat {
  public:
   JsonRows(const Reading& reading, bool is_array) : reading_(reading), is_array_(is_array) {}
@@ -103,10 +110,15 @@ class JsonRows : public TextFormat {
     return rows;
   }
 
-  Batch parse(const TextChunk& chunk, BadRows& bad, FileSpelling& spelling) const override {
+  void parse(const TextChunk& chunk, BadRows& bad, FileSpelling& spelling,
+             PieceOutput& out) const override {
     const auto builder = unwrap(
         arrow::RecordBatchBuilder::Make(to_arrow(*fields_), arrow::default_memory_pool(), 64));
     const bool is_guess = reading_.target->is_guess;
+    // A key that a row lacks takes room all the same.
+    const int64_t max_rows =
+        1 + reading_.context.runtime->memory->batch_bytes() / bytes_of_nulls(*fields_);
+    int64_t rows = 0;
     each_row(chunk, bad, [&](const Json& row) {
       if (row.members().size() < keys_wanted_)
         fail(kInvalidArgument,
@@ -115,8 +127,25 @@ class JsonRows : public TextFormat {
       for (const Value& value : values_from_object(*fields_, row, is_guess, spelling)) {
         append_value(*builder->GetField(column++), value);
       }
+      if (++rows % max_rows == 0) out.add_rows(unwrap(builder->Flush()));
     });
-    return unwrap(builder->Flush());
+    out.add_rows(unwrap(builder->Flush()));
+  }
+
+  int64_t bytes_to_parse(std::string_view text) const override {
+    constexpr int64_t kBytesPerValue = 160;  // Of one row: as JSON's tree, and as ours.
+    int64_t values = 0;
+    int64_t max_values = 0;
+    int64_t depth = 0;
+    bool is_in_string = false;
+    for (size_t at = 0; at < text.size(); at += text[at] == '\\' ? 2 : 1) {
+      is_in_string ^= text[at] == '"';
+      if (is_in_string) continue;
+      depth += (text[at] == '{') - (text[at] == '}');
+      values = depth > 0 ? values + (text[at] == ',') : 0;
+      max_values = std::max(max_values, values);
+    }
+    return TextFormat::bytes_to_parse(text) + kBytesPerValue * max_values;
   }
 
  private:

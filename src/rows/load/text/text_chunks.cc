@@ -79,7 +79,12 @@ ChunkReader::ChunkReader(const TextOrigin& origin, size_t chunk_bytes, int64_t t
   if (rest_.starts_with(kByteOrderMark)) skip(kByteOrderMark.size());
 }
 
+void ChunkReader::require_memory() const {
+  origin_.memory->require(kCopiesOfARow * std::ssize(rest_), "a long row of " + origin_.name);
+}
+
 void ChunkReader::read_more(size_t count) {
+  require_memory();
   const size_t kept = rest_.size();
   rest_.resize(kept + count);
   rest_.resize(kept + read_(rest_.data() + kept, count));
@@ -135,6 +140,7 @@ std::optional<TextChunk> ChunkReader::next(const WholeRows& whole_rows) {
            chunk.first_line(), kMaxTextRowBytes >> 20);
     }
     rest_.assign(data + chunk.text.size(), data + filled);
+    if (chunk.text.empty()) require_memory();
     offset_ += std::ssize(chunk.text);
     if (counts_lines_) line_ += count_line_ends(chunk.view());
     std::memset(data + chunk.text.size(), '\n', TextChunk::kPadding);

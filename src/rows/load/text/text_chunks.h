@@ -7,9 +7,13 @@
 
 namespace nunatak {
 
+// A long row is copied as it is read, parsed, encoded and compressed.
+inline constexpr int64_t kCopiesOfARow = 8;
+
 struct TextOrigin {
   std::string name;
   std::function<ReadBytes()> open;
+  std::shared_ptr<MemoryLedger> memory;
 };
 
 struct TextChunk {
@@ -56,6 +60,7 @@ class ChunkReader {
 
  private:
   void read_more(size_t count);
+  void require_memory() const;
 
   const TextOrigin& origin_;
   size_t chunk_bytes_;

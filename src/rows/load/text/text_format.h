@@ -27,7 +27,12 @@ class TextFormat {
   // Visits the values that may be numbers or dates.
   virtual void survey(const TextChunk& chunk, BadRows& bad, const VisitText& visit) const = 0;
   virtual TypeGuess guess(const TextChunk& chunk, BadRows& bad, FileSpelling& spelling) const = 0;
-  virtual Batch parse(const TextChunk& chunk, BadRows& bad, FileSpelling& spelling) const = 0;
+  virtual void parse(const TextChunk& chunk, BadRows& bad, FileSpelling& spelling,
+                     PieceOutput& out) const = 0;
+
+  virtual int64_t bytes_to_parse(std::string_view text) const {
+    return kCopiesOfARow * std::ssize(text);
+  }
 };
 
 struct TextHead {

@@ -20,7 +20,7 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
         options_(reading_.options),
         file_(std::move(file)),
         encoding_(std::move(encoding)),
-        origin_{name, [this] { return open(); }},
+        origin_{name, [this] { return open(); }, reading_.context.runtime->memory},
         reader_(origin_, reading_.chunk_bytes, options_.skip_trailer, reading_.keeps_bad_rows()) {}
 
   // False if the file is blank.
@@ -57,7 +57,7 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
   Piece next() override {
     auto chunk = next_of(reader_);
     if (!chunk) return {};
-    return [self = shared_from_this(), chunk = std::move(*chunk)](Parsed& out) mutable {
+    return [self = shared_from_this(), chunk = std::move(*chunk)](PieceOutput& out) mutable {
       self->take(chunk, out);
     };
   }
@@ -137,7 +137,10 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
     return true;
   }
 
-  void take(TextChunk& chunk, Parsed& out) {
+  void take(TextChunk& chunk, PieceOutput& out) {
+    // A chunk grows past its size only to hold one row.
+    if (chunk.text.size() > 2 * reading_.chunk_bytes)
+      out.reserve(format_->bytes_to_parse(chunk.view()), "a long row of " + origin_.name);
     chunk.is_utf8 = is_utf8(chunk.view());
     out.bytes += chunk.text.size();
     BadRows bad(chunk, !reading_.keeps_bad_rows() ? Fate::kFail
@@ -149,7 +152,7 @@ class TextSource : public OpenSource, public std::enable_shared_from_this<TextSo
       guess.place_doubts(origin_.name);
       out.evidence.text.merge(guess);
     } else {
-      out.rows.push_back(format_->parse(chunk, bad, *spelling_));
+      format_->parse(chunk, bad, *spelling_, out);
       bad.report(out.rejects);
     }
   }

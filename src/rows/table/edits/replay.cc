@@ -1,6 +1,7 @@
 #include "rows/table/edits/replay.h"
 
 #include "kernel/base/text.h"
+#include "kernel/metadata/publications.h"
 #include "kernel/types/reserved_fields.h"
 #include "kernel/types/value_text.h"
 #include "rows/arrow/cells.h"
@@ -32,7 +33,7 @@ class Replay {
   void run() {
     check_definition();
     const Predicate filter = read_changes();
-    const Snapshot* fork = common_ancestor(*table_, table_->head(), replay_.from);
+    const Snapshot* fork = fork_from_main(*table_, replay_.from);
     if (fork != nullptr) refuse_clashes(fork, filter);
     change_.delete_chosen(
         change_.plan(Command::kMerge, filter), fields_,

@@ -174,12 +174,12 @@ bool is_flat(const ParquetFile& file, const parquet::ColumnChunkMetaData& chunk,
 
 std::unique_ptr<ColumnSource> read_flat_column(const ParquetFile& file,
                                                const parquet::ColumnChunkMetaData& chunk, int leaf,
-                                               WantedPages pages) {
+                                               WantedPages pages, int64_t max_array_bytes) {
   const std::shared_ptr<arrow::DataType>& type = field_of(file, leaf).field->type();
   const parquet::ColumnDescriptor& column = *file.metadata->schema()->Column(leaf);
   return std::make_unique<FlatColumn>(type, column.max_definition_level() > 0,
                                       ChunkPages(file.input, std::move(pages), chunk.compression()),
-                                      FlatValues::make(column, *type));
+                                      FlatValues::make(column, *type, max_array_bytes));
 }
 
 }  // namespace nunatak

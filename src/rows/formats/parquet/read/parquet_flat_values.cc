@@ -150,18 +150,19 @@ std::string_view take_plain_string(std::string_view& bytes) {
 
 class Strings final : public PageValues<parquet::ByteArrayType> {
  public:
-  using PageValues::PageValues;
+  Strings(const parquet::ColumnDescriptor& column, int64_t max_bytes)
+      : PageValues(column), max_bytes_(max_bytes) {}
 
   void start_array(int64_t max_rows) override {
     offsets_ = unwrap(arrow::AllocateResizableBuffer((max_rows + 1) * 4));
     last_offset_ = offsets_->mutable_data_as<int32_t>();
     *last_offset_ = 0;
     const auto guess = static_cast<int64_t>(1.03 * bytes_per_row_ * static_cast<double>(max_rows));
-    bytes_ = unwrap(arrow::AllocateResizableBuffer(std::min(guess, kMaxBytes) + kCopySlack));
+    bytes_ = unwrap(arrow::AllocateResizableBuffer(std::min(guess, max_bytes_) + kCopySlack));
   }
 
   int room() const override {
-    const int64_t left = kMaxBytes - *last_offset_;
+    const int64_t left = max_bytes_ - *last_offset_;
     if (left <= 0) return 0;
     // Under a delta encoding, each value may repeat as much as the whole page.
     const int64_t longest = decoder_ ? std::ssize(plain_) + 1 : longest_;
@@ -204,9 +205,6 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
   }
 
  private:
-  // A dictionary lets a small chunk stand for far more than a batch may hold.
-  static constexpr int64_t kMaxBytes = 2 * kBatchBytes;
-
   template <bool kHasSlack, typename Next>
   void append_each(int count, Next next) {
     int32_t* const ends = last_offset_ + 1;
@@ -235,6 +233,7 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
     }
   }
 
+  const int64_t max_bytes_;
   std::vector<std::string_view> dictionary_;
   int64_t longest_ = 1;
   double bytes_per_row_ = 16;  // In the last array.
@@ -270,13 +269,13 @@ bool FlatValues::can_decode(const parquet::ColumnDescriptor& column, const arrow
 }
 
 std::unique_ptr<FlatValues> FlatValues::make(const parquet::ColumnDescriptor& column,
-                                             const arrow::DataType& type) {
+                                             const arrow::DataType& type, int64_t max_array_bytes) {
   switch (column.physical_type()) {
     case parquet::Type::INT32: return numbers<parquet::Int32Type>(column, type);
     case parquet::Type::INT64: return numbers<parquet::Int64Type>(column, type);
     case parquet::Type::FLOAT: return numbers<parquet::FloatType>(column, type);
     case parquet::Type::DOUBLE: return numbers<parquet::DoubleType>(column, type);
-    default: return std::make_unique<Strings>(column);
+    default: return std::make_unique<Strings>(column, max_array_bytes);
   }
 }
 

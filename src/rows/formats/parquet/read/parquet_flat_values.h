@@ -11,8 +11,9 @@ class FlatValues {
 
   // Numbers, times, strings and bytes. `type` is what Arrow's reader gives.
   static bool can_decode(const parquet::ColumnDescriptor& column, const arrow::DataType& type);
+  // A dictionary lets a small chunk stand for far more than a batch may hold, hence the limit.
   static std::unique_ptr<FlatValues> make(const parquet::ColumnDescriptor& column,
-                                          const arrow::DataType& type);
+                                          const arrow::DataType& type, int64_t max_array_bytes);
   virtual ~FlatValues() = default;
 
   // `bytes` follow the page's levels. The dictionary is loaded when a page first needs it.

@@ -63,20 +63,36 @@ class ColumnCursor {
 
 class ArrowColumn : public ColumnSource {
  public:
-  ArrowColumn(parquet::arrow::FileReader& reader, int row_group, const std::vector<int>& leaves)
-      : reader_(reader), batches_(unwrap(reader.GetRecordBatchReader({row_group}, leaves))) {}
+  // If `max_bytes` is not 0, an array ends once it has so many.
+  ArrowColumn(parquet::arrow::FileReader& reader, int row_group, const std::vector<int>& leaves,
+              int64_t max_bytes)
+      : reader_(reader),
+        batches_(unwrap(reader.GetRecordBatchReader({row_group}, leaves))),
+        max_bytes_(max_bytes) {}
 
   ArrayPtr next(int64_t wanted_rows) override {
-    reader_.set_batch_size(wanted_rows);
-    const Batch batch = unwrap(batches_->Next());
-    if (!batch) return nullptr;
-    check(batch->Validate());
-    return batch->column(0);
+    std::vector<Batch> parts;
+    for (int64_t bytes = 0; wanted_rows > 0 && bytes <= max_bytes_;) {
+      reader_.set_batch_size(max_bytes_ > 0 ? std::min(wanted_rows, step_rows_) : wanted_rows);
+      const Batch batch = unwrap(batches_->Next());
+      if (!batch) break;
+      check(batch->Validate());
+      if (max_bytes_ == 0) return batch->column(0);
+      wanted_rows -= batch->num_rows();
+      bytes += static_cast<int64_t>(bytes_of(batch));
+      step_rows_ = std::min(kMaxStepRows, rows_within(batch, max_bytes_));
+      parts.push_back(batch);
+    }
+    return parts.empty() ? nullptr : concatenate(std::move(parts))->column(0);
   }
 
  private:
+  static constexpr int64_t kMaxStepRows = 64;
+
   parquet::arrow::FileReader& reader_;
   std::unique_ptr<arrow::RecordBatchReader> batches_;
+  int64_t max_bytes_;
+  int64_t step_rows_ = kMaxStepRows;
 };
 
 WantedPages choose_pages(const parquet::ColumnChunkMetaData& chunk, const Pages& pages,
@@ -195,17 +211,20 @@ void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges
   if (request.only_prune) return;
 
   const DecodingCost cost = cost_of_decoding(*metadata, request.columns);
-  if (request.reserve) request.reserve(cost.buffer_bytes + request.batch_bytes);
+  if (request.reserve)
+    request.reserve(cost.buffer_bytes + std::max(request.batch_bytes, 4 * cost.row_bytes));
   const auto fetched = prefetch(file, *metadata, leaves_of(request.columns), chosen);
   const ColumnBytes bytes = bytes_in(*metadata, request.columns);
   const int64_t batch_rows =
       std::clamp<int64_t>(request.batch_bytes / cost.row_bytes, 1, kBatchRows);
   std::unique_ptr<parquet::arrow::FileReader> reader;
-  const auto source_of = [&](const std::vector<int>& leaves) -> std::unique_ptr<ColumnSource> {
+  const auto source_of = [&](const SourceColumn& column) -> std::unique_ptr<ColumnSource> {
+    const std::vector<int> leaves = leaves_of({column});
     if (leaves.size() == 1) {
       const auto chunk = metadata->ColumnChunk(leaves[0]);
       if (is_flat(file, *chunk, leaves[0])) {
-        return read_flat_column(file, *chunk, leaves[0], pages_to_read(*chunk, leaves[0], chosen));
+        return read_flat_column(file, *chunk, leaves[0], pages_to_read(*chunk, leaves[0], chosen),
+                                2 * request.batch_bytes);
       }
     }
     if (!reader) {
@@ -213,11 +232,15 @@ void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges
           file, skips_rows ? open_chosen_pages(file, row_group, chosen) : file.open(bytes.stored),
           batch_rows);
     }
-    return std::make_unique<ArrowColumn>(*reader, row_group, leaves);
+    // Nothing tells where the long rows are, so a batch of the usual length might hold them all.
+    const bool may_swell =
+        cost_of_decoding(*metadata, {column}).uneven_bytes > 16 * request.batch_bytes;
+    return std::make_unique<ArrowColumn>(*reader, row_group, leaves,
+                                         may_swell ? request.batch_bytes : 0);
   };
   std::vector<ColumnCursor> cursors;
   for (size_t i = 0; i < request.columns.size(); ++i) {
-    cursors.emplace_back(decoded_rows[i], source_of(leaves_of({request.columns[i]})), batch_rows);
+    cursors.emplace_back(decoded_rows[i], source_of(request.columns[i]), batch_rows);
   }
   emit_ranges(cursors, ranges, batch_rows, cost.is_guess ? request.batch_bytes : 0, emit);
 }

@@ -54,6 +54,7 @@ DecodingCost cost_of_decoding(const parquet::RowGroupMetaData& row_group,
   constexpr double kUsualPageBytes = 1 << 20;
   double buffers = 0;
   double decoded = 0;
+  double even = 0;
   bool is_guess = false;
   for (const int leaf : leaves_of(columns)) {
     const auto chunk = row_group.ColumnChunk(leaf);
@@ -77,6 +78,7 @@ DecodingCost cost_of_decoding(const parquet::RowGroupMetaData& row_group,
       const int width =
           std::max(column.type_length(), parquet::GetTypeByteSize(column.physical_type()));
       decoded += values * (width + level_bytes);
+      if (level_bytes == 0) even += values * width;
       continue;
     }
     const auto sizes = chunk->size_statistics();
@@ -86,7 +88,8 @@ DecodingCost cost_of_decoding(const parquet::RowGroupMetaData& row_group,
     is_guess |= !is_told && dictionary > 0;
   }
   const auto whole = [](double bytes) { return static_cast<int64_t>(std::min(bytes, 1e15)); };
-  return {whole(buffers), whole(decoded / static_cast<double>(row_group.num_rows())) + 1, is_guess};
+  return {whole(buffers), whole(decoded / static_cast<double>(row_group.num_rows())) + 1,
+          whole(decoded - even), is_guess};
 }
 
 }  // namespace nunatak
