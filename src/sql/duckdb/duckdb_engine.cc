@@ -247,7 +247,7 @@ class RunningQuery {
   std::shared_ptr<Reservation> memory_;
   db::Connection connection_;
   db::shared_ptr<QueryState> state_;
-  std::shared_ptr<ResultQueue> queue_ = std::make_shared<ResultQueue>(runtime_->memory);
+  std::shared_ptr<ResultQueue> queue_ = std::make_shared<ResultQueue>(*runtime_);
   db::unique_ptr<db::PendingQueryResult> pending_;
   TaskGroup runner_{runtime_->pool};
 };

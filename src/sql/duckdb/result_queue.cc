@@ -23,7 +23,10 @@ bool ResultQueue::push(uint64_t number, Batch batch) {
   if (has_left_) return false;
   waiting_.emplace(number, std::pair(std::move(batch), bytes));
   held_.resize(held_.bytes() + bytes);
+  if (has_ready()) is_awaited_ = false;
   changed_.notify_all();
+  lock.unlock();
+  ThreadPool::yield([&] { return is_awaited_.load(); });
   return true;
 }
 
@@ -45,6 +48,8 @@ void ResultQueue::finish(std::exception_ptr failure) {
 Batch ResultQueue::pop(const std::function<void()>& while_waiting) {
   std::unique_lock lock(mutex_);
   for (while_waiting(); !is_finished_ && !has_ready(); while_waiting()) {
+    is_awaited_ = true;
+    pool_->wake();
     const Waiting waiting;
     changed_.wait_for(lock, 20ms);
   }
@@ -58,7 +63,8 @@ Batch ResultQueue::pop(const std::function<void()>& while_waiting) {
 
 void ResultQueue::leave() {
   const std::lock_guard lock(mutex_);
-  has_left_ = true;
+  has_left_ = is_awaited_ = true;
+  pool_->wake();
   changed_.notify_all();
 }
 

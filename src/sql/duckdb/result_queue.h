@@ -1,20 +1,24 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <map>
 #include <mutex>
 
 #include "kernel/base/memory_ledger.h"
+#include "kernel/base/runtime.h"
 #include "rows/arrow/batch.h"
 
 namespace nunatak {
 
 // Takes batches from several threads, and hands them to one reader in the order of their numbers.
-// Writers pause while the budget is used up.
+// Writers pause while the budget is used up, or the reader needs their core.
 class ResultQueue {
  public:
-  explicit ResultQueue(const std::shared_ptr<MemoryLedger>& ledger)
-      : max_bytes_(4 * ledger->batch_bytes()), held_(ledger, Share::kEighth) {}
+  explicit ResultQueue(const Runtime& runtime)
+      : pool_(runtime.pool),
+        max_bytes_(4 * runtime.memory->batch_bytes()),
+        held_(runtime.memory, Share::kEighth) {}
 
   // False once the reader has left.
   bool push(uint64_t number, Batch batch);
@@ -29,6 +33,8 @@ class ResultQueue {
  private:
   bool has_ready() const { return !waiting_.empty() && waiting_.begin()->first <= reached_; }
 
+  std::shared_ptr<ThreadPool> pool_;
+  std::atomic<bool> is_awaited_ = false;
   const int64_t max_bytes_;
   Reservation held_;
   std::mutex mutex_;
