@@ -44,7 +44,7 @@ class Writes:
             return change(transaction)
 
     def _run_blind(self, df: Any, change: Callable[[_native.Transaction], Result]) -> Result:
-        """Only a new definition of the table can stop it, which is too rare to keep a stream for."""
+        """Only a new definition of the table can stop it: too rare to keep a stream for."""
         if rows_if_in_memory(df) is not None:
             return self._run(change)
         with self._opened() as transaction:

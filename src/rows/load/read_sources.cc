@@ -21,9 +21,9 @@ class Sender : public PieceOutput {
   Sender(const Reading& reading, const Stream::Emit& emit)
       : ledger_(*reading.context.runtime->memory), emit_(emit) {}
 
-  void add_rows(Batch batch) override {
+  void add_rows(const Batch& batch) override {
     if (batch->num_rows() == 0) return;
-    row_bytes_ += bytes_of(rows.emplace_back(std::move(batch)));
+    row_bytes_ += bytes_of(rows.emplace_back(batch));
     if (row_bytes_ >= ledger_.batch_bytes()) send();
   }
 

@@ -79,7 +79,7 @@ class PieceOutput : public Parsed {
  public:
   virtual ~PieceOutput() = default;
   // Rows may be far larger than their text, so they may be sent on, and waited for, at once.
-  virtual void add_rows(Batch /*batch*/) {}
+  virtual void add_rows(const Batch& /*batch*/) {}
   // Waits until the piece may take so much memory. Throws if it never can.
   virtual void reserve(int64_t /*bytes*/, std::string_view /*what*/) {}
 };

@@ -7,7 +7,7 @@
 #include "kernel/retention/commits.h"
 #include "kernel/retention/expiry.h"
 #include "kernel/retention/reachable.h"
-#include "kernel/retention/surplus.h"
+#include "rows/maintenance/surplus.h"
 
 namespace nunatak {
 namespace {

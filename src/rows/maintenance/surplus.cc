@@ -1,4 +1,4 @@
-#include "kernel/retention/surplus.h"
+#include "rows/maintenance/surplus.h"
 
 #include <span>
 #include <unordered_set>
