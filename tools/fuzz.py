@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tools.build import build
 from tools.cache import CACHE
+from tools.checkout import ROOT
 from tools.conda import toolchain_variables
 from tools.process import DevError, run
 
@@ -20,7 +21,7 @@ def fuzz(names: Sequence[str], seconds: int) -> None:
     for folder in (findings, *(corpora / name for name in known)):
         folder.mkdir(parents=True, exist_ok=True)
     variables = {"UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1", **toolchain_variables()}
-    run([executables / "seed_corpus", corpora], env=variables)
+    run([executables / "seed_corpus", corpora, ROOT / "tests" / "sql"], env=variables)
     for name in names or known:
         options = [f"-max_total_time={seconds}", f"-artifact_prefix={findings / name}-", *_LIMITS]
         run([executables / f"fuzz_{name}", *options, corpora / name], env=variables)

@@ -1,6 +1,5 @@
 add_executable(seed_corpus seed_corpus.cc seed_rows.cc)
 target_link_libraries(seed_corpus PRIVATE nunatak_sql test_support)
-target_compile_definitions(seed_corpus PRIVATE NUNATAK_SQL_SCRIPTS="${PROJECT_SOURCE_DIR}/tests/sql")
 add_custom_target(fuzzers DEPENDS seed_corpus)
 
 foreach(name avro metadata puffin predicate variant wkb parquet csv sql)

@@ -125,8 +125,8 @@ void add_geometries(Corpus& corpus) {
 
 int main(int count, char** arguments) {
   using namespace nunatak::test;
-  if (count != 2) {
-    std::fputs("usage: seed_corpus ROOT\n", stderr);
+  if (count != 3) {
+    std::fputs("usage: seed_corpus ROOT SQL_SCRIPTS\n", stderr);
     return 2;
   }
   Corpus corpus(arguments[1]);
@@ -141,5 +141,5 @@ int main(int count, char** arguments) {
   add_geometries(corpus);
   add_pages(corpus);
   add_csv(corpus);
-  add_statements(corpus);
+  add_statements(corpus, arguments[2]);
 }

@@ -23,6 +23,6 @@ class Corpus {
 
 void add_pages(Corpus& corpus);
 void add_csv(Corpus& corpus);
-void add_statements(Corpus& corpus);
+void add_statements(Corpus& corpus, const std::filesystem::path& scripts);
 
 }  // namespace nunatak::test

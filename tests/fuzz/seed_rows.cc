@@ -19,8 +19,8 @@ void add_csv(Corpus& corpus) {
 }
 
 // The lines of the tests' scripts, most of which are whole statements.
-void add_statements(Corpus& corpus) {
-  for (const auto& entry : std::filesystem::directory_iterator(NUNATAK_SQL_SCRIPTS)) {
+void add_statements(Corpus& corpus, const std::filesystem::path& scripts) {
+  for (const auto& entry : std::filesystem::directory_iterator(scripts)) {
     if (entry.path().extension() != ".sql") continue;
     std::ifstream script(entry.path());
     for (std::string line; std::getline(script, line);) {
