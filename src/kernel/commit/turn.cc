@@ -20,7 +20,7 @@ constexpr int64_t kMaxQueueMs = 1000;
 constexpr int kMinLosses = 2;
 constexpr int64_t kMinLostMs = 500;
 // Other engines know nothing of turns, so against them one only holds our own writers up.
-constexpr int kMaxLossesWithTurn = 4;
+constexpr int kMaxLeasesInARow = 4;
 
 Commit commit_of(const TableState& base, Updates updates) {
   auto requirements = requirements_for(*base.metadata, updates);
@@ -47,7 +47,6 @@ Turn::~Turn() {
 void Turn::note_loss(int64_t elapsed_ms) {
   const int64_t work_ms = std::max<int64_t>(0, elapsed_ms - std::exchange(waited_ms_, 0));
   losses_ += 1;
-  losses_with_turn_ += may_hold_ ? 1 : 0;
   lost_ms_ += work_ms;
   longest_ms_ = std::max(longest_ms_, work_ms);
 }
@@ -104,7 +103,7 @@ TableState Turn::await(const TableState& known, bool may_take) {
   TableState newest = load(known);
   if (newest.metadata->uuid != known.metadata->uuid) return newest;
   const bool is_due = may_take && losses_ >= kMinLosses && lost_ms_ >= kMinLostMs &&
-                      losses_with_turn_ < kMaxLossesWithTurn;
+                      leases_in_a_row_ < kMaxLeasesInARow;
   if (!is_due && !newest.metadata->properties.contains(kTurnProperty)) return newest;
   Runtime& runtime = *context_.runtime;
   if (is_due && holder_.empty()) holder_ = runtime.random_uuid();
@@ -124,8 +123,13 @@ TableState Turn::await(const TableState& known, bool may_take) {
     tolerating({kDenied, kInvalidArgument, kUnsupported},
                [&] { result = write_lease(newest, std::min(needed_ms(), kMaxLeaseMs)); });
     if (result.outcome == Outcome::kStale) return false;
-    newest = load(result.outcome == Outcome::kDone ? result.state : newest);
+    const bool is_written = result.outcome == Outcome::kDone;
+    // A REST commit cannot require a property, so one lease may replace another. To lose that way
+    // is no reason to give turns up.
+    leases_in_a_row_ = is_written && !is_ours(*newest.metadata) ? 1 : leases_in_a_row_ + 1;
+    newest = load(is_written ? result.state : newest);
     losses_at_lease_ = losses_;
+    if (must_wait(*newest.metadata)) return false;
     if (is_ours(*newest.metadata) && needed_ms() > kMaxLeaseMs) keep_renewing();
     return true;
   };

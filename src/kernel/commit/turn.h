@@ -53,7 +53,7 @@ class Turn {
   std::weak_ptr<std::shared_ptr<void>> lock_;
 
   int losses_ = 0;
-  int losses_with_turn_ = 0;
+  int leases_in_a_row_ = 0;
   int losses_at_lease_ = 0;
   int64_t lost_ms_ = 0;
   int64_t longest_ms_ = 0;

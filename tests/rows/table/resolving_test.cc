@@ -307,6 +307,27 @@ TEST(Turns, AWriterThatKeepsLosingMakesOthersWait) {
   EXPECT_FALSE(lake.table().properties().contains(kTurnProperty));
 }
 
+TEST(Turns, AreGivenUpOnlyIfTheyDoNotHelp) {
+  for (const bool is_replaced : {false, true}) {
+    const Busy lake(2);
+    const LoadedTable table = lake.table().impl();
+    Turn slow(table.context, table.backend, table.name);
+    slow.note_loss(400);
+    std::set<std::string> leases;
+    for (int loss = 0; loss < 10; ++loss) {
+      slow.note_loss(400);
+      const TableState now = slow.await(table.state);
+      leases.insert(now.metadata->properties.at(kTurnProperty));
+      lake.runtime->sleep_ms(400);
+      if (!is_replaced) continue;
+      // As a REST catalog lets a writer do that had not seen the lease.
+      table.backend->commit(table.name, now,
+                            {{}, {update::SetProperties{{{kTurnProperty, "other 0 0"}}}}});
+    }
+    EXPECT_EQ(leases.size(), is_replaced ? 10 : 4);
+  }
+}
+
 TEST(Upkeep, BoundsHistoryAndDeletesItsFilesAnHourLater) {
   const Lake lake("id long");
   Upkeep upkeep;
