@@ -10,6 +10,8 @@ from bench import busy, long_watch, memory, server
 from bench.chart import redraw_chart
 from bench.measure import Settings, measure
 from bench.report import print_report
+from bench.wide import run as wide
+from bench.wide.layouts import LAYOUTS
 from bench.workloads import (
     commit,
     compact,
@@ -53,7 +55,7 @@ WORKLOADS = {
     "s3-lookup": object_store.LOOKUP,
     "s3-scan": object_store.SCAN,
 }
-NAMES = [*WORKLOADS, "serve", "busy", "long-watch", "memory"]
+NAMES = ["wide", *WORKLOADS, "serve", "busy", "long-watch", "memory"]
 
 
 def main() -> None:
@@ -62,6 +64,8 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3, help="for each engine (default 3)")
     parser.add_argument("--scale", type=float, default=1, help="multiplies every size (default 1)")
     parser.add_argument("--only", default="", metavar="ENGINE", help="such as nunatak or polars")
+    parser.add_argument("--layout", action="append", choices=LAYOUTS, help="of `wide`")
+    parser.add_argument("--cell", default="", help="only the cells of `wide` with this in the name")
     parser.add_argument("--chart", action="store_true", help="only redraw the docs' chart")
     options = parser.parse_args()
     if options.chart:
@@ -70,6 +74,9 @@ def main() -> None:
         parser.error(f"no workload named {', '.join(sorted(unknown))}")
     settings = Settings(options.runs, options.scale)
     for name in options.workloads or NAMES:
+        if name == "wide":
+            wide.report(settings, options.only, options.layout or list(LAYOUTS), options.cell)
+            continue
         if name in ("serve", "long-watch"):
             (server if name == "serve" else long_watch).report(settings)
             continue
