@@ -12,10 +12,11 @@ void read_column(const std::string& bytes, int64_t rows_to_skip) {
   io->write_file("/file", bytes);
   const ParquetFile file(io->open("/file"), {});
   const auto chunk = file.metadata->RowGroup(0)->ColumnChunk(0);
-  if (!is_flat(file, *chunk, 0)) return;
   const int64_t start = start_of(*chunk);
-  const auto column = read_flat_column(
-      file, *chunk, 0, {{{start, start + chunk->total_compressed_size()}}}, kBatchBytes);
+  const WantedPages pages{{{start, start + chunk->total_compressed_size()}}};
+  const auto column = is_flat(file, *chunk, 0)
+                          ? read_flat_column(file, *chunk, 0, pages, kBatchBytes, rows_to_skip > 0)
+                          : read_nested_column(file, *file.metadata->RowGroup(0), {{0, pages}});
   column->skip(rows_to_skip);
   // A page may claim any number of nulls, and a reader takes only its row group's rows.
   for (int64_t left = file.metadata->num_rows(); left > 0; left -= 100) {

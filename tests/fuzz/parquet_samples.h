@@ -18,6 +18,15 @@ struct ParquetSample {
   size_t pages_size = 0;
 };
 
+inline Value sample_value(const Type& type, const std::string& text, int length) {
+  if (type.id == TypeId::kBoolean) return length > 1;
+  if (!type.is_nested()) return parse_value(type, text).value();
+  Value::List items;
+  for (int i = 0; i < (type.id == TypeId::kList ? length : 1); ++i)
+    items.push_back(i == 2 ? Value() : sample_value(type.fields[0].type, text, length));
+  return Value(std::move(items));
+}
+
 inline ParquetSample write_sample(std::string_view column,
                                   parquet::WriterProperties::Builder settings) {
   const Fields fields = Schema::parse(column).fields;
@@ -25,7 +34,7 @@ inline ParquetSample write_sample(std::string_view column,
   for (int i = 0; i < 300; ++i) {
     const bool is_null = !fields[0].required && (i % 7 == 3 || i > 280);
     const std::string text = std::to_string(i < 100 ? 1000 : 1000 + i * i % 97);
-    rows.push_back({is_null ? Value() : parse_value(fields[0].type, text).value()});
+    rows.push_back({is_null ? Value() : sample_value(fields[0].type, text, i % 4)});
   }
   const auto sink = unwrap(arrow::io::BufferOutputStream::Create());
   const auto table = unwrap(arrow::Table::FromRecordBatches({make_batch(to_arrow(fields), rows)}));
@@ -52,6 +61,9 @@ inline std::vector<ParquetSample> parquet_samples() {
            {"c double not null", BYTE_STREAM_SPLIT},
            {"c decimal(9, 2)", BYTE_STREAM_SPLIT},
            {"c decimal(30, 2)", DELTA_BYTE_ARRAY},
+           {"c boolean", RLE},
+           {"c struct<a: long>", DELTA_BINARY_PACKED},
+           {"c list<struct<a: list<string>>>", DELTA_BYTE_ARRAY},
            {"c string", DELTA_BYTE_ARRAY},
            {"c binary not null", DELTA_LENGTH_BYTE_ARRAY}}) {
     for (const auto version : {V1, V2}) {

@@ -1,6 +1,8 @@
 // What script files cannot say: parameters, cancelling, faults and other engines' views.
 
+#include "kernel/types/values.h"
 #include "lake/lake.h"
+#include "nunatak/kernel.h"
 #include "nunatak/sql.h"
 #include "rows/arrow/cells.h"
 #include "rows/table/impl.h"
@@ -18,6 +20,23 @@ Records records_of(SqlResult result) {
     }
   }
   return all;
+}
+
+TEST(SqlAggregates, DoNotTakeALooseBoundForAValue) {
+  const Lake lake("id long");
+  lake.append({{5}, {6}});
+  DataFile file = lake.write_file(lake.table().schema().fields, {{3}, {8}});
+  file.metrics = {{.field_id = 1,
+                   .values = 2,
+                   .nulls = 0,
+                   .lower = encode_bound(TypeId::kLong, 0),
+                   .upper = encode_bound(TypeId::kLong, 100)}};
+  kernel::commit(lake.table(), {.added = {file}});
+  SqlSession session(lake.catalog);
+  EXPECT_TRUE(same_rows(records_of(session.execute("SELECT min(id), max(id), count(id) FROM db.t")),
+                        {{3, 8, 4}}));
+  EXPECT_TRUE(same_rows(records_of(session.execute("SELECT id FROM db.t ORDER BY id LIMIT 2")),
+                        {{3}, {5}}));
 }
 
 TEST(SqlParameters, StayValues) {

@@ -48,6 +48,13 @@ std::shared_ptr<const DeleteIndex> index_deletes(const PlanRequest& request,
   return index;
 }
 
+ManifestEntry wanted_entry(const PlanRequest& request, const ManifestReader& reader) {
+  if (request.wants_whole_entries) return reader.whole_entry();
+  ManifestEntry entry = reader.entry();
+  for (const int id : request.metrics_wanted) entry.file.metrics.push_back(reader.metrics_of(id));
+  return entry;
+}
+
 void plan_manifest(const PlanRequest& request, const ManifestFile& manifest,
                    const DeleteIndex& deletes, bool only_added, const TaskChunks::Emit& emit) {
   constexpr size_t kChunkTasks = 256;
@@ -81,7 +88,7 @@ void plan_manifest(const PlanRequest& request, const ManifestFile& manifest,
     reader.find_counted_columns(ids);
     if (!counted || *counted != ids) counted = std::make_shared<std::vector<int>>(ids);
     chunk.push_back(std::make_shared<FileTask>(
-        request.wants_whole_entries ? reader.whole_entry() : entry,
+        wanted_entry(request, reader),
         deletes.empty() ? std::vector<EntryPtr>() : deletes.deletes_for(entry, metrics),
         match == Match::kAll ? Predicate() : residual(request.filter, by_file), std::nullopt,
         counted));
@@ -157,9 +164,9 @@ TaskSource each_of(std::vector<TaskPtr> tasks) {
   };
 }
 
-std::vector<TaskPtr> collect(const TaskSource& source) {
+std::vector<TaskPtr> collect(const TaskSource& source, size_t max_count) {
   std::vector<TaskPtr> tasks;
-  while (TaskPtr task = source()) tasks.push_back(std::move(task));
+  for (TaskPtr task; tasks.size() < max_count && (task = source());) tasks.push_back(task);
   return tasks;
 }
 

@@ -29,7 +29,7 @@ inline constexpr int64_t kTaskBytes = 1024;  // The memory that one takes, rough
 using TaskSource = std::function<TaskPtr()>;
 
 TaskSource each_of(std::vector<TaskPtr> tasks);
-std::vector<TaskPtr> collect(const TaskSource& source);
+std::vector<TaskPtr> collect(const TaskSource& source, size_t max_count = SIZE_MAX);
 
 struct PruningCounter {
   void record(bool skip, int64_t bytes, int64_t count = 1) {
@@ -54,6 +54,7 @@ struct PlanRequest {
   // never for a rewrite, which copies those rows and would revive them.
   bool reads_only_matching_rows = false;
   bool wants_whole_entries = false;  // With their metrics and split offsets.
+  std::set<int> metrics_wanted;      // Otherwise, with the metrics of only these columns.
 };
 
 // Tasks stream out while manifests are pruned on all threads. A null snapshot gives none.

@@ -119,6 +119,18 @@ int64_t rows_within(const Batch& batch, size_t bytes) {
   return static_cast<int64_t>(std::clamp<size_t>(bytes / row_bytes, 1, kBatchRows));
 }
 
+Batch batch_with_types_of(arrow::ArrayVector columns, std::shared_ptr<arrow::Schema> schema,
+                          int64_t rows) {
+  arrow::FieldVector fields;
+  for (int i = 0; i < schema->num_fields(); ++i) {
+    if (columns[i]->type_id() == schema->field(i)->type()->id()) continue;
+    if (fields.empty()) fields = schema->fields();
+    fields[i] = fields[i]->WithType(columns[i]->type());
+  }
+  if (!fields.empty()) schema = arrow::schema(std::move(fields));
+  return arrow::RecordBatch::Make(std::move(schema), rows, std::move(columns));
+}
+
 Batch concatenate(std::vector<Batch> batches) {
   if (batches.size() == 1) return batches[0];
   return unwrap(arrow::ConcatenateRecordBatches(std::exchange(batches, {})));

@@ -39,9 +39,14 @@ BatchSource in_usual_sizes(BatchSource source);
 size_t bytes_of(const Batch& batch);
 // How many rows like these fit in so many bytes: from 1 to kBatchRows.
 int64_t rows_within(const Batch& batch, size_t bytes);
+// With the schema's names, but the columns' own types.
+Batch batch_with_types_of(arrow::ArrayVector columns, std::shared_ptr<arrow::Schema> schema,
+                          int64_t rows);
 Batch concatenate(std::vector<Batch> batches);  // At least one.
 // Keeps the rows whose byte is not 0.
 Batch keep_rows(const Batch& batch, const std::vector<uint8_t>& keep);
+// The values of a column of strings or bytes that holds 32-bit indices into a dictionary.
+ArrayPtr look_up(const arrow::ArrayData& indices);
 Batch take_rows(const Batch& batch, const std::vector<int32_t>& indices);
 
 // One of our own streams is unwrapped, not copied, and keeps its errors. Others are validated.

@@ -135,7 +135,7 @@ ArrayPtr column_by_id(const Batch& batch, const Fields& fields, int id) {
     level = &step->type.fields;
   }
   if (!column) fail(kNotFound, "the rows have no column with id {}", id);
-  return column;
+  return column->type_id() == Id::DICTIONARY ? look_up(*column->data()) : column;
 }
 
 }  // namespace nunatak

@@ -44,6 +44,8 @@ arrow::BufferVector gather(const arrow::ArrayData& column, Indices rows) {
   const arrow::Type::type id = column.type->id();
   if (column.GetNullCount() > 0) return {};
   if (arrow::is_binary_like(id)) return gather_strings(column, rows);
+  if (id == arrow::Type::DICTIONARY && column.type->byte_width() == 4)
+    return gather_numbers<int32_t>(column, rows);
   switch (arrow::is_primitive(id) || arrow::is_decimal(id) ? column.type->byte_width() : 0) {
     case 4: return gather_numbers<int32_t>(column, rows);
     case 8: return gather_numbers<int64_t>(column, rows);
@@ -53,6 +55,17 @@ arrow::BufferVector gather(const arrow::ArrayData& column, Indices rows) {
 }
 
 }  // namespace
+
+ArrayPtr look_up(const arrow::ArrayData& indices) {
+  const arrow::ArrayData& values = *indices.dictionary;
+  if (indices.GetNullCount() > 0) {
+    const arrow::DictionaryArray coded(indices.Copy());
+    return unwrap(arrow::compute::Take(*coded.dictionary(), *coded.indices()));
+  }
+  const Indices rows(indices.GetValues<int32_t>(1), indices.length);
+  return arrow::MakeArray(
+      arrow::ArrayData::Make(values.type, indices.length, gather_strings(values, rows), 0));
+}
 
 Batch keep_rows(const Batch& batch, const std::vector<uint8_t>& keep) {
   if (std::ssize(keep) != batch->num_rows() || keep.size() > INT32_MAX) {
@@ -70,6 +83,7 @@ Batch keep_rows(const Batch& batch, const std::vector<uint8_t>& keep) {
   for (const auto& column : batch->column_data()) {
     if (auto buffers = gather(*column, Indices(indices.get(), kept)); !buffers.empty()) {
       columns.push_back(arrow::ArrayData::Make(column->type, kept, std::move(buffers), 0));
+      columns.back()->dictionary = column->dictionary;
       continue;
     }
     if (!mask) {

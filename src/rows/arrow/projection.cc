@@ -117,6 +117,19 @@ ArrayPtr without_validity(const ArrayPtr& array) {
   return arrow::MakeArray(data);
 }
 
+bool is_dictionary_of(const arrow::Array& array, const arrow::DataType& values) {
+  const auto* type = dynamic_cast<const arrow::DictionaryType*>(array.type().get());
+  return type != nullptr && type->index_type()->id() == arrow::Type::INT32 &&
+         arrow::is_binary_like(values.id()) && type->value_type()->id() == values.id() &&
+         array.data()->dictionary->GetNullCount() == 0;
+}
+
+ArrayPtr one_value_dictionary(const Value& text, int64_t length) {
+  return std::make_shared<arrow::DictionaryArray>(arrow::dictionary(arrow::int32(), arrow::utf8()),
+                                                  constant_array(kInt, 0, length),
+                                                  constant_array(kString, text, 1));
+}
+
 }  // namespace
 
 SourceColumns columns_of(const Fields& fields) {
@@ -196,10 +209,17 @@ Batch Projection::apply(const Batch& batch) const {
       schema_, rows, project(source_, batch->columns(), target_, schema_->fields(), rows, 0));
 }
 
+Batch Projection::apply_keeping_dictionaries(const Batch& batch) const {
+  if (changes_nothing_) return batch;
+  const int64_t rows = batch->num_rows();
+  return batch_with_types_of(
+      project(source_, batch->columns(), target_, schema_->fields(), rows, 0, true), schema_, rows);
+}
+
 arrow::ArrayVector Projection::project(const SourceColumns& source,
                                        const arrow::ArrayVector& arrays, const Fields& target,
                                        const arrow::FieldVector& types, int64_t length,
-                                       int64_t excused_nulls) const {
+                                       int64_t excused_nulls, bool keeps_dictionaries) const {
   if (arrays.size() != source.size())
     fail(error_code_, "the rows do not have their schema's columns");
   arrow::ArrayVector projected;
@@ -212,13 +232,19 @@ arrow::ArrayVector Projection::project(const SourceColumns& source,
     try {
       ArrayPtr array;
       if (const auto constant = constants_.find(field.id); constant != constants_.end()) {
-        array = constant_array(field.type, constant->second, length);
+        const bool repeats_text =
+            keeps_dictionaries && field.type.id == kString && !constant->second.is_null();
+        array = repeats_text ? one_value_dictionary(constant->second, length)
+                             : constant_array(field.type, constant->second, length);
       } else if (guess == source.size()) {
         const Value value = incoming_ ? write_default_of(field) : initial_default_of(field);
         if (field.required && value.is_null() && length > excused_nulls) {
           fail(error_code_, "it is required, but is missing and has no default");
         }
         array = constant_array(field.type, value, length);
+      } else if (keeps_dictionaries && !is_encoded(field.type) &&
+                 is_dictionary_of(*arrays[guess], *type)) {
+        array = arrays[guess];
       } else if (array = plain_array(arrays[guess]);
                  source[guess].nesting == field.type.id && field.type.is_nested()) {
         array = project_nested(source[guess], array, field, type);

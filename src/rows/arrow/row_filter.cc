@@ -11,16 +11,6 @@ namespace {
 
 using Op = Expression::Op;
 
-// In SQL's order, which has NaN above every number.
-template <typename T>
-bool less(T a, T b) {
-  if constexpr (std::is_floating_point_v<T>) {
-    return !std::isnan(a) && !(a >= b);
-  } else {
-    return a < b;
-  }
-}
-
 template <typename T>
 bool equal(T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -38,8 +28,9 @@ void test_values(const Condition& condition, Get get, std::vector<uint8_t>& keep
     for (size_t row = 0; row < rows; ++row) out[row] &= passes(get(row)) != negated;
   };
   const T first = from_value<T>(condition.values[0]);
-  if (condition.op == Op::kLess) return keep_if([=](T cell) { return less(cell, first); });
-  if (condition.op == Op::kLessOrEqual) return keep_if([=](T cell) { return !less(first, cell); });
+  if (condition.op == Op::kLess) return keep_if([=](T cell) { return sql_less(cell, first); });
+  if (condition.op == Op::kLessOrEqual)
+    return keep_if([=](T cell) { return !sql_less(first, cell); });
   if constexpr (std::is_same_v<T, std::string_view>) {
     if (condition.op == Op::kStartsWith) {
       return keep_if([=](T cell) { return cell.starts_with(first); });
@@ -51,7 +42,7 @@ void test_values(const Condition& condition, Get get, std::vector<uint8_t>& keep
   if (condition.values.size() == 1) return keep_if([=](T cell) { return equal(cell, first); });
   keep_if([&](T cell) {
     const auto found = std::ranges::partition_point(
-        condition.values, [=](const Value& value) { return less(from_value<T>(value), cell); });
+        condition.values, [=](const Value& value) { return sql_less(from_value<T>(value), cell); });
     return found != condition.values.end() && equal(from_value<T>(*found), cell);
   });
 }
@@ -72,11 +63,31 @@ void test_column(const Condition& condition, const arrow::Array& column,
   visit_column(column, [&](auto get) { test_values(condition, get, keep); });
 }
 
+void test_indices(const Condition& condition, const arrow::DictionaryArray& column,
+                  std::vector<uint8_t>& keep) {
+  std::vector<uint8_t> passes(column.dictionary()->length(), 1);
+  test_column(condition, *column.dictionary(), passes);
+  const bool wants_nulls = condition.holds_for({});
+  const auto* const indices = column.data()->GetValues<int32_t>(1);
+  const bool has_nulls = column.null_count() > 0;
+  const uint8_t* const answers = passes.data();
+  for (int64_t row = 0; uint8_t& kept : keep) {
+    kept &= has_nulls && column.IsNull(row) ? wants_nulls : answers[indices[row]];
+    ++row;
+  }
+}
+
 }  // namespace
 
 void clear_failing_rows(const Predicate& filter, const Batch& batch, const Fields& fields,
                         std::vector<uint8_t>& keep) {
   if (filter.condition) {
+    const size_t place =
+        std::ranges::find(fields, filter.condition->field_id, &Field::id) - fields.begin();
+    const ArrayPtr top = place < fields.size() ? batch->column(static_cast<int>(place)) : nullptr;
+    const auto* coded = dynamic_cast<const arrow::DictionaryArray*>(top.get());
+    if (coded != nullptr && coded->dictionary()->length() < coded->length())
+      return test_indices(*filter.condition, *coded, keep);
     const ArrayPtr column = column_by_id(batch, fields, filter.condition->field_id);
     return test_column(*filter.condition, *column, keep);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <string_view>
 #include <type_traits>
 
@@ -42,6 +43,16 @@ decltype(auto) visit_column(const arrow::Array& array, Visit&& visit) {
     case arrow::Type::TIMESTAMP: return visit(numbers(int64_t{}));
     default:
       fail(kUnsupported, "a column of Arrow type {} cannot be used here", array.type()->name());
+  }
+}
+
+// In SQL's order, which has NaN above every number.
+template <typename T>
+bool sql_less(T a, T b) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return !std::isnan(a) && !(a >= b);
+  } else {
+    return a < b;
   }
 }
 

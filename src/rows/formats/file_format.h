@@ -7,7 +7,7 @@
 
 #include "kernel/base/runtime.h"
 #include "kernel/crypto/file_key.h"
-#include "kernel/expr/predicate.h"
+#include "kernel/expr/evaluator.h"
 #include "kernel/plan/planner.h"
 #include "nunatak/file_io.h"
 #include "rows/arrow/projection.h"
@@ -25,6 +25,9 @@ struct ReadRequest {
   Fields wanted;
   PruningStats* stats = nullptr;
   bool only_prune = false;  // Records what would be skipped, and emits nothing.
+  std::vector<int64_t>
+      positions;  // Another hint: if it has any, no other row is needed. Ascending.
+  bool keeps_dictionaries = false;  // Strings may come as dictionaries, where the file has them so.
   int64_t batch_bytes = kBatchBytes;
   // If set, a format that can tell says here what a segment takes, before it reads it.
   std::function<void(int64_t bytes)> reserve;
@@ -42,6 +45,8 @@ class FileReader {
   virtual int64_t row_count() const = 0;
   // By field id, where the format records them.
   virtual std::map<int, int64_t> column_sizes() const { return {}; }
+  // The least and greatest of a column's numbers or times that the file records as being in it.
+  virtual ColumnStats exact_range(const SourceColumn&, const Type&) const { return {}; }
   // Whether it has timestamps whose nanoseconds it leaves out. It may have to read them all.
   virtual bool drops_nanoseconds() const { return false; }
 

@@ -113,7 +113,9 @@ void StoredFile::read(size_t segment, const ReadRequest& request, const Projecti
   try {
     at_place(path_, [&] {
       reader_->read(segment, request, [&](const Batch& stored, int64_t first_row) {
-        const Batch batch = projection.apply(stored);
+        const Batch batch = request.keeps_dictionaries
+                                ? projection.apply_keeping_dictionaries(stored)
+                                : projection.apply(stored);
         try {
           context_.runtime->check_interrupt();
           emit(batch, first_row);

@@ -77,6 +77,17 @@ ArrayPtr fill_numbers(const arrow::Array* stored, int64_t rows, int64_t first, i
   return std::make_shared<arrow::Int64Array>(rows, std::move(buffer));
 }
 
+// Empty unless the filter is a list of positions.
+std::vector<int64_t> listed_positions(const Predicate& filter) {
+  const Condition* test = filter.condition.get();
+  std::vector<int64_t> positions;
+  if (test != nullptr && test->field_id == reserved::kPosition && test->op == Expression::Op::kIn &&
+      !test->negated) {
+    std::ranges::transform(test->values, std::back_inserter(positions), &Value::integer);
+  }
+  return positions;
+}
+
 // Of the stored bytes, the part that these columns take; all, if the file does not say.
 double share_of(const SourceColumns& columns, const std::map<int, int64_t>& sizes, int64_t all) {
   double share = 0;
@@ -105,7 +116,11 @@ class OpenTask {
     request_ = {.filter = without_metadata_columns(task_->residual),
                 .wanted = fields_,
                 .stats = read_.stats.get(),
-                .only_prune = read_.only_prune};
+                .only_prune = read_.only_prune,
+                .positions = listed_positions(task_->residual),
+                // Under a filter, only the rows that pass are then looked up.
+                .keeps_dictionaries = read_.keeps_dictionaries ||
+                                      (!read_.filter_is_hint && !task_->residual.is_true())};
     std::erase_if(request_.wanted,
                   [&](const Field& field) { return constants.contains(field.id); });
     request_.columns = select_columns(file_.columns(), request_.wanted);
@@ -169,8 +184,17 @@ class OpenTask {
       std::ranges::transform(keep, survives, keep.begin(), std::bit_xor());
     }
     if (std::ranges::find(keep, 1) == keep.end()) return nullptr;
-    const Batch kept = keep_rows(output_.apply(batch), keep);
+    Batch kept = keep_rows(output_.apply_keeping_dictionaries(batch), keep);
+    if (!read_.keeps_dictionaries) kept = looked_up(kept);
     return read_.then ? read_.then(task_, kept) : kept;
+  }
+
+  Batch looked_up(const Batch& batch) const {
+    arrow::ArrayVector columns = batch->columns();
+    for (ArrayPtr& column : columns) {
+      if (column->type_id() == arrow::Type::DICTIONARY) column = look_up(*column->data());
+    }
+    return arrow::RecordBatch::Make(output_.schema(), batch->num_rows(), std::move(columns));
   }
 
   SharedRead& shared_;

@@ -17,7 +17,8 @@ struct TaskRead {
   std::function<Batch(const TaskPtr&, const Batch&)> then;
   bool filter_is_hint = false;  // Rows that fail it may come too.
   std::shared_ptr<PruningStats> stats;
-  bool only_prune = false;  // Fills `stats`, and gives no rows.
+  bool keeps_dictionaries = false;  // Top-level strings may come as dictionaries, in any batch.
+  bool only_prune = false;          // Fills `stats`, and gives no rows.
 };
 
 // Reads ahead on all threads, and gives rows in the order of the tasks.

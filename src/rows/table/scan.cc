@@ -33,6 +33,10 @@ BatchSource Scan::Impl::read() const {
   };
 }
 
+BatchSource Scan::Impl::read_for_query(const Fields&, const ReadGoal&) const {
+  fail(kUnsupported, "only a scan of a table's own rows can be read in part");
+}
+
 int64_t Scan::Impl::count() const { return count_rows(read()); }
 
 TaskSource Scan::Impl::tasks() const {

@@ -3,7 +3,7 @@
 
 #include "kernel/api/version.h"
 #include "kernel/plan/planner.h"
-#include "rows/arrow/batch.h"
+#include "rows/read/read_goal.h"
 #include "rows/table/impl.h"
 
 namespace nunatak {
@@ -17,8 +17,9 @@ class Scan::Impl {
   const Schema& schema() const { return schema_; }
   // The scan must outlive the source.
   BatchSource read() const;
-  // For a reader that applies the filter itself: rows that fail it may come too.
-  virtual BatchSource read_unfiltered() const { return read(); }
+  // For a query, which applies the filter itself and takes dictionaries. `columns` are any part of
+  // those known. With a goal, the filter must be the query's own. Only a table's rows allow it.
+  virtual BatchSource read_for_query(const Fields& columns, const ReadGoal& goal) const;
   virtual int64_t count() const;
   virtual TaskSource tasks() const;
   virtual void explain(const std::shared_ptr<PruningStats>& stats) const;

@@ -30,9 +30,14 @@ class TableScan : public Scan::Impl {
 
   TaskSource tasks() const override { return plan(nullptr); }
 
-  BatchSource read_unfiltered() const override {
+  BatchSource read_for_query(const Fields& columns, const ReadGoal& goal) const override {
     TaskRead read = reading();
-    read.filter_is_hint = true;
+    read.columns = columns;
+    read.filter_is_hint = read.keeps_dictionaries = true;
+    const Planner planner = [this](const std::set<int>& ids) { return plan(nullptr, ids); };
+    if (const auto* top = std::get_if<TopRows>(&goal)) return read_top_rows(read, planner, *top);
+    if (const auto* totals = std::get_if<Aggregates>(&goal))
+      return read_for_aggregates(read, planner, *totals);
     return read_tasks(std::move(read), tasks());
   }
 
@@ -54,12 +59,13 @@ class TableScan : public Scan::Impl {
     return {context(), table_.impl().state.metadata, known_, schema_.fields};
   }
 
-  TaskSource plan(std::shared_ptr<PruningStats> stats) const {
+  TaskSource plan(std::shared_ptr<PruningStats> stats, std::set<int> metrics_wanted = {}) const {
     const PlanRequest request{.context = context(),
                               .table = table_.impl().state.metadata,
                               .filter = without_metadata_columns(filter_),
                               .stats = std::move(stats),
-                              .reads_only_matching_rows = true};
+                              .reads_only_matching_rows = true,
+                              .metrics_wanted = std::move(metrics_wanted)};
     TaskSource tasks =
         appends_ ? plan_appends(request, *appends_) : plan_snapshot(request, snapshot_);
     if (request.filter.field_ids() != filter_.field_ids()) {

@@ -77,6 +77,8 @@ void confine_to_sources(db::Binder& binder, QueryState& state);
 
 void encrypt_spill_files(db::DatabaseInstance& database);
 db::TableFunction scan_function();
+// Once a plan is optimized, each scan learns what becomes of its rows.
+void tell_scans_their_goals(db::DatabaseInstance& database);
 // Empty unless the plan is a filter on one of our scans.
 std::optional<Expression> filter_of_plan(db::ClientContext& context, db::LogicalOperator& plan);
 db::ScalarFunction store_function();

@@ -286,6 +286,7 @@ SqlEngine::SqlEngine(std::shared_ptr<Runtime> runtime, std::shared_ptr<FileIO> i
   register_geospatial(loader);
   register_timestamptz_ns(loader);
   check_every_plan_of(*database_->instance->instance);
+  tell_scans_their_goals(*database_->instance->instance);
   set_time_zone("UTC");
 }
 

@@ -34,6 +34,7 @@ struct ScanBinding : db::TableFunctionData {
   std::shared_ptr<const Relation> relation;
   Expression hint;
   std::string conditions;  // What the hint was made from.
+  ReadGoal goal;           // It holds only if the filters in the scan itself are exact.
 };
 
 // Gives the function its callbacks for starting a scan, and for each thread's part in one.

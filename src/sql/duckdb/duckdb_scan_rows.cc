@@ -1,29 +1,28 @@
 // A Relation's batches become DuckDB's chunks, on any of its threads.
 
-#include <arrow/c/bridge.h>
 #include <duckdb/execution/physical_operator.hpp>
-#include <duckdb/function/table/arrow.hpp>
 #include <duckdb/planner/expression/bound_reference_expression.hpp>
 #include <duckdb/planner/table_filter_state.hpp>
 #include <duckdb/storage/table/column_segment.hpp>
 
-#include "kernel/base/bytes.h"
-#include "kernel/types/geospatial/geometry.h"
-#include "kernel/types/variant/variant.h"
-#include "rows/arrow/arrow_types.h"
 #include "sql/duckdb/duckdb_scan.h"
+#include "sql/duckdb/duckdb_vectors.h"
 
 namespace nunatak {
 namespace {
 
+struct ColumnFilter {
+  size_t place = 0;
+  const db::TableFilter* filter = nullptr;
+  bool may_see_any_value = false;  // Even one that no row of the table has any more.
+};
+
 struct SharedScan : db::GlobalTableFunctionState {
   db::idx_t MaxThreads() const override { return threads; }
 
-  Fields wanted;
-  std::shared_ptr<arrow::Schema> schema;  // As DuckDB is told it.
-  db::ArrowTableSchema arrow_types;
-  std::vector<size_t> output;  // Indexes into `wanted`; one past them for no content.
-  std::vector<std::pair<size_t, const db::TableFilter*>> filters;
+  std::unique_ptr<VectorTypes> types;
+  std::vector<size_t> output;  // Places among the columns; past them for no content.
+  std::vector<ColumnFilter> filters;
   db::idx_t threads = 1;
 
   std::mutex mutex;
@@ -31,49 +30,80 @@ struct SharedScan : db::GlobalTableFunctionState {
   db::idx_t batches_given = 0;
 };
 
-struct ThreadScan : db::ArrowScanLocalState {
-  explicit ThreadScan(db::ClientContext& client)
-      : ArrowScanLocalState(db::make_uniq<db::ArrowArrayWrapper>(), client) {}
+// DuckDB does not test again what it has pushed down, so its own code applies the filters here.
+class FilterRun {
+ public:
+  FilterRun(db::ClientContext& context, const ColumnFilter& filter)
+      : filter_(filter), state_(db::TableFilterState::Initialize(context, *filter.filter)) {}
 
-  db::idx_t rows_left = 0;
-  std::vector<db::unique_ptr<db::TableFilterState>> filter_states;
+  void narrow(BatchVectors& vectors, db::idx_t rows, db::SelectionVector& passing,
+              db::idx_t& passed) {
+    db::Vector& column = vectors.column(filter_.place);
+    if (column.GetVectorType() != db::VectorType::DICTIONARY_VECTOR || !filter_.may_see_any_value ||
+        db::DictionaryVector::DictionaryId(column).empty()) {
+      return test(column, rows, passing, passed);
+    }
+    if (db::DictionaryVector::DictionaryId(column) != dictionary_id_) test_dictionary(column);
+    const db::SelectionVector& places = db::DictionaryVector::SelVector(column);
+    db::SelectionVector kept(passed);
+    db::idx_t count = 0;
+    for (db::idx_t i = 0; i < passed; ++i) {
+      const db::idx_t row = passing.get_index(i);
+      kept.set_index(count, row);
+      count += passes_[places.get_index(row)];
+    }
+    passing.Initialize(kept);
+    passed = count;
+  }
+
+ private:
+  void test(db::Vector& column, db::idx_t rows, db::SelectionVector& passing, db::idx_t& passed) {
+    db::UnifiedVectorFormat values;
+    column.ToUnifiedFormat(rows, values);
+    db::ColumnSegment::FilterSelection(passing, column, values, *filter_.filter, *state_, rows,
+                                       passed);
+  }
+
+  void test_dictionary(const db::Vector& column) {
+    dictionary_id_ = db::DictionaryVector::DictionaryId(column);
+    const db::idx_t size = db::DictionaryVector::DictionarySize(column).GetIndex();
+    passes_.assign(size, 0);
+    for (db::idx_t first = 0; first < size; first += STANDARD_VECTOR_SIZE) {
+      db::idx_t passed = std::min<db::idx_t>(STANDARD_VECTOR_SIZE, size - first);
+      db::Vector some(db::DictionaryVector::Child(column), first, first + passed);
+      db::SelectionVector passing;
+      test(some, passed, passing, passed);
+      for (db::idx_t i = 0; i < passed; ++i) passes_[first + passing.get_index(i)] = 1;
+    }
+  }
+
+  const ColumnFilter& filter_;
+  db::unique_ptr<db::TableFilterState> state_;
+  std::string dictionary_id_;
+  std::vector<uint8_t> passes_;  // For each value of that dictionary.
 };
 
-// DuckDB keeps most decimals in 32 or 64 bits, and is slow to take them from 128.
-std::shared_ptr<arrow::DataType> narrow_type(const std::shared_ptr<arrow::DataType>& type) {
-  const auto* decimal = dynamic_cast<const arrow::Decimal128Type*>(type.get());
-  if (decimal == nullptr || decimal->precision() > 18) return type;
-  return arrow::smallest_decimal(decimal->precision(), decimal->scale());
-}
+struct ThreadScan : db::LocalTableFunctionState {
+  ThreadScan(db::ClientContext& context, const SharedScan& scan) : vectors(context, *scan.types) {
+    for (const ColumnFilter& filter : scan.filters) filters.emplace_back(context, filter);
+  }
 
-ArrayPtr narrowed(const ArrayPtr& column) {
-  const auto type = narrow_type(column->type());
-  if (type == column->type()) return column;
-  const auto data = column->data()->Copy();
-  const int64_t count = data->offset + data->length;
-  std::shared_ptr<arrow::Buffer> values = unwrap(arrow::AllocateBuffer(count * type->byte_width()));
-  const auto keep_low_bits = [&, wide = data->buffers[1]->data()]<typename T>(T* narrow) {
-    for (int64_t i = data->offset; i < count; ++i) narrow[i] = load_little_endian<T>(wide + 16 * i);
-  };
-  if (type->byte_width() == 4) keep_low_bits(values->mutable_data_as<int32_t>());
-  if (type->byte_width() == 8) keep_low_bits(values->mutable_data_as<int64_t>());
-  data->type = type;
-  data->buffers[1] = std::move(values);
-  return arrow::MakeArray(data);
-}
+  BatchVectors vectors;
+  std::vector<FilterRun> filters;
+  db::idx_t batch_index = 0;
+  std::shared_ptr<arrow::Int64Array> repeats;  // Set in a batch of stand-ins.
+  db::idx_t repeats_left = 0;                  // Of its present row.
+};
 
-void learn_arrow_types(db::ClientContext& context, SharedScan& scan) {
-  const Type readable = map_primitives(Type::struct_of(scan.wanted), [](const Type& type) -> Type {
-    if (type.id == TypeId::kVariant) return Type::struct_of(variant_parts());
-    if (is_geospatial(type)) return TypeId::kBinary;
-    return type.id == TypeId::kTimestampTzNs ? TypeId::kTimestampNs : type;
-  });
-  arrow::FieldVector fields = to_arrow(readable.fields)->fields();
-  for (auto& field : fields) field = field->WithType(narrow_type(field->type()));
-  scan.schema = arrow::schema(std::move(fields));
-  db::ArrowSchemaWrapper schema;
-  check(arrow::ExportSchema(*scan.schema, &schema.arrow_schema));
-  db::ArrowTableFunction::PopulateArrowTableSchema(context, scan.arrow_types, schema.arrow_schema);
+// Adds to `wanted` the fields of a struct that the query names, or else the whole of the column.
+void select_named(Fields& wanted, FieldPath path, const db::ColumnIndex& named) {
+  const Type& type = path.back()->type;
+  if (!named.HasChildren() || type.id != TypeId::kStruct) return select(wanted, path);
+  path.emplace_back();
+  for (const db::ColumnIndex& child : named.GetChildIndexes()) {
+    path.back() = &type.fields.at(child.GetPrimaryIndex());
+    select_named(wanted, path, child);
+  }
 }
 
 // By now the filters include the ranges of keys that joins have found.
@@ -82,13 +112,16 @@ db::unique_ptr<db::GlobalTableFunctionState> start(db::ClientContext& context,
   const auto& binding = input.bind_data->Cast<ScanBinding>();
   auto scan = db::make_uniq<SharedScan>();
   scan->threads = context.db->NumberOfThreads();
+  Fields wanted;
+  Fields whole;
   const auto place_of = [&](size_t position) -> size_t {
-    const Field* field = binding.field(input.column_ids[position]);
+    const db::column_t id = input.column_ids[position];
+    const Field* field = binding.field(id);
     if (field == nullptr) return SIZE_MAX;
-    const size_t place =
-        std::ranges::find(scan->wanted, field->id, &Field::id) - scan->wanted.begin();
-    if (place == scan->wanted.size()) scan->wanted.push_back(*field);
-    return place;
+    const bool may_be_part = binding.relation->reads_in_part && !db::IsVirtualColumn(id);
+    select_named(wanted, {field}, may_be_part ? input.column_indexes[position] : db::ColumnIndex());
+    if (whole.size() < wanted.size()) whole.push_back(*field);
+    return std::ranges::find(wanted, field->id, &Field::id) - wanted.begin();
   };
   const bool outputs_all = input.projection_ids.empty();
   for (size_t i = 0; i < (outputs_all ? input.column_ids : input.projection_ids).size(); ++i) {
@@ -96,17 +129,21 @@ db::unique_ptr<db::GlobalTableFunctionState> start(db::ClientContext& context,
   }
   QueryState::of(context).guarded([&] {
     Expression hint = binding.hint;
+    ReadGoal goal = binding.goal;
     if (input.filters) {
       const FilterConverter converter = binding.converter(context, input.column_indexes);
       for (const auto& [position, filter] : input.filters->filters) {
         const size_t place = place_of(position);
-        scan->filters.emplace_back(place, filter.get());
-        const db::BoundReferenceExpression column(to_duckdb(scan->wanted.at(place).type), position);
-        hint.operands.push_back(converter.hint(*filter->ToExpression(column)));
+        const auto test = filter->ToExpression(
+            db::BoundReferenceExpression(to_duckdb(whole.at(place).type), position));
+        scan->filters.push_back({place, filter.get(), !test->CanThrow() && !test->IsVolatile()});
+        const auto exact = converter.exact(*test);
+        if (!exact) goal = {};
+        hint.operands.push_back(exact ? *exact : converter.hint(*test));
       }
     }
-    learn_arrow_types(context, *scan);
-    scan->batches = binding.relation->read(scan->wanted, hint);
+    scan->types = std::make_unique<VectorTypes>(context, wanted, std::move(whole));
+    scan->batches = binding.relation->read_part(wanted, hint, goal);
   });
   return scan;
 }
@@ -114,15 +151,7 @@ db::unique_ptr<db::GlobalTableFunctionState> start(db::ClientContext& context,
 db::unique_ptr<db::LocalTableFunctionState> start_thread(db::ExecutionContext& context,
                                                          db::TableFunctionInitInput&,
                                                          db::GlobalTableFunctionState* shared) {
-  auto& scan = shared->Cast<SharedScan>();
-  auto own = db::make_uniq<ThreadScan>(context.client);
-  db::vector<db::LogicalType> types;
-  for (const Field& field : scan.wanted) types.push_back(to_duckdb(field.type));
-  if (!types.empty()) own->all_columns.Initialize(context.client, types);
-  for (const auto& [place, filter] : scan.filters) {
-    own->filter_states.push_back(db::TableFilterState::Initialize(context.client, *filter));
-  }
-  return own;
+  return db::make_uniq<ThreadScan>(context.client, shared->Cast<SharedScan>());
 }
 
 bool take_batch(SharedScan& scan, ThreadScan& own) {
@@ -140,55 +169,57 @@ bool take_batch(SharedScan& scan, ThreadScan& own) {
     }
     own.batch_index = scan.batches_given++;
   }
-  own.Reset();
-  own.chunk = db::make_shared_ptr<db::ArrowArrayWrapper>();
-  arrow::ArrayVector columns = batch->columns();
-  std::ranges::transform(columns, columns.begin(), narrowed);
-  check(arrow::ExportRecordBatch(*arrow::RecordBatch::Make(scan.schema, batch->num_rows(), columns),
-                                 &own.chunk->arrow_array));
-  own.rows_left = batch->num_rows();
+  own.vectors.start(batch);
+  const bool stands_in = batch->num_columns() > std::ssize(scan.types->read);
+  own.repeats =
+      stands_in ? std::static_pointer_cast<arrow::Int64Array>(batch->columns().back()) : nullptr;
   return true;
 }
 
-// DuckDB does not test again what it has pushed down, so its own code applies the filters here.
-void read_chunk(SharedScan& scan, ThreadScan& own, db::DataChunk& output) {
-  const db::idx_t rows = std::min<db::idx_t>(STANDARD_VECTOR_SIZE, own.rows_left);
-  db::DataChunk& all = own.all_columns;
-  if (!scan.wanted.empty()) {
-    all.Reset();
-    all.SetCardinality(rows);
-    db::ArrowTableFunction::ArrowToDuckDB(own, scan.arrow_types.GetColumns(), all);
-  }
-  own.chunk_offset += rows;
-  own.rows_left -= rows;
-
-  db::SelectionVector passing;
-  db::idx_t passed = rows;
-  for (size_t i = 0; i < scan.filters.size() && passed > 0; ++i) {
-    const auto& [place, filter] = scan.filters[i];
-    db::UnifiedVectorFormat values;
-    all.data[place].ToUnifiedFormat(rows, values);
-    db::ColumnSegment::FilterSelection(passing, all.data[place], values, *filter,
-                                       *own.filter_states[i], rows, passed);
-  }
-  if (passed == 0) return;
+void fill(const SharedScan& scan, ThreadScan& own, db::idx_t rows, db::DataChunk& output) {
   for (size_t i = 0; i < scan.output.size(); ++i) {
-    if (scan.output[i] < scan.wanted.size()) {
-      output.data[i].Reference(all.data[scan.output[i]]);
-    } else {
+    if (scan.output[i] >= scan.types->read.size()) {
       output.data[i].Reference(db::Value::BOOLEAN(true));
+    } else if (own.repeats) {
+      output.data[i].Reference(own.vectors.column(scan.output[i]).GetValue(0));
+    } else {
+      output.data[i].Reference(own.vectors.column(scan.output[i]));
     }
   }
   output.SetCardinality(rows);
+}
+
+void repeat_row(const SharedScan& scan, ThreadScan& own, db::DataChunk& output) {
+  if (own.repeats_left == 0) {
+    own.repeats_left =
+        own.repeats->Value(own.repeats->length() - static_cast<int64_t>(own.vectors.rows_left()));
+    own.vectors.advance(1);
+  }
+  fill(scan, own, std::min<db::idx_t>(STANDARD_VECTOR_SIZE, own.repeats_left), output);
+  own.repeats_left -= output.size();
+}
+
+void read_chunk(const SharedScan& scan, ThreadScan& own, db::DataChunk& output) {
+  const db::idx_t rows = own.vectors.advance(STANDARD_VECTOR_SIZE);
+  db::SelectionVector passing;
+  db::idx_t passed = rows;
+  for (FilterRun& filter : own.filters) {
+    filter.narrow(own.vectors, rows, passing, passed);
+    if (passed == 0) return;
+  }
+  fill(scan, own, rows, output);
   if (passed < rows) output.Slice(passing, passed);
 }
 
 void read(db::ClientContext& context, db::TableFunctionInput& input, db::DataChunk& output) {
   auto& scan = input.global_state->Cast<SharedScan>();
   auto& own = input.local_state->Cast<ThreadScan>();
-  const auto next_batch = [&] { return take_batch(scan, own); };
-  while (output.size() == 0 && (own.rows_left > 0 || QueryState::of(context).guarded(next_batch))) {
-    if (own.rows_left > 0) read_chunk(scan, own, output);
+  while (output.size() == 0) {
+    if (own.vectors.rows_left() > 0 || own.repeats_left > 0) {
+      (own.repeats ? repeat_row : read_chunk)(scan, own, output);
+    } else if (!QueryState::of(context).guarded([&] { return take_batch(scan, own); })) {
+      return;
+    }
   }
 }
 

@@ -13,7 +13,7 @@
 #include "kernel/types/fields.h"
 #include "nunatak/expression.h"
 #include "nunatak/file_io.h"
-#include "rows/arrow/batch.h"
+#include "rows/read/read_goal.h"
 #include "sql/duckdb/file_observer.h"
 
 namespace nunatak {
@@ -27,6 +27,12 @@ class Relation {
   // `wanted` are whole columns, perhaps none. The query drops rows that fail `hint` by itself, so
   // the hint only says what may be skipped.
   virtual BatchSource read(const Fields& wanted, const Expression& hint) const = 0;
+  // Called instead if `reads_in_part`. Structs in `wanted` may lack fields, and strings may come as
+  // dictionaries. With a goal, `hint` is the whole filter.
+  virtual BatchSource read_part(const Fields& wanted, const Expression& hint,
+                                const ReadGoal&) const {
+    return read(wanted, hint);
+  }
   // Lines for EXPLAIN.
   virtual std::vector<std::string> explain(const Expression& hint) const = 0;
 
@@ -34,6 +40,7 @@ class Relation {
   Fields columns;
   std::map<int, int64_t> distinct_counts;  // Estimates, by field id, where there are any.
   Fields hidden;                           // Columns that * leaves out.
+  bool reads_in_part = false;
 };
 
 // In a query's text, "source:2"."t" is sources[2] with the alias t, "store:"(x, 3, may_lose) is x

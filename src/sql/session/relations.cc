@@ -19,6 +19,12 @@ BatchSource rows_without_columns(int64_t count) {
   };
 }
 
+// Members go in reverse, so the source and its threads end before the scan does.
+struct Running {
+  Scan scan;
+  BatchSource source;
+};
+
 class ScanRelation : public Relation {
  public:
   using Open = std::function<Scan(const ScanOptions&)>;
@@ -33,13 +39,8 @@ class ScanRelation : public Relation {
 
   BatchSource read(const Fields& wanted, const Expression& hint) const override {
     if (wanted.empty()) return rows_without_columns(open_(version_).count());
-    // Members go in reverse, so the source and its threads end before the scan does.
-    struct Running {
-      Scan scan;
-      BatchSource source;
-    };
     const auto running = std::make_shared<Running>(open(names_of(wanted), hint));
-    running->source = running->scan.impl().read_unfiltered();
+    running->source = running->scan.impl().read();
     return map_batches([running] { return running->source(); },
                        [ordered = Projection::between(running->scan.schema().fields, wanted)](
                            const Batch& batch) { return ordered.apply(batch); });
@@ -68,6 +69,7 @@ class TableRelation : public ScanRelation {
         table_(table.impl().state.metadata),
         ref_(version.ref),
         reads_(version.snapshot_id || version.as_of_ms ? nullptr : std::move(reads)) {
+    reads_in_part = true;
     const TableMetadata& metadata = *table_;
     for (Field& field : metadata_columns(metadata)) {
       const bool is_empty = field.type.is_nested() && field.type.fields.empty();
@@ -86,8 +88,16 @@ class TableRelation : public ScanRelation {
   int64_t estimate_rows() const override { return std::max<int64_t>(rows_, 0); }
 
   BatchSource read(const Fields& wanted, const Expression& hint) const override {
+    return read_part(wanted, hint, {});
+  }
+
+  BatchSource read_part(const Fields& wanted, const Expression& hint,
+                        const ReadGoal& goal) const override {
     if (reads_) reads_->add(*table_, ref_, hint);
-    return ScanRelation::read(wanted, hint);
+    if (wanted.empty()) return ScanRelation::read(wanted, hint);
+    const auto running = std::make_shared<Running>(open({}, hint));
+    running->source = running->scan.impl().read_for_query(wanted, goal);
+    return [running] { return running->source(); };
   }
 
   std::vector<std::string> explain(const Expression& hint) const override {

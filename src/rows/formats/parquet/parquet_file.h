@@ -27,6 +27,13 @@ using ByteRanges = RowRanges;
 
 void add_range(RowRanges& ranges, RowRange range);
 
+// Rows this near each other share their pages, and are cheaper to read as one batch.
+inline constexpr int64_t kNearRows = 2048;
+inline void add_near_row(RowRanges& ranges, int64_t row) {
+  const bool joins = !ranges.empty() && row - ranges.back().end < kNearRows;
+  add_range(ranges, {joins ? ranges.back().end : row, row + 1});
+}
+
 // Of one column chunk.
 struct WantedPages {
   ByteRanges bytes;                    // With its dictionary.
@@ -34,7 +41,8 @@ struct WantedPages {
 };
 
 struct ParquetFile {
-  ParquetFile(std::shared_ptr<InputFile> file, FileKey file_key);
+  // A table's columns have types of their own, so the Arrow types that a writer noted do not count.
+  ParquetFile(std::shared_ptr<InputFile> file, FileKey file_key, bool has_noted_types = false);
 
   // Arrow's readers are not for sharing between threads, but cheap to make once the footer is read.
   std::unique_ptr<parquet::ParquetFileReader> open(int64_t bytes_to_read = 0) const;
@@ -90,6 +98,8 @@ std::vector<parquet::PageLocation> pages_of(parquet::RowGroupPageIndexReader& in
 RowRanges parts_of(const ParquetFile& file, const parquet::RowGroupMetaData& row_group);
 bool is_cheap_in_parts(const ParquetFile& file, int row_group, const SourceColumns& columns);
 
+ColumnStats exact_range_of(const parquet::FileMetaData& metadata, int leaf, const Type& type);
+
 // The rows of a part that may pass the request's filter, by statistics, Bloom filters, page indexes
 // and values.
 RowRanges prune_row_group(const ParquetFile& file, int row_group, RowRange part,
@@ -110,11 +120,18 @@ class ColumnSource {
   virtual int64_t skip(int64_t /*max_rows*/) { return 0; }
 };
 
-// Whether the leaf is a top-level column of numbers, times, strings or bytes, in clear.
+// Whether the leaf is in clear, and of a type that our own decoders know.
+bool can_decode(const ParquetFile& file, const parquet::ColumnChunkMetaData& chunk, int leaf);
+// Whether it is also a top-level column.
 bool is_flat(const ParquetFile& file, const parquet::ColumnChunkMetaData& chunk, int leaf);
 std::unique_ptr<ColumnSource> read_flat_column(const ParquetFile& file,
                                                const parquet::ColumnChunkMetaData& chunk, int leaf,
-                                               WantedPages pages, int64_t max_array_bytes);
+                                               WantedPages pages, int64_t max_array_bytes,
+                                               bool keeps_dictionaries = false);
+// The part of a struct, list or map that these leaves make up. Null if Arrow must read it.
+std::unique_ptr<ColumnSource> read_nested_column(const ParquetFile& file,
+                                                 const parquet::RowGroupMetaData& row_group,
+                                                 const std::map<int, WantedPages>& leaves);
 
 // Emits only `ranges`, reading only the pages that hold them where the file says which those are.
 // Positions count from the start of the row group.

@@ -1,5 +1,6 @@
 #include "rows/formats/parquet/parquet_runs.h"
 
+#include <array>
 #include <utility>
 
 #include "kernel/base/bytes.h"
@@ -30,6 +31,22 @@ void append_packed_run(std::string& out, std::span<const uint32_t> numbers, int 
   }
   out.resize(start + groups * width);
 }
+
+// With the width a constant, each number of a group is one load, one shift and one mask.
+template <size_t kWidth>
+void unpack_groups(const char* packed, size_t groups, uint32_t* out) {
+  for (; groups > 0; --groups, packed += kWidth, out += kGroup) {
+#pragma unroll
+    for (size_t i = 0; i < kGroup; ++i) {
+      out[i] = load_little_endian<uint64_t>(packed + i * kWidth / 8) >> i * kWidth % 8 &
+               ((uint64_t{1} << kWidth) - 1);
+    }
+  }
+}
+
+constexpr auto kUnpackers = []<size_t... kWidths>(std::index_sequence<kWidths...>) {
+  return std::array{&unpack_groups<kWidths>...};
+}(std::make_index_sequence<33>());
 
 }  // namespace
 
@@ -70,19 +87,18 @@ bool RunDecoder::starts_with(uint32_t value, size_t count) {
 void RunDecoder::read(std::span<uint32_t> out) {
   while (!out.empty()) {
     if (left_ == 0) start_run();
-    const std::span part = out.first(std::min<uint64_t>(left_, out.size()));
+    std::span part = out.first(std::min<uint64_t>(left_, out.size()));
     if (packed_ == nullptr) {
       std::ranges::fill(part, repeated_);
+    } else if (bit_ % 8 == 0 && part.size() >= kGroup) {
+      part = part.first(part.size() / kGroup * kGroup);
+      kUnpackers[width_](packed_ + bit_ / 8, part.size() / kGroup, part.data());
+      bit_ += part.size() * width_;
     } else {
-      const char* const packed = packed_;
-      const uint64_t width = width_;
-      const uint64_t mask = (uint64_t{1} << width) - 1;
-      uint64_t bit = bit_;
-      for (uint32_t& number : part) {
-        number = load_little_endian<uint64_t>(packed + bit / 8) >> bit % 8 & mask;
-        bit += width;
-      }
-      bit_ = bit;
+      part = part.first(1);
+      part[0] = load_little_endian<uint64_t>(packed_ + bit_ / 8) >> bit_ % 8 &
+                ((uint64_t{1} << width_) - 1);
+      bit_ += width_;
     }
     left_ -= part.size();
     out = out.subspan(part.size());

@@ -152,7 +152,7 @@ void emit_ranges(std::vector<ColumnCursor>& cursors, const RowRanges& ranges, in
         if (!schema) fields.push_back(arrow::field("", column->type()));
       }
       if (!schema) schema = arrow::schema(std::move(fields));
-      const Batch batch = arrow::RecordBatch::Make(schema, count, std::move(columns));
+      const Batch batch = batch_with_types_of(std::move(columns), schema, count);
       if (batch_bytes > 0) batch_rows = std::min(max_rows, rows_within(batch, batch_bytes));
       emit(batch, row);
     }
@@ -189,7 +189,8 @@ void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges
   // An encrypted page is sealed with its number, and Arrow counts the pages that it is handed.
   const bool skips_rows = !file.key && ranges[0].end - ranges[0].begin < metadata->num_rows();
   // An index has no checksum, so a read of all rows, even in parts, does not depend on it.
-  const auto whole = skips_rows && !request.filter.is_true() ? file.open() : nullptr;
+  const bool is_selective = !request.filter.is_true() || !request.positions.empty();
+  const auto whole = skips_rows && is_selective ? file.open() : nullptr;
   const auto indexes = whole ? whole->GetPageIndexReader()->RowGroup(row_group) : nullptr;
   std::map<int, WantedPages> chosen;
   std::vector<RowRanges> decoded_rows;
@@ -224,17 +225,23 @@ void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges
       const auto chunk = metadata->ColumnChunk(leaves[0]);
       if (is_flat(file, *chunk, leaves[0])) {
         return read_flat_column(file, *chunk, leaves[0], pages_to_read(*chunk, leaves[0], chosen),
-                                2 * request.batch_bytes);
+                                2 * request.batch_bytes, request.keeps_dictionaries);
       }
+    }
+    // Nothing tells where the long rows are, so a batch of the usual length might hold them all.
+    const bool may_swell =
+        cost_of_decoding(*metadata, {column}).uneven_bytes > 16 * request.batch_bytes;
+    if (!column.children.empty() && !may_swell) {
+      std::map<int, WantedPages> pages;
+      for (const int leaf : leaves)
+        pages[leaf] = pages_to_read(*metadata->ColumnChunk(leaf), leaf, chosen);
+      if (auto nested = read_nested_column(file, *metadata, pages)) return nested;
     }
     if (!reader) {
       reader = arrow_reader(
           file, skips_rows ? open_chosen_pages(file, row_group, chosen) : file.open(bytes.stored),
           batch_rows);
     }
-    // Nothing tells where the long rows are, so a batch of the usual length might hold them all.
-    const bool may_swell =
-        cost_of_decoding(*metadata, {column}).uneven_bytes > 16 * request.batch_bytes;
     return std::make_unique<ArrowColumn>(*reader, row_group, leaves,
                                          may_swell ? request.batch_bytes : 0);
   };

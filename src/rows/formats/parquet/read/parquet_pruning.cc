@@ -250,6 +250,25 @@ void add_range(RowRanges& ranges, RowRange range) {
   ranges.back().end = std::max(ranges.back().end, range.end);
 }
 
+ColumnStats exact_range_of(const parquet::FileMetaData& metadata, int leaf, const Type& type) {
+  const StoredValues values(*metadata.schema()->Column(leaf), type);
+  ColumnStats range;
+  for (int i = 0; i < metadata.num_row_groups(); ++i) {
+    const auto chunk = metadata.RowGroup(i)->ColumnChunk(leaf);
+    const auto stored = chunk->is_stats_set() ? chunk->encoded_statistics() : nullptr;
+    if (!stored || !stored->has_min || !stored->has_max || stored->is_min_value_exact == false ||
+        stored->is_max_value_exact == false) {
+      continue;
+    }
+    const Value lower = values.decode(stored->min());
+    const Value upper = values.decode(stored->max());
+    if (lower.is_null() || upper.is_null()) continue;
+    if (range.lower.is_null() || compare(lower, range.lower) < 0) range.lower = lower;
+    if (range.upper.is_null() || compare(upper, range.upper) > 0) range.upper = upper;
+  }
+  return range;
+}
+
 RowRanges prune_row_group(const ParquetFile& file, int row_group, RowRange part,
                           const ReadRequest& request) {
   return RowGroupPruner(file, row_group, request).prune(part);

@@ -106,10 +106,20 @@ void verified(const FileKey& key, const std::function<void()>& body) {
   }
 }
 
+// Those of the positions that lie in a part of the row group that begins at `start`.
+RowRanges ranges_at(const std::vector<int64_t>& positions, int64_t start, RowRange part) {
+  RowRanges ranges;
+  for (auto at = std::ranges::lower_bound(positions, start + part.begin);
+       at != positions.end() && *at < start + part.end; ++at) {
+    add_near_row(ranges, *at - start);
+  }
+  return ranges;
+}
+
 class ParquetReader : public FileReader {
  public:
-  explicit ParquetReader(std::shared_ptr<InputFile> input, FileKey key = {})
-      : file_(std::move(input), std::move(key)) {
+  ParquetReader(std::shared_ptr<InputFile> input, FileKey key, bool has_noted_types)
+      : file_(std::move(input), std::move(key), has_noted_types) {
     const parquet::FileMetaData& metadata = *file_.metadata;
     for (const auto& field : file_.manifest.schema_fields) {
       columns_.push_back(column_from(metadata, field, 0));
@@ -143,6 +153,9 @@ class ParquetReader : public FileReader {
   const SourceColumns& columns() const override { return columns_; }
   int64_t row_count() const override { return starts_.back(); }
   std::map<int, int64_t> column_sizes() const override { return column_sizes_of(*file_.metadata); }
+  ColumnStats exact_range(const SourceColumn& column, const Type& type) const override {
+    return column.index < 0 ? ColumnStats() : exact_range_of(*file_.metadata, column.index, type);
+  }
   size_t segment_count() const override { return segments_.size(); }
 
   void read(size_t segment, const ReadRequest& request, const EmitRows& emit) const override {
@@ -165,7 +178,9 @@ class ParquetReader : public FileReader {
       if (part.begin > 0) return;
       part.end = rows;
     }
-    const RowRanges ranges = prune_row_group(file_, row_group, part, request);
+    const RowRanges ranges = request.positions.empty()
+                                 ? prune_row_group(file_, row_group, part, request)
+                                 : ranges_at(request.positions, start, part);
     if (ranges.empty()) return;
     read_ranges(file_, row_group, ranges, request, [&](const Batch& batch, int64_t first_row) {
       const int64_t end = first_row + batch->num_rows();
@@ -189,14 +204,15 @@ parquet::ReaderProperties reader_properties() {
   return properties;
 }
 
-ParquetFile::ParquetFile(std::shared_ptr<InputFile> file, FileKey file_key)
+ParquetFile::ParquetFile(std::shared_ptr<InputFile> file, FileKey file_key, bool has_noted_types)
     : input(std::move(file)),
       key(std::move(file_key)),
       source(std::make_shared<ArrowInput>(input)) {
   check_encryption(*input, key);
   verified(key, [&] { metadata = open()->metadata(); });
-  check(parquet::arrow::SchemaManifest::Make(metadata->schema(), metadata->key_value_metadata(),
-                                             arrow_properties(*this, kBatchRows), &manifest));
+  check(parquet::arrow::SchemaManifest::Make(
+      metadata->schema(), has_noted_types ? metadata->key_value_metadata() : nullptr,
+      arrow_properties(*this, kBatchRows), &manifest));
 }
 
 void ParquetFile::keep_int96_whole() {
@@ -265,13 +281,14 @@ std::vector<int> leaves_of(const SourceColumns& columns) {
 }
 
 std::unique_ptr<FileReader> open_parquet(std::shared_ptr<InputFile> file, FileKey key) {
-  return std::make_unique<ParquetReader>(std::move(file), std::move(key));
+  return std::make_unique<ParquetReader>(std::move(file), std::move(key), false);
 }
 
 Rows read_whole_parquet(std::shared_ptr<InputFile> file, const Runtime& runtime) {
   using Stream = OrderedStream<arrow::RecordBatch>;
   const std::string path = file->path();
-  const auto reader = at_place(path, [&] { return std::make_shared<ParquetReader>(file); });
+  const auto reader =
+      at_place(path, [&] { return std::make_shared<ParquetReader>(file, FileKey(), true); });
   at_place(path, [&] { reader->keep_int96_whole(); });
   const auto next_job = [reader, path, ledger = runtime.memory,
                          next = size_t{0}]() mutable -> Stream::Job {

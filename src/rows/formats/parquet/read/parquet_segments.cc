@@ -38,8 +38,10 @@ bool is_cheap_in_parts(const ParquetFile& file, int row_group, const SourceColum
   double read_again = 0;  // By each part.
   for (const int leaf : leaves_of(columns)) {
     const auto chunk = metadata->ColumnChunk(leaf);
-    // Arrow decodes each of its columns from the start.
-    const int64_t pages = is_flat(file, *chunk, leaf) ? data_pages_in(*chunk) : 1;
+    // Other columns are decoded from the start.
+    const bool skips_pages = can_decode(file, *chunk, leaf) &&
+                             metadata->schema()->Column(leaf)->max_repetition_level() == 0;
+    const int64_t pages = skips_pages ? data_pages_in(*chunk) : 1;
     read_again += static_cast<double>(chunk->total_compressed_size()) /
                   static_cast<double>(std::max<int64_t>(1, pages));
     read_again +=

@@ -1,0 +1,55 @@
+// A batch's columns as DuckDB's vectors, some rows at a time.
+#pragma once
+
+#include <duckdb/function/table/arrow.hpp>
+
+#include "sql/duckdb/duckdb_bridge.h"
+
+namespace nunatak {
+
+// What the threads of one scan share.
+struct VectorTypes {
+  // Each of `read` is the same of `whole`, but its structs may lack fields, which then read as
+  // null.
+  VectorTypes(db::ClientContext& context, Fields read, Fields whole);
+
+  Fields read;
+  Fields whole;
+  std::shared_ptr<arrow::Schema> schema;  // As DuckDB is told it.
+  db::ArrowTableSchema arrow_types;
+};
+
+class BatchVectors {
+ public:
+  BatchVectors(db::ClientContext& context, const VectorTypes& types);
+
+  // Columns past those of the types are ignored.
+  void start(const Batch& batch);
+  db::idx_t rows_left() const { return rows_left_; }
+  // Moves on to the next rows, and says how many they are.
+  db::idx_t advance(db::idx_t max_rows);
+  // Of those rows. It is converted on first use.
+  db::Vector& column(size_t place);
+
+ private:
+  struct Dictionary {
+    std::shared_ptr<arrow::ArrayData> source;
+    db::buffer_ptr<db::VectorChildBuffer> values;  // With a null after them.
+  };
+
+  void convert_indices(const arrow::ArrayData& indices, Dictionary& dictionary,
+                       db::Vector& out) const;
+
+  const VectorTypes& types_;
+  db::ArrowScanLocalState exported_;
+  Batch batch_;
+  db::DataChunk read_;
+  db::DataChunk whole_;
+  std::vector<Dictionary> dictionaries_;
+  std::vector<db::Vector*> converted_;
+  db::idx_t first_row_ = 0;
+  db::idx_t rows_ = 0;
+  db::idx_t rows_left_ = 0;
+};
+
+}  // namespace nunatak
