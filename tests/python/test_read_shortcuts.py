@@ -47,6 +47,8 @@ FILTERS = [
     "word <> 'w1' AND flag",
     "word LIKE 'w1%'",
     "word LIKE '%7' OR word IS NULL",
+    "word LIKE '%indeed 1%'",
+    "word LIKE '%1w%' OR word NOT LIKE '%d _2%'",
     "word NOT IN ('w2', '')",
     "who.place.x < 5",
     "late = 7",

@@ -63,7 +63,8 @@ class JsonWriter {
   JsonWriter& begin_array() { return open('['); }
   JsonWriter& end_array() { return close(']'); }
   JsonWriter& key(std::string_view name);
-  void end_line();  // Another document may follow.
+  JsonWriter& raw_key(std::string_view json);  // With its quotes.
+  void end_line();                             // Another document may follow.
 
   JsonWriter& raw(std::string_view json);
   JsonWriter& value(std::string_view text);

@@ -23,19 +23,28 @@ std::string format_real(const Type& type, double value) {
   std::string text(digits, type.id == kFloat
                                ? std::to_chars(digits, end, static_cast<float>(value), style).ptr
                                : std::to_chars(digits, end, value, style).ptr);
-  if (text.find_first_of(".e") == text.npos) text += ".0";
+  if (style == std::chars_format::fixed && value == std::trunc(value)) text += ".0";
   return text;
 }
 
-std::string format_decimal(Int128 unscaled, int scale) {
-  std::string text;
-  auto magnitude = unscaled < 0 ? -static_cast<__uint128_t>(unscaled) : unscaled;
+// Dividing 128 bits is slow, so most decimals come as 64.
+template <typename Unsigned>
+std::string format_decimal(Unsigned magnitude, bool is_negative, int scale) {
+  std::array<char, 48> text;
+  char* first = text.end();
   for (int place = 0; magnitude != 0 || place <= scale; ++place, magnitude /= 10) {
-    if (place == scale && scale > 0) text += '.';
-    text += static_cast<char>('0' + magnitude % 10);
+    if (place == scale && scale > 0) *--first = '.';
+    *--first = static_cast<char>('0' + magnitude % 10);
   }
-  if (unscaled < 0) text += '-';
-  return {text.rbegin(), text.rend()};
+  if (is_negative) *--first = '-';
+  return {first, text.end()};
+}
+
+std::string format_decimal(Int128 unscaled, int scale) {
+  const auto magnitude = unscaled < 0 ? -static_cast<__uint128_t>(unscaled) : unscaled;
+  return magnitude <= UINT64_MAX
+             ? format_decimal(static_cast<uint64_t>(magnitude), unscaled < 0, scale)
+             : format_decimal(magnitude, unscaled < 0, scale);
 }
 
 std::string format_temporal(const Type& type, int64_t ticks) {

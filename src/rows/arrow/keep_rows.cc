@@ -39,19 +39,41 @@ arrow::BufferVector gather_strings(const arrow::ArrayData& column, Indices rows)
   return {nullptr, std::move(ends), arrow::SliceBuffer(std::move(bytes), 0, size)};
 }
 
-// Empty for the columns that are left to Arrow.
-arrow::BufferVector gather(const arrow::ArrayData& column, Indices rows) {
+std::shared_ptr<arrow::Buffer> gather_bits(const arrow::Buffer& bitmap, int64_t offset,
+                                           Indices rows) {
+  std::shared_ptr<arrow::Buffer> kept = unwrap(arrow::AllocateBitmap(std::ssize(rows)));
+  const uint8_t* const bits = bitmap.data();
+  uint8_t* out = kept->mutable_data();
+  for (size_t first = 0; first < rows.size(); first += 8) {
+    unsigned byte = 0;
+    for (size_t i = 0; i < std::min<size_t>(8, rows.size() - first); ++i)
+      byte |= arrow::bit_util::GetBit(bits, offset + rows[first + i]) << i;
+    *out++ = byte;
+  }
+  return kept;
+}
+
+arrow::BufferVector gather_values(const arrow::ArrayData& column, Indices rows) {
   const arrow::Type::type id = column.type->id();
-  if (column.GetNullCount() > 0) return {};
   if (arrow::is_binary_like(id)) return gather_strings(column, rows);
-  if (id == arrow::Type::DICTIONARY && column.type->byte_width() == 4)
-    return gather_numbers<int32_t>(column, rows);
-  switch (arrow::is_primitive(id) || arrow::is_decimal(id) ? column.type->byte_width() : 0) {
+  if (id == arrow::Type::BOOL)
+    return {nullptr, gather_bits(*column.buffers[1], column.offset, rows)};
+  switch (arrow::is_fixed_width(id) ? column.type->byte_width() : 0) {
     case 4: return gather_numbers<int32_t>(column, rows);
     case 8: return gather_numbers<int64_t>(column, rows);
     case 16: return gather_numbers<Int128>(column, rows);
     default: return {};
   }
+}
+
+// Null for the columns that are left to Arrow.
+std::shared_ptr<arrow::ArrayData> gather(const arrow::ArrayData& column, Indices rows) {
+  arrow::BufferVector buffers = gather_values(column, rows);
+  if (buffers.empty()) return nullptr;
+  if (column.GetNullCount() > 0) buffers[0] = gather_bits(*column.buffers[0], column.offset, rows);
+  auto kept = arrow::ArrayData::Make(column.type, std::ssize(rows), std::move(buffers));
+  kept->dictionary = column.dictionary;
+  return kept;
 }
 
 }  // namespace
@@ -81,9 +103,8 @@ Batch keep_rows(const Batch& batch, const std::vector<uint8_t>& keep) {
   ArrayPtr mask;
   arrow::ArrayDataVector columns;
   for (const auto& column : batch->column_data()) {
-    if (auto buffers = gather(*column, Indices(indices.get(), kept)); !buffers.empty()) {
-      columns.push_back(arrow::ArrayData::Make(column->type, kept, std::move(buffers), 0));
-      columns.back()->dictionary = column->dictionary;
+    if (auto gathered = gather(*column, Indices(indices.get(), kept))) {
+      columns.push_back(std::move(gathered));
       continue;
     }
     if (!mask) {

@@ -1,8 +1,10 @@
 #include "rows/arrow/row_filter.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
+#include "kernel/base/text.h"
 #include "rows/arrow/cells.h"
 #include "rows/arrow/visit_column.h"
 
@@ -35,9 +37,6 @@ void test_values(const Condition& condition, Get get, std::vector<uint8_t>& keep
     if (condition.op == Op::kStartsWith) {
       return keep_if([=](T cell) { return cell.starts_with(first); });
     }
-    if (condition.op == Op::kLike) {
-      return keep_if([=](T cell) { return matches_like(cell, first); });
-    }
   }
   if (condition.values.size() == 1) return keep_if([=](T cell) { return equal(cell, first); });
   keep_if([&](T cell) {
@@ -47,6 +46,43 @@ void test_values(const Condition& condition, Get get, std::vector<uint8_t>& keep
   });
 }
 
+// Only the rows that hold the pattern's longest literal text need a closer look.
+void test_pattern(const Condition& condition, const arrow::BinaryArray& column,
+                  std::vector<uint8_t>& keep) {
+  const std::string_view pattern = condition.values[0].bytes();
+  std::string_view longest;
+  for (size_t start = 0, end = 0; start < pattern.size(); start = end + 1) {
+    end = std::min(pattern.find_first_of("%_\\", start), pattern.size());
+    if (end - start > longest.size()) longest = pattern.substr(start, end - start);
+  }
+  const bool is_enough = pattern == str("%{}%", longest);
+  const std::vector<uint8_t> has_text = rows_containing(*column.data(), longest);
+  for (int64_t row = 0; row < column.length(); ++row) {
+    keep[row] =
+        keep[row] && (has_text[row] && (is_enough || matches_like(column.GetView(row), pattern))) !=
+                         condition.negated;
+  }
+}
+
+// Where `text` begins first in [at, end); `end` if nowhere. Three of its bytes are compared at many
+// places at once, which in prose is several times as fast as memmem.
+const char* find_text(const char* at, const char* end, std::string_view text) {
+  using Block = char __attribute__((vector_size(16)));
+  const size_t last = text.size() - 1;
+  const auto matches = [&](size_t place) {
+    return load_little_endian<Block>(at + place) == text[place];
+  };
+  for (; end - at >= static_cast<ptrdiff_t>(last + sizeof(Block)); at += sizeof(Block)) {
+    const auto hits = matches(0) & matches(last / 2) & matches(last);
+    const auto [low, high] = std::bit_cast<std::array<uint64_t, 2>>(hits);
+    if ((low | high) == 0) continue;
+    for (size_t i = 0; i < sizeof(Block); ++i) {
+      if (hits[i] != 0 && std::memcmp(at + i, text.data(), text.size()) == 0) return at + i;
+    }
+  }
+  return std::search(at, end, text.begin(), text.end());
+}
+
 void test_column(const Condition& condition, const arrow::Array& column,
                  std::vector<uint8_t>& keep) {
   const bool wants_nulls = condition.holds_for({});
@@ -54,6 +90,8 @@ void test_column(const Condition& condition, const arrow::Array& column,
     for (size_t row = 0; row < keep.size(); ++row) keep[row] &= column.IsNull(row) == wants_nulls;
   }
   if (condition.op == Op::kIsNull || column.null_count() == column.length()) return;
+  if (condition.op == Op::kLike)
+    return test_pattern(condition, static_cast<const arrow::BinaryArray&>(column), keep);
   if (condition.op == Op::kInBox) {
     for (int64_t row = 0; row < column.length(); ++row) {
       keep[row] = keep[row] && condition.holds_for(value_at(column, row));
@@ -78,6 +116,22 @@ void test_indices(const Condition& condition, const arrow::DictionaryArray& colu
 }
 
 }  // namespace
+
+// The values lie end to end, so they are searched as one text.
+std::vector<uint8_t> rows_containing(const arrow::ArrayData& strings, std::string_view text) {
+  std::vector<uint8_t> found(strings.length, text.empty());
+  if (text.empty() || strings.length == 0) return found;
+  const auto* const offsets = strings.GetValues<int32_t>(1);
+  const auto* const bytes = strings.GetValues<char>(2, 0);
+  const char* const end = bytes + offsets[strings.length];
+  int64_t row = 0;
+  for (const char* at = bytes + offsets[0]; (at = find_text(at, end, text)) != end;) {
+    while (bytes + offsets[row + 1] <= at) ++row;
+    found[row] = at + text.size() <= bytes + offsets[row + 1];
+    at = bytes + offsets[row + 1];
+  }
+  return found;
+}
 
 void clear_failing_rows(const Predicate& filter, const Batch& batch, const Fields& fields,
                         std::vector<uint8_t>& keep) {

@@ -2,20 +2,12 @@
 
 #include <duckdb/execution/physical_operator.hpp>
 #include <duckdb/planner/expression/bound_reference_expression.hpp>
-#include <duckdb/planner/table_filter_state.hpp>
-#include <duckdb/storage/table/column_segment.hpp>
 
 #include "sql/duckdb/duckdb_scan.h"
-#include "sql/duckdb/duckdb_vectors.h"
+#include "sql/duckdb/duckdb_scan_filters.h"
 
 namespace nunatak {
 namespace {
-
-struct ColumnFilter {
-  size_t place = 0;
-  const db::TableFilter* filter = nullptr;
-  bool may_see_any_value = false;  // Even one that no row of the table has any more.
-};
 
 struct SharedScan : db::GlobalTableFunctionState {
   db::idx_t MaxThreads() const override { return threads; }
@@ -28,59 +20,6 @@ struct SharedScan : db::GlobalTableFunctionState {
   std::mutex mutex;
   BatchSource batches;
   db::idx_t batches_given = 0;
-};
-
-// DuckDB does not test again what it has pushed down, so its own code applies the filters here.
-class FilterRun {
- public:
-  FilterRun(db::ClientContext& context, const ColumnFilter& filter)
-      : filter_(filter), state_(db::TableFilterState::Initialize(context, *filter.filter)) {}
-
-  void narrow(BatchVectors& vectors, db::idx_t rows, db::SelectionVector& passing,
-              db::idx_t& passed) {
-    db::Vector& column = vectors.column(filter_.place);
-    if (column.GetVectorType() != db::VectorType::DICTIONARY_VECTOR || !filter_.may_see_any_value ||
-        db::DictionaryVector::DictionaryId(column).empty()) {
-      return test(column, rows, passing, passed);
-    }
-    if (db::DictionaryVector::DictionaryId(column) != dictionary_id_) test_dictionary(column);
-    const db::SelectionVector& places = db::DictionaryVector::SelVector(column);
-    db::SelectionVector kept(passed);
-    db::idx_t count = 0;
-    for (db::idx_t i = 0; i < passed; ++i) {
-      const db::idx_t row = passing.get_index(i);
-      kept.set_index(count, row);
-      count += passes_[places.get_index(row)];
-    }
-    passing.Initialize(kept);
-    passed = count;
-  }
-
- private:
-  void test(db::Vector& column, db::idx_t rows, db::SelectionVector& passing, db::idx_t& passed) {
-    db::UnifiedVectorFormat values;
-    column.ToUnifiedFormat(rows, values);
-    db::ColumnSegment::FilterSelection(passing, column, values, *filter_.filter, *state_, rows,
-                                       passed);
-  }
-
-  void test_dictionary(const db::Vector& column) {
-    dictionary_id_ = db::DictionaryVector::DictionaryId(column);
-    const db::idx_t size = db::DictionaryVector::DictionarySize(column).GetIndex();
-    passes_.assign(size, 0);
-    for (db::idx_t first = 0; first < size; first += STANDARD_VECTOR_SIZE) {
-      db::idx_t passed = std::min<db::idx_t>(STANDARD_VECTOR_SIZE, size - first);
-      db::Vector some(db::DictionaryVector::Child(column), first, first + passed);
-      db::SelectionVector passing;
-      test(some, passed, passing, passed);
-      for (db::idx_t i = 0; i < passed; ++i) passes_[first + passing.get_index(i)] = 1;
-    }
-  }
-
-  const ColumnFilter& filter_;
-  db::unique_ptr<db::TableFilterState> state_;
-  std::string dictionary_id_;
-  std::vector<uint8_t> passes_;  // For each value of that dictionary.
 };
 
 struct ThreadScan : db::LocalTableFunctionState {
@@ -136,7 +75,7 @@ db::unique_ptr<db::GlobalTableFunctionState> start(db::ClientContext& context,
         const size_t place = place_of(position);
         const auto test = filter->ToExpression(
             db::BoundReferenceExpression(to_duckdb(whole.at(place).type), position));
-        scan->filters.push_back({place, filter.get(), !test->CanThrow() && !test->IsVolatile()});
+        scan->filters.emplace_back(place, *filter, *test);
         const auto exact = converter.exact(*test);
         if (!exact) goal = {};
         hint.operands.push_back(exact ? *exact : converter.hint(*test));
@@ -201,14 +140,13 @@ void repeat_row(const SharedScan& scan, ThreadScan& own, db::DataChunk& output) 
 
 void read_chunk(const SharedScan& scan, ThreadScan& own, db::DataChunk& output) {
   const db::idx_t rows = own.vectors.advance(STANDARD_VECTOR_SIZE);
-  db::SelectionVector passing;
-  db::idx_t passed = rows;
+  PassingRows passing{.count = rows};
   for (FilterRun& filter : own.filters) {
-    filter.narrow(own.vectors, rows, passing, passed);
-    if (passed == 0) return;
+    filter.narrow(own.vectors, rows, passing);
+    if (passing.count == 0) return;
   }
   fill(scan, own, rows, output);
-  if (passed < rows) output.Slice(passing, passed);
+  if (passing.count < rows) output.Slice(passing.rows, passing.count);
 }
 
 void read(db::ClientContext& context, db::TableFunctionInput& input, db::DataChunk& output) {

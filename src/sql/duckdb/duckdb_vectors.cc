@@ -111,7 +111,7 @@ db::idx_t BatchVectors::advance(db::idx_t max_rows) {
 db::Vector& BatchVectors::column(size_t place) {
   if (converted_[place] != nullptr) return *converted_[place];
   db::Vector& read = *(converted_[place] = &read_.data[place]);
-  if (const arrow::ArrayData& data = *batch_->column_data()[place]; data.dictionary) {
+  if (const arrow::ArrayData& data = *source(place); data.dictionary) {
     convert_indices(data, dictionaries_[place], read);
     return read;
   }

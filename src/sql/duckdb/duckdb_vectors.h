@@ -28,6 +28,10 @@ class BatchVectors {
   db::idx_t rows_left() const { return rows_left_; }
   // Moves on to the next rows, and says how many they are.
   db::idx_t advance(db::idx_t max_rows);
+  db::idx_t first_row() const { return first_row_; }
+  const std::shared_ptr<arrow::ArrayData>& source(size_t place) const {
+    return batch_->column_data()[place];
+  }
   // Of those rows. It is converted on first use.
   db::Vector& column(size_t place);
 

@@ -44,7 +44,8 @@ struct Csv {
   static void write_text(Out& out, std::string_view text) { append_field(out, text); }
   static void write_integer(Out& out, std::string_view digits) { out += digits; }
   static void write(Out& out, const Type& type, const Value& value) {
-    append_field(out, format_value(type, value));
+    const std::string text = format_value(type, value);
+    is_boolean_or_number(type) || is_temporal(type) ? void(out += text) : append_field(out, text);
   }
 };
 
@@ -75,18 +76,11 @@ CellWriter<Out> cell_writer(const Type& type, const arrow::Array& array) {
   });
 }
 
-template <typename Style>
-auto cell_writers(const Fields& fields, const arrow::ArrayVector& columns) {
-  std::vector<CellWriter<typename Style::Out>> writers;
-  for (const ArrayPtr& column : columns) {
-    writers.push_back(cell_writer<Style>(fields[writers.size()].type, *column));
-  }
-  return writers;
-}
-
 std::string csv_lines(const Fields& fields, const Batch& batch) {
   const arrow::ArrayVector& columns = batch->columns();
-  const auto writers = cell_writers<Csv>(fields, columns);
+  std::vector<CellWriter<std::string>> writers;
+  for (const ArrayPtr& column : columns)
+    writers.push_back(cell_writer<Csv>(fields[writers.size()].type, *column));
   std::string out;
   for (int64_t row = 0; row < batch->num_rows(); ++row) {
     for (size_t i = 0; i < columns.size(); ++i) {
@@ -98,21 +92,48 @@ std::string csv_lines(const Fields& fields, const Batch& batch) {
   return out;
 }
 
+// As write_readable_json, without making a Value of each struct and list. It takes nulls too.
+CellWriter<JsonWriter> json_writer(const Type& type, const ArrayPtr& array);
+
+CellWriter<JsonWriter> object_writer(const Fields& fields, const arrow::ArrayVector& columns) {
+  std::vector<std::pair<std::string, CellWriter<JsonWriter>>> members;
+  for (size_t i = 0; i < fields.size(); ++i)
+    members.emplace_back(JsonWriter().value(fields[i].name).take(),
+                         json_writer(fields[i].type, columns[i]));
+  return [members = std::move(members)](JsonWriter& out, int64_t row) {
+    out.begin_object();
+    for (const auto& [name, write] : members) write(out.raw_key(name), row);
+    out.end_object();
+  };
+}
+
+CellWriter<JsonWriter> array_writer(const Type& element, const arrow::ListArray& list) {
+  return [&list, write = json_writer(element, list.values())](JsonWriter& out, int64_t row) {
+    out.begin_array();
+    for (int64_t i = list.value_offset(row); i < list.value_offset(row + 1); ++i) write(out, i);
+    out.end_array();
+  };
+}
+
+CellWriter<JsonWriter> json_writer(const Type& type, const ArrayPtr& array) {
+  CellWriter<JsonWriter> write =
+      type.id == kStruct
+          ? object_writer(type.fields, static_cast<const arrow::StructArray&>(*array).fields())
+      : type.id == kList
+          ? array_writer(type.fields[0].type, static_cast<const arrow::ListArray&>(*array))
+          : cell_writer<JsonLines>(type, *array);
+  if (array->null_count() == 0) return write;
+  return [&cells = *array, write = std::move(write)](JsonWriter& out, int64_t row) {
+    cells.IsNull(row) ? void(out.raw("null")) : write(out, row);
+  };
+}
+
 std::string json_lines(const Fields& fields, const Batch& batch) {
-  const arrow::ArrayVector& columns = batch->columns();
-  const auto writers = cell_writers<JsonLines>(fields, columns);
+  const auto write = object_writer(fields, batch->columns());
   JsonWriter out;
   for (int64_t row = 0; row < batch->num_rows(); ++row) {
-    out.begin_object();
-    for (size_t i = 0; i < columns.size(); ++i) {
-      out.key(fields[i].name);
-      if (columns[i]->IsValid(row)) {
-        writers[i](out, row);
-      } else {
-        out.raw("null");
-      }
-    }
-    out.end_object().end_line();
+    write(out, row);
+    out.end_line();
   }
   return out.take();
 }
