@@ -5,6 +5,10 @@ target_link_libraries(simulator PRIVATE test_support)
 add_test(NAME simulator COMMAND simulator 1 500)
 # A table is dropped, adopted by a catalog that has no identity, and registered again.
 add_test(NAME simulator-adopted-after-drop COMMAND simulator 31325 --bystanders)
+# A transaction changes rows of a file that it has compacted, and deletes are carried over to them.
+foreach(seed 4701 8324)
+  add_test(NAME simulator-stale-step-${seed} COMMAND simulator ${seed})
+endforeach()
 
 # A simulator that passes without a rule could not tell whether that rule works.
 foreach(rule file-removed delete-lost second-vector row-changed new-rows read-rows-gone

@@ -148,8 +148,10 @@ void PendingCommit::run(Step& step) {
 void PendingCommit::check_or_resolve(Step& step, const MetadataPtr& table) {
   const FileChange& change = step.staged ? step.staged->change() : *step.empty_change;
   Clashes clashes = check_conflicts(context_, change, table, own_snapshots_, &step.cleared);
-  if (std::exchange(step.is_stale, false) && change.resolver && !change.guard.touched.empty()) {
+  const bool relies_on_files = !change.guard.touched.empty() || !change.removed.empty();
+  if (std::exchange(step.is_stale, false) && relies_on_files) {
     if (clashes.first.empty()) clashes.first = "another commit deleted rows of the same files";
+    if (!change.resolver) fail_conflict(clashes.first);
     clashes.are_over_files = true;
   }
   if (clashes.first.empty()) return;

@@ -81,7 +81,7 @@ class PendingCommit {
     Recipe recipe;
     Summarize summarize;
     std::set<int64_t> cleared;  // Other writers' snapshots that are known not to conflict.
-    bool is_stale = false;      // It may name delete files that an earlier step has replaced.
+    bool is_stale = false;      // An earlier step has other delete files than this one saw.
   };
 
   void check_not_over() const;
