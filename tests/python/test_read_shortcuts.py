@@ -205,6 +205,22 @@ def test_a_filter_never_sees_the_value_of_a_deleted_row(lake):
     assert list(lake.sql("SELECT count(*) AS n FROM db.t WHERE s::int = 2")) == [{"n": 3000}]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "db.t WHERE try(json_array_length(s)) = 2",
+        "db.t WHERE try(s ->> 0) = '1'",
+        "db.t WHERE CASE WHEN json_valid(s) THEN json_array_length(s) END = 2",
+        "(SELECT try(json_array_length(s)) AS n, id FROM db.t ORDER BY id LIMIT 6000) WHERE n = 2",
+        "db.t WHERE try(list_transform([id], lambda x: json_array_length(s))[1]) = 2",
+    ],
+)
+def test_a_function_that_fails_on_other_rows_is_right_on_these(lake, rows):
+    lake.sql("""CREATE TABLE db.t AS
+        SELECT range AS id, ['oops', '[1,2]'][1 + range % 2] AS s FROM range(6000)""")
+    assert list(lake.sql(f"SELECT count(*) AS n FROM {rows}")) == [{"n": 3000}]
+
+
 def test_files_that_cannot_matter_are_not_opened(lake, numbers):
     files = [task.file.file_path.removeprefix("file://") for task in numbers.scan().plan_files()]
     for path in files[1:3]:

@@ -35,7 +35,10 @@ struct ScanBinding : db::TableFunctionData {
   Expression hint;
   std::string conditions;  // What the hint was made from.
   ReadGoal goal;           // It holds only if the filters in the scan itself are exact.
+  bool shares_dictionaries = false;
 };
+
+void share_dictionaries_if_safe(db::LogicalOperator& plan);
 
 // Gives the function its callbacks for starting a scan, and for each thread's part in one.
 void set_reading_callbacks(db::TableFunction& function);

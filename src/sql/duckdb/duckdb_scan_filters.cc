@@ -41,10 +41,11 @@ void keep_if(PassingRows& passing, Passes passes) {
 
 }  // namespace
 
-ColumnFilter::ColumnFilter(size_t column, const db::TableFilter& given, const db::Expression& test)
+ColumnFilter::ColumnFilter(size_t column, const db::TableFilter& given, const db::Expression& test,
+                           bool shares_dictionaries)
     : place(column),
       filter(&given),
-      may_see_any_value(!test.CanThrow() && !test.IsVolatile()),
+      may_see_any_value(shares_dictionaries && !test.CanThrow() && !test.IsVolatile()),
       text(text_sought_by(test)) {}
 
 FilterRun::FilterRun(db::ClientContext& context, const ColumnFilter& filter)

@@ -10,7 +10,8 @@ namespace nunatak {
 
 struct ColumnFilter {
   // `test` is the filter as an expression.
-  ColumnFilter(size_t column, const db::TableFilter& given, const db::Expression& test);
+  ColumnFilter(size_t column, const db::TableFilter& given, const db::Expression& test,
+               bool shares_dictionaries);
 
   size_t place;
   const db::TableFilter* filter;

@@ -117,6 +117,7 @@ void tell_scans_their_goals(db::DatabaseInstance& database) {
   extension.optimize_function = [](db::OptimizerExtensionInput& input,
                                    db::unique_ptr<db::LogicalOperator>& plan) {
     note_goals(input.context, *plan);
+    share_dictionaries_if_safe(*plan);
   };
   db::OptimizerExtension::Register(database.config, std::move(extension));
 }

@@ -75,13 +75,14 @@ db::unique_ptr<db::GlobalTableFunctionState> start(db::ClientContext& context,
         const size_t place = place_of(position);
         const auto test = filter->ToExpression(
             db::BoundReferenceExpression(to_duckdb(whole.at(place).type), position));
-        scan->filters.emplace_back(place, *filter, *test);
+        scan->filters.emplace_back(place, *filter, *test, binding.shares_dictionaries);
         const auto exact = converter.exact(*test);
         if (!exact) goal = {};
         hint.operands.push_back(exact ? *exact : converter.hint(*test));
       }
     }
     scan->types = std::make_unique<VectorTypes>(context, wanted, std::move(whole));
+    scan->types->shares_dictionaries = binding.shares_dictionaries;
     scan->batches = binding.relation->read_part(wanted, hint, goal);
   });
   return scan;

@@ -150,7 +150,8 @@ void BatchVectors::convert_indices(const arrow::ArrayData& indices, Dictionary& 
     for (db::idx_t row = 0, bit = indices.offset + first_row_; row < rows_; ++row, ++bit)
       places[row] = (valid[bit / 8] >> bit % 8 & 1) != 0 ? places[row] : size;
   }
-  out.Dictionary(dictionary.values, chosen);
+  types_.shares_dictionaries ? out.Dictionary(dictionary.values, chosen)
+                             : out.Slice(dictionary.values->data, chosen, rows_);
 }
 
 }  // namespace nunatak

@@ -17,6 +17,7 @@ struct VectorTypes {
   Fields whole;
   std::shared_ptr<arrow::Schema> schema;  // As DuckDB is told it.
   db::ArrowTableSchema arrow_types;
+  bool shares_dictionaries = false;  // Whether DuckDB may work on values that no row has.
 };
 
 class BatchVectors {
