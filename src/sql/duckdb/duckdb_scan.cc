@@ -7,6 +7,7 @@
 #include <duckdb/planner/operator/logical_get.hpp>
 
 #include "kernel/base/text.h"
+#include "sql/duckdb/duckdb_scan_filters.h"
 
 namespace nunatak {
 namespace {
@@ -89,6 +90,10 @@ db::TableFunction scan_function() {
   set_reading_callbacks(function);
   function.projection_pushdown = function.filter_pushdown = function.filter_prune = true;
   function.pushdown_complex_filter = note_conditions;
+  function.pushdown_expression = [](db::ClientContext&, const db::LogicalGet&,
+                                    db::Expression& test) {
+    return text_sought_by(test).has_value();
+  };
   function.get_virtual_columns = hidden_columns;
   function.serialize = serialize;
   function.deserialize = deserialize;

@@ -11,19 +11,6 @@ namespace {
 
 using Class = db::ExpressionClass;
 
-std::optional<std::string> text_sought_by(const db::Expression& test) {
-  if (test.GetExpressionClass() != Class::BOUND_FUNCTION) return std::nullopt;
-  const auto& call = test.Cast<db::BoundFunctionExpression>();
-  if (call.function.name != "contains" ||
-      call.children[0]->GetExpressionClass() != Class::BOUND_REF ||
-      call.children[0]->return_type != db::LogicalType::VARCHAR ||
-      call.children[1]->GetExpressionClass() != Class::BOUND_CONSTANT) {
-    return std::nullopt;
-  }
-  const db::Value& text = call.children[1]->Cast<db::BoundConstantExpression>().value;
-  return text.IsNull() ? std::nullopt : std::optional(db::StringValue::Get(text));
-}
-
 template <typename Passes>
 void keep_if(PassingRows& passing, Passes passes) {
   db::SelectionVector kept(passing.count);
@@ -41,6 +28,20 @@ void keep_if(PassingRows& passing, Passes passes) {
 
 }  // namespace
 
+std::optional<std::string> text_sought_by(const db::Expression& test) {
+  if (test.GetExpressionClass() != Class::BOUND_FUNCTION) return std::nullopt;
+  const auto& call = test.Cast<db::BoundFunctionExpression>();
+  if (call.function.name != "contains") return std::nullopt;
+  const Class subject = call.children[0]->GetExpressionClass();
+  if ((subject != Class::BOUND_REF && subject != Class::BOUND_COLUMN_REF) ||
+      call.children[0]->return_type != db::LogicalType::VARCHAR ||
+      call.children[1]->GetExpressionClass() != Class::BOUND_CONSTANT) {
+    return std::nullopt;
+  }
+  const db::Value& text = call.children[1]->Cast<db::BoundConstantExpression>().value;
+  return text.IsNull() ? std::nullopt : std::optional(db::StringValue::Get(text));
+}
+
 ColumnFilter::ColumnFilter(size_t column, const db::TableFilter& given, const db::Expression& test,
                            bool shares_dictionaries)
     : place(column),
@@ -53,21 +54,24 @@ FilterRun::FilterRun(db::ClientContext& context, const ColumnFilter& filter)
 
 void FilterRun::narrow(BatchVectors& vectors, db::idx_t rows, PassingRows& passing) {
   const std::shared_ptr<arrow::ArrayData>& source = vectors.source(filter_.place);
-  if (source->dictionary && filter_.may_see_any_value) {
-    const db::Vector& column = vectors.column(filter_.place);
-    if (std::exchange(tested_, source->dictionary) != source->dictionary) test_dictionary(column);
-    const db::sel_t* const places = db::DictionaryVector::SelVector(column).data();
-    return keep_if(passing,
-                   [&, passes = passes_.data()](db::sel_t row) { return passes[places[row]]; });
-  }
-  if (source->dictionary || !filter_.text)
-    return test(vectors.column(filter_.place), rows, passing);
-  if (std::exchange(tested_, source) != source) {
-    passes_ = rows_containing(*source, *filter_.text);
-    for (int64_t row = 0; source->MayHaveNulls() && row < source->length; ++row)
-      passes_[row] &= source->IsValid(row);
-  }
-  keep_if(passing, [passes = &passes_[vectors.first_row()]](db::sel_t row) { return passes[row]; });
+  if (filter_.text) return search(source, vectors.first_row(), passing);
+  db::Vector& column = vectors.column(filter_.place);
+  if (!source->dictionary || !filter_.may_see_any_value) return test(column, rows, passing);
+  if (std::exchange(tested_, source->dictionary) != source->dictionary) test_dictionary(column);
+  const db::sel_t* const places = db::DictionaryVector::SelVector(column).data();
+  keep_if(passing, [&, passes = passes_.data()](db::sel_t row) { return passes[places[row]]; });
+}
+
+void FilterRun::search(const std::shared_ptr<arrow::ArrayData>& column, db::idx_t first_row,
+                       PassingRows& passing) {
+  const auto& strings = column->dictionary ? column->dictionary : column;
+  if (std::exchange(tested_, strings) != strings)
+    passes_ = rows_containing(*strings, *filter_.text);
+  const auto* const places = column->dictionary ? column->GetValues<int32_t>(1) : nullptr;
+  keep_if(passing, [&, has_nulls = column->MayHaveNulls()](db::sel_t in_chunk) {
+    const auto row = static_cast<int64_t>(first_row + in_chunk);
+    return (!has_nulls || column->IsValid(row)) && passes_[places ? places[row] : row] != 0;
+  });
 }
 
 void FilterRun::test(db::Vector& column, db::idx_t rows, PassingRows& passing) {

@@ -8,6 +8,9 @@
 
 namespace nunatak {
 
+// Set if all that it asks is that a column contain a text.
+std::optional<std::string> text_sought_by(const db::Expression& test);
+
 struct ColumnFilter {
   // `test` is the filter as an expression.
   ColumnFilter(size_t column, const db::TableFilter& given, const db::Expression& test,
@@ -15,8 +18,8 @@ struct ColumnFilter {
 
   size_t place;
   const db::TableFilter* filter;
-  bool may_see_any_value;           // Even one that no row of the table has any more.
-  std::optional<std::string> text;  // Set if it only asks that a value contain this.
+  bool may_see_any_value;  // Even one that no row of the table has any more.
+  std::optional<std::string> text;
 };
 
 struct PassingRows {
@@ -32,6 +35,8 @@ class FilterRun {
   void narrow(BatchVectors& vectors, db::idx_t rows, PassingRows& passing);
 
  private:
+  void search(const std::shared_ptr<arrow::ArrayData>& column, db::idx_t first_row,
+              PassingRows& passing);
   void test(db::Vector& column, db::idx_t rows, PassingRows& passing);
   void test_dictionary(const db::Vector& column);
 

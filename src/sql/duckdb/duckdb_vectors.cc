@@ -10,6 +10,14 @@
 namespace nunatak {
 namespace {
 
+// Keeps alive what a vector's strings point into.
+struct ArrowBytes : db::VectorBuffer {
+  explicit ArrowBytes(std::shared_ptr<arrow::ArrayData> data)
+      : VectorBuffer(db::VectorBufferType::OPAQUE_BUFFER), array(std::move(data)) {}
+
+  std::shared_ptr<arrow::ArrayData> array;
+};
+
 // DuckDB keeps most decimals in 32 or 64 bits, and is slow to take them from 128.
 std::shared_ptr<arrow::DataType> narrow_type(const std::shared_ptr<arrow::DataType>& type) {
   const auto* decimal = dynamic_cast<const arrow::Decimal128Type*>(type.get());
@@ -137,9 +145,9 @@ void BatchVectors::convert_indices(const arrow::ArrayData& indices, Dictionary& 
     const auto source = arrow::MakeArray(indices.dictionary);
     for (db::sel_t i = 0; i < size; ++i) {
       const std::string_view value = static_cast<const arrow::BinaryArray&>(*source).GetView(i);
-      db::FlatVector::GetData<db::string_t>(values)[i] =
-          db::StringVector::AddStringOrBlob(values, value.data(), value.size());
+      db::FlatVector::GetData<db::string_t>(values)[i] = db::string_t(value.data(), value.size());
     }
+    db::StringVector::AddBuffer(values, db::make_buffer<ArrowBytes>(indices.dictionary));
     db::FlatVector::SetNull(values, size, true);
   }
   db::SelectionVector chosen(rows_);

@@ -1,6 +1,8 @@
 // Statistics cannot find the few rows that pass a filter, where the file has no page index or the
 // column no order. Reading the filter's columns first does, and spares the pages of the others.
 
+#include <cmath>
+
 #include "kernel/expr/evaluator.h"
 #include "rows/arrow/row_filter.h"
 #include "rows/formats/parquet/parquet_file.h"
@@ -33,10 +35,12 @@ RowRanges narrow_by_values(const ParquetFile& file, int row_group, const RowRang
   const ReadRequest probe{.columns = select_columns(request.columns, fields),
                           .keeps_dictionaries = true};
   const auto metadata = file.metadata->RowGroup(row_group);
-  if (2 * bytes_in(*metadata, probe.columns).inflated >
-      bytes_in(*metadata, request.columns).inflated) {
-    return ranges;
-  }
+  // The rows that pass are read again whole, so it pays only up to a share of them.
+  const auto size_of = [&](const SourceColumns& columns) {
+    return static_cast<double>(bytes_in(*metadata, columns).inflated + 1);
+  };
+  const double max_share = std::min(0.5, 1 - size_of(probe.columns) / size_of(request.columns));
+  if (max_share < 0.25) return ranges;
 
   struct TooCommon {
     int64_t unread = 0;
@@ -53,8 +57,8 @@ RowRanges narrow_by_values(const ParquetFile& file, int row_group, const RowRang
         add_near_row(found, first_row + static_cast<int64_t>(at));
       }
       probed += batch->num_rows();
-      const bool is_common =
-          rows_in(found) + kNearRows * std::ssize(found) > probed / 2 + 2 * kNearRows;
+      const bool is_common = rows_in(found) + kNearRows * std::ssize(found) >
+                             std::llround(max_share * static_cast<double>(probed)) + 2 * kNearRows;
       if (is_common) throw TooCommon{first_row + batch->num_rows()};
     });
   } catch (const TooCommon& stop) {
