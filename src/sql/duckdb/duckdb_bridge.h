@@ -4,6 +4,7 @@
 #include <duckdb.hpp>
 #include <duckdb/main/client_context_state.hpp>
 
+#include <condition_variable>
 #include <mutex>
 
 #include "sql/duckdb/result_queue.h"
@@ -38,6 +39,7 @@ class QueryState : public db::ClientContextState {
 
   void OnTaskStart(db::ClientContext& context) override;
   void OnTaskStop(db::ClientContext& context) override;
+  void await_task_end();  // Or a moment, since tasks also arise in other ways.
 
   std::shared_ptr<Runtime> runtime;
   Query query;
@@ -46,6 +48,8 @@ class QueryState : public db::ClientContextState {
  private:
   std::mutex mutex_;
   std::exception_ptr failure_;
+  std::condition_variable task_ended_;
+  bool has_task_ended_ = false;
 };
 
 // DuckDB has no zoned timestamp of nanoseconds, so that type loses its zone rather than its digits.

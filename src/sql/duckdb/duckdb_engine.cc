@@ -84,6 +84,15 @@ void QueryState::OnTaskStart(db::ClientContext&) {
 
 void QueryState::OnTaskStop(db::ClientContext&) {
   if (--task_depth == 0) task_core.reset();
+  const std::lock_guard lock(mutex_);
+  has_task_ended_ = true;
+  task_ended_.notify_one();
+}
+
+void QueryState::await_task_end() {
+  std::unique_lock lock(mutex_);
+  task_ended_.wait_for(lock, std::chrono::milliseconds(1),
+                       [&] { return std::exchange(has_task_ended_, false); });
 }
 
 struct SqlEngine::Database {
@@ -153,6 +162,7 @@ class RunningQuery {
       try {
         const Waiting waiting;  // Each task takes a core for itself.
         checked([&] {
+          run_tasks();
           const auto result = pending_->Execute();
           if (result->HasError()) fail_with(result->GetErrorObject());
         });
@@ -187,6 +197,17 @@ class RunningQuery {
   }
 
  private:
+  // Execute() would spin while other threads have all the tasks, on a core that scans need.
+  void run_tasks() {
+    using enum db::PendingExecutionResult;
+    for (;;) {
+      const db::PendingExecutionResult step = pending_->ExecuteTask();
+      if (step == EXECUTION_ERROR) fail_with(pending_->GetErrorObject());
+      if (db::PendingQueryResult::IsResultReady(step)) return;
+      if (step != RESULT_NOT_READY) state_->await_task_end();
+    }
+  }
+
   // The text is one statement. It may be a stranger's view, so nothing but a query may run, and the
   // connection's own parsing, which carries out pragmas, is not used.
   db::unique_ptr<db::SQLStatement> parse() {
