@@ -46,7 +46,7 @@ def _duckdb_on(warehouse: Path) -> tuple[duckdb.DuckDBPyConnection, list[str]]:
 def _same(ours: Any, theirs: Any) -> bool:
     return (
         math.isclose(ours, theirs, rel_tol=1e-9)
-        if isinstance(ours, float)
+        if isinstance(theirs, float)
         else bool(ours == theirs)
     )
 
