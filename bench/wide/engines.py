@@ -90,7 +90,7 @@ class ClickHouse(Engine):
     def __init__(self, tables: Tables) -> None:
         import chdb  # Only in its own process, where it starts threads.
 
-        self._connection = chdb.connect(":memory:")
+        self._connection = chdb.connect(":memory:")  # type: ignore[no-untyped-call]
         self._table = f"icebergLocal('{Path(_metadata(tables)).parents[1]}')"
         for cache in ("ICEBERG METADATA", "PARQUET METADATA", "QUERY CONDITION"):
             self._connection.query(f"SYSTEM DROP {cache} CACHE")

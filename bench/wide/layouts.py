@@ -64,7 +64,7 @@ class Tables:
     def warehouse(self) -> Path:
         writer = self.layout.writer
         # Another build may write other files.
-        build = os.stat(os.environ["NUNATAK"]).st_mtime if writer == "Nunatak" else 0
+        build = Path(os.environ["NUNATAK"]).stat().st_mtime if writer == "Nunatak" else 0
         write = {"PyIceberg": _by_pyiceberg, "Nunatak": _by_nunatak, "Spark": _by_spark}[writer]
         return self._kept(f"{writer} {build}", write)
 

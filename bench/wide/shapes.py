@@ -62,7 +62,8 @@ SHAPES = {
           'age': pick(i, 3, 80)::int,
           'place': {{'x': pick(i, 4, 1000000) / 64, 'y': pick(i, 5, 1000000) / 64}}}} AS person,
         CASE WHEN pick(i, 6, 10) > 0 THEN
-            list_transform(range(pick(i, 7, 5)), lambda k: 'tag ' || pick(i, 8 + k, 300)) END AS tags,
+            list_transform(range(pick(i, 7, 5)), lambda k: 'tag ' || pick(i, 8 + k, 300))
+            END AS tags,
         list_transform(range(pick(i, 20, 4)),
             lambda k: {{'product': pick(i, 21 + k, 50000), 'price': pick(i, 31 + k, 9000) / 4}})
             AS items""",

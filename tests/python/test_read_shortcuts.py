@@ -8,6 +8,7 @@ import datetime
 import math
 import random
 from decimal import Decimal
+from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -170,7 +171,8 @@ def random_query(draw):
             f"SELECT {totals} FROM db.t",
             f"SELECT part, {totals} FROM db.t WHERE {where} GROUP BY ALL ORDER BY 1",
             f"SELECT {c}, {totals} FROM db.t GROUP BY ALL ORDER BY 1 LIMIT 50",
-            f"SELECT {member}, count(who.age) FROM db.t WHERE {where} GROUP BY 1 ORDER BY 1 LIMIT 50",
+            f"SELECT {member}, count(who.age) FROM db.t WHERE {where} "
+            "GROUP BY 1 ORDER BY 1 LIMIT 50",
         ]
     )
 
@@ -224,8 +226,7 @@ def test_a_function_that_fails_on_other_rows_is_right_on_these(lake, rows):
 def test_files_that_cannot_matter_are_not_opened(lake, numbers):
     files = [task.file.file_path.removeprefix("file://") for task in numbers.scan().plan_files()]
     for path in files[1:3]:
-        with open(path, "wb"):
-            pass
+        Path(path).write_bytes(b"")
     query = "SELECT min(id) AS a, max(id) AS b, count(text) AS n FROM db.numbers"
     assert list(lake.sql(query)) == [{"a": 0, "b": 39, "n": 40}]
     query = "SELECT text FROM db.numbers ORDER BY id DESC LIMIT 2"
