@@ -1,7 +1,7 @@
 """MinIO, which speaks S3 and STS and checks their signatures."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from tempfile import TemporaryDirectory
@@ -11,7 +11,7 @@ import boto3
 
 from tools.checkout import ROOT
 from tools.conda import provision
-from tools.peers.loopback import free_port, is_listening, running_server
+from tools.peers.loopback import free_port, running_server
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,11 @@ class Minio:
 
 
 def _takes_writes(port: int) -> bool:
-    if not is_listening(port):
-        return False
-    with closing(HTTPConnection("127.0.0.1", port)) as connection:
+    # While it starts, it may also accept a connection and drop it.
+    with suppress(ConnectionError), closing(HTTPConnection("127.0.0.1", port)) as connection:
         connection.request("GET", "/minio/health/cluster")
         return connection.getresponse().status == 200
+    return False
 
 
 @contextmanager
