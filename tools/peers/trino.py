@@ -61,13 +61,12 @@ def _configure(folder: Path, server: Path, warehouse: Path, port: int) -> None:
     )
 
 
-def run_once_announced(connection: Any, query: str) -> None:
+def run_once_announced(connection: Any, query: str) -> Any:
     """A node that has started announces itself a little later, and then its catalog."""
     deadline = time.monotonic() + _STARTUP_SECONDS
     while True:
         try:
-            connection.cursor().execute(query).fetchall()
-            return
+            return connection.cursor().execute(query).fetchall()
         except trino.exceptions.TrinoQueryError as error:
             if error.error_name != "NO_NODES_AVAILABLE" or time.monotonic() > deadline:
                 raise

@@ -7,6 +7,7 @@ import pyarrow as pa
 from pyiceberg.io.pyarrow import schema_to_pyarrow
 
 from filters import standard_literal
+from tools.peers.trino import run_once_announced
 
 
 def _literal(value):
@@ -26,7 +27,7 @@ class Trino:
         self._catalog = catalog
 
     def query(self, statement):
-        return self._connection.cursor().execute(statement).fetchall()
+        return run_once_announced(self._connection, statement)
 
     def scan(self, table, at=None):
         """Trino sends plain values, so the table's own schema gives them their Arrow types."""
