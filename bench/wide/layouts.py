@@ -95,7 +95,6 @@ def _by_pyiceberg(tables: Tables, folder: Path) -> None:
 def _statements(tables: Tables, folder: Path) -> Iterator[str]:
     part = f"SELECT * FROM parquet.`{folder}/part.parquet`"
     properties = f"'{_CODEC}' = '{tables.layout.codec}', 'write.delete.mode' = 'merge-on-read'"
-    folder.mkdir(exist_ok=True)
     yield "CREATE NAMESPACE bench"
     for number, rows in enumerate(tables.commits()):
         pq.write_table(rows, folder / "part.parquet")
@@ -107,11 +106,13 @@ def _statements(tables: Tables, folder: Path) -> Iterator[str]:
 
 
 def _by_nunatak(tables: Tables, folder: Path) -> None:
+    folder.mkdir()
     for statement in _statements(tables, folder):
         output(nunatak(folder, "sql", "--quiet", statement))
 
 
 def _by_spark(tables: Tables, folder: Path) -> None:
+    folder.mkdir()
     with running_spark(small_data=False) as spark:
         session = session_on(spark, folder)
         for statement in _statements(tables, folder):
