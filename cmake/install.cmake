@@ -13,7 +13,10 @@ function(nunatak_shared_library name export_name description)
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_compile_features(${target} INTERFACE cxx_std_20)
   target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map
-    LINKER:--as-needed $<$<NOT:$<BOOL:${NUNATAK_SANITIZE}>>:LINKER:--no-undefined>)
+    LINKER:--as-needed)
+  if(NOT NUNATAK_SANITIZE)
+    target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  endif()
   string(JOIN "," whole WHOLE_ARCHIVE ${ARGN})
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${name}
