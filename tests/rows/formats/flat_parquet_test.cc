@@ -336,6 +336,14 @@ TEST(FlatParquet, ALongValueThatIsStoredOnceComesInShortBatches) {
   }
 }
 
+TEST(FlatParquet, AnEmptyRunGivesNoNumber) {
+  // No groups are packed, and then 5 is repeated twice.
+  const std::string bytes = "\x01\x04\x05" + std::string(RunDecoder::kSlack, '\xFF');
+  std::vector<uint32_t> numbers(2);
+  RunDecoder({bytes.data(), 3}, 3).read(numbers);
+  EXPECT_EQ(numbers, std::vector<uint32_t>(2, 5));
+}
+
 TEST(FlatParquet, RunsOfEveryWidthComeBack) {
   RandomValues random(1);
   for (int width = 0; width <= 32; ++width) {

@@ -86,7 +86,7 @@ bool RunDecoder::starts_with(uint32_t value, size_t count) {
 
 void RunDecoder::read(std::span<uint32_t> out) {
   while (!out.empty()) {
-    if (left_ == 0) start_run();
+    while (left_ == 0) start_run();
     std::span part = out.first(std::min<uint64_t>(left_, out.size()));
     if (packed_ == nullptr) {
       std::ranges::fill(part, repeated_);
