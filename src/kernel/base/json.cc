@@ -107,13 +107,6 @@ JsonWriter& JsonWriter::key(std::string_view name) {
   return *this;
 }
 
-JsonWriter& JsonWriter::raw_key(std::string_view json) {
-  raw(json);
-  out_ += ':';
-  needs_comma_ = false;
-  return *this;
-}
-
 void JsonWriter::end_line() {
   out_ += '\n';
   needs_comma_ = false;

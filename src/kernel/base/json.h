@@ -63,8 +63,7 @@ class JsonWriter {
   JsonWriter& begin_array() { return open('['); }
   JsonWriter& end_array() { return close(']'); }
   JsonWriter& key(std::string_view name);
-  JsonWriter& raw_key(std::string_view json);  // With its quotes.
-  void end_line();                             // Another document may follow.
+  void end_line();  // Another document may follow.
 
   JsonWriter& raw(std::string_view json);
   JsonWriter& value(std::string_view text);

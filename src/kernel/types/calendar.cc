@@ -4,6 +4,7 @@
 
 #include "kernel/base/bytes.h"
 #include "kernel/base/text.h"
+#include "kernel/types/number_text.h"
 
 namespace nunatak {
 namespace {
@@ -74,13 +75,6 @@ std::optional<int> parse_offset_seconds(std::string_view text) {
   return (hours * 3600 + minutes * 60) * (negative ? -1 : 1);
 }
 
-void append_padded(std::string& out, int64_t value, size_t width) {
-  char digits[20];
-  const size_t count = std::to_chars(digits, digits + sizeof digits, value).ptr - digits;
-  if (count < width) out.append(width - count, '0');
-  out.append(digits, count);
-}
-
 }  // namespace
 
 int64_t days_from_civil(CivilDate date) {
@@ -119,26 +113,13 @@ std::optional<Moment> parse_timestamp(std::string_view text) {
 }
 
 void append_date(std::string& out, int64_t days) {
-  const CivilDate date = civil_from_days(days);
-  if (date.year < 0 || date.year > 9999) out += date.year < 0 ? '-' : '+';
-  append_padded(out, std::abs(date.year), 4);
-  out += '-';
-  append_padded(out, date.month, 2);
-  out += '-';
-  append_padded(out, date.day, 2);
+  char text[kMaxNumberText];
+  out.append(text, write_date(text, days));
 }
 
 void append_time(std::string& out, int64_t ticks_in_day, int64_t ticks_per_second) {
-  const int64_t seconds = ticks_in_day / ticks_per_second;
-  append_padded(out, seconds / 3600, 2);
-  out += ':';
-  append_padded(out, seconds / 60 % 60, 2);
-  out += ':';
-  append_padded(out, seconds % 60, 2);
-  if (const int64_t fraction = ticks_in_day % ticks_per_second) {
-    out += '.';
-    append_padded(out, fraction, ticks_per_second == 1'000'000 ? 6 : 9);
-  }
+  char text[kMaxNumberText];
+  out.append(text, write_time(text, ticks_in_day, ticks_per_second));
 }
 
 }  // namespace nunatak

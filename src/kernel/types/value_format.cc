@@ -6,56 +6,12 @@
 #include "kernel/types/value_text.h"
 #include "kernel/types/values.h"
 #include "kernel/types/variant/variant.h"
+#include "kernel/types/number_text.h"
 
 namespace nunatak {
 namespace {
 
 using enum TypeId;
-
-std::string format_real(const Type& type, double value) {
-  if (std::isnan(value)) return "NaN";
-  if (std::isinf(value)) return value < 0 ? "-Infinity" : "Infinity";
-  const double size = std::abs(value);
-  const auto style = size == 0 || (size >= 1e-4 && size < 1e16) ? std::chars_format::fixed
-                                                                : std::chars_format::scientific;
-  char digits[48];
-  char* const end = digits + sizeof digits;
-  std::string text(digits, type.id == kFloat
-                               ? std::to_chars(digits, end, static_cast<float>(value), style).ptr
-                               : std::to_chars(digits, end, value, style).ptr);
-  if (style == std::chars_format::fixed && value == std::trunc(value)) text += ".0";
-  return text;
-}
-
-// Dividing 128 bits is slow, so most decimals come as 64.
-template <typename Unsigned>
-std::string format_decimal(Unsigned magnitude, bool is_negative, int scale) {
-  std::array<char, 48> text;
-  char* first = text.end();
-  for (int place = 0; magnitude != 0 || place <= scale; ++place, magnitude /= 10) {
-    if (place == scale && scale > 0) *--first = '.';
-    *--first = static_cast<char>('0' + magnitude % 10);
-  }
-  if (is_negative) *--first = '-';
-  return {first, text.end()};
-}
-
-std::string format_decimal(Int128 unscaled, int scale) {
-  const auto magnitude = unscaled < 0 ? -static_cast<__uint128_t>(unscaled) : unscaled;
-  return magnitude <= UINT64_MAX
-             ? format_decimal(static_cast<uint64_t>(magnitude), unscaled < 0, scale)
-             : format_decimal(magnitude, unscaled < 0, scale);
-}
-
-std::string format_temporal(const Type& type, int64_t ticks) {
-  std::string text;
-  if (type.id != kTime) append_date(text, floor_div(ticks, ticks_per_day(type)));
-  if (type.id == kDate) return text;
-  if (type.id != kTime) text += 'T';
-  append_time(text, floor_mod(ticks, ticks_per_day(type)), ticks_per_second(type));
-  if (is_zoned(type)) text += "+00:00";
-  return text;
-}
 
 void write_primitive(JsonWriter& out, const Type& type, const Value& value, bool quote_decimals) {
   if (value.is_null()) {
@@ -78,20 +34,21 @@ std::string format_value(const Type& type, const Value& value) {
     write_readable_json(out, type, value);
     return out.take();
   }
+  char text[kMaxNumberText];
   switch (type.id) {
     case kBoolean: return value.boolean() ? "true" : "false";
     case kInt:
     case kLong: return std::to_string(value.integer());
-    case kFloat:
-    case kDouble: return format_real(type, value.real());
-    case kDecimal: return format_decimal(value.unscaled(), type.scale);
+    case kFloat: return {text, write_real(text, static_cast<float>(value.real()))};
+    case kDouble: return {text, write_real(text, value.real())};
+    case kDecimal: return {text, write_decimal(text, value.unscaled(), type.scale)};
     case kString: return value.bytes();
     case kUuid: return format_uuid(value.bytes());
     case kGeometry:
     case kGeography: return format_wkt(value.bytes());
     default:
-      return is_stored_as_number(type) ? format_temporal(type, value.integer())
-                                       : to_hex(value.bytes());
+      if (!is_stored_as_number(type)) return to_hex(value.bytes());
+      return {text, write_temporal(text, type, value.integer())};
   }
 }
 

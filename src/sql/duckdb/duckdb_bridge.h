@@ -89,6 +89,8 @@ db::ScalarFunction store_function();
 inline constexpr std::array<std::string_view, 5> kDivisions{"/", "//", "%", "divide", "mod"};
 void make_division_exact(db::ExtensionLoader& loader);
 Fields fields_of(const db::vector<std::string>& names, const db::vector<db::LogicalType>& types);
+// Puts our GROUP BY wherever it can do the work of DuckDB's.
+void use_own_grouping(db::PhysicalPlan& plan);
 // For the connection's later queries, whose own results are then empty.
 void send_results_to(db::ClientContext& context, const std::shared_ptr<ResultQueue>& queue);
 

@@ -166,6 +166,7 @@ Fields fields_of(const db::vector<std::string>& names, const db::vector<db::Logi
 void send_results_to(db::ClientContext& context, const std::shared_ptr<ResultQueue>& queue) {
   db::ClientConfig::GetConfig(context).get_result_collector =
       [queue](db::ClientContext& client, db::PreparedStatementData& data) -> db::PhysicalOperator& {
+    use_own_grouping(*data.physical_plan);
     return data.physical_plan->Make<Collector>(client, data, queue);
   };
 }
