@@ -123,7 +123,11 @@ Batch batch_with_types_of(arrow::ArrayVector columns, std::shared_ptr<arrow::Sch
                           int64_t rows) {
   arrow::FieldVector fields;
   for (int i = 0; i < schema->num_fields(); ++i) {
-    if (columns[i]->type_id() == schema->field(i)->type()->id()) continue;
+    const arrow::DataType& type = *schema->field(i)->type();
+    if (type.id() == arrow::Type::STRUCT ? columns[i]->type()->Equals(type)
+                                         : columns[i]->type_id() == type.id()) {
+      continue;
+    }
     if (fields.empty()) fields = schema->fields();
     fields[i] = fields[i]->WithType(columns[i]->type());
   }

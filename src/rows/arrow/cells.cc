@@ -2,6 +2,7 @@
 
 #include "rows/arrow/arrow_types.h"
 #include "rows/arrow/visit_column.h"
+#include "rows/arrow/compact_arrays.h"
 
 namespace nunatak {
 namespace {
@@ -135,7 +136,7 @@ ArrayPtr column_by_id(const Batch& batch, const Fields& fields, int id) {
     level = &step->type.fields;
   }
   if (!column) fail(kNotFound, "the rows have no column with id {}", id);
-  return column->type_id() == Id::DICTIONARY ? look_up(*column->data()) : column;
+  return expanded(column);
 }
 
 }  // namespace nunatak

@@ -10,6 +10,7 @@
 #include "rows/arrow/cells.h"
 #include "rows/arrow/convert.h"
 #include "rows/arrow/encoded_columns.h"
+#include "rows/arrow/compact_arrays.h"
 
 namespace nunatak {
 namespace {
@@ -117,13 +118,6 @@ ArrayPtr without_validity(const ArrayPtr& array) {
   return arrow::MakeArray(data);
 }
 
-bool is_dictionary_of(const arrow::Array& array, const arrow::DataType& values) {
-  const auto* type = dynamic_cast<const arrow::DictionaryType*>(array.type().get());
-  return type != nullptr && type->index_type()->id() == arrow::Type::INT32 &&
-         arrow::is_binary_like(values.id()) && type->value_type()->id() == values.id() &&
-         array.data()->dictionary->GetNullCount() == 0;
-}
-
 ArrayPtr one_value_dictionary(const Value& text, int64_t length) {
   return std::make_shared<arrow::DictionaryArray>(arrow::dictionary(arrow::int32(), arrow::utf8()),
                                                   constant_array(kInt, 0, length),
@@ -209,7 +203,7 @@ Batch Projection::apply(const Batch& batch) const {
       schema_, rows, project(source_, batch->columns(), target_, schema_->fields(), rows, 0));
 }
 
-Batch Projection::apply_keeping_dictionaries(const Batch& batch) const {
+Batch Projection::apply_keeping_compact(const Batch& batch) const {
   if (changes_nothing_) return batch;
   const int64_t rows = batch->num_rows();
   return batch_with_types_of(
@@ -219,7 +213,7 @@ Batch Projection::apply_keeping_dictionaries(const Batch& batch) const {
 arrow::ArrayVector Projection::project(const SourceColumns& source,
                                        const arrow::ArrayVector& arrays, const Fields& target,
                                        const arrow::FieldVector& types, int64_t length,
-                                       int64_t excused_nulls, bool keeps_dictionaries) const {
+                                       int64_t excused_nulls, bool keeps_compact) const {
   if (arrays.size() != source.size())
     fail(error_code_, "the rows do not have their schema's columns");
   arrow::ArrayVector projected;
@@ -233,7 +227,7 @@ arrow::ArrayVector Projection::project(const SourceColumns& source,
       ArrayPtr array;
       if (const auto constant = constants_.find(field.id); constant != constants_.end()) {
         const bool repeats_text =
-            keeps_dictionaries && field.type.id == kString && !constant->second.is_null();
+            keeps_compact && field.type.id == kString && !constant->second.is_null();
         array = repeats_text ? one_value_dictionary(constant->second, length)
                              : constant_array(field.type, constant->second, length);
       } else if (guess == source.size()) {
@@ -242,16 +236,16 @@ arrow::ArrayVector Projection::project(const SourceColumns& source,
           fail(error_code_, "it is required, but is missing and has no default");
         }
         array = constant_array(field.type, value, length);
-      } else if (keeps_dictionaries && !is_encoded(field.type) &&
-                 is_dictionary_of(*arrays[guess], *type)) {
+      } else if (keeps_compact && !is_encoded(field.type) &&
+                 is_compact_form(*arrays[guess], *type)) {
         array = arrays[guess];
       } else if (array = plain_array(arrays[guess]);
                  source[guess].nesting == field.type.id && field.type.is_nested()) {
-        array = project_nested(source[guess], array, field, type);
+        array = project_nested(source[guess], array, field, type, keeps_compact);
       } else if (source[guess].is_uuid) {
         array = uuids_as_text(array);
       } else if (is_encoded(field.type)) {
-        array = convert_encoded(array, field.type, incoming_, error_code_);
+        array = convert_encoded(keeps_compact ? expanded(array) : array, field.type, incoming_, error_code_);
       } else {
         array = convert(array, field.type, incoming_, error_code_);
       }
@@ -268,20 +262,22 @@ arrow::ArrayVector Projection::project(const SourceColumns& source,
 }
 
 ArrayPtr Projection::project_nested(const SourceColumn& source, ArrayPtr array, const Field& target,
-                                    const std::shared_ptr<arrow::DataType>& type) const {
+                                    const std::shared_ptr<arrow::DataType>& type, bool keeps_compact) const {
   if (target.type.id == kStruct) {
     // Flattened fields are null wherever the struct is, which excuses that many nulls.
     const auto fields = unwrap(static_cast<const arrow::StructArray&>(*array).Flatten());
     const auto children = project(source.children, fields, target.type.fields, type->fields(),
-                                  array->length(), array->null_count());
+                                  array->length(), array->null_count(), keeps_compact);
     std::shared_ptr<arrow::Buffer> validity;
     if (array->null_count() > 0) {
       validity = unwrap(arrow::internal::CopyBitmap(arrow::default_memory_pool(),
                                                     array->null_bitmap_data(), array->offset(),
                                                     array->length()));
     }
-    return std::make_shared<arrow::StructArray>(type, array->length(), children, validity,
-                                                array->null_count());
+    const auto data = arrow::ArrayData::Make(type, array->length(), {validity}, array->null_count());
+    for (const ArrayPtr& child : children) data->child_data.push_back(child->data());
+    if (keeps_compact) data->type = struct_type_for(type, data->child_data);
+    return arrow::MakeArray(data);
   }
 
   array = compact_list(std::move(array), error_code_);

@@ -50,16 +50,16 @@ class Projection {
   const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
   // Throws, naming the column, for a value that its field cannot hold. Any thread may call it.
   Batch apply(const Batch& batch) const;
-  // The same, but a top-level column that is a dictionary of the right type stays one. Others may
-  // become one. The batch's schema says which are.
-  Batch apply_keeping_dictionaries(const Batch& batch) const;
+  // The same, but a column that is a compact form of the right type stays so, and others may become
+  // so. The batch's schema says which are. See compact_arrays.h.
+  Batch apply_keeping_compact(const Batch& batch) const;
 
  private:
   arrow::ArrayVector project(const SourceColumns& source, const arrow::ArrayVector& arrays,
                              const Fields& target, const arrow::FieldVector& types, int64_t length,
-                             int64_t excused_nulls, bool keeps_dictionaries = false) const;
+                             int64_t excused_nulls, bool keeps_compact = false) const;
   ArrayPtr project_nested(const SourceColumn& source, ArrayPtr array, const Field& target,
-                          const std::shared_ptr<arrow::DataType>& type) const;
+                          const std::shared_ptr<arrow::DataType>& type, bool keeps_compact) const;
 
   SourceColumns source_;
   Fields target_;

@@ -27,7 +27,7 @@ struct ReadRequest {
   bool only_prune = false;  // Records what would be skipped, and emits nothing.
   std::vector<int64_t>
       positions;  // Another hint: if it has any, no other row is needed. Ascending.
-  bool keeps_dictionaries = false;  // Strings may come as dictionaries, where the file has them so.
+  bool keeps_compact = false;  // Columns may come as in compact_arrays.h.
   int64_t batch_bytes = kBatchBytes;
   // If set, a format that can tell says here what a segment takes, before it reads it.
   std::function<void(int64_t bytes)> reserve;
@@ -36,6 +36,9 @@ struct ReadRequest {
 // A run of consecutive rows, and the position of its first in the file. Its columns are those of
 // the request, in any Arrow type that holds their values.
 using EmitRows = std::function<void(const Batch& batch, int64_t first_row)>;
+
+// As decoded. With less, starting a segment would cost too much beside reading it.
+inline constexpr int64_t kSegmentBytes = 3 << 20;
 
 class FileReader {
  public:
@@ -52,6 +55,8 @@ class FileReader {
 
   // Row groups, stripes or runs of blocks. Several threads may each read one at once.
   virtual size_t segment_count() const = 0;
+  // Before any read, cuts them to about this size of these columns, if that wastes little.
+  virtual void fit_segments(const SourceColumns& /*columns*/, int64_t /*bytes_each*/) {}
   virtual void read(size_t segment, const ReadRequest& request, const EmitRows& emit) const = 0;
 };
 

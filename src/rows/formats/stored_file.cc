@@ -104,6 +104,10 @@ void StoredFile::require_columns(const std::vector<int>& ids, const TableMetadat
   }
 }
 
+void StoredFile::fit_segments(const SourceColumns& columns, int64_t bytes_each) {
+  at_place(path_, [&] { reader_->fit_segments(columns, bytes_each); });
+}
+
 void StoredFile::read(size_t segment, const ReadRequest& request, const Projection& projection,
                       const EmitRows& emit) const {
   // What the receiver throws is not about this file, and must not be changed on its way out.
@@ -113,8 +117,8 @@ void StoredFile::read(size_t segment, const ReadRequest& request, const Projecti
   try {
     at_place(path_, [&] {
       reader_->read(segment, request, [&](const Batch& stored, int64_t first_row) {
-        const Batch batch = request.keeps_dictionaries
-                                ? projection.apply_keeping_dictionaries(stored)
+        const Batch batch = request.keeps_compact
+                                ? projection.apply_keeping_compact(stored)
                                 : projection.apply(stored);
         try {
           context_.runtime->check_interrupt();

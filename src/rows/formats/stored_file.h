@@ -14,6 +14,7 @@ class StoredFile {
   const FileReader& reader() const { return *reader_; }
   int64_t row_count() const { return reader_->row_count(); }
   size_t segment_count() const { return reader_->segment_count(); }
+  void fit_segments(const SourceColumns& columns, int64_t bytes_each);
 
   // Throws kCorrupt if it lacks one of these, which would then read as nulls.
   void require_columns(const std::vector<int>& ids, const TableMetadata& table, int spec_id) const;

@@ -7,6 +7,7 @@
 #include "rows/arrow/row_filter.h"
 #include "rows/deletes/delete_cache.h"
 #include "rows/formats/stored_file.h"
+#include "rows/arrow/compact_arrays.h"
 
 namespace nunatak {
 namespace {
@@ -119,12 +120,14 @@ class OpenTask {
                 .only_prune = read_.only_prune,
                 .positions = listed_positions(task_->residual),
                 // Under a filter, only the rows that pass are then looked up.
-                .keeps_dictionaries = read_.keeps_dictionaries ||
+                .keeps_compact = read_.keeps_compact ||
                                       (!read_.filter_is_hint && !task_->residual.is_true())};
     std::erase_if(request_.wanted,
                   [&](const Field& field) { return constants.contains(field.id); });
     request_.columns = select_columns(file_.columns(), request_.wanted);
     stored_.emplace(request_.columns, fields_, std::move(constants));
+    // Statistics count each row group once.
+    if (!read_.stats) file_.fit_segments(request_.columns, kSegmentBytes / (read_.search ? 4 : 1));
     if (read_.only_prune) return;
     if (shared.threads > read_.context.runtime->threads()) segment_bytes_ = guess_segment_bytes();
     if (!task_->deletes.empty()) deletes_ = shared.deletes.load(task_->entry, task_->deletes);
@@ -137,9 +140,14 @@ class OpenTask {
     const size_t end = file_.segment_count() * (split + 1) / splits;
     if (first == end) return;
     emit.reserve(segment_bytes_);
-    const ReadRequest request = within_budget(request_, *read_.context.runtime->memory, emit);
+    ReadRequest request = within_budget(request_, *read_.context.runtime->memory, emit);
     for (size_t i = first; i < end; ++i) {
-      file_.read(i, request, *stored_, [&](const Batch& stored, int64_t first_row) {
+      size_t segment = i;
+      if (read_.search) {
+        request.filter = Predicate::combine(false, {request_.filter, read_.search->still_wanted()});
+        if (read_.search->starts_at_the_end) segment = file_.segment_count() - 1 - i;
+      }
+      file_.read(segment, request, *stored_, [&](const Batch& stored, int64_t first_row) {
         const Batch batch = finish(with_row_numbers(stored, first_row), first_row);
         if (batch) emit(batch, bytes_of(batch) + sizeof(arrow::RecordBatch));
       });
@@ -174,7 +182,7 @@ class OpenTask {
     return arrow::RecordBatch::Make(batch->schema(), rows, std::move(columns));
   }
 
-  Batch finish(const Batch& batch, int64_t first_row) const {
+  std::vector<uint8_t> rows_to_keep(const Batch& batch, int64_t first_row) const {
     std::vector<uint8_t> keep(batch->num_rows(), 1);
     if (!read_.filter_is_hint) clear_failing_rows(task_->residual, batch, fields_, keep);
     if (deletes_) shared_.deletes.clear_deleted(*deletes_, batch, fields_, first_row, keep);
@@ -183,17 +191,24 @@ class OpenTask {
       shared_.later_deletes.clear_deleted(*deleted_by_, batch, fields_, first_row, survives);
       std::ranges::transform(keep, survives, keep.begin(), std::bit_xor());
     }
-    if (std::ranges::find(keep, 1) == keep.end()) return nullptr;
-    Batch kept = keep_rows(output_.apply_keeping_dictionaries(batch), keep);
-    if (!read_.keeps_dictionaries) kept = looked_up(kept);
+    return keep;
+  }
+
+  Batch finish(const Batch& batch, int64_t first_row) const {
+    if (batch->num_rows() == 0) return nullptr;
+    Batch kept = request_.keeps_compact ? output_.apply_keeping_compact(batch) : output_.apply(batch);
+    if (deletes_ || deleted_by_ || (!read_.filter_is_hint && !task_->residual.is_true())) {
+      const std::vector<uint8_t> keep = rows_to_keep(batch, first_row);
+      if (std::memchr(keep.data(), 1, keep.size()) == nullptr) return nullptr;
+      kept = keep_rows(kept, keep);
+    }
+    if (request_.keeps_compact && !read_.keeps_compact) kept = looked_up(kept);
     return read_.then ? read_.then(task_, kept) : kept;
   }
 
   Batch looked_up(const Batch& batch) const {
     arrow::ArrayVector columns = batch->columns();
-    for (ArrayPtr& column : columns) {
-      if (column->type_id() == arrow::Type::DICTIONARY) column = look_up(*column->data());
-    }
+    std::ranges::transform(columns, columns.begin(), expanded);
     return arrow::RecordBatch::Make(output_.schema(), batch->num_rows(), std::move(columns));
   }
 
@@ -210,7 +225,7 @@ class OpenTask {
   int64_t segment_bytes_ = 0;
 };
 
-// A large file is split by its recorded size, so that planning never waits for a footer.
+// A large file is split by its recorded sizes, so that planning never waits for a footer.
 // Whichever split runs first opens it.
 class SplitTask {
  public:
@@ -218,7 +233,9 @@ class SplitTask {
 
   size_t splits() const {
     constexpr int64_t kSplitBytes = 4 << 20;
-    return std::clamp<int64_t>(task_->entry.file.size_bytes / kSplitBytes, 1, 1024);
+    constexpr int64_t kSplitRows = 128 << 10;
+    const DataFile& file = task_->entry.file;
+    return std::clamp<int64_t>(std::max(file.size_bytes / kSplitBytes, file.record_count / kSplitRows), 1, 1024);
   }
 
   void read(size_t split, const Stream::Emit& emit) { opened().read(split, splits(), emit); }

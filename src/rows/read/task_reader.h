@@ -7,6 +7,12 @@
 
 namespace nunatak {
 
+// For a reader that wants fewer rows the more it has seen, and takes them in any order.
+struct Search {
+  std::function<Predicate()> still_wanted;  // Only a hint, for each segment of a file.
+  bool starts_at_the_end = false;           // Of each file.
+};
+
 struct TaskRead {
   Context context;
   MetadataPtr table;
@@ -17,8 +23,9 @@ struct TaskRead {
   std::function<Batch(const TaskPtr&, const Batch&)> then;
   bool filter_is_hint = false;  // Rows that fail it may come too.
   std::shared_ptr<PruningStats> stats;
-  bool keeps_dictionaries = false;  // Top-level strings may come as dictionaries, in any batch.
+  bool keeps_compact = false;  // Columns may come as in compact_arrays.h, in any batch.
   bool only_prune = false;          // Fills `stats`, and gives no rows.
+  std::optional<Search> search;
 };
 
 // Reads ahead on all threads, and gives rows in the order of the tasks.

@@ -87,6 +87,18 @@ class Leaders {
     for (size_t i = 0; i < tasks.size(); ++i) tasks[i] = std::move(ranked[i].second);
   }
 
+  Predicate bar_as_filter() const {
+    const std::lock_guard lock(mutex_);
+    if (!bar_ || (bar_->is_null() && !top_.has_nulls_first)) return Predicate::always(true);
+    std::vector<Predicate> either;
+    if (top_.has_nulls_first) either.push_back(condition_on(key_, Op::kIsNull, false, {}));
+    if (!bar_->is_null()) {
+      const Op op = top_.is_descending ? Op::kLess : Op::kLessOrEqual;
+      either.push_back(condition_on(key_, op, top_.is_descending, {*bar_}));
+    }
+    return Predicate::combine(true, std::move(either));
+  }
+
   // Null if no row of its file can pass the bar.
   TaskPtr within_bar(const TaskPtr& task) const {
     const Predicate passes = bar_as_filter();
@@ -163,18 +175,6 @@ class Leaders {
     if (are_too_many_) rows_.clear();
   }
 
-  Predicate bar_as_filter() const {
-    const std::lock_guard lock(mutex_);
-    if (!bar_ || (bar_->is_null() && !top_.has_nulls_first)) return Predicate::always(true);
-    std::vector<Predicate> either;
-    if (top_.has_nulls_first) either.push_back(condition_on(key_, Op::kIsNull, false, {}));
-    if (!bar_->is_null()) {
-      const Op op = top_.is_descending ? Op::kLess : Op::kLessOrEqual;
-      either.push_back(condition_on(key_, op, top_.is_descending, {*bar_}));
-    }
-    return Predicate::combine(true, std::move(either));
-  }
-
   const MetadataPtr table_;
   const Field key_;
   const TopRows top_;
@@ -208,6 +208,8 @@ BatchSource read_top_rows(TaskRead read, const Planner& plan, const TopRows& top
     leaders->add(task, batch);
     return leaders->are_too_many() ? batch : nullptr;
   };
+  // Where a column has an order in a file, it mostly ascends.
+  keys.search = Search{[leaders] { return leaders->bar_as_filter(); }, top.is_descending};
   read.filter_is_hint = false;
   if (!read_tasks(std::move(keys), promising(plan({key.id}), leaders))())
     return read_tasks(std::move(read), each_of(leaders->tasks()));

@@ -38,11 +38,11 @@ class GroupTable {
 
   // Gives each key's group, which is added if it is new. Groups never move.
   void find_or_add(std::span<const uint64_t* const> keys, uint64_t** groups);
-  void clear();  // It keeps its slots.
+  void clear();  // It keeps its buckets.
 
   size_t size() const { return size_; }
   int64_t group_bytes() const { return static_cast<int64_t>(words_ * sizeof(uint64_t)); }
-  // With the slots that the next keys may need.
+  // With the buckets that the next keys may need.
   int64_t bytes() const;
 
   void visit_all(const VisitGroups& visit) const;  // In the order in which they were added.
@@ -52,9 +52,15 @@ class GroupTable {
   static constexpr int kBlockBits = 15;
   static constexpr size_t kBlockWords = size_t{1} << kBlockBits;
 
-  struct Slot {
-    uint32_t hash = 0;   // Never 0 for a group.
-    uint32_t place = 0;  // A block's number, and a word's in it.
+  static constexpr size_t kBucketSlots = 7;
+
+  // One line of the cache. A group lies in the first bucket from its home on that had room.
+  struct alignas(64) Bucket {
+    unsigned slots_with(uint32_t hash) const;  // A bit for each.
+
+    std::array<uint32_t, kBucketSlots> hashes{};  // None is 0.
+    uint32_t size = 0;
+    std::array<uint32_t, kBucketSlots + 1> places{};  // A block's number, and a word's in it.
   };
   struct Block {
     std::unique_ptr<arrow::Buffer> buffer;
@@ -63,6 +69,8 @@ class GroupTable {
 
   template <size_t kKeyWords>
   void probe(std::span<const uint64_t* const> keys, uint64_t** groups);
+  template <size_t kKeyWords>
+  uint64_t* probe_one(const uint64_t* key, uint32_t hash);
   uint32_t add(const uint64_t* key, size_t words);
   uint64_t* group_at(uint32_t place) const {
     return starts_[place >> kBlockBits] + (place & (kBlockWords - 1));
@@ -70,11 +78,15 @@ class GroupTable {
   void add_block(size_t words);
   bool is_too_full_for(size_t more) const;
   void grow();
+  template <size_t kKeyWords>
+  size_t words_in(const uint64_t* key) const {
+    return kKeyWords > 0 ? kKeyWords : layout_.words_in(key);
+  }
 
   const GroupLayout& layout_;
   const uint32_t spread_;
-  Pooled<Slot> slots_;
-  int shift_;  // Takes a hash to its home among the slots.
+  Pooled<Bucket> buckets_;
+  int shift_;  // Takes a hash to its home among the buckets.
   std::vector<Block> blocks_;
   std::vector<uint64_t*> starts_;  // Of the blocks.
   size_t size_ = 0;

@@ -33,7 +33,7 @@ class TableScan : public Scan::Impl {
   BatchSource read_for_query(const Fields& columns, const ReadGoal& goal) const override {
     TaskRead read = reading();
     read.columns = columns;
-    read.filter_is_hint = read.keeps_dictionaries = true;
+    read.filter_is_hint = read.keeps_compact = true;
     const Planner planner = [this](const std::set<int>& ids) { return plan(nullptr, ids); };
     if (const auto* top = std::get_if<TopRows>(&goal)) return read_top_rows(read, planner, *top);
     if (const auto* totals = std::get_if<Aggregates>(&goal))

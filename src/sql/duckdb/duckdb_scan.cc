@@ -5,9 +5,10 @@
 #include <duckdb/common/serializer/deserializer.hpp>
 #include <duckdb/common/serializer/serializer.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
+#include <duckdb/planner/expression_iterator.hpp>
+#include <duckdb/planner/expression/bound_columnref_expression.hpp>
 
 #include "kernel/base/text.h"
-#include "sql/duckdb/duckdb_scan_filters.h"
 
 namespace nunatak {
 namespace {
@@ -47,6 +48,16 @@ void note_conditions(db::ClientContext& context, db::LogicalGet& get, db::Functi
     binding.hint.operands.push_back(converter.hint(*condition));
     binding.conditions += condition->ToString() + ";";
   }
+}
+
+// A test of one column of strings is made there once for each value of a dictionary.
+bool is_best_in_scan(db::ClientContext&, const db::LogicalGet&, db::Expression& test) {
+  bool is_of_strings = true;
+  db::ExpressionIterator::VisitExpression<db::BoundColumnRefExpression>(
+      test, [&](const db::BoundColumnRefExpression& column) {
+        is_of_strings &= column.return_type == db::LogicalType::VARCHAR;
+      });
+  return is_of_strings && !test.CanThrow() && !test.IsVolatile() && is_safe_on_any_value(test);
 }
 
 // DuckDB runs scans that serialize alike only once, so those with different hints must differ.
@@ -90,10 +101,7 @@ db::TableFunction scan_function() {
   set_reading_callbacks(function);
   function.projection_pushdown = function.filter_pushdown = function.filter_prune = true;
   function.pushdown_complex_filter = note_conditions;
-  function.pushdown_expression = [](db::ClientContext&, const db::LogicalGet&,
-                                    db::Expression& test) {
-    return text_sought_by(test).has_value();
-  };
+  function.pushdown_expression = is_best_in_scan;
   function.get_virtual_columns = hidden_columns;
   function.serialize = serialize;
   function.deserialize = deserialize;

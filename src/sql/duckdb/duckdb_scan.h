@@ -38,6 +38,8 @@ struct ScanBinding : db::TableFunctionData {
   bool shares_dictionaries = false;
 };
 
+// Whether it may be run on values that no row has: none of its functions fails without saying so.
+bool is_safe_on_any_value(const db::Expression& expression);
 void share_dictionaries_if_safe(db::LogicalOperator& plan);
 
 // Gives the function its callbacks for starting a scan, and for each thread's part in one.

@@ -12,7 +12,26 @@
 namespace nunatak {
 namespace {
 
-bool is_safe(const db::Expression& expression) {
+bool has_only_safe_functions(db::LogicalOperator& plan, std::vector<ScanBinding*>& scans) {
+  bool all_are = true;
+  db::LogicalOperatorVisitor::EnumerateExpressions(
+      plan, [&](db::unique_ptr<db::Expression>* one) { all_are = all_are && is_safe_on_any_value(**one); });
+  if (plan.type == db::LogicalOperatorType::LOGICAL_GET) {
+    auto& get = plan.Cast<db::LogicalGet>();
+    if (get.function.name == kScanFunction) scans.push_back(&get.bind_data->Cast<ScanBinding>());
+    for (const auto& [column, filter] : get.table_filters.filters) {
+      const db::BoundReferenceExpression value(get.GetColumnType(db::ColumnIndex(column)), 0);
+      all_are = all_are && is_safe_on_any_value(*filter->ToExpression(value));
+    }
+  }
+  return all_are && std::ranges::all_of(plan.children, [&](auto& child) {
+           return has_only_safe_functions(*child, scans);
+         });
+}
+
+}  // namespace
+
+bool is_safe_on_any_value(const db::Expression& expression) {
   static const std::set<std::string> never_fail{
       "contains", "prefix",      "suffix",    "~~",     "!~~",   "~~*",
       "!~~*",     "starts_with", "ends_with", "lower",  "upper", "length",
@@ -25,28 +44,9 @@ bool is_safe(const db::Expression& expression) {
     all_are = (says_so || never_fail.contains(function.name)) && !function.HasBindLambdaCallback();
   }
   db::ExpressionIterator::EnumerateChildren(
-      expression, [&](const db::Expression& child) { all_are = all_are && is_safe(child); });
+      expression, [&](const db::Expression& child) { all_are = all_are && is_safe_on_any_value(child); });
   return all_are;
 }
-
-bool has_only_safe_functions(db::LogicalOperator& plan, std::vector<ScanBinding*>& scans) {
-  bool all_are = true;
-  db::LogicalOperatorVisitor::EnumerateExpressions(
-      plan, [&](db::unique_ptr<db::Expression>* one) { all_are = all_are && is_safe(**one); });
-  if (plan.type == db::LogicalOperatorType::LOGICAL_GET) {
-    auto& get = plan.Cast<db::LogicalGet>();
-    if (get.function.name == kScanFunction) scans.push_back(&get.bind_data->Cast<ScanBinding>());
-    for (const auto& [column, filter] : get.table_filters.filters) {
-      const db::BoundReferenceExpression value(get.GetColumnType(db::ColumnIndex(column)), 0);
-      all_are = all_are && is_safe(*filter->ToExpression(value));
-    }
-  }
-  return all_are && std::ranges::all_of(plan.children, [&](auto& child) {
-           return has_only_safe_functions(*child, scans);
-         });
-}
-
-}  // namespace
 
 void share_dictionaries_if_safe(db::LogicalOperator& plan) {
   std::vector<ScanBinding*> scans;

@@ -26,14 +26,12 @@ void keep_if(PassingRows& passing, Passes passes) {
   passing.count = count;
 }
 
-}  // namespace
-
+// Set if all that it asks is that a column contain a text.
 std::optional<std::string> text_sought_by(const db::Expression& test) {
   if (test.GetExpressionClass() != Class::BOUND_FUNCTION) return std::nullopt;
   const auto& call = test.Cast<db::BoundFunctionExpression>();
   if (call.function.name != "contains") return std::nullopt;
-  const Class subject = call.children[0]->GetExpressionClass();
-  if ((subject != Class::BOUND_REF && subject != Class::BOUND_COLUMN_REF) ||
+  if (call.children[0]->GetExpressionClass() != Class::BOUND_REF ||
       call.children[0]->return_type != db::LogicalType::VARCHAR ||
       call.children[1]->GetExpressionClass() != Class::BOUND_CONSTANT) {
     return std::nullopt;
@@ -41,6 +39,8 @@ std::optional<std::string> text_sought_by(const db::Expression& test) {
   const db::Value& text = call.children[1]->Cast<db::BoundConstantExpression>().value;
   return text.IsNull() ? std::nullopt : std::optional(db::StringValue::Get(text));
 }
+
+}  // namespace
 
 ColumnFilter::ColumnFilter(size_t column, const db::TableFilter& given, const db::Expression& test,
                            bool shares_dictionaries)

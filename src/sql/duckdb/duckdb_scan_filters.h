@@ -8,9 +8,6 @@
 
 namespace nunatak {
 
-// Set if all that it asks is that a column contain a text.
-std::optional<std::string> text_sought_by(const db::Expression& test);
-
 struct ColumnFilter {
   // `test` is the filter as an expression.
   ColumnFilter(size_t column, const db::TableFilter& given, const db::Expression& test,

@@ -1,11 +1,12 @@
 #include "sql/duckdb/duckdb_vectors.h"
 
 #include <arrow/c/bridge.h>
+#include <arrow/util/bitmap_ops.h>
 
-#include "kernel/base/bytes.h"
 #include "kernel/types/geospatial/geometry.h"
 #include "kernel/types/variant/variant.h"
 #include "rows/arrow/arrow_types.h"
+#include "rows/arrow/compact_arrays.h"
 
 namespace nunatak {
 namespace {
@@ -18,42 +19,28 @@ struct ArrowBytes : db::VectorBuffer {
   std::shared_ptr<arrow::ArrayData> array;
 };
 
-// DuckDB keeps most decimals in 32 or 64 bits, and is slow to take them from 128.
-std::shared_ptr<arrow::DataType> narrow_type(const std::shared_ptr<arrow::DataType>& type) {
-  const auto* decimal = dynamic_cast<const arrow::Decimal128Type*>(type.get());
-  if (decimal == nullptr || decimal->precision() > 18) return type;
-  return arrow::smallest_decimal(decimal->precision(), decimal->scale());
+// What lies below structs, or is a column of another type.
+void add_leaves(const Fields& fields, Fields& leaves) {
+  for (const Field& field : fields)
+    field.type.id == TypeId::kStruct ? add_leaves(field.type.fields, leaves) : leaves.push_back(field);
 }
 
-ArrayPtr narrowed(const ArrayPtr& column) {
-  const auto type = narrow_type(column->type());
-  if (type == column->type()) return column;
-  const auto data = column->data()->Copy();
-  const int64_t count = data->offset + data->length;
-  std::shared_ptr<arrow::Buffer> values = unwrap(arrow::AllocateBuffer(count * type->byte_width()));
-  const auto keep_low_bits = [&, wide = data->buffers[1]->data()]<typename T>(T* narrow) {
-    for (int64_t i = data->offset; i < count; ++i) narrow[i] = load_little_endian<T>(wide + 16 * i);
-  };
-  if (type->byte_width() == 4) keep_low_bits(values->mutable_data_as<int32_t>());
-  if (type->byte_width() == 8) keep_low_bits(values->mutable_data_as<int64_t>());
-  data->type = type;
-  data->buffers[1] = std::move(values);
-  return arrow::MakeArray(data);
+// DuckDB wants a field to be null wherever its struct is, and is slow to take decimals from 128 bits.
+void add_leaves(const Type& type, const ArrayPtr& array, arrow::ArrayVector& leaves) {
+  if (type.id != TypeId::kStruct) return leaves.push_back(narrowed(array));
+  const auto members = unwrap(static_cast<const arrow::StructArray&>(*array).Flatten());
+  for (size_t i = 0; i < members.size(); ++i) add_leaves(type.fields[i].type, members[i], leaves);
 }
 
-void widen_struct(const Type& part, db::Vector& from, const Type& whole, db::Vector& to) {
-  if (part == whole) return to.Reference(from);
-  db::FlatVector::SetValidity(to, db::FlatVector::Validity(from));
-  for (size_t i = 0; i < whole.fields.size(); ++i) {
-    db::Vector& member = *db::StructVector::GetEntries(to)[i];
-    const auto read = std::ranges::find(part.fields, whole.fields[i].id, &Field::id);
-    if (read != part.fields.end()) {
-      widen_struct(read->type, *db::StructVector::GetEntries(from)[read - part.fields.begin()],
-                   whole.fields[i].type, member);
-    } else {
-      member.SetVectorType(db::VectorType::CONSTANT_VECTOR);
-      db::ConstantVector::SetNull(member, true);
-    }
+// Calls `visit` with the place of each null among so many rows from `first` on.
+template <typename Visit>
+void each_null(const arrow::ArrayData& array, int64_t first, int64_t rows, Visit visit) {
+  if (!array.MayHaveNulls()) return;
+  std::array<uint64_t, STANDARD_VECTOR_SIZE / 64> nulls{};
+  arrow::internal::InvertBitmap(array.buffers[0]->data(), array.offset + first, rows,
+                                reinterpret_cast<uint8_t*>(nulls.data()), 0);
+  for (size_t i = 0; i < nulls.size(); ++i) {
+    for (uint64_t word = nulls[i]; word != 0; word &= word - 1) visit(64 * i + std::countr_zero(word));
   }
 }
 
@@ -61,7 +48,13 @@ void widen_struct(const Type& part, db::Vector& from, const Type& whole, db::Vec
 
 VectorTypes::VectorTypes(db::ClientContext& context, Fields read_fields, Fields whole_fields)
     : read(std::move(read_fields)), whole(std::move(whole_fields)) {
-  const Type readable = map_primitives(Type::struct_of(read), [](const Type& type) -> Type {
+  Fields leaves;
+  for (const Field& field : read) {
+    first_leaves.push_back(leaves.size());
+    add_leaves({field}, leaves);
+  }
+  for (Field& leaf : leaves) leaf.name = std::to_string(&leaf - leaves.data());
+  const Type readable = map_primitives(Type::struct_of(leaves), [](const Type& type) -> Type {
     if (type.id == TypeId::kVariant) return Type::struct_of(variant_parts());
     if (is_geospatial(type)) return TypeId::kBinary;
     return type.id == TypeId::kTimestampTzNs ? TypeId::kTimestampNs : type;
@@ -77,30 +70,21 @@ VectorTypes::VectorTypes(db::ClientContext& context, Fields read_fields, Fields 
 BatchVectors::BatchVectors(db::ClientContext& context, const VectorTypes& types)
     : types_(types),
       exported_(db::make_uniq<db::ArrowArrayWrapper>(), context),
-      dictionaries_(types.read.size()) {
-  if (types.read.empty()) return;
-  db::vector<db::LogicalType> read;
+      dictionaries_(types.schema->num_fields()) {
   db::vector<db::LogicalType> whole;
-  db::vector<bool> is_part;
-  for (size_t i = 0; i < types.read.size(); ++i) {
-    read.push_back(to_duckdb(types.read[i].type));
-    whole.push_back(to_duckdb(types.whole[i].type));
-    is_part.push_back(types.read[i].type != types.whole[i].type);
-  }
-  read_.Initialize(context, read);
-  whole_.Initialize(context, whole, is_part);
+  for (const Field& field : types.whole) whole.push_back(to_duckdb(field.type));
+  if (!whole.empty()) vectors_.Initialize(context, whole);
 }
 
 void BatchVectors::start(const Batch& batch) {
   batch_ = batch;
   exported_.Reset();
   exported_.chunk = db::make_shared_ptr<db::ArrowArrayWrapper>();
-  arrow::ArrayVector columns = batch->columns();
-  columns.resize(types_.read.size());
-  std::ranges::transform(columns, columns.begin(), narrowed);
-  check(
-      arrow::ExportRecordBatch(*arrow::RecordBatch::Make(types_.schema, batch->num_rows(), columns),
-                               &exported_.chunk->arrow_array));
+  leaves_.clear();
+  for (size_t i = 0; i < types_.read.size(); ++i)
+    add_leaves(types_.read[i].type, batch->column(static_cast<int>(i)), leaves_);
+  check(arrow::ExportRecordBatch(*arrow::RecordBatch::Make(types_.schema, batch->num_rows(), leaves_),
+                                 &exported_.chunk->arrow_array));
   first_row_ = rows_ = 0;
   rows_left_ = batch->num_rows();
 }
@@ -108,30 +92,52 @@ void BatchVectors::start(const Batch& batch) {
 db::idx_t BatchVectors::advance(db::idx_t max_rows) {
   first_row_ += std::exchange(rows_, std::min(max_rows, rows_left_));
   rows_left_ -= rows_;
-  if (std::ranges::count(converted_, nullptr) < std::ssize(converted_)) {
-    read_.Reset();
-    whole_.Reset();
-  }
-  converted_.assign(types_.read.size(), nullptr);
+  if (std::ranges::count(is_converted_, true) > 0) vectors_.Reset();
+  is_converted_.assign(types_.read.size(), false);
   return rows_;
 }
 
 db::Vector& BatchVectors::column(size_t place) {
-  if (converted_[place] != nullptr) return *converted_[place];
-  db::Vector& read = *(converted_[place] = &read_.data[place]);
-  if (const arrow::ArrayData& data = *source(place); data.dictionary) {
-    convert_indices(data, dictionaries_[place], read);
-    return read;
+  if (!is_converted_[place]) {
+    size_t leaf = types_.first_leaves[place];
+    convert(types_.read[place].type, types_.whole[place].type, *source(place), first_row(), {}, leaf,
+            vectors_.data[place]);
+    is_converted_[place] = true;
   }
-  ArrowArray& array = *exported_.chunk->arrow_array.children[place];
-  db::ArrowArrayScanState& state = exported_.GetState(place);
+  return vectors_.data[place];
+}
+
+void BatchVectors::convert(const Type& read, const Type& whole, const arrow::ArrayData& data,
+                           int64_t first, const db::ValidityMask& above, size_t& leaf,
+                           db::Vector& out) {
+  if (read.id != TypeId::kStruct) return convert_leaf(leaf++, out);
+  db::ValidityMask& validity = db::FlatVector::Validity(out);
+  validity.Copy(above, rows_);
+  each_null(data, first, static_cast<int64_t>(rows_), [&](size_t row) { validity.SetInvalid(row); });
+  const auto& members = db::StructVector::GetEntries(out);
+  std::vector<bool> is_read(members.size());
+  for (size_t i = 0; i < read.fields.size(); ++i) {
+    const size_t at = std::ranges::find(whole.fields, read.fields[i].id, &Field::id) - whole.fields.begin();
+    convert(read.fields[i].type, whole.fields.at(at).type, *data.child_data[i], data.offset + first,
+            validity, leaf, *members[at]);
+    is_read[at] = true;
+  }
+  for (size_t i = 0; i < members.size(); ++i) {
+    if (is_read[i]) continue;
+    members[i]->SetVectorType(db::VectorType::CONSTANT_VECTOR);
+    db::ConstantVector::SetNull(*members[i], true);
+  }
+}
+
+void BatchVectors::convert_leaf(size_t leaf, db::Vector& out) {
+  if (const arrow::ArrayData& data = *leaves_[leaf]->data(); data.dictionary)
+    return convert_indices(data, dictionaries_[leaf], out);
+  ArrowArray& array = *exported_.chunk->arrow_array.children[leaf];
+  db::ArrowArrayScanState& state = exported_.GetState(leaf);
   state.owned_data = exported_.chunk;  // Vectors point into it.
-  db::ArrowToDuckDBConversion::SetValidityMask(read, array, first_row_, rows_, 0, -1);
-  db::ArrowToDuckDBConversion::ColumnArrowToDuckDB(read, array, first_row_, state, rows_,
-                                                   *types_.arrow_types.GetColumns().at(place));
-  if (read.GetType() == whole_.data[place].GetType()) return read;
-  widen_struct(types_.read[place].type, read, types_.whole[place].type, whole_.data[place]);
-  return *(converted_[place] = &whole_.data[place]);
+  db::ArrowToDuckDBConversion::SetValidityMask(out, array, first_row_, rows_, 0, -1);
+  db::ArrowToDuckDBConversion::ColumnArrowToDuckDB(out, array, first_row_, state, rows_,
+                                                   *types_.arrow_types.GetColumns().at(leaf));
 }
 
 // DuckDB hashes, groups and computes once for each value of a dictionary that keeps its identity.
@@ -153,11 +159,7 @@ void BatchVectors::convert_indices(const arrow::ArrayData& indices, Dictionary& 
   db::SelectionVector chosen(rows_);
   db::sel_t* const places = chosen.data();
   std::copy_n(indices.GetValues<db::sel_t>(1) + first_row_, rows_, places);
-  if (indices.MayHaveNulls()) {
-    const uint8_t* const valid = indices.buffers[0]->data();
-    for (db::idx_t row = 0, bit = indices.offset + first_row_; row < rows_; ++row, ++bit)
-      places[row] = (valid[bit / 8] >> bit % 8 & 1) != 0 ? places[row] : size;
-  }
+  each_null(indices, first_row(), static_cast<int64_t>(rows_), [&](size_t row) { places[row] = size; });
   types_.shares_dictionaries ? out.Dictionary(dictionary.values, chosen)
                              : out.Slice(dictionary.values->data, chosen, rows_);
 }

@@ -34,10 +34,14 @@ inline void add_near_row(RowRanges& ranges, int64_t row) {
   add_range(ranges, {joins ? ranges.back().end : row, row + 1});
 }
 
+class SharedChunk;
+class SharedRowGroup;
+
 // Of one column chunk.
 struct WantedPages {
   ByteRanges bytes;                    // With its dictionary.
   std::map<int64_t, int64_t> rows_at;  // By the page's offset, if an index chose the pages.
+  std::shared_ptr<SharedChunk> shared;  // With its other readers, if any.
 };
 
 struct ParquetFile {
@@ -49,12 +53,14 @@ struct ParquetFile {
 
   // Chooses the unit that loses nothing of its INT96 timestamps. Throws if there is none.
   void keep_int96_whole();
+  WantedPages whole_chunk(int row_group, const parquet::ColumnChunkMetaData& chunk, int leaf) const;
 
   std::shared_ptr<InputFile> input;
   FileKey key;
   std::shared_ptr<arrow::io::RandomAccessFile> source;
   std::shared_ptr<parquet::FileMetaData> metadata;
   parquet::arrow::SchemaManifest manifest;
+  std::vector<std::weak_ptr<SharedRowGroup>> shared;  // Each lasts until its last part is read.
   // In nanoseconds, Arrow's default, dates outside 1677 to 2262 would silently overflow.
   arrow::TimeUnit::type int96_unit = arrow::TimeUnit::MICRO;
 };
@@ -95,8 +101,8 @@ std::vector<parquet::PageLocation> pages_of(parquet::RowGroupPageIndexReader& in
                                             int64_t rows);
 
 // Rows of a row group that different threads may read, which together are all of them.
-RowRanges parts_of(const ParquetFile& file, const parquet::RowGroupMetaData& row_group);
-bool is_cheap_in_parts(const ParquetFile& file, int row_group, const SourceColumns& columns);
+RowRanges parts_of(const ParquetFile& file, int row_group, const SourceColumns& columns,
+                   int64_t part_bytes);
 
 ColumnStats exact_range_of(const parquet::FileMetaData& metadata, int leaf, const Type& type);
 
@@ -127,11 +133,11 @@ bool is_flat(const ParquetFile& file, const parquet::ColumnChunkMetaData& chunk,
 std::unique_ptr<ColumnSource> read_flat_column(const ParquetFile& file,
                                                const parquet::ColumnChunkMetaData& chunk, int leaf,
                                                WantedPages pages, int64_t max_array_bytes,
-                                               bool keeps_dictionaries = false);
+                                               bool keeps_compact = false);
 // The part of a struct, list or map that these leaves make up. Null if Arrow must read it.
 std::unique_ptr<ColumnSource> read_nested_column(const ParquetFile& file,
                                                  const parquet::RowGroupMetaData& row_group,
-                                                 const std::map<int, WantedPages>& leaves);
+                                                 const std::map<int, WantedPages>& leaves, bool keeps_compact = false);
 
 // Emits only `ranges`, reading only the pages that hold them where the file says which those are.
 // Positions count from the start of the row group.

@@ -50,10 +50,12 @@ class ThriftReader {
     return static_cast<int32_t>(bits >> 1 ^ -(bits & 1));
   }
 
+  std::string_view bytes() { return take(varint()); }
+
  private:
   std::string_view take(uint64_t size) {
     if (size > rest_.size()) throw CutShort();
-    return std::exchange(rest_, rest_.substr(size));
+    return std::exchange(rest_, rest_.substr(size)).substr(0, size);
   }
 
   uint8_t byte() { return take(1)[0]; }
@@ -122,7 +124,20 @@ class SmallFields {
 // Each type of page has its details in the field whose id is this much above the type's number.
 constexpr int kDetailsOffset = 5;
 
+void read_bounds(ThriftReader& reader, PageHeader& header) {
+  constexpr size_t kMaxBoundBytes = 64;
+  constexpr int kMaxValueId = 5;
+  constexpr int kMinValueId = 6;
+  reader.read_struct([&](int64_t id, int type) {
+    if (type != kBytes || (id != kMaxValueId && id != kMinValueId)) return false;
+    if (const std::string_view bound = reader.bytes(); bound.size() <= kMaxBoundBytes)
+      (id == kMinValueId ? header.min_value : header.max_value) = bound;
+    return true;
+  });
+}
+
 PageHeader read_header(ThriftReader& reader) {
+  PageHeader header;
   SmallFields common;
   std::array<SmallFields, PageType::UNDEFINED + 1> by_type;
   reader.read_struct([&](int64_t id, int type) {
@@ -131,15 +146,18 @@ PageHeader read_header(ThriftReader& reader) {
       return common.read(reader, id, type);
     }
     reader.read_struct([&](int64_t inner, int inner_type) {
-      return by_type[page_type].read(reader, inner, inner_type);
+      const int statistics_id = page_type == PageType::DATA_PAGE_V2 ? 8 : 5;
+      if (inner != statistics_id || inner_type != kStructOf)
+        return by_type[page_type].read(reader, inner, inner_type);
+      read_bounds(reader, header);
+      return true;
     });
     return true;
   });
-  PageHeader header{
-      .type = static_cast<PageType::type>(std::min<int>(common.required(1), PageType::UNDEFINED)),
-      .inflated_bytes = common.required(2),
-      .stored_bytes = common.required(3),
-      .crc = common.optional(4)};
+  header.type = static_cast<PageType::type>(std::min<int>(common.required(1), PageType::UNDEFINED));
+  header.inflated_bytes = common.required(2);
+  header.stored_bytes = common.required(3);
+  header.crc = common.optional(4);
   if (header.type == PageType::INDEX_PAGE || header.type == PageType::UNDEFINED) return header;
   const SmallFields& details = by_type[header.type];
   header.values = details.required(1);
@@ -163,7 +181,7 @@ const uint8_t* bytes_at(std::string_view text) {
 std::optional<PageHeader> PageHeader::parse(std::string_view& bytes) {
   try {
     ThriftReader reader(bytes);
-    const PageHeader header = read_header(reader);
+    PageHeader header = read_header(reader);
     bytes = reader.rest();
     return header;
   } catch (const ThriftReader::CutShort&) {

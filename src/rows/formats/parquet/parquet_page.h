@@ -29,6 +29,10 @@ struct PageHeader {
   int32_t repetition_bytes = 0;
   int32_t definition_bytes = 0;
   bool is_compressed = true;
+
+  // In the plain encoding, where the writer gave them and they are short.
+  std::optional<std::string> min_value;
+  std::optional<std::string> max_value;
 };
 
 // Arrow's codecs, except that zstd's contexts last from page to page. For one thread at a time.

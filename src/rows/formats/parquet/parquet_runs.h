@@ -6,19 +6,24 @@
 #include <string>
 #include <string_view>
 
+#include "rows/formats/parquet/parquet_vectors.h"
+
 namespace nunatak {
 
 [[noreturn]] void fail_cut_short();  // Of a page.
+[[noreturn]] void fail_level_too_high();
 
 class RunDecoder {
  public:
-  static constexpr size_t kSlack = 8;  // This many bytes past the input must be readable.
+  static constexpr size_t kSlack = kUnpackSlack;  // This many bytes past the input must be readable.
 
   RunDecoder() = default;
   RunDecoder(std::string_view bytes, int bit_width);
 
   // Throws kCorrupt if the numbers run out.
   void read(std::span<uint32_t> out);
+  // The same for a width of 1, as a bitmap. It may write zeros to 8 bytes more.
+  void read_bits(size_t count, uint8_t* bits);
   // Whether the first run repeats `value` at least `count` times. Call it before any read.
   bool starts_with(uint32_t value, size_t count);
 

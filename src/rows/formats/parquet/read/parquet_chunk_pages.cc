@@ -4,19 +4,12 @@ namespace nunatak {
 
 using parquet::PageType;
 
-std::span<char> PageBuffer::take(size_t size) {
-  if (!buffer_ || buffer_->size() < size + kSlack) {
-    buffer_ = nullptr;
-    buffer_ = unwrap(arrow::AllocateBuffer(static_cast<int64_t>(size + size / 8 + kSlack)));
-  }
-  return {buffer_->mutable_data_as<char>(), size};
-}
-
 ChunkPages::ChunkPages(std::shared_ptr<InputFile> file, WantedPages wanted,
                        arrow::Compression::type codec)
     : file_(std::move(file)),
       ranges_(std::move(wanted.bytes)),
       rows_at_(std::move(wanted.rows_at)),
+      shared_(wanted.shared ? std::move(wanted.shared) : std::make_shared<SharedChunk>()),
       codec_(codec) {}
 
 std::string_view ChunkPages::fetch(int64_t offset, int64_t size) {
@@ -36,22 +29,28 @@ std::string_view ChunkPages::fetch(int64_t offset, int64_t size) {
   return window_ = {bytes.data(), bytes.size()};
 }
 
-ChunkPages::Page ChunkPages::next_page() {
+std::optional<ChunkPages::Page> ChunkPages::parse_page(int64_t max_bytes) {
   constexpr int64_t kMaxHeaderBytes = 16 << 20;  // Statistics in it can be whole values.
-  const int64_t left = ranges_[range_].end - next_offset_;
   for (int64_t wanted = 256;; wanted *= 8) {
     const std::string_view fetched = fetch(next_offset_, wanted);
     std::string_view rest = fetched;
-    if (const auto header = PageHeader::parse(rest)) {
-      const int64_t header_bytes = std::ssize(fetched) - std::ssize(rest);
-      if (header_bytes + header->stored_bytes > left) break;
-      const Page page{*header, next_offset_ + header_bytes};
-      next_offset_ = page.offset + header->stored_bytes;
+    if (auto header = PageHeader::parse(rest)) {
+      Page page{std::move(*header), next_offset_ + std::ssize(fetched) - std::ssize(rest)};
+      shared_->note_page(next_offset_, page);
       return page;
     }
-    if (wanted >= std::min(left, kMaxHeaderBytes)) break;
+    if (wanted >= std::min(max_bytes, kMaxHeaderBytes)) return std::nullopt;
   }
-  fail(kCorrupt, "the page at byte {} does not end within its column", next_offset_);
+}
+
+ChunkPages::Page ChunkPages::next_page() {
+  const int64_t end = ranges_[range_].end;
+  std::optional<Page> page = shared_->known_page(next_offset_);
+  if (!page) page = parse_page(end - next_offset_);
+  if (!page || page->offset + page->header.stored_bytes > end)
+    fail(kCorrupt, "the page at byte {} does not end within its column", next_offset_);
+  next_offset_ = page->offset + page->header.stored_bytes;
+  return std::move(*page);
 }
 
 std::optional<ChunkPages::Page> ChunkPages::next_data_page() {
@@ -62,7 +61,7 @@ std::optional<ChunkPages::Page> ChunkPages::next_data_page() {
     next_offset_ = std::max(next_offset_, ranges_[range_].begin);
     while (next_offset_ < ranges_[range_].end) {
       const int64_t start = next_offset_;
-      const Page page = next_page();
+      Page page = next_page();
       const PageType::type type = page.header.type;
       if (type == PageType::DATA_PAGE || type == PageType::DATA_PAGE_V2) {
         if (!rows_at_.empty()) check_page_rows(start, page.header.values, rows_at_[start]);
@@ -76,9 +75,14 @@ std::optional<ChunkPages::Page> ChunkPages::next_data_page() {
   return std::nullopt;
 }
 
-const ChunkPages::Page& ChunkPages::dictionary_page() const {
+DictionaryPage& ChunkPages::dictionary() {
   if (!dictionary_) fail(kCorrupt, "a column lacks the dictionary that its pages refer to");
-  return *dictionary_;
+  const Page& page = *dictionary_;
+  const parquet::Encoding::type encoding = page.header.encoding;
+  if (encoding != parquet::Encoding::PLAIN && encoding != parquet::Encoding::PLAIN_DICTIONARY)
+    fail(kUnsupported, "a dictionary has the encoding {}", parquet::EncodingToString(encoding));
+  shared_->dictionary.load(page.header.values, [&](PageBuffer& into) { return load(page, into); });
+  return shared_->dictionary;
 }
 
 std::string_view ChunkPages::load(const Page& page, PageBuffer& into) {

@@ -1,47 +1,34 @@
 // Steps through the pages of one column chunk. A page that is not loaded costs only its header.
 #pragma once
 
-#include "kernel/base/bytes.h"
 #include "rows/formats/parquet/parquet_file.h"
-#include "rows/formats/parquet/parquet_page.h"
+#include "rows/formats/parquet/read/parquet_shared_chunk.h"
 
 namespace nunatak {
 
-// Memory that is reused from page to page. Decoders may read a little past what they were given.
-class PageBuffer {
- public:
-  static constexpr size_t kSlack = kCopySlack;
-
-  std::span<char> take(size_t size);
-
- private:
-  std::unique_ptr<arrow::Buffer> buffer_;
-};
-
 class ChunkPages {
  public:
-  struct Page {
-    PageHeader header;
-    int64_t offset = 0;  // Of its body.
-  };
+  using Page = StoredPage;
 
   ChunkPages(std::shared_ptr<InputFile> file, WantedPages wanted, arrow::Compression::type codec);
 
   // Empty after the last.
   std::optional<Page> next_data_page();
   // Throws unless one has been passed.
-  const Page& dictionary_page() const;
+  DictionaryPage& dictionary();
   // Checks and decompresses the page's body.
   std::string_view load(const Page& page, PageBuffer& into);
 
  private:
   Page next_page();
+  std::optional<Page> parse_page(int64_t max_bytes);
   // At least `size` bytes, unless the range ends before that.
   std::string_view fetch(int64_t offset, int64_t size);
 
   std::shared_ptr<InputFile> file_;
   ByteRanges ranges_;
   std::map<int64_t, int64_t> rows_at_;
+  std::shared_ptr<SharedChunk> shared_;
   size_t range_ = 0;
   int64_t next_offset_ = 0;
   PageCodec codec_;

@@ -1,7 +1,7 @@
 // Reads a top-level column with less work for each value than Arrow's reader does, and skips
 // whole pages by their headers.
 
-#include <numeric>
+#include <arrow/util/bitmap_ops.h>
 
 #include "rows/formats/parquet/read/parquet_levels.h"
 
@@ -27,15 +27,16 @@ class FlatColumn : public ColumnSource {
       const auto count =
           static_cast<int>(std::min<int64_t>({values_->room(), left_in_page_, max_rows - rows}));
       if (count == 0) break;
-      const auto levels =
-          levels_.are_all_highest() ? std::span<const uint32_t>() : levels_.next(count);
-      const int present =
-          levels.empty() ? count : static_cast<int>(std::reduce(levels.begin(), levels.end()));
+      int present = count;
+      if (!levels_.are_all_highest()) {
+        levels_.next_bits(count, presence_);
+        present = static_cast<int>(arrow::internal::CountSetBits(presence_.bits.data(), 0, count));
+      }
       if (present > 0) values_->append(present);
       if (present < count) {
-        values_->spread(present, levels);
+        values_->spread(present, presence_);
         if (!validity) validity = all_valid(max_rows);
-        write_bits(levels.data(), count, validity->mutable_data(), rows);
+        arrow::internal::CopyBitmap(presence_.bits.data(), 0, count, validity->mutable_data(), rows);
         nulls += count - present;
       }
       rows += count;
@@ -88,6 +89,7 @@ class FlatColumn : public ColumnSource {
   int64_t left_in_page_ = 0;
   PageBuffer body_;
   Levels levels_;
+  Presence presence_;
 };
 
 // Arrow makes up for what these got wrong: the size of a chunk, and the flag for compression.
@@ -120,13 +122,13 @@ bool is_flat(const ParquetFile& file, const parquet::ColumnChunkMetaData& chunk,
 std::unique_ptr<ColumnSource> read_flat_column(const ParquetFile& file,
                                                const parquet::ColumnChunkMetaData& chunk, int leaf,
                                                WantedPages pages, int64_t max_array_bytes,
-                                               bool keeps_dictionaries) {
+                                               bool keeps_compact) {
   const std::shared_ptr<arrow::DataType>& type = field_of(file, leaf).field->type();
   const parquet::ColumnDescriptor& column = *file.metadata->schema()->Column(leaf);
   return std::make_unique<FlatColumn>(
       type, column.max_definition_level() > 0,
       ChunkPages(file.input, std::move(pages), chunk.compression()),
-      FlatValues::make(column, *type, max_array_bytes, keeps_dictionaries));
+      FlatValues::make(column, type, max_array_bytes, keeps_compact));
 }
 
 }  // namespace nunatak

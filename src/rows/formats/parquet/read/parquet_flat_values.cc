@@ -4,6 +4,7 @@
 
 #include "kernel/base/bytes.h"
 #include "rows/formats/parquet/read/parquet_levels.h"
+#include "rows/arrow/compact_arrays.h"
 
 namespace nunatak {
 namespace {
@@ -28,7 +29,11 @@ class PageValues : public FlatValues {
                   header.encoding == Encoding::PLAIN_DICTIONARY;
     decoder_ = nullptr;
     if (is_indexed_) {
-      if (dictionary_size_ < 0) load_dictionary(pages);
+      if (dictionary_size_ < 0) {
+        DictionaryPage& dictionary = pages.dictionary();
+        set_dictionary(dictionary);
+        dictionary_size_ = dictionary.size();
+      }
       indices_ = bytes.empty() ? RunDecoder()
                                : RunDecoder(bytes.substr(1), static_cast<uint8_t>(bytes[0]));
     } else if (header.encoding != Encoding::PLAIN ||
@@ -40,17 +45,18 @@ class PageValues : public FlatValues {
   }
 
  protected:
-  // The bytes last as long as this object.
-  virtual void set_dictionary(std::string_view bytes, int size) = 0;
+  // It lasts as long as the pages.
+  virtual void set_dictionary(DictionaryPage& page) = 0;
+
+  void read_indices(std::span<uint32_t> indices) {
+    indices_.read(indices);
+    if (std::cmp_greater_equal(greatest_of(indices), dictionary_size_))
+      fail(kCorrupt, "a page refers to a value that its dictionary lacks");
+  }
 
   std::span<const uint32_t> next_indices(int count) {
     const std::span indices(index_space_.data(), count);
-    indices_.read(indices);
-    uint32_t outside = 0;
-    for (const uint32_t size = dictionary_size_; const uint32_t index : indices) {
-      outside |= index >= size;
-    }
-    if (outside != 0) fail(kCorrupt, "a page refers to a value that its dictionary lacks");
+    read_indices(indices);
     return indices;
   }
 
@@ -63,42 +69,20 @@ class PageValues : public FlatValues {
   std::string_view plain_;
 
  private:
-  void load_dictionary(ChunkPages& pages) {
-    const ChunkPages::Page& page = pages.dictionary_page();
-    const Encoding::type encoding = page.header.encoding;
-    if (encoding != Encoding::PLAIN && encoding != Encoding::PLAIN_DICTIONARY) {
-      fail(kUnsupported, "a dictionary has the encoding {}", parquet::EncodingToString(encoding));
-    }
-    set_dictionary(pages.load(page, dictionary_bytes_), page.header.values);
-    dictionary_size_ = page.header.values;
-  }
-
   const parquet::ColumnDescriptor& column_;
-  PageBuffer dictionary_bytes_;
   int dictionary_size_ = -1;
   RunDecoder indices_;
   std::array<uint32_t, kMaxValuesAtOnce> index_space_;
 };
 
-// Moves the `count` cells at `first` to the rows whose level is 1. Nulls come in no pattern that a
-// branch could learn.
-template <typename Cell>
-void spread_cells(Cell* first, int count, std::span<const uint32_t> levels) {
-  size_t row = levels.size();
-  while (count > 0) {
-    const std::array<Cell, 2> choices{Cell{}, first[count - 1]};
-    const uint32_t level = levels[--row];
-    first[row] = choices[level];
-    count -= static_cast<int>(level);
-  }
-  std::fill_n(first, row, Cell{});
-}
-
 // An array of values of one width.
 template <typename Physical, typename Cell>
 class Cells : public PageValues<Physical> {
  public:
-  using PageValues<Physical>::PageValues;
+  // `type` is that of the arrays, if it is not what Arrow's reader gives.
+  explicit Cells(const parquet::ColumnDescriptor& column,
+                 std::shared_ptr<arrow::DataType> type = nullptr)
+      : PageValues<Physical>(column), type_(std::move(type)) {}
 
   void start_array(int64_t max_rows) final {
     cells_ = unwrap(arrow::AllocateResizableBuffer(max_rows * sizeof(Cell)));
@@ -108,14 +92,15 @@ class Cells : public PageValues<Physical> {
   void reserve(int64_t max_rows) final { grow(*cells_, max_rows * sizeof(Cell)); }
   int room() const final { return FlatValues::kMaxValuesAtOnce; }
 
-  void spread(int count, std::span<const uint32_t> levels) final {
+  void spread(int count, const Presence& presence) final {
     size_ -= count;
-    spread_cells(extend(std::ssize(levels)), count, levels);
+    spread_cells(extend(presence.rows), sizeof(Cell), count, presence.bits.data(), presence.rows);
   }
 
   void finish_array(arrow::ArrayData& array) override {
     check(cells_->Resize(size_ * sizeof(Cell), false));
     array.buffers.push_back(std::move(cells_));
+    if (type_) array.type = type_;
   }
 
  protected:
@@ -124,11 +109,12 @@ class Cells : public PageValues<Physical> {
   }
 
  private:
+  std::shared_ptr<arrow::DataType> type_;
   std::shared_ptr<arrow::ResizableBuffer> cells_;
   int64_t size_ = 0;
 };
 
-// `Cell` is what the array holds, which for a decimal is wider than what is stored.
+// `Cell` is what the array holds, which for a decimal may be wider than what is stored.
 template <typename Physical, typename Cell = typename Physical::c_type>
 class Numbers final : public Cells<Physical, Cell> {
  public:
@@ -138,7 +124,8 @@ class Numbers final : public Cells<Physical, Cell> {
     Cell* out = this->extend(count);
     if (this->is_indexed_) {
       const char* const dictionary = dictionary_;
-      for (const uint32_t index : this->next_indices(count)) *out++ = stored_at(dictionary, index);
+#pragma unroll 4
+      for (const uint32_t index : this->next_indices(count)) *out++ = static_cast<Cell>(stored_at(dictionary, index));
     } else if (this->decoder_) {
       std::array<Stored, FlatValues::kMaxValuesAtOnce> decoded;
       this->decode(decoded.data(), count);
@@ -149,7 +136,7 @@ class Numbers final : public Cells<Physical, Cell> {
       if constexpr (std::is_same_v<Stored, Cell>) {
         std::memcpy(out, plain, count * sizeof(Stored));
       } else {
-        for (int i = 0; i < count; ++i) out[i] = stored_at(plain, i);
+        for (int i = 0; i < count; ++i) out[i] = static_cast<Cell>(stored_at(plain, i));
       }
       this->plain_.remove_prefix(count * sizeof(Stored));
     }
@@ -162,63 +149,58 @@ class Numbers final : public Cells<Physical, Cell> {
     return load_little_endian<Stored>(bytes + index * sizeof(Stored));
   }
 
-  void set_dictionary(std::string_view bytes, int size) override {
-    if (bytes.size() < size * sizeof(Stored)) fail_cut_short();
-    dictionary_ = bytes.data();
+  void set_dictionary(DictionaryPage& page) override {
+    if (page.bytes().size() < page.size() * sizeof(Stored)) fail_cut_short();
+    dictionary_ = page.bytes().data();
   }
 
   const char* dictionary_ = nullptr;
 };
 
 // Decimals that are stored as big-endian bytes of one length.
-class ByteDecimals final : public Cells<parquet::FLBAType, Int128> {
+template <typename Cell>
+class ByteDecimals final : public Cells<parquet::FLBAType, Cell> {
  public:
-  explicit ByteDecimals(const parquet::ColumnDescriptor& column)
-      : Cells(column), width_(column.type_length()) {}
+  ByteDecimals(const parquet::ColumnDescriptor& column, std::shared_ptr<arrow::DataType> type)
+      : Cells<parquet::FLBAType, Cell>(column, std::move(type)), width_(column.type_length()) {}
 
   void append(int count) override {
-    Int128* out = extend(count);
-    if (is_indexed_) {
-      const Int128* const dictionary = dictionary_.data();
-      for (const uint32_t index : next_indices(count)) *out++ = dictionary[index];
-    } else if (decoder_) {
+    Cell* out = this->extend(count);
+    const size_t width = width_;
+    if (this->is_indexed_) {
+      const char* const dictionary = dictionary_;
+      for (const uint32_t index : this->next_indices(count))
+        *out++ = stored_at(dictionary + index * width, width);
+    } else if (this->decoder_) {
       std::vector<parquet::FixedLenByteArray> decoded(count);
-      decode(decoded.data(), count);
+      this->decode(decoded.data(), count);
       for (const auto& value : decoded)
-        *out++ = from_big_endian({reinterpret_cast<const char*>(value.ptr), width_});
+        *out++ = static_cast<Cell>(from_big_endian({reinterpret_cast<const char*>(value.ptr), width}));
     } else {
-      take_plain(plain_, count, out);
+      if (this->plain_.size() < count * width) fail_cut_short();
+      const char* const plain = this->plain_.data();
+      for (int i = 0; i < count; ++i) out[i] = stored_at(plain + i * width, width);
+      this->plain_.remove_prefix(count * width);
     }
   }
 
  private:
   // Each load may reach into the slack after the bytes.
-  void take_plain(std::string_view& bytes, int count, Int128* out) const {
-    if (bytes.size() < count * width_) fail_cut_short();
-    const size_t width = width_;
-    const auto word = [](const char* at) {
-      return __builtin_bswap64(load_little_endian<uint64_t>(at));
-    };
-    for (const char* at = bytes.data(); Int128& number : std::span(out, count)) {
-      if (width <= 8) {
-        number = static_cast<int64_t>(word(at)) >> (64 - 8 * width);
-      } else {
-        number =
-            static_cast<Int128>(__uint128_t{word(at)} << 64 | word(at + 8)) >> (128 - 8 * width);
-      }
-      at += width;
-    }
-    bytes.remove_prefix(count * width);
+  static Cell stored_at(const char* at, size_t width) {
+    const auto word = [&](int i) { return __builtin_bswap64(load_little_endian<uint64_t>(at + i)); };
+    if (sizeof(Cell) <= 8 || width <= 8)
+      return static_cast<Cell>(static_cast<int64_t>(word(0)) >> (64 - 8 * width));
+    return static_cast<Cell>(static_cast<Int128>(__uint128_t{word(0)} << 64 | word(8)) >>
+                             (128 - 8 * width));
   }
 
-  void set_dictionary(std::string_view bytes, int size) override {
-    if (bytes.size() < size * width_) fail_cut_short();
-    dictionary_.resize(size);
-    take_plain(bytes, size, dictionary_.data());
+  void set_dictionary(DictionaryPage& page) override {
+    if (page.bytes().size() < page.size() * width_) fail_cut_short();
+    dictionary_ = page.bytes().data();
   }
 
   size_t width_;
-  std::vector<Int128> dictionary_;
+  const char* dictionary_ = nullptr;
 };
 
 // They are gathered as bytes, and packed at the end.
@@ -236,26 +218,15 @@ class Booleans final : public Cells<parquet::BooleanType, bool> {
   }
 
  private:
-  void set_dictionary(std::string_view, int) override {
+  void set_dictionary(DictionaryPage&) override {
     fail(kCorrupt, "a column of booleans has a dictionary");
   }
 };
 
-// The length that is read may lie in the slack after the bytes.
-std::string_view take_plain_string(std::string_view& bytes) {
-  const size_t size = load_little_endian<uint32_t>(bytes.data());
-  if (4 + size > bytes.size()) [[unlikely]] {
-    fail_cut_short();
-  }
-  const std::string_view value(bytes.data() + 4, size);
-  bytes.remove_prefix(4 + size);
-  return value;
-}
-
 class Strings final : public PageValues<parquet::ByteArrayType> {
  public:
-  Strings(const parquet::ColumnDescriptor& column, int64_t max_bytes, bool keeps_dictionaries)
-      : PageValues(column), max_bytes_(max_bytes), keeps_dictionaries_(keeps_dictionaries) {}
+  Strings(const parquet::ColumnDescriptor& column, int64_t max_bytes, bool keeps_compact)
+      : PageValues(column), max_bytes_(max_bytes), keeps_compact_(keeps_compact) {}
 
   void start_array(int64_t max_rows) override {
     offsets_ = unwrap(arrow::AllocateResizableBuffer((max_rows + 1) * 4));
@@ -272,8 +243,8 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
   }
 
   int room() const override {
-    // An array holds either indices or values.
-    if (row_count() > 0 && gives_indices() != !bytes_) return 0;
+    // An array of indices would have to be looked up to take values.
+    if (row_count() > 0 && !bytes_ && !gives_indices()) return 0;
     if (gives_indices()) return kMaxValuesAtOnce;
     const int64_t left = max_bytes_ - *last_offset_;
     if (left <= 0) return 0;
@@ -284,15 +255,12 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
 
   void append(int count) override {
     if (gives_indices()) {
-      std::ranges::copy(next_indices(count), std::exchange(last_offset_, last_offset_ + count) + 1);
-      return;
+      int32_t* const first = std::exchange(last_offset_, last_offset_ + count) + 1;
+      return read_indices(std::span(reinterpret_cast<uint32_t*>(first), count));
     }
     allocate_bytes();
     if (is_indexed_) {
-      append_each<true>(
-          count, [entries = dictionary_.data(), index = next_indices(count).data()]() mutable {
-            return entries[*index++];
-          });
+      append_looked_up(next_indices(count));
     } else if (decoder_) {
       std::vector<parquet::ByteArray> decoded(count);
       decode(decoded.data(), count);
@@ -305,21 +273,22 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
     }
   }
 
-  void spread(int count, std::span<const uint32_t> levels) override {
+  void spread(int count, const Presence& presence) override {
+    if (!gives_indices()) allocate_bytes();
     int32_t* const first = last_offset_ - count;
-    last_offset_ = first + levels.size();
-    if (gives_indices()) return spread_cells(first + 1, count, levels);
-    allocate_bytes();
-    for (size_t row = levels.size(); row > 0; --row) {
+    last_offset_ = first + presence.rows;
+    const uint8_t* const bits = presence.bits.data();
+    if (gives_indices()) return spread_cells(first + 1, 4, count, bits, presence.rows);
+    for (size_t row = presence.rows; row > 0; --row) {
       first[row] = first[count];
-      count -= static_cast<int>(levels[row - 1]);
+      count -= arrow::bit_util::GetBit(bits, row - 1);
     }
   }
 
   void finish_array(arrow::ArrayData& array) override {
     const int64_t rows = row_count();
     if (rows > 0 && !bytes_) {
-      array.dictionary = whole_dictionary(array.type);
+      array.dictionary = dictionary_page_->as_array(array.type);
       array.type = arrow::dictionary(arrow::int32(), array.type);
       return array.buffers.push_back(arrow::SliceBuffer(std::move(offsets_), 4, rows * 4));
     }
@@ -336,7 +305,7 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
 
   // Whoever looks a whole batch of them up must still have room.
   bool gives_indices() const {
-    return keeps_dictionaries_ && is_indexed_ && !dictionary_.empty() &&
+    return keeps_compact_ && is_indexed_ && !bytes_ && !dictionary_.empty() &&
            longest_ <= max_bytes_ / kBatchRows;
   }
 
@@ -344,18 +313,17 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
     if (bytes_) return;
     const auto guess = static_cast<int64_t>(1.03 * bytes_per_row_ * static_cast<double>(max_rows_));
     bytes_ = unwrap(arrow::AllocateResizableBuffer(std::min(guess, max_bytes_) + kCopySlack));
+    // A leaf of a struct cannot end its array where its pages stop using the dictionary.
+    const std::vector<uint32_t> indices(last_offset_ + 1 - row_count(), last_offset_ + 1);
+    last_offset_ -= std::ssize(indices);
+    append_looked_up(indices);
   }
 
-  // The same for every array, so that readers can tell that they have seen it.
-  std::shared_ptr<arrow::ArrayData> whole_dictionary(const std::shared_ptr<arrow::DataType>& type) {
-    if (whole_dictionary_) return whole_dictionary_;
-    arrow::BinaryBuilder builder;
-    check(builder.Reserve(std::ssize(dictionary_)));
-    check(builder.ReserveData(dictionary_.back().end() - dictionary_.front().begin()));
-    for (const std::string_view value : dictionary_) builder.UnsafeAppend(value);
-    check(builder.FinishInternal(&whole_dictionary_));
-    whole_dictionary_->type = type;
-    return whole_dictionary_;
+  void append_looked_up(std::span<const uint32_t> indices) {
+    append_each<true>(static_cast<int>(indices.size()),
+                      [entries = dictionary_.data(), index = indices.data()]() mutable {
+                        return entries[*index++];
+                      });
   }
 
   template <bool kHasSlack, typename Next>
@@ -379,18 +347,17 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
     last_offset_ += count;
   }
 
-  void set_dictionary(std::string_view bytes, int size) override {
-    dictionary_.reserve(std::min<size_t>(size, bytes.size() / 4));
-    while (std::ssize(dictionary_) < size) {
-      longest_ = std::max(longest_, std::ssize(dictionary_.emplace_back(take_plain_string(bytes))));
-    }
+  void set_dictionary(DictionaryPage& page) override {
+    dictionary_page_ = &page;
+    dictionary_ = page.strings().values;
+    longest_ = page.strings().longest;
   }
 
   const int64_t max_bytes_;
-  const bool keeps_dictionaries_;
-  std::shared_ptr<arrow::ArrayData> whole_dictionary_;
+  const bool keeps_compact_;
   int64_t max_rows_ = 0;
-  std::vector<std::string_view> dictionary_;
+  DictionaryPage* dictionary_page_ = nullptr;
+  std::span<const std::string_view> dictionary_;
   int64_t longest_ = 1;
   double bytes_per_row_ = 16;                        // In the last array.
   std::shared_ptr<arrow::ResizableBuffer> offsets_;  // Or, after the first, indices.
@@ -398,15 +365,26 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
   int32_t* last_offset_ = nullptr;
 };
 
-template <typename Physical>
-std::unique_ptr<FlatValues> numbers(const parquet::ColumnDescriptor& column,
-                                    const arrow::DataType& type) {
-  if constexpr (std::is_integral_v<typename Physical::c_type>) {
-    if (type.id() == arrow::Type::DECIMAL128) {
-      return std::make_unique<Numbers<Physical, Int128>>(column);
-    }
+template <typename Cell>
+std::unique_ptr<FlatValues> decimals_as(const parquet::ColumnDescriptor& column,
+                                        const std::shared_ptr<arrow::DataType>& type) {
+  switch (column.physical_type()) {
+    case parquet::Type::INT32: return std::make_unique<Numbers<parquet::Int32Type, Cell>>(column, type);
+    case parquet::Type::INT64: return std::make_unique<Numbers<parquet::Int64Type, Cell>>(column, type);
+    default: return std::make_unique<ByteDecimals<Cell>>(column, type);
   }
-  return std::make_unique<Numbers<Physical>>(column);
+}
+
+std::unique_ptr<FlatValues> decimals(const parquet::ColumnDescriptor& column,
+                                     const std::shared_ptr<arrow::DataType>& type,
+                                     bool keeps_compact) {
+  const int stored_bytes = column.physical_type() == parquet::Type::FIXED_LEN_BYTE_ARRAY
+                               ? column.type_length()
+                               : parquet::GetTypeByteSize(column.physical_type());
+  const auto narrow = narrow_type(type);
+  if (!keeps_compact || narrow == type || narrow->byte_width() < stored_bytes)
+    return decimals_as<Int128>(column, type);
+  return (narrow->byte_width() == 4 ? decimals_as<int32_t> : decimals_as<int64_t>)(column, narrow);
 }
 
 }  // namespace
@@ -429,16 +407,16 @@ bool FlatValues::can_decode(const parquet::ColumnDescriptor& column, const arrow
 }
 
 std::unique_ptr<FlatValues> FlatValues::make(const parquet::ColumnDescriptor& column,
-                                             const arrow::DataType& type, int64_t max_array_bytes,
-                                             bool keeps_dictionaries) {
+                                             const std::shared_ptr<arrow::DataType>& type, int64_t max_array_bytes,
+                                             bool keeps_compact) {
+  if (type->id() == arrow::Type::DECIMAL128) return decimals(column, type, keeps_compact);
   switch (column.physical_type()) {
-    case parquet::Type::INT32: return numbers<parquet::Int32Type>(column, type);
-    case parquet::Type::INT64: return numbers<parquet::Int64Type>(column, type);
-    case parquet::Type::FLOAT: return numbers<parquet::FloatType>(column, type);
-    case parquet::Type::DOUBLE: return numbers<parquet::DoubleType>(column, type);
+    case parquet::Type::INT32: return std::make_unique<Numbers<parquet::Int32Type>>(column);
+    case parquet::Type::INT64: return std::make_unique<Numbers<parquet::Int64Type>>(column);
+    case parquet::Type::FLOAT: return std::make_unique<Numbers<parquet::FloatType>>(column);
+    case parquet::Type::DOUBLE: return std::make_unique<Numbers<parquet::DoubleType>>(column);
     case parquet::Type::BOOLEAN: return std::make_unique<Booleans>(column);
-    case parquet::Type::FIXED_LEN_BYTE_ARRAY: return std::make_unique<ByteDecimals>(column);
-    default: return std::make_unique<Strings>(column, max_array_bytes, keeps_dictionaries);
+    default: return std::make_unique<Strings>(column, max_array_bytes, keeps_compact);
   }
 }
 

@@ -41,11 +41,14 @@ std::span<const uint32_t> Levels::next(int count) {
   } else {
     runs_.read(levels);
   }
-  uint32_t too_high = 0;
-  for (const uint32_t highest = max_level_; const uint32_t level : levels)
-    too_high |= level > highest;
-  if (too_high != 0) fail(kCorrupt, "a page has a level that its column cannot have");
+  if (greatest_of(levels) > max_level_) fail_level_too_high();
   return levels;
+}
+
+void Levels::next_bits(int count, Presence& presence) {
+  presence.rows = count;
+  legacy_ ? write_bits(next(count).data(), count, presence.bits.data(), 0)
+          : runs_.read_bits(count, presence.bits.data());
 }
 
 }  // namespace nunatak

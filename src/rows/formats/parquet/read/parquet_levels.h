@@ -20,6 +20,8 @@ class Levels {
   bool are_all_highest() const { return are_all_highest_; }
   // At most FlatValues::kMaxValuesAtOnce.
   std::span<const uint32_t> next(int count);
+  // The same, where the highest is 1 and not all are.
+  void next_bits(int count, Presence& presence);
 
  private:
   Kind kind_;

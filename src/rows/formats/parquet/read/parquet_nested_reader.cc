@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "rows/formats/parquet/read/parquet_levels.h"
+#include "rows/arrow/compact_arrays.h"
 
 namespace nunatak {
 namespace {
@@ -25,11 +26,11 @@ Data with_validity(std::shared_ptr<arrow::DataType> type, const uint8_t* flags, 
 class Leaf {
  public:
   Leaf(const ParquetFile& file, const parquet::ColumnChunkMetaData& chunk, const SchemaField& field,
-       WantedPages pages)
+       WantedPages pages, bool keeps_compact)
       : field_(field),
         pages_(file.input, std::move(pages), chunk.compression()),
         values_(FlatValues::make(*file.metadata->schema()->Column(field.column_index),
-                                 *field.field->type(), INT32_MAX, false)),
+                                 field.field->type(), INT32_MAX, keeps_compact && field.level_info.rep_level == 0)),
         repetition_(Levels::Kind::kRepetition, field.level_info.rep_level),
         definition_(Levels::Kind::kDefinition, field.level_info.def_level),
         left_in_chunk_(chunk.num_values()) {}
@@ -126,12 +127,14 @@ class Leaf {
     values_->reserve(std::ssize(is_valid_) + rows);
     if (present > 0) values_->append(present);
     if (present == rows) return is_valid_.resize(is_valid_.size() + rows, 1);
-    std::array<uint32_t, FlatValues::kMaxValuesAtOnce> flags;
+    std::array<uint8_t, FlatValues::kMaxValuesAtOnce> flags;
     for (size_t row = 0; const uint32_t level : levels) {
       flags[row] = level == has_value;
       row += level >= has_row;
     }
-    values_->spread(present, std::span(flags).first(rows));
+    Presence presence{static_cast<int>(rows)};
+    write_bits(flags.data(), rows, presence.bits.data(), 0);
+    values_->spread(present, presence);
     is_valid_.insert(is_valid_.end(), flags.begin(), flags.begin() + rows);
   }
 
@@ -212,6 +215,7 @@ Data assemble(const Node& node) {
     if (array->child_data.emplace_back(assemble(child))->length != rows_below)
       fail(kCorrupt, "the parts of a nested column differ in length");
   }
+  if (is_struct) array->type = struct_type_for(node.type, array->child_data);
   if (node.type->id() == arrow::Type::MAP && array->child_data[0]->child_data[0]->null_count > 0)
     fail(kCorrupt, "a map has a null key");
   return array;
@@ -221,7 +225,7 @@ class NestedColumn : public ColumnSource {
  public:
   // False if Arrow must read it.
   bool open(const ParquetFile& file, const parquet::RowGroupMetaData& row_group,
-            const std::map<int, WantedPages>& wanted) {
+            const std::map<int, WantedPages>& wanted, bool keeps_compact) {
     const SchemaField* top = nullptr;
     for (const auto& [leaf, pages] : wanted) {
       const auto chunk = row_group.ColumnChunk(leaf);
@@ -233,7 +237,7 @@ class NestedColumn : public ColumnSource {
            std::ranges::count(chunk->encodings(), parquet::Encoding::BIT_PACKED) > 0);
       if (is_beyond_us || top->level_info.def_level > UINT8_MAX || !can_decode(file, *chunk, leaf))
         return false;
-      leaves_.try_emplace(leaf, file, *chunk, *top, pages);
+      leaves_.try_emplace(leaf, file, *chunk, *top, pages, keeps_compact);
     }
     while (const SchemaField* parent = file.manifest.GetParent(top)) top = parent;
     return describe(*top, root_);
@@ -287,9 +291,9 @@ class NestedColumn : public ColumnSource {
 
 std::unique_ptr<ColumnSource> read_nested_column(const ParquetFile& file,
                                                  const parquet::RowGroupMetaData& row_group,
-                                                 const std::map<int, WantedPages>& leaves) {
+                                                 const std::map<int, WantedPages>& leaves, bool keeps_compact) {
   auto column = std::make_unique<NestedColumn>();
-  return column->open(file, row_group, leaves) ? std::move(column) : nullptr;
+  return column->open(file, row_group, leaves, keeps_compact) ? std::move(column) : nullptr;
 }
 
 }  // namespace nunatak

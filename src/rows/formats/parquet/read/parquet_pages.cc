@@ -110,23 +110,11 @@ WantedPages choose_pages(const parquet::ColumnChunkMetaData& chunk, const Pages&
   return wanted;
 }
 
-// The chosen pages of a leaf, or else its whole chunk.
-WantedPages pages_to_read(const parquet::ColumnChunkMetaData& chunk, int leaf,
-                          const std::map<int, WantedPages>& chosen) {
-  if (const auto pages = chosen.find(leaf); pages != chosen.end()) return pages->second;
-  RowRange whole{start_of(chunk)};
-  if (__builtin_add_overflow(whole.begin, chunk.total_compressed_size(), &whole.end)) return {};
-  return whole.begin < whole.end ? WantedPages{{whole}} : WantedPages();
-}
-
-std::shared_ptr<void> prefetch(const ParquetFile& file, const parquet::RowGroupMetaData& row_group,
-                               const std::vector<int>& leaves,
-                               const std::map<int, WantedPages>& chosen) {
+std::shared_ptr<void> prefetch(const ParquetFile& file, const std::map<int, WantedPages>& leaves) {
   if (!file.input->is_remote()) return nullptr;
   std::vector<ByteRange> wanted;
-  for (const int leaf : leaves) {
-    for (const auto [begin, end] :
-         pages_to_read(*row_group.ColumnChunk(leaf), leaf, chosen).bytes) {
+  for (const auto& [leaf, pages] : leaves) {
+    for (const auto [begin, end] : pages.bytes) {
       if (begin >= 0) wanted.push_back({begin, end - begin});
     }
   }
@@ -214,7 +202,13 @@ void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges
   const DecodingCost cost = cost_of_decoding(*metadata, request.columns);
   if (request.reserve)
     request.reserve(cost.buffer_bytes + std::max(request.batch_bytes, 4 * cost.row_bytes));
-  const auto fetched = prefetch(file, *metadata, leaves_of(request.columns), chosen);
+  std::map<int, WantedPages> to_read;
+  for (const int leaf : leaves_of(request.columns)) {
+    WantedPages& pages = to_read[leaf] = file.whole_chunk(row_group, *metadata->ColumnChunk(leaf), leaf);
+    if (const auto some = chosen.find(leaf); some != chosen.end())
+      pages = {some->second.bytes, some->second.rows_at, pages.shared};
+  }
+  const auto fetched = prefetch(file, to_read);
   const ColumnBytes bytes = bytes_in(*metadata, request.columns);
   const int64_t batch_rows =
       std::clamp<int64_t>(request.batch_bytes / cost.row_bytes, 1, kBatchRows);
@@ -224,8 +218,8 @@ void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges
     if (leaves.size() == 1) {
       const auto chunk = metadata->ColumnChunk(leaves[0]);
       if (is_flat(file, *chunk, leaves[0])) {
-        return read_flat_column(file, *chunk, leaves[0], pages_to_read(*chunk, leaves[0], chosen),
-                                2 * request.batch_bytes, request.keeps_dictionaries);
+        return read_flat_column(file, *chunk, leaves[0], to_read[leaves[0]],
+                                2 * request.batch_bytes, request.keeps_compact);
       }
     }
     // Nothing tells where the long rows are, so a batch of the usual length might hold them all.
@@ -233,9 +227,8 @@ void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges
         cost_of_decoding(*metadata, {column}).uneven_bytes > 16 * request.batch_bytes;
     if (!column.children.empty() && !may_swell) {
       std::map<int, WantedPages> pages;
-      for (const int leaf : leaves)
-        pages[leaf] = pages_to_read(*metadata->ColumnChunk(leaf), leaf, chosen);
-      if (auto nested = read_nested_column(file, *metadata, pages)) return nested;
+      for (const int leaf : leaves) pages[leaf] = to_read[leaf];
+      if (auto nested = read_nested_column(file, *metadata, pages, request.keeps_compact)) return nested;
     }
     if (!reader) {
       reader = arrow_reader(

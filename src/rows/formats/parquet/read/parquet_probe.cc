@@ -33,7 +33,7 @@ RowRanges narrow_by_values(const ParquetFile& file, int row_group, const RowRang
   Fields fields;
   for (const int id : known.field_ids()) fields.push_back(*find_field(request.wanted, id));
   const ReadRequest probe{.columns = select_columns(request.columns, fields),
-                          .keeps_dictionaries = true};
+                          .keeps_compact = true};
   const auto metadata = file.metadata->RowGroup(row_group);
   // The rows that pass are read again whole, so it pays only up to a share of them.
   const auto size_of = [&](const SourceColumns& columns) {
@@ -51,7 +51,7 @@ RowRanges narrow_by_values(const ParquetFile& file, int row_group, const RowRang
   try {
     read_ranges(file, row_group, ranges, probe, [&](const Batch& batch, int64_t first_row) {
       std::vector<uint8_t> passes(batch->num_rows(), 1);
-      clear_failing_rows(known, projection.apply_keeping_dictionaries(batch), fields, passes);
+      clear_failing_rows(known, projection.apply_keeping_compact(batch), fields, passes);
       const std::string_view flags(reinterpret_cast<const char*>(passes.data()), passes.size());
       for (size_t at = 0; (at = flags.find('\1', at)) != std::string_view::npos; ++at) {
         add_near_row(found, first_row + static_cast<int64_t>(at));

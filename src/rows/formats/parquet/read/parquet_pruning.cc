@@ -8,6 +8,7 @@
 #include "kernel/types/geospatial/geometry.h"
 #include "kernel/types/values.h"
 #include "rows/formats/parquet/parquet_file.h"
+#include "rows/formats/parquet/read/parquet_chunk_pages.h"
 
 namespace nunatak {
 namespace {
@@ -131,28 +132,29 @@ RowRanges union_of(const RowRanges& a, const RowRanges& b) {
 
 class RowGroupPruner {
  public:
-  RowGroupPruner(const ParquetFile& file, int row_group, const ReadRequest& request)
+  RowGroupPruner(const ParquetFile& file, int row_group, RowRange part, const ReadRequest& request)
       : file_(file),
         index_(row_group),
+        part_(part),
         request_(request),
         metadata_(file.metadata->RowGroup(row_group)),
         rows_(metadata_->num_rows()) {}
 
-  RowRanges prune(RowRange part) {
+  RowRanges prune() {
     const Predicate open =
         residual(request_.filter, [&](const Condition& c) { return by_stats(c); });
     const int64_t bytes = metadata_->total_compressed_size();
     const bool ruled_out = open.is_false() || rows_ == 0;
     if (request_.stats) request_.stats->row_groups.record(ruled_out, bytes);
     if (ruled_out) return {};
-    if (open.is_true()) return {part};
+    if (open.is_true()) return {part_};
 
     reader_ = file_.open();
     const bool absent =
         evaluate(open, [&](const Condition& c) { return by_bloom_filter(c); }) == Match::kNone;
     if (request_.stats && has_bloom_filter_) request_.stats->bloom_filters.record(absent, bytes);
     if (absent) return {};
-    return narrow_by_values(file_, index_, intersection({part}, by_pages(open)), open, request_);
+    return narrow_by_values(file_, index_, intersection({part_}, by_pages(open)), open, request_);
   }
 
  private:
@@ -213,7 +215,8 @@ class RowGroupPruner {
     const auto bounds = indexes ? indexes->GetColumnIndex(leaf) : nullptr;
     const std::vector<parquet::PageLocation> pages =
         bounds ? pages_of(*indexes, leaf, rows_) : std::vector<parquet::PageLocation>();
-    if (pages.empty() || bounds->null_pages().size() != pages.size()) return {{0, rows_}};
+    if (pages.empty() || bounds->null_pages().size() != pages.size())
+      return by_page_headers(condition);
 
     const StoredValues values = values_of(condition);
     RowRanges ranges;
@@ -233,8 +236,40 @@ class RowGroupPruner {
     return ranges;
   }
 
+  // Arrow's writer, and so PyIceberg, puts bounds there and writes no index by default. Before its
+  // version 12 they could be those of other pages.
+  RowRanges by_page_headers(const Condition& condition) const {
+    const parquet::ApplicationVersion& writer = file_.metadata->writer_version();
+    const int leaf = leaf_of(condition);
+    if (leaf < 0 || writer.application_ != "parquet-cpp-arrow" || writer.version.major < 13 ||
+        file_.input->is_remote() || condition.op == Expression::Op::kInBox) {
+      return {{0, rows_}};
+    }
+    const auto chunk = metadata_->ColumnChunk(leaf);
+    if (!can_decode(file_, *chunk, leaf) || !chunk->is_stats_set() ||
+        metadata_->schema()->Column(leaf)->max_repetition_level() > 0) {
+      return {{0, rows_}};
+    }
+    const StoredValues values = values_of(condition);
+    const auto decoded = [&](const auto& bound) { return bound ? values.decode(*bound) : Value(); };
+    ChunkPages pages(file_.input, file_.whole_chunk(index_, *chunk, leaf), chunk->compression());
+    RowRanges ranges;
+    int64_t row = 0;
+    for (std::optional<StoredPage> page; row < part_.end && (page = pages.next_data_page());) {
+      const PageHeader& header = page->header;
+      const RowRange range{std::exchange(row, row + header.values), row};
+      if (range.end > part_.begin &&
+          judge(condition, {decoded(header.min_value), decoded(header.max_value)}) != Match::kNone) {
+        add_range(ranges, range);
+      }
+    }
+    add_range(ranges, {row, rows_});
+    return ranges;
+  }
+
   const ParquetFile& file_;
   int index_;
+  RowRange part_;
   const ReadRequest& request_;
   std::unique_ptr<parquet::RowGroupMetaData> metadata_;
   int64_t rows_;
@@ -271,7 +306,7 @@ ColumnStats exact_range_of(const parquet::FileMetaData& metadata, int leaf, cons
 
 RowRanges prune_row_group(const ParquetFile& file, int row_group, RowRange part,
                           const ReadRequest& request) {
-  return RowGroupPruner(file, row_group, request).prune(part);
+  return RowGroupPruner(file, row_group, part, request).prune();
 }
 
 }  // namespace nunatak

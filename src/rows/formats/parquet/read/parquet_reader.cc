@@ -5,6 +5,7 @@
 #include "rows/formats/old_calendar.h"
 #include "rows/formats/parquet/parquet_file.h"
 #include "rows/formats/parquet/parquet_schema.h"
+#include "rows/formats/parquet/read/parquet_shared_chunk.h"
 
 namespace nunatak {
 namespace {
@@ -132,12 +133,12 @@ class ParquetReader : public FileReader {
       const int64_t rows = row_group->num_rows();
       if (rows < 0 || rows > max_rows - starts_.back()) break;
       starts_.push_back(starts_.back() + rows);
-      for (const RowRange part : parts_of(file_, *row_group)) segments_.push_back({i, part});
     }
     if ((is_counted && starts_.back() != max_rows) ||
         starts_.size() - 1 != metadata.num_row_groups()) {
       fail(kCorrupt, "its row groups do not add up to its {} rows", metadata.num_rows());
     }
+    cut_row_groups([&](int i) { return RowRanges{{0, starts_[i + 1] - starts_[i]}}; });
   }
 
   std::shared_ptr<arrow::Schema> schema() const {
@@ -157,27 +158,37 @@ class ParquetReader : public FileReader {
     return column.index < 0 ? ColumnStats() : exact_range_of(*file_.metadata, column.index, type);
   }
   size_t segment_count() const override { return segments_.size(); }
+  void fit_segments(const SourceColumns& columns, int64_t bytes_each) override {
+    cut_row_groups([&](int i) { return parts_of(file_, i, columns, bytes_each); });
+  }
 
   void read(size_t segment, const ReadRequest& request, const EmitRows& emit) const override {
-    verified(file_.key, [&] { read_segment(segments_[segment], request, emit); });
+    const std::shared_ptr<SharedRowGroup> until_read = std::move(segments_[segment].shared);
+    verified(file_.key, [&] {
+      read_part(segments_[segment].row_group, segments_[segment].part, request, emit);
+    });
   }
 
  private:
   struct Segment {
     int row_group = 0;
     RowRange part;
+    mutable std::shared_ptr<SharedRowGroup> shared;
   };
 
-  void read_segment(Segment segment, const ReadRequest& request, const EmitRows& emit) const {
-    auto [row_group, part] = segment;
-    const int64_t start = starts_[row_group];
-    const int64_t rows = starts_[row_group + 1] - start;
-    // Otherwise the first part stands for the whole. Statistics count each row group once.
-    if (part.end - part.begin < rows &&
-        (request.stats || !is_cheap_in_parts(file_, row_group, request.columns))) {
-      if (part.begin > 0) return;
-      part.end = rows;
+  void cut_row_groups(const std::function<RowRanges(int)>& parts) {
+    segments_.clear();
+    file_.shared.clear();
+    for (int i = 0; i < file_.metadata->num_row_groups(); ++i) {
+      const auto shared = std::make_shared<SharedRowGroup>();
+      file_.shared.push_back(shared);
+      for (const RowRange part : parts(i)) segments_.push_back({i, part, shared});
     }
+  }
+
+  void read_part(int row_group, RowRange part, const ReadRequest& request,
+                 const EmitRows& emit) const {
+    const int64_t start = starts_[row_group];
     const RowRanges ranges = request.positions.empty()
                                  ? prune_row_group(file_, row_group, part, request)
                                  : ranges_at(request.positions, start, part);
@@ -227,6 +238,15 @@ void ParquetFile::keep_int96_whole() {
   manifest = {};
   check(parquet::arrow::SchemaManifest::Make(metadata->schema(), metadata->key_value_metadata(),
                                              arrow_properties(*this, kBatchRows), &manifest));
+}
+
+WantedPages ParquetFile::whole_chunk(int row_group, const parquet::ColumnChunkMetaData& chunk,
+                                     int leaf) const {
+  RowRange whole{start_of(chunk)};
+  if (__builtin_add_overflow(whole.begin, chunk.total_compressed_size(), &whole.end)) return {};
+  if (whole.begin >= whole.end) return {};
+  const auto others = shared.at(row_group).lock();
+  return {.bytes = {whole}, .shared = others ? others->chunk(leaf) : nullptr};
 }
 
 std::unique_ptr<parquet::ParquetFileReader> ParquetFile::open(int64_t bytes_to_read) const {
@@ -289,7 +309,10 @@ Rows read_whole_parquet(std::shared_ptr<InputFile> file, const Runtime& runtime)
   const std::string path = file->path();
   const auto reader =
       at_place(path, [&] { return std::make_shared<ParquetReader>(file, FileKey(), true); });
-  at_place(path, [&] { reader->keep_int96_whole(); });
+  at_place(path, [&] {
+    reader->keep_int96_whole();
+    reader->fit_segments(reader->columns(), kSegmentBytes);
+  });
   const auto next_job = [reader, path, ledger = runtime.memory,
                          next = size_t{0}]() mutable -> Stream::Job {
     if (next == reader->segment_count()) return {};

@@ -7,8 +7,6 @@
 namespace nunatak {
 namespace {
 
-// Each part decodes its dictionaries again, and a page that it shares with the one before.
-constexpr int64_t kPartBytes = 24 << 20;
 constexpr int64_t kUsualPageRows = 20'000;
 
 int64_t data_pages_in(const parquet::ColumnChunkMetaData& chunk) {
@@ -19,35 +17,47 @@ int64_t data_pages_in(const parquet::ColumnChunkMetaData& chunk) {
   return pages;
 }
 
-}  // namespace
-
-RowRanges parts_of(const ParquetFile& file, const parquet::RowGroupMetaData& row_group) {
-  const int64_t rows = row_group.num_rows();
-  const int64_t count = std::clamp<int64_t>(row_group.total_byte_size() / kPartBytes, 1, 64);
-  if (count == 1 || file.key || file.input->is_remote() || rows > INT32_MAX) return {{0, rows}};
-  const int64_t step = (rows / count / kUsualPageRows + 1) * kUsualPageRows;
-  RowRanges parts{{0, std::min(step, rows)}};
-  for (int64_t row = step; row < rows; row += step)
-    parts.push_back({row, std::min(row + step, rows)});
-  return parts;
+// The stored bytes that a part decodes although they are another's: a page at its edge, unless
+// pages end where parts do, or everything before it.
+double bytes_read_again(const ParquetFile& file, const parquet::RowGroupMetaData& row_group,
+                        int leaf) {
+  const auto chunk = row_group.ColumnChunk(leaf);
+  const auto stored = static_cast<double>(chunk->total_compressed_size());
+  if (!can_decode(file, *chunk, leaf) || row_group.schema()->Column(leaf)->max_repetition_level() > 0)
+    return stored;
+  const int64_t pages = data_pages_in(*chunk);
+  if (pages == (row_group.num_rows() + kUsualPageRows - 1) / kUsualPageRows) return 0;
+  return stored / static_cast<double>(std::max<int64_t>(1, pages));
 }
 
-bool is_cheap_in_parts(const ParquetFile& file, int row_group, const SourceColumns& columns) {
+}  // namespace
+
+RowRanges parts_of(const ParquetFile& file, int row_group, const SourceColumns& columns,
+                   int64_t part_bytes) {
+  // Past this, a part that waits for its turn takes so much memory that more waste is worth it.
+  constexpr int64_t kLargePartBytes = 24 << 20;
+  constexpr int64_t kMaxParts = 64;
   const auto metadata = file.metadata->RowGroup(row_group);
-  const auto parts = static_cast<double>(parts_of(file, *metadata).size());
-  double read_again = 0;  // By each part.
+  const int64_t rows = metadata->num_rows();
+  if (rows <= kUsualPageRows || rows > INT32_MAX || file.key || file.input->is_remote())
+    return {{0, rows}};
+  const ColumnBytes bytes = bytes_in(*metadata, columns);
+  int64_t work_bytes = bytes.inflated;
+  double read_again = 1;
   for (const int leaf : leaves_of(columns)) {
-    const auto chunk = metadata->ColumnChunk(leaf);
-    // Other columns are decoded from the start.
-    const bool skips_pages = can_decode(file, *chunk, leaf) &&
-                             metadata->schema()->Column(leaf)->max_repetition_level() == 0;
-    const int64_t pages = skips_pages ? data_pages_in(*chunk) : 1;
-    read_again += static_cast<double>(chunk->total_compressed_size()) /
-                  static_cast<double>(std::max<int64_t>(1, pages));
-    read_again +=
-        static_cast<double>(chunk->data_page_offset()) - static_cast<double>(start_of(*chunk));
+    work_bytes += 4 * rows;
+    read_again += std::max(0.0, bytes_read_again(file, *metadata, leaf));
   }
-  return read_again * (parts - 1) <= static_cast<double>(bytes_in(*metadata, columns).stored) / 2;
+  const auto parts_within = [&](int64_t size, double max_waste) {
+    const auto affordable = 1 + max_waste * static_cast<double>(bytes.stored) / read_again;
+    return std::min(work_bytes / size, static_cast<int64_t>(std::min<double>(affordable, kMaxParts)));
+  };
+  const int64_t count =
+      std::max({int64_t{1}, parts_within(part_bytes, 0.1), parts_within(kLargePartBytes, 0.5)});
+  const int64_t step = ((rows - 1) / count / kUsualPageRows + 1) * kUsualPageRows;
+  RowRanges parts;
+  for (int64_t row = 0; row < rows; row += step) parts.push_back({row, std::min(row + step, rows)});
+  return parts;
 }
 
 DecodingCost cost_of_decoding(const parquet::RowGroupMetaData& row_group,
