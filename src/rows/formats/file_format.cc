@@ -14,6 +14,16 @@ std::unique_ptr<FileReader> open_file(FileFormat format, std::shared_ptr<InputFi
   }
 }
 
+ReadRequest within_budget(ReadRequest request, const MemoryLedger& ledger,
+                          std::function<void(int64_t bytes)> reserve) {
+  request.batch_bytes = ledger.batch_bytes();
+  request.reserve = [&ledger, reserve = std::move(reserve)](int64_t bytes) {
+    ledger.require(bytes, "reading these columns together");
+    reserve(bytes);
+  };
+  return request;
+}
+
 std::unique_ptr<FileWriter> create_file(FileFormat format, std::unique_ptr<OutputFile> file,
                                         const WriteRequest& request) {
   if (format == FileFormat::kParquet) return create_parquet(std::move(file), request);

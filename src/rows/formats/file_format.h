@@ -35,10 +35,20 @@ struct ReadRequest {
 
 // A run of consecutive rows, and the position of its first in the file. Its columns are those of
 // the request, in any Arrow type that holds their values.
+struct RowRun {
+  Batch batch;  // Null after the last.
+  int64_t first_row = 0;
+};
+using RowRuns = std::function<RowRun()>;
 using EmitRows = std::function<void(const Batch& batch, int64_t first_row)>;
 
+inline RowRun no_rows() { return {}; }
+inline void emit_all(const RowRuns& runs, const EmitRows& emit) {
+  for (RowRun run; (run = runs()).batch; run = {}) emit(run.batch, run.first_row);
+}
+
 // As decoded. With less, starting a segment would cost too much beside reading it.
-inline constexpr int64_t kSegmentBytes = 3 << 20;
+inline constexpr int64_t kFitSegmentBytes = 3 << 20;
 
 class FileReader {
  public:
@@ -57,7 +67,11 @@ class FileReader {
   virtual size_t segment_count() const = 0;
   // Before any read, cuts them to about this size of these columns, if that wastes little.
   virtual void fit_segments(const SourceColumns& /*columns*/, int64_t /*bytes_each*/) {}
-  virtual void read(size_t segment, const ReadRequest& request, const EmitRows& emit) const = 0;
+  // The reader and the request must outlive the rows.
+  virtual RowRuns open(size_t segment, const ReadRequest& request) const = 0;
+  void read(size_t segment, const ReadRequest& request, const EmitRows& emit) const {
+    emit_all(open(segment, request), emit);
+  }
 };
 
 struct WriteRequest {
@@ -114,16 +128,9 @@ std::unique_ptr<FileReader> open_file(FileFormat format, std::shared_ptr<InputFi
 std::unique_ptr<FileWriter> create_file(FileFormat format, std::unique_ptr<OutputFile> file,
                                         const WriteRequest& request);
 
-// For a job of an OrderedStream: sizes its batches, and enters it in the ledger or refuses it.
-template <typename Emit>
-ReadRequest within_budget(ReadRequest request, const MemoryLedger& ledger, const Emit& job) {
-  request.batch_bytes = ledger.batch_bytes();
-  request.reserve = [&](int64_t bytes) {
-    ledger.require(bytes, "reading these columns together");
-    job.reserve(bytes);
-  };
-  return request;
-}
+// Sizes a request's batches, and refuses a segment that cannot fit or else tells `reserve` of it.
+ReadRequest within_budget(ReadRequest request, const MemoryLedger& ledger,
+                          std::function<void(int64_t bytes)> reserve);
 
 // Every row of a Parquet file, in its own columns and Arrow types, read on all threads.
 Rows read_whole_parquet(std::shared_ptr<InputFile> file, const Runtime& runtime);

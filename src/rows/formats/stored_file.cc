@@ -108,29 +108,19 @@ void StoredFile::fit_segments(const SourceColumns& columns, int64_t bytes_each) 
   at_place(path_, [&] { reader_->fit_segments(columns, bytes_each); });
 }
 
-void StoredFile::read(size_t segment, const ReadRequest& request, const Projection& projection,
-                      const EmitRows& emit) const {
-  // What the receiver throws is not about this file, and must not be changed on its way out.
-  struct FromReceiver {
-    std::exception_ptr exception;
-  };
-  try {
-    at_place(path_, [&] {
-      reader_->read(segment, request, [&](const Batch& stored, int64_t first_row) {
-        const Batch batch = request.keeps_compact
-                                ? projection.apply_keeping_compact(stored)
-                                : projection.apply(stored);
-        try {
-          context_.runtime->check_interrupt();
-          emit(batch, first_row);
-        } catch (...) {
-          throw FromReceiver{std::current_exception()};
-        }
-      });
+RowRuns StoredFile::open(size_t segment, const ReadRequest& request,
+                         const Projection& projection) const {
+  return [this, &request, &projection,
+          runs = at_place(path_, [&] { return reader_->open(segment, request); })] {
+    context_.runtime->check_interrupt();
+    return at_place(path_, [&]() -> RowRun {
+      const auto [stored, first_row] = runs();
+      if (!stored) return {};
+      return {request.keeps_compact ? projection.apply_keeping_compact(stored)
+                                    : projection.apply(stored),
+              first_row};
     });
-  } catch (const FromReceiver& thrown) {
-    std::rethrow_exception(thrown.exception);
-  }
+  };
 }
 
 void StoredFile::read_all(const Fields& fields,

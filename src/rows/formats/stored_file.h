@@ -19,9 +19,10 @@ class StoredFile {
   // Throws kCorrupt if it lacks one of these, which would then read as nulls.
   void require_columns(const std::vector<int>& ids, const TableMetadata& table, int spec_id) const;
 
-  // Emits the projection of the request's columns.
+  // Gives the projection of the request's columns. Both must outlive the rows.
+  RowRuns open(size_t segment, const ReadRequest& request, const Projection& projection) const;
   void read(size_t segment, const ReadRequest& request, const Projection& projection,
-            const EmitRows& emit) const;
+            const EmitRows& emit) const { emit_all(open(segment, request, projection), emit); }
   void read_all(const Fields& fields, const std::function<void(const Batch&)>& emit) const;
 
  private:

@@ -167,7 +167,7 @@ class Totals {
 
 }  // namespace
 
-BatchSource read_for_aggregates(TaskRead read, const Planner& plan, const Aggregates& goal) {
+SplitSource read_for_aggregates(TaskRead read, const Planner& plan, const Aggregates& goal, int readers) {
   Totals totals(read, goal);
   const TaskSource tasks = plan(totals.named());
   std::vector<TaskPtr> to_read;
@@ -177,16 +177,17 @@ BatchSource read_for_aggregates(TaskRead read, const Planner& plan, const Aggreg
     has_more = task != nullptr;
     if (task && !totals.add(task)) to_read.push_back(task);
   }
-  if (!totals.are_confirmed()) return read_tasks(std::move(read), plan({}));
+  if (!totals.are_confirmed()) return read_splits(std::move(read), plan({}), readers);
   BatchSource known = totals.groups() > 0 ? each_batch_of({totals.stand_ins()}) : each_batch_of({});
-  if (to_read.empty() && !has_more) return known;
+  if (to_read.empty() && !has_more) return split_for_each_batch(std::move(known));
   TaskSource rest = [first = each_of(std::move(to_read)), tasks, has_more] {
     TaskPtr task = first();
     return task || !has_more ? task : tasks();
   };
-  return followed_by(std::move(known), [read = std::move(read), rest = std::move(rest)] {
-    return read_tasks(read, rest);
-  });
+  return [known = std::move(known),
+          splits = read_splits(std::move(read), std::move(rest), readers)]() mutable {
+    return known ? std::exchange(known, {}) : splits();
+  };
 }
 
 }  // namespace nunatak

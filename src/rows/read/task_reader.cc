@@ -13,6 +13,7 @@ namespace nunatak {
 namespace {
 
 using Stream = OrderedStream<arrow::RecordBatch>;
+using Reserve = std::function<void(int64_t bytes)>;
 
 constexpr int64_t kOpenFileBytes = 1 << 20;
 
@@ -127,7 +128,7 @@ class OpenTask {
     request_.columns = select_columns(file_.columns(), request_.wanted);
     stored_.emplace(request_.columns, fields_, std::move(constants));
     // Statistics count each row group once.
-    if (!read_.stats) file_.fit_segments(request_.columns, kSegmentBytes / (read_.search ? 4 : 1));
+    if (!read_.stats) file_.fit_segments(request_.columns, kFitSegmentBytes / (read_.search ? 4 : 1));
     if (read_.only_prune) return;
     if (shared.threads > read_.context.runtime->threads()) segment_bytes_ = guess_segment_bytes();
     if (!task_->deletes.empty()) deletes_ = shared.deletes.load(task_->entry, task_->deletes);
@@ -135,26 +136,40 @@ class OpenTask {
       deleted_by_ = shared.later_deletes.load(task_->entry, *task_->deleted_by);
   }
 
-  void read(size_t split, size_t splits, const Stream::Emit& emit) const {
+  // The task must outlive the source.
+  BatchSource read(size_t split, size_t splits, const Reserve& reserve) const {
     const size_t first = file_.segment_count() * split / splits;
     const size_t end = file_.segment_count() * (split + 1) / splits;
-    if (first == end) return;
-    emit.reserve(segment_bytes_);
-    ReadRequest request = within_budget(request_, *read_.context.runtime->memory, emit);
-    for (size_t i = first; i < end; ++i) {
-      size_t segment = i;
-      if (read_.search) {
-        request.filter = Predicate::combine(false, {request_.filter, read_.search->still_wanted()});
-        if (read_.search->starts_at_the_end) segment = file_.segment_count() - 1 - i;
-      }
-      file_.read(segment, request, *stored_, [&](const Batch& stored, int64_t first_row) {
-        const Batch batch = finish(with_row_numbers(stored, first_row), first_row);
-        if (batch) emit(batch, bytes_of(batch) + sizeof(arrow::RecordBatch));
-      });
-    }
+    if (first == end) return each_batch_of({});
+    reserve(segment_bytes_);
+    return chain([this, reserve, next = first, end]() mutable {
+      return next < end ? read_segment(next++, reserve) : BatchSource();
+    });
   }
 
  private:
+  BatchSource read_segment(size_t segment, const Reserve& reserve) const {
+    struct Reading {
+      ReadRequest request;
+      RowRuns runs;
+    };
+    const auto reading =
+        std::make_shared<Reading>(within_budget(request_, *read_.context.runtime->memory, reserve));
+    if (read_.search) {
+      reading->request.filter =
+          Predicate::combine(false, {request_.filter, read_.search->still_wanted()});
+      if (read_.search->starts_at_the_end) segment = file_.segment_count() - 1 - segment;
+    }
+    reading->runs = file_.open(segment, reading->request, *stored_);
+    return [this, reading]() -> Batch {
+      for (RowRun run; (run = reading->runs()).batch; run = {}) {
+        if (Batch batch = finish(with_row_numbers(run.batch, run.first_row), run.first_row))
+          return batch;
+      }
+      return nullptr;
+    };
+  }
+
   // What is fetched for one segment, and a batch decoded from that.
   int64_t guess_segment_bytes() const {
     constexpr int64_t kInflation = 4;
@@ -229,7 +244,7 @@ class OpenTask {
 // Whichever split runs first opens it.
 class SplitTask {
  public:
-  SplitTask(SharedRead& shared, TaskPtr task) : shared_(shared), task_(std::move(task)) {}
+  SplitTask(std::shared_ptr<SharedRead> shared, TaskPtr task) : shared_(std::move(shared)), task_(std::move(task)) {}
 
   size_t splits() const {
     constexpr int64_t kSplitBytes = 4 << 20;
@@ -238,7 +253,7 @@ class SplitTask {
     return std::clamp<int64_t>(std::max(file.size_bytes / kSplitBytes, file.record_count / kSplitRows), 1, 1024);
   }
 
-  void read(size_t split, const Stream::Emit& emit) { opened().read(split, splits(), emit); }
+  BatchSource read(size_t split, const Reserve& reserve) { return opened().read(split, splits(), reserve); }
 
  private:
   // A failure is kept, since each split would otherwise wait for retries of its own.
@@ -246,40 +261,101 @@ class SplitTask {
     const std::lock_guard lock(mutex_);
     if (failure_) std::rethrow_exception(failure_);
     try {
-      return open_ ? *open_ : open_.emplace(shared_, task_);
+      return open_ ? *open_ : open_.emplace(*shared_, task_);
     } catch (...) {
       failure_ = std::current_exception();
       throw;
     }
   }
 
-  SharedRead& shared_;
+  std::shared_ptr<SharedRead> shared_;
   TaskPtr task_;
   std::mutex mutex_;
   std::optional<OpenTask> open_;
   std::exception_ptr failure_;
 };
 
-}  // namespace
+struct Split {
+  std::shared_ptr<SplitTask> task;  // Null after the last.
+  size_t number = 0;
+};
 
-BatchSource read_tasks(TaskRead read, TaskSource tasks) {
-  const auto shared = std::make_shared<SharedRead>(std::move(read));
-  auto next_job = [shared, tasks = std::move(tasks), current = std::shared_ptr<SplitTask>(),
-                   next = size_t{0}]() mutable -> Stream::Job {
+std::function<Split()> splits_of(const std::shared_ptr<SharedRead>& shared, TaskSource tasks) {
+  return [shared, tasks = std::move(tasks), next = Split()]() mutable -> Split {
     shared->read.context.runtime->check_interrupt();
-    if (!current) {
+    if (!next.task) {
       TaskPtr task = tasks();
       if (!task) return {};
-      current = std::make_shared<SplitTask>(*shared, std::move(task));
-      next = 0;
+      next = {std::make_shared<SplitTask>(shared, std::move(task))};
     }
-    const size_t split = next++;
-    return [task = next == current->splits() ? std::move(current) : current,
-            split](const Stream::Emit& emit) { task->read(split, emit); };
+    const size_t number = next.number++;
+    return {next.number == next.task->splits() ? std::move(next.task) : next.task, number};
+  };
+}
+
+BatchSource read_ahead(const std::shared_ptr<SharedRead>& shared, TaskSource tasks) {
+  auto next_job = [splits = splits_of(shared, std::move(tasks))]() -> Stream::Job {
+    const Split split = splits();
+    if (!split.task) return {};
+    return [split](const Stream::Emit& emit) {
+      const BatchSource rows =
+          split.task->read(split.number, [&](int64_t bytes) { emit.reserve(bytes); });
+      while (const Batch batch = rows()) emit(batch, bytes_of(batch) + sizeof(arrow::RecordBatch));
+    };
   };
   const auto stream = std::make_shared<Stream>(std::move(next_job), *shared->read.context.runtime,
                                                StreamOptions{shared->threads});
   return [stream] { return stream->next(); };
+}
+
+// Opens its file on the thread that first asks it for rows.
+BatchSource read_in_place(Split split, const std::shared_ptr<MemoryLedger>& ledger) {
+  struct Reading {
+    Reading(Split given, const std::shared_ptr<MemoryLedger>& ledger)
+        : split(std::move(given)), memory(ledger, Share::kQuarter) {}
+
+    Split split;
+    Reservation memory;
+    BatchSource rows;
+  };
+  return [reading = std::make_shared<Reading>(std::move(split), ledger)] {
+    auto& [own, memory, rows] = *reading;
+    if (!rows) rows = own.task->read(own.number, [&memory](int64_t bytes) { memory.resize(bytes); });
+    return rows();
+  };
+}
+
+// Readers in place cannot wait for each other's memory, since one may wait for another's rows.
+bool can_all_decode_at_once(const TaskRead& read, int readers) {
+  constexpr int64_t kBytesForEachLeaf = 2 << 20;  // A page and a dictionary.
+  int64_t leaves = 0;
+  walk(read.columns, [&](const FieldPath& path) { leaves += !path.back()->type.is_nested(); });
+  return leaves * kBytesForEachLeaf * readers <=
+         Reservation(read.context.runtime->memory, Share::kQuarter).limit();
+}
+
+}  // namespace
+
+BatchSource read_tasks(TaskRead read, TaskSource tasks) {
+  return read_ahead(std::make_shared<SharedRead>(std::move(read)), std::move(tasks));
+}
+
+SplitSource read_splits(TaskRead read, TaskSource tasks, int readers) {
+  const auto shared = std::make_shared<SharedRead>(std::move(read));
+  if (readers < shared->threads || !can_all_decode_at_once(shared->read, readers))
+    return split_for_each_batch(read_ahead(shared, std::move(tasks)));
+  return [splits = splits_of(shared, std::move(tasks)),
+          ledger = shared->read.context.runtime->memory]() -> BatchSource {
+    Split split = splits();
+    return split.task ? read_in_place(std::move(split), ledger) : BatchSource();
+  };
+}
+
+SplitSource split_for_each_batch(BatchSource rows) {
+  return [rows = std::move(rows)] {
+    const Batch batch = rows();
+    return batch ? each_batch_of({batch}) : BatchSource();
+  };
 }
 
 std::optional<int64_t> known_row_count(const FileTask& task) {

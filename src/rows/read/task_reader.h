@@ -31,6 +31,14 @@ struct TaskRead {
 // Reads ahead on all threads, and gives rows in the order of the tasks.
 BatchSource read_tasks(TaskRead read, TaskSource tasks);
 
+// Gives the rows in parts, in order, and an empty function at the end. One thread at a time may
+// call it, and then reads its part beside the others.
+using SplitSource = std::function<BatchSource()>;
+// For so many threads that each work on the rows that they take. Where those are as many as would
+// read ahead, they decode for themselves: then no core waits for another, and rows stay in its cache.
+SplitSource read_splits(TaskRead read, TaskSource tasks, int readers);
+SplitSource split_for_each_batch(BatchSource rows);
+
 // Set if the metadata says how many rows the task gives.
 std::optional<int64_t> known_row_count(const FileTask& task);
 // Reads only the files whose count is not known, and of those only what filter and deletes need.

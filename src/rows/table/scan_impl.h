@@ -17,9 +17,9 @@ class Scan::Impl {
   const Schema& schema() const { return schema_; }
   // The scan must outlive the source.
   BatchSource read() const;
-  // For a query, which applies the filter itself and takes dictionaries. `columns` are any part of
+  // For a query, which applies the filter itself and takes compact arrays. `columns` are any part of
   // those known. With a goal, the filter must be the query's own. Only a table's rows allow it.
-  virtual BatchSource read_for_query(const Fields& columns, const ReadGoal& goal) const;
+  virtual SplitSource read_for_query(const Fields& columns, const ReadGoal& goal, int readers) const;
   virtual int64_t count() const;
   virtual TaskSource tasks() const;
   virtual void explain(const std::shared_ptr<PruningStats>& stats) const;

@@ -30,15 +30,15 @@ class TableScan : public Scan::Impl {
 
   TaskSource tasks() const override { return plan(nullptr); }
 
-  BatchSource read_for_query(const Fields& columns, const ReadGoal& goal) const override {
+  SplitSource read_for_query(const Fields& columns, const ReadGoal& goal, int readers) const override {
     TaskRead read = reading();
     read.columns = columns;
     read.filter_is_hint = read.keeps_compact = true;
     const Planner planner = [this](const std::set<int>& ids) { return plan(nullptr, ids); };
-    if (const auto* top = std::get_if<TopRows>(&goal)) return read_top_rows(read, planner, *top);
+    if (const auto* top = std::get_if<TopRows>(&goal)) return split_for_each_batch(read_top_rows(read, planner, *top));
     if (const auto* totals = std::get_if<Aggregates>(&goal))
-      return read_for_aggregates(read, planner, *totals);
-    return read_tasks(std::move(read), tasks());
+      return read_for_aggregates(read, planner, *totals, readers);
+    return read_splits(std::move(read), tasks(), readers);
   }
 
   int64_t count() const override {

@@ -18,8 +18,8 @@ struct SharedScan : db::GlobalTableFunctionState {
   db::idx_t threads = 1;
 
   std::mutex mutex;
-  BatchSource batches;
-  db::idx_t batches_given = 0;
+  SplitSource splits;
+  db::idx_t splits_given = 0;
 };
 
 struct ThreadScan : db::LocalTableFunctionState {
@@ -29,7 +29,8 @@ struct ThreadScan : db::LocalTableFunctionState {
 
   BatchVectors vectors;
   std::vector<FilterRun> filters;
-  db::idx_t batch_index = 0;
+  BatchSource split;
+  db::idx_t split_number = 0;
   std::shared_ptr<arrow::Int64Array> repeats;  // Set in a batch of stand-ins.
   db::idx_t repeats_left = 0;                  // Of its present row.
 };
@@ -83,7 +84,7 @@ db::unique_ptr<db::GlobalTableFunctionState> start(db::ClientContext& context,
     }
     scan->types = std::make_unique<VectorTypes>(context, wanted, std::move(whole));
     scan->types->shares_dictionaries = binding.shares_dictionaries;
-    scan->batches = binding.relation->read_part(wanted, hint, goal);
+    scan->splits = binding.relation->read_part(wanted, hint, goal, static_cast<int>(scan->threads));
   });
   return scan;
 }
@@ -94,20 +95,26 @@ db::unique_ptr<db::LocalTableFunctionState> start_thread(db::ExecutionContext& c
   return db::make_uniq<ThreadScan>(context.client, shared->Cast<SharedScan>());
 }
 
+bool take_split(SharedScan& scan, ThreadScan& own) {
+  own.split = nullptr;
+  std::unique_lock lock(scan.mutex, std::try_to_lock);
+  if (!lock) {
+    const Waiting waiting;
+    lock.lock();
+  }
+  if (scan.splits) own.split = scan.splits();
+  if (!own.split) {
+    scan.splits = nullptr;  // Frees its threads and memory while the query goes on.
+    return false;
+  }
+  own.split_number = scan.splits_given++;
+  return true;
+}
+
 bool take_batch(SharedScan& scan, ThreadScan& own) {
   Batch batch;
-  {
-    std::unique_lock lock(scan.mutex, std::try_to_lock);
-    if (!lock) {
-      const Waiting waiting;
-      lock.lock();
-    }
-    if (scan.batches) batch = scan.batches();
-    if (!batch) {
-      scan.batches = nullptr;  // Frees its threads and memory while the query goes on.
-      return false;
-    }
-    own.batch_index = scan.batches_given++;
+  while (!own.split || !(batch = own.split())) {
+    if (!take_split(scan, own)) return false;
   }
   own.vectors.start(batch);
   const bool stands_in = batch->num_columns() > std::ssize(scan.types->read);
@@ -170,7 +177,7 @@ void set_reading_callbacks(db::TableFunction& function) {
   function.function = read;
   // Lets threads share a scan and still keep its order.
   function.get_partition_data = [](db::ClientContext&, db::TableFunctionGetPartitionInput& input) {
-    return db::OperatorPartitionData(input.local_state->Cast<ThreadScan>().batch_index);
+    return db::OperatorPartitionData(input.local_state->Cast<ThreadScan>().split_number);
   };
 }
 

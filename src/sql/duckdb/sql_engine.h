@@ -27,11 +27,11 @@ class Relation {
   // `wanted` are whole columns, perhaps none. The query drops rows that fail `hint` by itself, so
   // the hint only says what may be skipped.
   virtual BatchSource read(const Fields& wanted, const Expression& hint) const = 0;
-  // Called instead if `reads_in_part`. Structs in `wanted` may lack fields, and strings may come as
-  // dictionaries. With a goal, `hint` is the whole filter.
-  virtual BatchSource read_part(const Fields& wanted, const Expression& hint,
-                                const ReadGoal&) const {
-    return read(wanted, hint);
+  // The same for so many threads. If `reads_in_part`, structs in `wanted` may lack fields, and
+  // columns may come compact. With a goal, `hint` is the whole filter.
+  virtual SplitSource read_part(const Fields& wanted, const Expression& hint, const ReadGoal&,
+                                int /*readers*/) const {
+    return split_for_each_batch(read(wanted, hint));
   }
   // Lines for EXPLAIN.
   virtual std::vector<std::string> explain(const Expression& hint) const = 0;

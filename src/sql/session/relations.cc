@@ -20,9 +20,10 @@ BatchSource rows_without_columns(int64_t count) {
 }
 
 // Members go in reverse, so the source and its threads end before the scan does.
+template <typename Source>
 struct Running {
   Scan scan;
-  BatchSource source;
+  Source source;
 };
 
 class ScanRelation : public Relation {
@@ -39,7 +40,7 @@ class ScanRelation : public Relation {
 
   BatchSource read(const Fields& wanted, const Expression& hint) const override {
     if (wanted.empty()) return rows_without_columns(open_(version_).count());
-    const auto running = std::make_shared<Running>(open(names_of(wanted), hint));
+    const auto running = std::make_shared<Running<BatchSource>>(open(names_of(wanted), hint));
     running->source = running->scan.impl().read();
     return map_batches([running] { return running->source(); },
                        [ordered = Projection::between(running->scan.schema().fields, wanted)](
@@ -88,15 +89,15 @@ class TableRelation : public ScanRelation {
   int64_t estimate_rows() const override { return std::max<int64_t>(rows_, 0); }
 
   BatchSource read(const Fields& wanted, const Expression& hint) const override {
-    return read_part(wanted, hint, {});
+    return chain(read_part(wanted, hint, {}, 1));
   }
 
-  BatchSource read_part(const Fields& wanted, const Expression& hint,
-                        const ReadGoal& goal) const override {
+  SplitSource read_part(const Fields& wanted, const Expression& hint, const ReadGoal& goal,
+                        int readers) const override {
     if (reads_) reads_->add(*table_, ref_, hint);
-    if (wanted.empty()) return ScanRelation::read(wanted, hint);
-    const auto running = std::make_shared<Running>(open({}, hint));
-    running->source = running->scan.impl().read_for_query(wanted, goal);
+    if (wanted.empty()) return split_for_each_batch(ScanRelation::read(wanted, hint));
+    const auto running = std::make_shared<Running<SplitSource>>(open({}, hint));
+    running->source = running->scan.impl().read_for_query(wanted, goal, readers);
     return [running] { return running->source(); };
   }
 

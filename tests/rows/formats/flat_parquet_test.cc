@@ -308,6 +308,7 @@ TEST(FlatParquet, ALargeRowGroupIsReadInPartsAndSoughtValuesSpareOtherRows) {
     Builder settings;
     has_index ? settings.enable_write_page_index() : settings.disable_write_page_index();
     const auto file = opened_by_us(written_by_arrow(batch, *settings.disable_dictionary("text")));
+    file->fit_segments(file->columns(), 24 << 20);
     EXPECT_EQ(file->segment_count(), 2);
     const auto all = read_by_us(*file);
     EXPECT_EQ(expect_slices_of(batch, all), kRows);

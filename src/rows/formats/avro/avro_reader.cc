@@ -277,6 +277,50 @@ ColumnDecoder make_decoder(const Node& declared, const SourceColumn& column) {
           }};
 }
 
+class BlockRows {
+ public:
+  BlockRows(const avro::ContainerReader& container, std::span<const avro::Block> blocks,
+            const ReadRequest& request)
+      : container_(container),
+        blocks_(blocks),
+        max_bytes_(request.batch_bytes),
+        rows_(record_decoder(container.schema(), request.columns)) {}
+
+  Batch next() {
+    for (size_t bytes = 0; rows_.builder->length() < kBatchRows && bytes < max_bytes_ && has_record();
+         --left_in_block_) {
+      const size_t before = in_.remaining();
+      rows_.decode(in_);
+      bytes += before - in_.remaining();
+    }
+    if (rows_.builder->length() == 0) return nullptr;
+    const ArrayPtr array = unwrap(rows_.builder->Finish());
+    return arrow::RecordBatch::Make(arrow::schema(array->type()->fields()), array->length(),
+                                    array->data()->child_data);
+  }
+
+ private:
+  bool has_record() {
+    for (; left_in_block_ <= 0; blocks_ = blocks_.subspan(1)) {
+      if (in_.remaining() > 0) avro::fail_damaged("a block has bytes after its last record");
+      if (blocks_.empty()) return false;
+      block_.clear();
+      container_.read_block(blocks_[0], block_);
+      in_ = avro::Decoder(block_);
+      left_in_block_ = blocks_[0].records;
+    }
+    return true;
+  }
+
+  const avro::ContainerReader& container_;
+  std::span<const avro::Block> blocks_;  // Those not yet begun.
+  size_t max_bytes_;
+  ColumnDecoder rows_;
+  std::string block_;
+  avro::Decoder in_{std::string_view()};
+  int64_t left_in_block_ = 0;
+};
+
 class AvroReader : public FileReader {
  public:
   explicit AvroReader(std::shared_ptr<InputFile> file)
@@ -299,38 +343,16 @@ class AvroReader : public FileReader {
   int64_t row_count() const override { return rows_; }
   size_t segment_count() const override { return segments_.size(); }
 
-  void read(size_t segment, const ReadRequest& request, const EmitRows& emit) const override {
-    if (request.only_prune) return;
-    const ColumnDecoder rows = record_decoder(container_.schema(), request.columns);
-    int64_t first_row = segments_.at(segment).first_row;
-    size_t batch_bytes = 0;
-    const auto emit_batch = [&] {
-      const ArrayPtr array = unwrap(rows.builder->Finish());
-      emit(arrow::RecordBatch::Make(arrow::schema(array->type()->fields()), array->length(),
-                                    array->data()->child_data),
-           first_row);
-      first_row += array->length();
-      batch_bytes = 0;
-    };
-    const std::vector<avro::Block>& blocks = segments_[segment].blocks;
+  RowRuns open(size_t segment, const ReadRequest& request) const override {
+    if (request.only_prune) return no_rows;
+    const std::vector<avro::Block>& blocks = segments_.at(segment).blocks;
     const int64_t start = blocks.front().offset;
-    const auto fetched =
-        input_->prefetch({{start, blocks.back().offset + blocks.back().size - start}});
-    std::string bytes;
-    for (const avro::Block& block : blocks) {
-      bytes.clear();
-      container_.read_block(block, bytes);
-      avro::Decoder in(bytes);
-      for (int64_t record = 0; record < block.records; ++record) {
-        const size_t before = in.remaining();
-        rows.decode(in);
-        batch_bytes += before - in.remaining();
-        if (rows.builder->length() == kBatchRows || batch_bytes >= request.batch_bytes)
-          emit_batch();
-      }
-      if (in.remaining() > 0) avro::fail_damaged("a block has bytes after its last record");
-    }
-    if (rows.builder->length() > 0) emit_batch();
+    return [fetched = input_->prefetch({{start, blocks.back().offset + blocks.back().size - start}}),
+            rows = std::make_shared<BlockRows>(container_, blocks, request),
+            row = segments_[segment].first_row]() mutable -> RowRun {
+      const Batch batch = rows->next();
+      return {batch, std::exchange(row, row + (batch ? batch->num_rows() : 0))};
+    };
   }
 
  private:

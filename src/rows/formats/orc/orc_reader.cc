@@ -158,7 +158,7 @@ class OrcReader : public FileReader {
   int64_t row_count() const override { return rows_; }
   size_t segment_count() const override { return first_rows_.size(); }
 
-  void read(size_t segment, const ReadRequest& request, const EmitRows& emit) const override {
+  RowRuns open(size_t segment, const ReadRequest& request) const override {
     int64_t row = first_rows_.at(segment);
     const auto stripe = file_->getStripe(segment);
     const int64_t end = row + static_cast<int64_t>(stripe->getNumberOfRows());
@@ -166,7 +166,7 @@ class OrcReader : public FileReader {
     if (request.stats != nullptr) {
       request.stats->row_groups.record(skip, static_cast<int64_t>(stripe->getLength()));
     }
-    if (skip || request.only_prune || row == end) return;
+    if (skip || request.only_prune || row == end) return no_rows;
 
     const auto fetched = prefetch(*stripe, request.columns);
     std::list<uint64_t> leaves;
@@ -174,18 +174,20 @@ class OrcReader : public FileReader {
     orc::RowReaderOptions options;
     // In this zone, a timestamp is the clock time that its writer saw.
     options.range(stripe->getOffset(), 1).includeTypes(leaves).setTimezoneName("GMT");
-    const auto reader = file_->createRowReader(options);
+    const std::shared_ptr<orc::RowReader> reader = file_->createRowReader(options);
     const auto batch_rows = std::clamp<uint64_t>(request.batch_bytes / row_bytes_, 1, kBatchRows);
-    const auto vector = reader->createRowBatch(std::min(batch_rows, stripe->getNumberOfRows()));
-    const SourceColumn root{.children = request.columns};
-    while (row < end && reader->next(*vector)) {
+    const std::shared_ptr<orc::ColumnVectorBatch> vector =
+        reader->createRowBatch(std::min(batch_rows, stripe->getNumberOfRows()));
+    return [this, &request, segment, row, end, fetched, reader, vector,
+            root = SourceColumn{.children = request.columns}]() mutable -> RowRun {
+      if (row == end) return {};
+      if (row > end || !reader->next(*vector))
+        fail(kCorrupt, "ORC stripe {} lacks the rows that it declares", segment);
       const ArrayPtr rows = from_orc(*vector, root, *file_, request.wanted);
-      emit(arrow::RecordBatch::Make(arrow::schema(rows->type()->fields()), rows->length(),
-                                    rows->data()->child_data),
-           row);
-      row += rows->length();
-    }
-    if (row != end) fail(kCorrupt, "ORC stripe {} lacks the rows that it declares", segment);
+      return {arrow::RecordBatch::Make(arrow::schema(rows->type()->fields()), rows->length(),
+                                       rows->data()->child_data),
+              std::exchange(row, row + rows->length())};
+    };
   }
 
  private:

@@ -60,7 +60,7 @@ struct ParquetFile {
   std::shared_ptr<arrow::io::RandomAccessFile> source;
   std::shared_ptr<parquet::FileMetaData> metadata;
   parquet::arrow::SchemaManifest manifest;
-  std::vector<std::weak_ptr<SharedRowGroup>> shared;  // Each lasts until its last part is read.
+  std::vector<std::weak_ptr<SharedRowGroup>> shared;  // Each lasts until its last part is open.
   // In nanoseconds, Arrow's default, dates outside 1677 to 2262 would silently overflow.
   arrow::TimeUnit::type int96_unit = arrow::TimeUnit::MICRO;
 };
@@ -139,10 +139,10 @@ std::unique_ptr<ColumnSource> read_nested_column(const ParquetFile& file,
                                                  const parquet::RowGroupMetaData& row_group,
                                                  const std::map<int, WantedPages>& leaves, bool keeps_compact = false);
 
-// Emits only `ranges`, reading only the pages that hold them where the file says which those are.
+// Gives only `ranges`, reading only the pages that hold them where the file says which those are.
 // Positions count from the start of the row group.
-void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges,
-                 const ReadRequest& request, const EmitRows& emit);
+RowRuns read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges,
+                 const ReadRequest& request);
 
 struct ColumnBytes {
   int64_t stored = 0;

@@ -121,31 +121,42 @@ std::shared_ptr<void> prefetch(const ParquetFile& file, const std::map<int, Want
   return file.input->prefetch(wanted);
 }
 
-// If `batch_bytes` is not 0, rows may be far wider than `max_rows` allows for. A short batch then
-// comes first, and each tells how long the next can be.
-void emit_ranges(std::vector<ColumnCursor>& cursors, const RowRanges& ranges, int64_t max_rows,
-                 int64_t batch_bytes, const EmitRows& emit) {
-  int64_t batch_rows = batch_bytes > 0 ? std::min<int64_t>(max_rows, 64) : max_rows;
-  std::shared_ptr<arrow::Schema> schema;
-  for (const RowRange range : ranges) {
-    for (int64_t row = range.begin, count = 0; row < range.end; row += count) {
-      count = std::min(range.end - row, batch_rows);
-      arrow::ArrayVector columns;
-      for (ColumnCursor& cursor : cursors) {
-        count = std::min(count, columns.emplace_back(cursor.from(row, count))->length());
-      }
-      arrow::FieldVector fields;
-      for (ArrayPtr& column : columns) {
-        if (column->length() > count) column = column->Slice(0, count);
-        if (!schema) fields.push_back(arrow::field("", column->type()));
-      }
-      if (!schema) schema = arrow::schema(std::move(fields));
-      const Batch batch = batch_with_types_of(std::move(columns), schema, count);
-      if (batch_bytes > 0) batch_rows = std::min(max_rows, rows_within(batch, batch_bytes));
-      emit(batch, row);
+// Some ranges of rows, from all of their columns in step.
+struct RangeRows {
+  RowRun next() {
+    if (range == ranges.size()) return {};
+    const int64_t row = ranges[range].begin;
+    int64_t count = std::min(ranges[range].end - row, batch_rows);
+    arrow::ArrayVector columns;
+    for (ColumnCursor& cursor : cursors)
+      count = std::min(count, columns.emplace_back(cursor.from(row, count))->length());
+    arrow::FieldVector fields;
+    for (ArrayPtr& column : columns) {
+      if (column->length() > count) column = column->Slice(0, count);
+      if (!schema) fields.push_back(arrow::field("", column->type()));
     }
+    if (!schema) schema = arrow::schema(std::move(fields));
+    const Batch batch = batch_with_types_of(std::move(columns), schema, count);
+    if (batch_bytes > 0) batch_rows = std::min(max_rows, rows_within(batch, batch_bytes));
+    if ((ranges[range].begin += count) == ranges[range].end) ++range;
+    return {batch, row};
   }
-}
+
+  RowRanges ranges;
+  int64_t max_rows = 0;
+  // If it is not 0, rows may be far wider than `max_rows` allows for. A short batch then comes
+  // first, and each tells how long the next can be.
+  int64_t batch_bytes = 0;
+  int64_t batch_rows = batch_bytes > 0 ? std::min<int64_t>(max_rows, 64) : max_rows;
+  size_t range = 0;
+  std::shared_ptr<arrow::Schema> schema;
+
+  // Each of these uses those before it.
+  std::shared_ptr<void> fetched;
+  std::map<int, WantedPages> chosen;
+  std::unique_ptr<parquet::arrow::FileReader> reader;
+  std::vector<ColumnCursor> cursors;
+};
 
 }  // namespace
 
@@ -171,8 +182,8 @@ Pages pages_of(parquet::RowGroupPageIndexReader& indexes, int leaf, int64_t rows
   return pages.empty() || pages[0].first_row_index != 0 ? Pages() : pages;
 }
 
-void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges,
-                 const ReadRequest& request, const EmitRows& emit) {
+RowRuns read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges,
+                 const ReadRequest& request) {
   const auto metadata = file.metadata->RowGroup(row_group);
   // An encrypted page is sealed with its number, and Arrow counts the pages that it is handed.
   const bool skips_rows = !file.key && ranges[0].end - ranges[0].begin < metadata->num_rows();
@@ -197,7 +208,7 @@ void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges
                                        metadata->num_rows(), decoded, request.stats);
     }
   }
-  if (request.only_prune) return;
+  if (request.only_prune) return no_rows;
 
   const DecodingCost cost = cost_of_decoding(*metadata, request.columns);
   if (request.reserve)
@@ -208,11 +219,12 @@ void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges
     if (const auto some = chosen.find(leaf); some != chosen.end())
       pages = {some->second.bytes, some->second.rows_at, pages.shared};
   }
-  const auto fetched = prefetch(file, to_read);
-  const ColumnBytes bytes = bytes_in(*metadata, request.columns);
   const int64_t batch_rows =
       std::clamp<int64_t>(request.batch_bytes / cost.row_bytes, 1, kBatchRows);
-  std::unique_ptr<parquet::arrow::FileReader> reader;
+  const auto rows =
+      std::make_shared<RangeRows>(ranges, batch_rows, cost.is_guess ? request.batch_bytes : 0);
+  rows->fetched = prefetch(file, to_read);
+  rows->chosen = std::move(chosen);
   const auto source_of = [&](const SourceColumn& column) -> std::unique_ptr<ColumnSource> {
     const std::vector<int> leaves = leaves_of({column});
     if (leaves.size() == 1) {
@@ -230,19 +242,18 @@ void read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges
       for (const int leaf : leaves) pages[leaf] = to_read[leaf];
       if (auto nested = read_nested_column(file, *metadata, pages, request.keeps_compact)) return nested;
     }
-    if (!reader) {
-      reader = arrow_reader(
-          file, skips_rows ? open_chosen_pages(file, row_group, chosen) : file.open(bytes.stored),
-          batch_rows);
+    if (!rows->reader) {
+      rows->reader = arrow_reader(file,
+                                  skips_rows ? open_chosen_pages(file, row_group, rows->chosen)
+                                             : file.open(bytes_in(*metadata, request.columns).stored),
+                                  batch_rows);
     }
-    return std::make_unique<ArrowColumn>(*reader, row_group, leaves,
+    return std::make_unique<ArrowColumn>(*rows->reader, row_group, leaves,
                                          may_swell ? request.batch_bytes : 0);
   };
-  std::vector<ColumnCursor> cursors;
-  for (size_t i = 0; i < request.columns.size(); ++i) {
-    cursors.emplace_back(decoded_rows[i], source_of(request.columns[i]), batch_rows);
-  }
-  emit_ranges(cursors, ranges, batch_rows, cost.is_guess ? request.batch_bytes : 0, emit);
+  for (size_t i = 0; i < request.columns.size(); ++i)
+    rows->cursors.emplace_back(decoded_rows[i], source_of(request.columns[i]), batch_rows);
+  return [rows] { return rows->next(); };
 }
 
 }  // namespace nunatak

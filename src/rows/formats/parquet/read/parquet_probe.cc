@@ -42,29 +42,24 @@ RowRanges narrow_by_values(const ParquetFile& file, int row_group, const RowRang
   const double max_share = std::min(0.5, 1 - size_of(probe.columns) / size_of(request.columns));
   if (max_share < 0.25) return ranges;
 
-  struct TooCommon {
-    int64_t unread = 0;
-  };
   const Projection projection(probe.columns, fields);
   RowRanges found;
   int64_t probed = 0;
-  try {
-    read_ranges(file, row_group, ranges, probe, [&](const Batch& batch, int64_t first_row) {
-      std::vector<uint8_t> passes(batch->num_rows(), 1);
-      clear_failing_rows(known, projection.apply_keeping_compact(batch), fields, passes);
-      const std::string_view flags(reinterpret_cast<const char*>(passes.data()), passes.size());
-      for (size_t at = 0; (at = flags.find('\1', at)) != std::string_view::npos; ++at) {
-        add_near_row(found, first_row + static_cast<int64_t>(at));
-      }
-      probed += batch->num_rows();
-      const bool is_common = rows_in(found) + kNearRows * std::ssize(found) >
-                             std::llround(max_share * static_cast<double>(probed)) + 2 * kNearRows;
-      if (is_common) throw TooCommon{first_row + batch->num_rows()};
-    });
-  } catch (const TooCommon& stop) {
-    for (const RowRange range : ranges) {
-      add_range(found, {std::max(range.begin, stop.unread), range.end});
-    }
+  const RowRuns runs = read_ranges(file, row_group, ranges, probe);
+  for (RowRun run; (run = runs()).batch;) {
+    const auto& [batch, first_row] = run;
+    std::vector<uint8_t> passes(batch->num_rows(), 1);
+    clear_failing_rows(known, projection.apply_keeping_compact(batch), fields, passes);
+    const std::string_view flags(reinterpret_cast<const char*>(passes.data()), passes.size());
+    for (size_t at = 0; (at = flags.find('\1', at)) != std::string_view::npos; ++at)
+      add_near_row(found, first_row + static_cast<int64_t>(at));
+    probed += batch->num_rows();
+    const bool is_common = rows_in(found) + kNearRows * std::ssize(found) >
+                           std::llround(max_share * static_cast<double>(probed)) + 2 * kNearRows;
+    if (!is_common) continue;
+    for (const RowRange range : ranges)
+      add_range(found, {std::max(range.begin, first_row + batch->num_rows()), range.end});
+    break;
   }
   return found;
 }

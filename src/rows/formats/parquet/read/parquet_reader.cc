@@ -95,10 +95,11 @@ SourceColumn column_from(const parquet::FileMetaData& file,
 }
 
 // With a key, whatever Arrow finds wrong is a change that someone made.
-void verified(const FileKey& key, const std::function<void()>& body) {
+template <typename Body>
+auto verified(const FileKey& key, Body body) {
   if (!key) return body();
   try {
-    body();
+    return body();
   } catch (const Error& error) {
     if (error.code() != kCorrupt) throw;
     fail_authentication(error.what());
@@ -162,10 +163,10 @@ class ParquetReader : public FileReader {
     cut_row_groups([&](int i) { return parts_of(file_, i, columns, bytes_each); });
   }
 
-  void read(size_t segment, const ReadRequest& request, const EmitRows& emit) const override {
-    const std::shared_ptr<SharedRowGroup> until_read = std::move(segments_[segment].shared);
-    verified(file_.key, [&] {
-      read_part(segments_[segment].row_group, segments_[segment].part, request, emit);
+  RowRuns open(size_t segment, const ReadRequest& request) const override {
+    const std::shared_ptr<SharedRowGroup> until_open = std::move(segments_[segment].shared);
+    return verified(file_.key, [&] {
+      return open_part(segments_[segment].row_group, segments_[segment].part, request);
     });
   }
 
@@ -186,19 +187,21 @@ class ParquetReader : public FileReader {
     }
   }
 
-  void read_part(int row_group, RowRange part, const ReadRequest& request,
-                 const EmitRows& emit) const {
+  RowRuns open_part(int row_group, RowRange part, const ReadRequest& request) const {
     const int64_t start = starts_[row_group];
     const RowRanges ranges = request.positions.empty()
                                  ? prune_row_group(file_, row_group, part, request)
                                  : ranges_at(request.positions, start, part);
-    if (ranges.empty()) return;
-    read_ranges(file_, row_group, ranges, request, [&](const Batch& batch, int64_t first_row) {
+    if (ranges.empty()) return no_rows;
+    return [this, start, part,
+            runs = read_ranges(file_, row_group, ranges, request)]() mutable -> RowRun {
+      const auto [batch, first_row] = verified(file_.key, std::cref(runs));
+      if (!batch) return {};
       const int64_t end = first_row + batch->num_rows();
       check_invariant(first_row >= std::exchange(part.begin, end) && end <= part.end,
                       "rows come in order, once, from their own part", file_.input->path());
-      emit(batch, start + first_row);
-    });
+      return {batch, start + first_row};
+    };
   }
 
   ParquetFile file_;
@@ -311,14 +314,14 @@ Rows read_whole_parquet(std::shared_ptr<InputFile> file, const Runtime& runtime)
       at_place(path, [&] { return std::make_shared<ParquetReader>(file, FileKey(), true); });
   at_place(path, [&] {
     reader->keep_int96_whole();
-    reader->fit_segments(reader->columns(), kSegmentBytes);
+    reader->fit_segments(reader->columns(), kFitSegmentBytes);
   });
   const auto next_job = [reader, path, ledger = runtime.memory,
                          next = size_t{0}]() mutable -> Stream::Job {
     if (next == reader->segment_count()) return {};
     return [reader, path, ledger, segment = next++](const Stream::Emit& emit) {
       at_place(path, [&] {
-        const ReadRequest request = within_budget({.columns = reader->columns()}, *ledger, emit);
+        const ReadRequest request = within_budget({.columns = reader->columns()}, *ledger, [&](int64_t bytes) { emit.reserve(bytes); });
         reader->read(segment, request, [&](const Batch& batch, int64_t) {
           check(batch->ValidateFull(), kInvalidArgument);
           emit(to_gregorian(reader->columns(), batch), bytes_of(batch));
