@@ -34,6 +34,9 @@ class InputFile {
   void read_into(int64_t offset, int64_t length, void* out) const;
   std::string read(int64_t offset, int64_t length) const;
 
+  // Changes whenever the file does. Empty where that cannot be told for free.
+  virtual std::string version() const { return {}; }
+
   // Whether a read costs a request, so that few large ones are best.
   virtual bool is_remote() const { return false; }
   // A hint. While the result is held, reads inside these ranges need no request.

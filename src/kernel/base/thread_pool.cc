@@ -115,6 +115,8 @@ void ThreadPool::yield(const std::function<bool()>& is_needed) {
   if (++state->working < state->cores) state->core_free.notify_one();
 }
 
+bool ThreadPool::has_free_core() { return state().working < cores_; }
+
 void ThreadPool::wake() {
   State& current = state();
   if (current.parked == 0) return;

@@ -25,6 +25,7 @@ class ThreadPool {
   ~ThreadPool();
 
   int cores() const { return cores_; }
+  bool has_free_core();  // At this moment.
 
   // If more threads work than there are cores, gives up this one's core until another is free or
   // `is_needed` holds. The caller must hold no lock that a needed thread could want.

@@ -22,9 +22,11 @@ class LocalInput : public InputFile {
     if (fstat(file_.number(), &status) != 0) fail_with_errno("read", location);
     if (!S_ISREG(status.st_mode)) fail(kInvalidArgument, "{} is not a regular file", location);
     size_ = status.st_size;
+    version_ = str("{} {}.{}", status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
   }
 
   int64_t size() const override { return size_; }
+  std::string version() const override { return version_; }
 
  private:
   void read_range(int64_t offset, int64_t length, char* out) const override {
@@ -33,6 +35,7 @@ class LocalInput : public InputFile {
 
   Descriptor file_;
   int64_t size_ = 0;
+  std::string version_;
 };
 
 class LocalOutput : public OutputFile {

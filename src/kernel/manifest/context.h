@@ -16,11 +16,13 @@ struct Context {
       : io(std::move(file_io)),
         runtime(std::move(machine)),
         manifests(std::make_shared<ManifestCache>(runtime->memory)),
+        hot_data(std::make_shared<RecentCache>(runtime->memory)),
         keys(std::move(key_manager)) {}
 
   std::shared_ptr<FileIO> io;
   std::shared_ptr<Runtime> runtime;
   std::shared_ptr<ManifestCache> manifests;
+  std::shared_ptr<RecentCache> hot_data;  // Footers and pages that scans read again.
   std::shared_ptr<KeyManager> keys;  // Null if none is configured.
 };
 

@@ -46,23 +46,9 @@ AvroRecords AvroRecords::read(FileIO& io, const std::string& path, std::optional
 std::shared_ptr<const AvroRecords> ManifestCache::get(
     FileIO& io, const std::string& path, std::optional<int64_t> size,
     const std::optional<std::string>& key_metadata) {
-  std::unique_lock lock(mutex_);
-  if (const auto found = by_path_.find(path); found != by_path_.end()) {
-    newest_first_.splice(newest_first_.begin(), newest_first_, found->second);
-    return found->second->second;
-  }
-  lock.unlock();
-  auto records =
-      std::make_shared<const AvroRecords>(AvroRecords::read(io, path, size, key_metadata));
-  lock.lock();
-  if (!keeps_ || by_path_.contains(path)) return records;
-  newest_first_.emplace_front(path, records);
-  by_path_[newest_first_.front().first] = newest_first_.begin();
-  held_.resize(held_.bytes() + weight(*records));
-  for (; held_.bytes() > held_.limit(); newest_first_.pop_back()) {
-    held_.resize(held_.bytes() - weight(*newest_first_.back().second));
-    by_path_.erase(newest_first_.back().first);
-  }
+  if (const auto found = recent_.find(path)) return std::static_pointer_cast<AvroRecords>(*found);
+  auto records = std::make_shared<AvroRecords>(AvroRecords::read(io, path, size, key_metadata));
+  if (keeps_) recent_.put(path, records, weight(*records));
   return records;
 }
 

@@ -1,15 +1,12 @@
 #pragma once
 
 #include <atomic>
-#include <list>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
-#include <unordered_map>
 
 #include "kernel/avro/schema.h"
-#include "kernel/base/memory_ledger.h"
+#include "kernel/base/recent_cache.h"
 #include "nunatak/file_io.h"
 
 namespace nunatak {
@@ -26,11 +23,11 @@ struct AvroRecords {
   int64_t file_size = 0;
 };
 
-// Manifests never change, so they are kept by path. The least recently used go first.
+// Manifests never change, so they are kept by path.
 class ManifestCache {
  public:
   explicit ManifestCache(std::shared_ptr<MemoryLedger> ledger)
-      : held_(std::move(ledger), Share::kEighth) {}
+      : recent_(std::move(ledger)) {}
   // `size` and `key_metadata` are what the file's parent says of it.
   std::shared_ptr<const AvroRecords> get(FileIO& io, const std::string& path,
                                          std::optional<int64_t> size = {},
@@ -38,13 +35,8 @@ class ManifestCache {
   void stop_keeping() { keeps_ = false; }
 
  private:
-  using Item = std::pair<std::string, std::shared_ptr<const AvroRecords>>;
-
   std::atomic<bool> keeps_ = true;
-  std::mutex mutex_;
-  Reservation held_;
-  std::list<Item> newest_first_;
-  std::unordered_map<std::string_view, std::list<Item>::iterator> by_path_;
+  RecentCache recent_;
 };
 
 }  // namespace nunatak

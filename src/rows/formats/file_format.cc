@@ -5,9 +5,9 @@
 namespace nunatak {
 
 std::unique_ptr<FileReader> open_file(FileFormat format, std::shared_ptr<InputFile> file,
-                                      const FileKey& key) {
+                                      const FileKey& key, std::shared_ptr<RecentCache> hot_data) {
   switch (format) {
-    case FileFormat::kParquet: return open_parquet(std::move(file), key);
+    case FileFormat::kParquet: return open_parquet(std::move(file), key, std::move(hot_data));
     case FileFormat::kOrc: return open_orc(decrypting(std::move(file), key));
     case FileFormat::kAvro: return open_avro(decrypting(std::move(file), key));
     default: fail(kCorrupt, "a Puffin file cannot hold rows");

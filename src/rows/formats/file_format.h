@@ -12,6 +12,7 @@
 #include "nunatak/file_io.h"
 #include "rows/arrow/projection.h"
 #include "rows/formats/metrics.h"
+#include "kernel/base/recent_cache.h"
 
 namespace nunatak {
 
@@ -29,6 +30,7 @@ struct ReadRequest {
       positions;  // Another hint: if it has any, no other row is needed. Ascending.
   bool keeps_compact = false;  // Columns may come as in compact_arrays.h.
   int64_t batch_bytes = kBatchBytes;
+  const Runtime* runtime = nullptr;  // If set, cores that are idle may help.
   // If set, a format that can tell says here what a segment takes, before it reads it.
   std::function<void(int64_t bytes)> reserve;
 };
@@ -112,7 +114,7 @@ inline int64_t rows_before_check(const Batch& batch, int64_t room_bytes) {
   return std::max(kMinRows, rows_within(batch, std::max<int64_t>(0, room_bytes)));
 }
 
-std::unique_ptr<FileReader> open_parquet(std::shared_ptr<InputFile> file, FileKey key = {});
+std::unique_ptr<FileReader> open_parquet(std::shared_ptr<InputFile> file, FileKey key = {}, std::shared_ptr<RecentCache> hot_data = nullptr);
 std::unique_ptr<FileReader> open_orc(std::shared_ptr<InputFile> file);
 std::unique_ptr<FileReader> open_avro(std::shared_ptr<InputFile> file);
 
@@ -124,7 +126,7 @@ std::unique_ptr<FileWriter> create_avro(std::unique_ptr<OutputFile> file,
                                         const WriteRequest& request);
 
 std::unique_ptr<FileReader> open_file(FileFormat format, std::shared_ptr<InputFile> file,
-                                      const FileKey& key = {});
+                                      const FileKey& key = {}, std::shared_ptr<RecentCache> hot_data = nullptr);
 std::unique_ptr<FileWriter> create_file(FileFormat format, std::unique_ptr<OutputFile> file,
                                         const WriteRequest& request);
 

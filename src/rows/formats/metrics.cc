@@ -111,6 +111,17 @@ bool widen_box(BoundingBox& box, const Type& type, const arrow::Array& column) {
   }
 }
 
+bool widen_paths(VariantBounds& bounds, const arrow::Array& column) {
+  const auto& variants = static_cast<const arrow::StructArray&>(column);
+  const auto& metadata = static_cast<const arrow::BinaryArray&>(*variants.field(0));
+  const auto& values = static_cast<const arrow::BinaryArray&>(*variants.field(1));
+  return tolerating({kCorrupt, kUnsupported}, [&] {
+    for (int64_t row = 0; row < variants.length(); ++row) {
+      if (variants.IsValid(row)) bounds.add(metadata.GetView(row), values.GetView(row));
+    }
+  });
+}
+
 }  // namespace
 
 void ColumnTally::count(const arrow::Array& column) {
@@ -184,6 +195,7 @@ MetricsCollector::MetricsCollector(const Fields& fields, const MetricsModes& mod
     const Type& type = path.back()->type;
     if (is_encoded(type)) unordered_.insert(id);
     if (is_geospatial(type) && mode.bound_length > 0) boxes_.emplace(id, type);
+    if (type.id == TypeId::kVariant && mode.bound_length > 0) variants_[id] = {};
   }
 }
 
@@ -195,6 +207,7 @@ void MetricsCollector::add(const Batch& batch) {
     if (box != boxes_.end() && !widen_box(box->second, find_field(fields_, id)->type, *column)) {
       boxes_.erase(box);
     }
+    if (variants_.contains(id) && !widen_paths(variants_[id], *column)) variants_.erase(id);
   }
 }
 
@@ -220,6 +233,10 @@ std::vector<ColumnMetrics> MetricsCollector::finish(
     if (const auto box = boxes_.find(id); box != boxes_.end() && !box->second.is_empty()) {
       metrics.lower = encoded(type, point_wkb(box->second.lower));
       metrics.upper = encoded(type, point_wkb(box->second.upper));
+    }
+    if (variants_.contains(id)) {
+      if (const auto ends = variants_.at(id).encode(mode.bound_length))
+        std::tie(metrics.lower, metrics.upper) = *ends;
     }
     if (mode.bound_length == 0 || tally.lower.is_null()) continue;
     // Java orders UUIDs as signed numbers and the spec as bytes, so no range suits every reader.

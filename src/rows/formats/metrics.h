@@ -9,6 +9,7 @@
 #include "kernel/metadata/table_metadata.h"
 #include "kernel/types/geospatial/bounding_box.h"
 #include "rows/arrow/batch.h"
+#include "kernel/types/variant/variant_bounds.h"
 
 namespace nunatak {
 
@@ -44,6 +45,7 @@ class MetricsCollector {
   const MetricsModes& modes_;
   std::map<int, ColumnTally> tallies_;
   std::map<int, BoundingBox> boxes_;
+  std::map<int, VariantBounds> variants_;
   std::set<int> unordered_;  // Variants, geometries and geographies.
 };
 

@@ -8,7 +8,7 @@ namespace nunatak {
 class StoredFile {
  public:
   // `table` gives ids to the columns of a file that has none.
-  StoredFile(const Context& context, const DataFile& file, const TableMetadata* table = nullptr);
+  StoredFile(const Context& context, const DataFile& file, const TableMetadata* table = nullptr, bool uses_cache = false);
 
   const SourceColumns& columns() const { return columns_; }
   const FileReader& reader() const { return *reader_; }

@@ -151,7 +151,7 @@ class Totals {
   }
 
   bool hold(const FileTask& task, const std::vector<Claim>& claims) const {
-    const StoredFile file(read_.context, task.entry.file, read_.table.get());
+    const StoredFile file(read_.context, task.entry.file, read_.table.get(), read_.uses_cache);
     return std::ranges::all_of(claims, [&](const Claim& claim) {
       const SourceColumn* column = find_column(file.columns(), claim.field->id);
       return column != nullptr &&

@@ -28,6 +28,14 @@ struct Aggregates {
 
 using ReadGoal = std::variant<std::monostate, TopRows, Aggregates>;
 
+// All that a query tells a scan, apart from its columns and its filter.
+struct QueryRead {
+  ReadGoal goal;
+  VariantPaths variant_paths;
+  std::vector<VariantFilter> variant_filters;
+  int readers = 1;  // Threads.
+};
+
 // Plans the scan afresh. Its tasks have the metrics of these columns.
 using Planner = std::function<TaskSource(const std::set<int>& metrics_wanted)>;
 

@@ -109,7 +109,7 @@ class OpenTask {
       : shared_(shared),
         read_(shared.read),
         task_(std::move(task)),
-        file_(read_.context, task_->entry.file, read_.table.get()),
+        file_(read_.context, task_->entry.file, read_.table.get(), read_.uses_cache),
         fields_(fields_to_read(shared, *task_)),
         output_(Projection::between(fields_, read_.columns)) {
     if (task_->counted_columns)
@@ -123,9 +123,11 @@ class OpenTask {
                 // Under a filter, only the rows that pass are then looked up.
                 .keeps_compact = read_.keeps_compact ||
                                       (!read_.filter_is_hint && !task_->residual.is_true())};
+    request_.runtime = read_.context.runtime.get();
     std::erase_if(request_.wanted,
                   [&](const Field& field) { return constants.contains(field.id); });
     request_.columns = select_columns(file_.columns(), request_.wanted);
+    keep_variant_paths(request_.columns, read_.variant_paths);
     stored_.emplace(request_.columns, fields_, std::move(constants));
     // Statistics count each row group once.
     if (!read_.stats) file_.fit_segments(request_.columns, kFitSegmentBytes / (read_.search ? 4 : 1));

@@ -4,6 +4,7 @@
 
 #include "kernel/plan/planner.h"
 #include "rows/arrow/batch.h"
+#include "rows/read/variant_paths.h"
 
 namespace nunatak {
 
@@ -26,6 +27,8 @@ struct TaskRead {
   bool keeps_compact = false;  // Columns may come as in compact_arrays.h, in any batch.
   bool only_prune = false;          // Fills `stats`, and gives no rows.
   std::optional<Search> search;
+  bool uses_cache = false;  // For users' scans, which may well come again.
+  VariantPaths variant_paths;
 };
 
 // Reads ahead on all threads, and gives rows in the order of the tasks.

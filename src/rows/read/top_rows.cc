@@ -204,6 +204,7 @@ BatchSource read_top_rows(TaskRead read, const Planner& plan, const TopRows& top
   const Field key = *find_field(read.schema, top.field_id);
   const auto leaders = std::make_shared<Leaders>(read.table, key, top);
   TaskRead keys{read.context, read.table, read.schema, {key, reserved::position()}};
+  keys.uses_cache = read.uses_cache;
   keys.then = [leaders](const TaskPtr& task, const Batch& batch) {
     leaders->add(task, batch);
     return leaders->are_too_many() ? batch : nullptr;

@@ -33,7 +33,7 @@ BatchSource Scan::Impl::read() const {
   };
 }
 
-SplitSource Scan::Impl::read_for_query(const Fields&, const ReadGoal&, int) const {
+SplitSource Scan::Impl::read_for_query(const Fields&, const QueryRead&) const {
   fail(kUnsupported, "only a scan of a table's own rows can be read in part");
 }
 

@@ -19,7 +19,7 @@ class Scan::Impl {
   BatchSource read() const;
   // For a query, which applies the filter itself and takes compact arrays. `columns` are any part of
   // those known. With a goal, the filter must be the query's own. Only a table's rows allow it.
-  virtual SplitSource read_for_query(const Fields& columns, const ReadGoal& goal, int readers) const;
+  virtual SplitSource read_for_query(const Fields& columns, const QueryRead& query) const;
   virtual int64_t count() const;
   virtual TaskSource tasks() const;
   virtual void explain(const std::shared_ptr<PruningStats>& stats) const;

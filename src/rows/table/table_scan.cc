@@ -30,15 +30,20 @@ class TableScan : public Scan::Impl {
 
   TaskSource tasks() const override { return plan(nullptr); }
 
-  SplitSource read_for_query(const Fields& columns, const ReadGoal& goal, int readers) const override {
+  SplitSource read_for_query(const Fields& columns, const QueryRead& query) const override {
     TaskRead read = reading();
     read.columns = columns;
     read.filter_is_hint = read.keeps_compact = true;
-    const Planner planner = [this](const std::set<int>& ids) { return plan(nullptr, ids); };
-    if (const auto* top = std::get_if<TopRows>(&goal)) return split_for_each_batch(read_top_rows(read, planner, *top));
-    if (const auto* totals = std::get_if<Aggregates>(&goal))
-      return read_for_aggregates(read, planner, *totals, readers);
-    return read_splits(std::move(read), tasks(), readers);
+    read.variant_paths = query.variant_paths;
+    const Planner planner = [this, filters = query.variant_filters](std::set<int> ids) {
+      for (const VariantFilter& filter : filters) ids.insert(filter.field_id);
+      return within_variant_bounds(plan(nullptr, std::move(ids)), filters);
+    };
+    if (const auto* top = std::get_if<TopRows>(&query.goal))
+      return split_for_each_batch(read_top_rows(read, planner, *top));
+    if (const auto* totals = std::get_if<Aggregates>(&query.goal))
+      return read_for_aggregates(read, planner, *totals, query.readers);
+    return read_splits(std::move(read), planner({}), query.readers);
   }
 
   int64_t count() const override {
@@ -56,7 +61,8 @@ class TableScan : public Scan::Impl {
   BatchSource rows() const override { return read_tasks(reading(), tasks()); }
 
   TaskRead reading() const {
-    return {context(), table_.impl().state.metadata, known_, schema_.fields};
+    return {.context = context(),
+.table = table_.impl().state.metadata, .schema = known_, .columns = schema_.fields, .uses_cache = true};
   }
 
   TaskSource plan(std::shared_ptr<PruningStats> stats, std::set<int> metrics_wanted = {}) const {

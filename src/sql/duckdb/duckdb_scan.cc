@@ -46,6 +46,8 @@ void note_conditions(db::ClientContext& context, db::LogicalGet& get, db::Functi
   const FilterConverter converter = binding.converter(context, get.GetColumnIds());
   for (const auto& condition : conditions) {
     binding.hint.operands.push_back(converter.hint(*condition));
+    if (auto filter = variant_filter_of(converter, *condition))
+      binding.read.variant_filters.push_back(std::move(*filter));
     binding.conditions += condition->ToString() + ";";
   }
 }

@@ -34,13 +34,19 @@ struct ScanBinding : db::TableFunctionData {
   std::shared_ptr<const Relation> relation;
   Expression hint;
   std::string conditions;  // What the hint was made from.
-  ReadGoal goal;           // It holds only if the filters in the scan itself are exact.
+  QueryRead read;          // Its goal holds only if the filters in the scan itself are exact.
   bool shares_dictionaries = false;
 };
 
 // Whether it may be run on values that no row has: none of its functions fails without saying so.
 bool is_safe_on_any_value(const db::Expression& expression);
 void share_dictionaries_if_safe(db::LogicalOperator& plan);
+
+// Tells each scan which paths of its variants the plan names, where it names nothing else of them.
+void note_variant_paths(db::LogicalOperator& plan);
+// Set if the condition tests only the value at one path of a variant, cast to one type.
+std::optional<VariantFilter> variant_filter_of(const FilterConverter& converter,
+                                               const db::Expression& condition);
 
 // Gives the function its callbacks for starting a scan, and for each thread's part in one.
 void set_reading_callbacks(db::TableFunction& function);

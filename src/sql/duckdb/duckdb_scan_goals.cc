@@ -69,7 +69,7 @@ void note_top_rows(db::ClientContext& context, db::LogicalTopN& top) {
       input.scan->hint.operands.push_back(std::move(*exact));
     }
   }
-  input.scan->goal = TopRows{key->id, order.type == db::OrderType::DESCENDING,
+  input.scan->read.goal = TopRows{key->id, order.type == db::OrderType::DESCENDING,
                              order.null_order == db::OrderByNullType::NULLS_FIRST,
                              static_cast<int64_t>(top.limit + top.offset)};
 }
@@ -100,7 +100,7 @@ void note_aggregates(db::LogicalAggregate& aggregation) {
                                   : nullptr;
     if (ids == nullptr || call.children.size() != 1 || !note(*ids, *call.children[0])) return;
   }
-  input.scan->goal = std::move(goal);
+  input.scan->read.goal = std::move(goal);
 }
 
 void note_goals(db::ClientContext& context, db::LogicalOperator& plan) {
@@ -117,6 +117,7 @@ void tell_scans_their_goals(db::DatabaseInstance& database) {
   extension.optimize_function = [](db::OptimizerExtensionInput& input,
                                    db::unique_ptr<db::LogicalOperator>& plan) {
     note_goals(input.context, *plan);
+    note_variant_paths(*plan);
     share_dictionaries_if_safe(*plan);
   };
   db::OptimizerExtension::Register(database.config, std::move(extension));

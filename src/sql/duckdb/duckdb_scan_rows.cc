@@ -69,7 +69,8 @@ db::unique_ptr<db::GlobalTableFunctionState> start(db::ClientContext& context,
   }
   QueryState::of(context).guarded([&] {
     Expression hint = binding.hint;
-    ReadGoal goal = binding.goal;
+    QueryRead read = binding.read;
+    read.readers = static_cast<int>(scan->threads);
     if (input.filters) {
       const FilterConverter converter = binding.converter(context, input.column_indexes);
       for (const auto& [position, filter] : input.filters->filters) {
@@ -78,13 +79,13 @@ db::unique_ptr<db::GlobalTableFunctionState> start(db::ClientContext& context,
             db::BoundReferenceExpression(to_duckdb(whole.at(place).type), position));
         scan->filters.emplace_back(place, *filter, *test, binding.shares_dictionaries);
         const auto exact = converter.exact(*test);
-        if (!exact) goal = {};
+        if (!exact) read.goal = {};
         hint.operands.push_back(exact ? *exact : converter.hint(*test));
       }
     }
     scan->types = std::make_unique<VectorTypes>(context, wanted, std::move(whole));
     scan->types->shares_dictionaries = binding.shares_dictionaries;
-    scan->splits = binding.relation->read_part(wanted, hint, goal, static_cast<int>(scan->threads));
+    scan->splits = binding.relation->read_part(wanted, hint, read);
   });
   return scan;
 }

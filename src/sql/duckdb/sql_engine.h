@@ -27,10 +27,9 @@ class Relation {
   // `wanted` are whole columns, perhaps none. The query drops rows that fail `hint` by itself, so
   // the hint only says what may be skipped.
   virtual BatchSource read(const Fields& wanted, const Expression& hint) const = 0;
-  // The same for so many threads. If `reads_in_part`, structs in `wanted` may lack fields, and
+  // The same for several threads. If `reads_in_part`, structs in `wanted` may lack fields, and
   // columns may come compact. With a goal, `hint` is the whole filter.
-  virtual SplitSource read_part(const Fields& wanted, const Expression& hint, const ReadGoal&,
-                                int /*readers*/) const {
+  virtual SplitSource read_part(const Fields& wanted, const Expression& hint, const QueryRead&) const {
     return split_for_each_batch(read(wanted, hint));
   }
   // Lines for EXPLAIN.

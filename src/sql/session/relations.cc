@@ -89,15 +89,14 @@ class TableRelation : public ScanRelation {
   int64_t estimate_rows() const override { return std::max<int64_t>(rows_, 0); }
 
   BatchSource read(const Fields& wanted, const Expression& hint) const override {
-    return chain(read_part(wanted, hint, {}, 1));
+    return chain(read_part(wanted, hint, {}));
   }
 
-  SplitSource read_part(const Fields& wanted, const Expression& hint, const ReadGoal& goal,
-                        int readers) const override {
+  SplitSource read_part(const Fields& wanted, const Expression& hint, const QueryRead& query) const override {
     if (reads_) reads_->add(*table_, ref_, hint);
     if (wanted.empty()) return split_for_each_batch(ScanRelation::read(wanted, hint));
     const auto running = std::make_shared<Running<SplitSource>>(open({}, hint));
-    running->source = running->scan.impl().read_for_query(wanted, goal, readers);
+    running->source = running->scan.impl().read_for_query(wanted, query);
     return [running] { return running->source(); };
   }
 

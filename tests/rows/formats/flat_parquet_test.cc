@@ -312,7 +312,7 @@ TEST(FlatParquet, ALargeRowGroupIsReadInPartsAndSoughtValuesSpareOtherRows) {
     EXPECT_EQ(file->segment_count(), 2);
     const auto all = read_by_us(*file);
     EXPECT_EQ(expect_slices_of(batch, all), kRows);
-    EXPECT_TRUE(all.contains(120'000));
+    EXPECT_TRUE(all.contains(100'000));
 
     const auto sought = read_by_us(*file, fields, str("key IN ({}, {})", 7919, kRows - 7919));
     EXPECT_EQ(expect_slices_of(batch, sought), 2);

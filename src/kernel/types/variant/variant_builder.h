@@ -44,6 +44,7 @@ class VariantBuilder {
   void add(const Type& type, const Value& value);
   // Numbers without an exponent stay exact, up to 38 digits. Others become doubles.
   void add(const Json& json);
+  void add_integer(int64_t number, int bytes) { append_variant_integer(value_, number, bytes); }
   void add_variant(std::string_view metadata, std::string_view value);
   // `add_item` adds one value.
   void add_array(size_t size, const std::function<void(size_t)>& add_item);

@@ -13,6 +13,7 @@
 #include <parquet/page_index.h>
 
 #include "rows/formats/file_format.h"
+#include "rows/formats/parquet/read/parquet_cache.h"
 
 namespace nunatak {
 
@@ -34,9 +35,6 @@ inline void add_near_row(RowRanges& ranges, int64_t row) {
   add_range(ranges, {joins ? ranges.back().end : row, row + 1});
 }
 
-class SharedChunk;
-class SharedRowGroup;
-
 // Of one column chunk.
 struct WantedPages {
   ByteRanges bytes;                    // With its dictionary.
@@ -45,8 +43,9 @@ struct WantedPages {
 };
 
 struct ParquetFile {
-  // A table's columns have types of their own, so the Arrow types that a writer noted do not count.
-  ParquetFile(std::shared_ptr<InputFile> file, FileKey file_key, bool has_noted_types = false);
+  // A table's columns have types of their own, so the types that a writer noted do not count.
+  ParquetFile(std::shared_ptr<InputFile> file, FileKey file_key, bool uses_noted_types = false,
+ std::shared_ptr<RecentCache> hot_data = nullptr);
 
   // Arrow's readers are not for sharing between threads, but cheap to make once the footer is read.
   std::unique_ptr<parquet::ParquetFileReader> open(int64_t bytes_to_read = 0) const;
@@ -57,6 +56,8 @@ struct ParquetFile {
 
   std::shared_ptr<InputFile> input;
   FileKey key;
+  bool has_noted_types;
+  CachedFile cache;
   std::shared_ptr<arrow::io::RandomAccessFile> source;
   std::shared_ptr<parquet::FileMetaData> metadata;
   parquet::arrow::SchemaManifest manifest;

@@ -54,7 +54,8 @@ parquet::schema::NodeVector nodes_for(const Fields& fields) {
   }
   for (const Field& field : fields) {
     // "a b" is escaped as "a_x20b", which another column may be called.
-    std::string name = sanitize_name(field.name);
+    // The fields of a shredded variant have no ids, and are found by their very names.
+    std::string name = field.id < 0 ? field.name : sanitize_name(field.name);
     while (name != field.name && !taken.insert(name).second) name += '_';
     nodes.push_back(node_for(field, name));
   }
@@ -107,7 +108,7 @@ NodePtr node_for(const Field& field, const std::string& name) {
                   Logical::Geography(stored_crs(type), static_cast<Edges>(edges + 1)));
     }
     case kVariant: {
-      Fields parts = variant_parts();
+      Fields parts = type.fields.empty() ? variant_parts() : type.fields;
       for (Field& part : parts) part.id = -1;
       return GroupNode::Make(name, repetition, nodes_for(parts), Logical::Variant(), field.id);
     }

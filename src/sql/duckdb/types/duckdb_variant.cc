@@ -14,7 +14,6 @@ using Id = db::LogicalTypeId;
 using Steps = std::vector<VariantView::Step>;
 
 constexpr const char* kTypeName = "ICEBERG_VARIANT";
-constexpr const char* kItemFunction = "variant_item";
 constexpr int64_t kImplicitCastCost = 100;
 
 bool json_to_variant(db::Vector& source, db::Vector& result, db::idx_t rows,

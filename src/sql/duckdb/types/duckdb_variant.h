@@ -6,6 +6,8 @@
 
 namespace nunatak {
 
+inline constexpr const char* kItemFunction = "variant_item";  // As v.name and v[0] are bound.
+
 // From and to each of DuckDB's types.
 void register_variant_casts(db::ExtensionLoader& loader);
 

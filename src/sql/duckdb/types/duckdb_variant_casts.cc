@@ -6,6 +6,7 @@
 #include "kernel/types/value_text.h"
 #include "kernel/types/variant/variant_builder.h"
 #include "sql/duckdb/types/duckdb_variant.h"
+#include "kernel/types/values.h"
 
 namespace nunatak {
 namespace {
@@ -128,10 +129,37 @@ db::Value cast_value(db::ClientContext& context, std::string_view metadata, cons
   return converted;
 }
 
+// The usual casts, without a Value of DuckDB's for each row. False if it is not one of them.
+bool set_directly(const VariantView& view, db::Vector& result, db::idx_t row) {
+  if (view.is_object() || view.is_array() || result.GetType().HasAlias()) return false;
+  const auto [type, value] = view.primitive();
+  const auto set = [&]<typename T>(T cell) {
+    db::FlatVector::GetData<T>(result)[row] = cell;
+    return true;
+  };
+  switch (result.GetType().id()) {
+    case Id::BOOLEAN: return type.id == TypeId::kBoolean && set(value.boolean());
+    case Id::INTEGER: return type.id == TypeId::kInt && set(static_cast<int32_t>(value.integer()));
+    case Id::BIGINT: return is_integer(type) && set(value.integer());
+    case Id::DOUBLE: {
+      if (is_floating(type)) return set(value.real());
+      if (is_integer(type)) return set(static_cast<double>(value.integer()));
+      // Both are exact as doubles, so their quotient is the nearest.
+      const bool is_short = type.id == TypeId::kDecimal && type.scale <= 15 &&
+                            value.unscaled() > -power_of_ten(15) && value.unscaled() < power_of_ten(15);
+      return is_short && set(static_cast<double>(static_cast<int64_t>(value.unscaled())) /
+                             static_cast<double>(static_cast<int64_t>(power_of_ten(type.scale))));
+    }
+    case Id::VARCHAR: return type.id == TypeId::kString && (set_bytes(result, row, value.bytes()), true);
+    default: return false;
+  }
+}
+
 bool variant_to_any(db::Vector& source, db::Vector& result, db::idx_t rows,
                     db::CastParameters& parameters) {
   db::ClientContext& context = *parameters.cast_data->Cast<CastContext>().context;
   const auto fill = [&](db::idx_t row, std::string_view metadata, const VariantView& view) {
+    if (set_directly(view, result, row)) return;
     if (result.GetType().IsNested()) view.validate();
     result.SetValue(row, cast_value(context, metadata, view, result.GetType()));
   };

@@ -81,11 +81,15 @@ DictionaryPage& ChunkPages::dictionary() {
   const parquet::Encoding::type encoding = page.header.encoding;
   if (encoding != parquet::Encoding::PLAIN && encoding != parquet::Encoding::PLAIN_DICTIONARY)
     fail(kUnsupported, "a dictionary has the encoding {}", parquet::EncodingToString(encoding));
-  shared_->dictionary.load(page.header.values, [&](PageBuffer& into) { return load(page, into); });
+  shared_->dictionary.load(page.header.values, [&](PageBuffer& into) { return inflate(page, into); });
   return shared_->dictionary;
 }
 
 std::string_view ChunkPages::load(const Page& page, PageBuffer& into) {
+  return shared_->body_of(page, into, [&](PageBuffer& buffer) { return inflate(page, buffer); });
+}
+
+std::string_view ChunkPages::inflate(const Page& page, PageBuffer& into) {
   const PageHeader& header = page.header;
   const std::string_view stored =
       fetch(page.offset, header.stored_bytes).substr(0, header.stored_bytes);

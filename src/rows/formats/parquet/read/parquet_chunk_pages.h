@@ -16,11 +16,12 @@ class ChunkPages {
   std::optional<Page> next_data_page();
   // Throws unless one has been passed.
   DictionaryPage& dictionary();
-  // Checks and decompresses the page's body.
+  // Checks and decompresses the page's body, unless that is kept.
   std::string_view load(const Page& page, PageBuffer& into);
 
  private:
   Page next_page();
+  std::string_view inflate(const Page& page, PageBuffer& into);
   std::optional<Page> parse_page(int64_t max_bytes);
   // At least `size` bytes, unless the range ends before that.
   std::string_view fetch(int64_t offset, int64_t size);

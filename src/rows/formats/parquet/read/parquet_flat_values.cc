@@ -11,7 +11,8 @@ namespace {
 
 using parquet::Encoding;
 
-static_assert(PageBuffer::kSlack >= std::max(RunDecoder::kSlack, sizeof(Int128)));
+constexpr int64_t kSlack = PageBuffer::kSlack;
+static_assert(kSlack >= std::max(RunDecoder::kSlack, sizeof(Int128)));
 
 void grow(arrow::ResizableBuffer& buffer, int64_t size) {
   if (size > buffer.size()) check(buffer.Resize(std::max(size, 2 * buffer.size())));
@@ -264,11 +265,11 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
     } else if (decoder_) {
       std::vector<parquet::ByteArray> decoded(count);
       decode(decoded.data(), count);
-      append_each<false>(count,
+      append_each<0>(count,
                          [at = decoded.data()]() mutable { return std::string_view(*at++); });
     } else {
       std::string_view plain = plain_;
-      append_each<true>(count, [&] { return take_plain_string(plain); });
+      append_with_slack(count, [&] { return take_plain_string(plain); });
       plain_ = plain;
     }
   }
@@ -312,7 +313,7 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
   void allocate_bytes() {
     if (bytes_) return;
     const auto guess = static_cast<int64_t>(1.03 * bytes_per_row_ * static_cast<double>(max_rows_));
-    bytes_ = unwrap(arrow::AllocateResizableBuffer(std::min(guess, max_bytes_) + kCopySlack));
+    bytes_ = unwrap(arrow::AllocateResizableBuffer(std::min(guess, max_bytes_) + kSlack));
     // A leaf of a struct cannot end its array where its pages stop using the dictionary.
     const std::vector<uint32_t> indices(last_offset_ + 1 - row_count(), last_offset_ + 1);
     last_offset_ -= std::ssize(indices);
@@ -320,28 +321,34 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
   }
 
   void append_looked_up(std::span<const uint32_t> indices) {
-    append_each<true>(static_cast<int>(indices.size()),
+    append_with_slack(static_cast<int>(indices.size()),
                       [entries = dictionary_.data(), index = indices.data()]() mutable {
                         return entries[*index++];
                       });
   }
 
-  template <bool kHasSlack, typename Next>
+  // Copying a fixed number of bytes takes no call, and no branch that lengths could mislead.
+  template <typename Next>
+  void append_with_slack(int count, Next next) {
+    bytes_per_row_ > 20 ? append_each<kSlack>(count, next) : append_each<kSlack / 2>(count, next);
+  }
+
+  template <size_t kFixedBytes, typename Next>
   void append_each(int count, Next next) {
     int32_t* const ends = last_offset_ + 1;
     int64_t end = *last_offset_;
     char* out = bytes_->mutable_data_as<char>();
-    int64_t most = bytes_->size() - kCopySlack;
+    int64_t most = bytes_->size() - kSlack;
     for (int i = 0; i < count; ++i) {
       const std::string_view value = next();
       const int64_t start = std::exchange(end, end + std::ssize(value));
       if (end > most) [[unlikely]] {
         if (end > INT32_MAX) fail(kUnsupported, "a value is past the limit of 2 GiB");
         most = std::min<int64_t>(2 * end + 4096, INT32_MAX);
-        check(bytes_->Resize(most + kCopySlack));
+        check(bytes_->Resize(most + kSlack));
         out = bytes_->mutable_data_as<char>();
       }
-      copy_string(value, kHasSlack, out + start);
+      kFixedBytes > 0 && value.size() <= kFixedBytes ? void(std::memcpy(out + start, value.data(), kFixedBytes)) : void(value.copy(out + start, value.size()));
       ends[i] = static_cast<int32_t>(end);
     }
     last_offset_ += count;

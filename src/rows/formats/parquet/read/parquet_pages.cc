@@ -1,6 +1,7 @@
 // Chooses the pages that hold some rows of a row group, and reads its columns in step.
 
 #include "rows/formats/parquet/parquet_file.h"
+#include "kernel/base/parallel.h"
 
 namespace nunatak {
 namespace {
@@ -115,7 +116,7 @@ std::shared_ptr<void> prefetch(const ParquetFile& file, const std::map<int, Want
   std::vector<ByteRange> wanted;
   for (const auto& [leaf, pages] : leaves) {
     for (const auto [begin, end] : pages.bytes) {
-      if (begin >= 0) wanted.push_back({begin, end - begin});
+      if (begin >= 0 && !(pages.shared && pages.shared->holds(begin, end))) wanted.push_back({begin, end - begin});
     }
   }
   return file.input->prefetch(wanted);
@@ -127,9 +128,14 @@ struct RangeRows {
     if (range == ranges.size()) return {};
     const int64_t row = ranges[range].begin;
     int64_t count = std::min(ranges[range].end - row, batch_rows);
-    arrow::ArrayVector columns;
-    for (ColumnCursor& cursor : cursors)
-      count = std::min(count, columns.emplace_back(cursor.from(row, count))->length());
+    arrow::ArrayVector columns(cursors.size());
+    if (is_worth_sharing(count)) {
+      parallel_for(*runtime, columns.size(), [&](size_t i) { columns[i] = cursors[i].from(row, count); });
+    }
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (!columns[i]) columns[i] = cursors[i].from(row, count);
+      count = std::min(count, columns[i]->length());
+    }
     arrow::FieldVector fields;
     for (ArrayPtr& column : columns) {
       if (column->length() > count) column = column->Slice(0, count);
@@ -142,6 +148,15 @@ struct RangeRows {
     return {batch, row};
   }
 
+  // Where a read has fewer segments left than there are cores. A short range is mostly the work of
+  // inflating its pages.
+  bool is_worth_sharing(int64_t rows) const {
+    constexpr int64_t kMinCells = 40'000;
+    const int64_t paged_rows = rows < batch_rows ? std::max(rows, group_rows / 64) : rows;
+    return runtime != nullptr && cursors.size() > 1 && paged_rows * std::ssize(cursors) >= kMinCells &&
+           runtime->pool->has_free_core();
+  }
+
   RowRanges ranges;
   int64_t max_rows = 0;
   // If it is not 0, rows may be far wider than `max_rows` allows for. A short batch then comes
@@ -150,6 +165,9 @@ struct RangeRows {
   int64_t batch_rows = batch_bytes > 0 ? std::min<int64_t>(max_rows, 64) : max_rows;
   size_t range = 0;
   std::shared_ptr<arrow::Schema> schema;
+
+  const Runtime* runtime = nullptr;
+  int64_t group_rows = 0;
 
   // Each of these uses those before it.
   std::shared_ptr<void> fetched;
@@ -253,6 +271,8 @@ RowRuns read_ranges(const ParquetFile& file, int row_group, const RowRanges& ran
   };
   for (size_t i = 0; i < request.columns.size(); ++i)
     rows->cursors.emplace_back(decoded_rows[i], source_of(request.columns[i]), batch_rows);
+  if (!rows->reader) rows->runtime = request.runtime;  // Arrow's reader is for one thread.
+  rows->group_rows = metadata->num_rows();
   return [rows] { return rows->next(); };
 }
 

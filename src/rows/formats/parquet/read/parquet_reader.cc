@@ -5,7 +5,6 @@
 #include "rows/formats/old_calendar.h"
 #include "rows/formats/parquet/parquet_file.h"
 #include "rows/formats/parquet/parquet_schema.h"
-#include "rows/formats/parquet/read/parquet_shared_chunk.h"
 
 namespace nunatak {
 namespace {
@@ -50,7 +49,7 @@ parquet::ArrowReaderProperties arrow_properties(const ParquetFile& file, int64_t
   properties.set_batch_size(batch_rows);
   properties.set_pre_buffer(false);
   properties.set_coerce_int96_timestamp_unit(file.int96_unit);
-  properties.set_arrow_extensions_enabled(true);
+  properties.set_arrow_extensions_enabled(file.has_noted_types);
   return properties;
 }
 
@@ -120,8 +119,8 @@ RowRanges ranges_at(const std::vector<int64_t>& positions, int64_t start, RowRan
 
 class ParquetReader : public FileReader {
  public:
-  ParquetReader(std::shared_ptr<InputFile> input, FileKey key, bool has_noted_types)
-      : file_(std::move(input), std::move(key), has_noted_types) {
+  ParquetReader(std::shared_ptr<InputFile> input, FileKey key, bool has_noted_types, std::shared_ptr<RecentCache> hot_data = nullptr)
+      : file_(std::move(input), std::move(key), has_noted_types, std::move(hot_data)) {
     const parquet::FileMetaData& metadata = *file_.metadata;
     for (const auto& field : file_.manifest.schema_fields) {
       columns_.push_back(column_from(metadata, field, 0));
@@ -218,12 +217,17 @@ parquet::ReaderProperties reader_properties() {
   return properties;
 }
 
-ParquetFile::ParquetFile(std::shared_ptr<InputFile> file, FileKey file_key, bool has_noted_types)
+ParquetFile::ParquetFile(std::shared_ptr<InputFile> file, FileKey file_key, bool uses_noted_types,
+                         std::shared_ptr<RecentCache> hot_data)
     : input(std::move(file)),
       key(std::move(file_key)),
+      has_noted_types(uses_noted_types),
+      cache(key ? nullptr : std::move(hot_data), *input),
       source(std::make_shared<ArrowInput>(input)) {
-  check_encryption(*input, key);
-  verified(key, [&] { metadata = open()->metadata(); });
+  metadata = cache.footer([&] {
+    check_encryption(*input, key);
+    return verified(key, [&] { return open()->metadata(); });
+  });
   check(parquet::arrow::SchemaManifest::Make(
       metadata->schema(), has_noted_types ? metadata->key_value_metadata() : nullptr,
       arrow_properties(*this, kBatchRows), &manifest));
@@ -249,7 +253,8 @@ WantedPages ParquetFile::whole_chunk(int row_group, const parquet::ColumnChunkMe
   if (__builtin_add_overflow(whole.begin, chunk.total_compressed_size(), &whole.end)) return {};
   if (whole.begin >= whole.end) return {};
   const auto others = shared.at(row_group).lock();
-  return {.bytes = {whole}, .shared = others ? others->chunk(leaf) : nullptr};
+  const auto make = [&] { return cache.chunk(chunk); };
+  return {.bytes = {whole}, .shared = others ? others->chunk(leaf, make) : make()};
 }
 
 std::unique_ptr<parquet::ParquetFileReader> ParquetFile::open(int64_t bytes_to_read) const {
@@ -303,8 +308,8 @@ std::vector<int> leaves_of(const SourceColumns& columns) {
   return leaves;
 }
 
-std::unique_ptr<FileReader> open_parquet(std::shared_ptr<InputFile> file, FileKey key) {
-  return std::make_unique<ParquetReader>(std::move(file), std::move(key), false);
+std::unique_ptr<FileReader> open_parquet(std::shared_ptr<InputFile> file, FileKey key, std::shared_ptr<RecentCache> hot_data) {
+  return std::make_unique<ParquetReader>(std::move(file), std::move(key), false, std::move(hot_data));
 }
 
 Rows read_whole_parquet(std::shared_ptr<InputFile> file, const Runtime& runtime) {

@@ -12,7 +12,7 @@ std::span<char> PageBuffer::take(size_t size) {
   return {buffer_->mutable_data_as<char>(), size};
 }
 
-void DictionaryPage::load(int size, const std::function<std::string_view(PageBuffer&)>& inflate) {
+void DictionaryPage::load(int size, const Inflate& inflate) {
   std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) {
     const Waiting waiting;
@@ -61,10 +61,37 @@ void SharedChunk::note_page(int64_t start, const StoredPage& page) {
   if (pages_.size() < kMaxPages) pages_.emplace(start, page);
 }
 
-std::shared_ptr<SharedChunk> SharedRowGroup::chunk(int leaf) {
+std::string_view SharedChunk::body_of(const StoredPage& page, PageBuffer& spare,
+                                      const Inflate& inflate) {
+  std::unique_lock lock(mutex_);
+  if (const auto kept = bodies_.find(page.offset); kept != bodies_.end()) return kept->second.second;
+  const bool is_kept = page.header.inflated_bytes < room_;
+  if (is_kept) room_ -= page.header.inflated_bytes + 1;
+  lock.unlock();
+  if (!is_kept) return inflate(spare);
+  PageBuffer own;
+  const std::string_view body = inflate(own);
+  lock.lock();
+  return bodies_.try_emplace(page.offset, std::move(own), body).first->second.second;
+}
+
+bool SharedChunk::holds(int64_t begin, int64_t end) const {
+  const std::lock_guard lock(mutex_);
+  while (begin < end) {
+    const auto known = pages_.find(begin);
+    if (known == pages_.end()) return false;
+    const auto& [header, offset] = known->second;
+    const bool is_dictionary = header.type == parquet::PageType::DICTIONARY_PAGE;
+    if (!(is_dictionary ? dictionary.is_loaded() : bodies_.contains(offset))) return false;
+    begin = offset + header.stored_bytes;
+  }
+  return true;
+}
+
+std::shared_ptr<SharedChunk> SharedRowGroup::chunk(int leaf, const std::function<std::shared_ptr<SharedChunk>()>& make) {
   const std::lock_guard lock(mutex_);
   std::shared_ptr<SharedChunk>& chunk = chunks_[leaf];
-  if (!chunk) chunk = std::make_shared<SharedChunk>();
+  if (!chunk) chunk = make();
   return chunk;
 }
 

@@ -13,13 +13,15 @@ namespace nunatak {
 // Memory that is reused from page to page. Decoders may read a little past what they were given.
 class PageBuffer {
  public:
-  static constexpr size_t kSlack = kCopySlack;
+  static constexpr size_t kSlack = 2 * kCopySlack;
 
   std::span<char> take(size_t size);
 
  private:
   std::unique_ptr<arrow::Buffer> buffer_;
 };
+
+using Inflate = std::function<std::string_view(PageBuffer&)>;
 
 struct StoredPage {
   PageHeader header;
@@ -45,7 +47,8 @@ class DictionaryPage {
   };
 
   // Does nothing once it has succeeded. The other methods come after it.
-  void load(int size, const std::function<std::string_view(PageBuffer&)>& inflate);
+  void load(int size, const Inflate& inflate);
+  bool is_loaded() const { return size_ >= 0; }
 
   int size() const { return size_; }
   std::string_view bytes() const { return bytes_; }
@@ -57,27 +60,36 @@ class DictionaryPage {
   std::mutex mutex_;
   PageBuffer buffer_;
   std::string_view bytes_;
-  int size_ = -1;
+  std::atomic<int> size_ = -1;
   std::optional<Strings> strings_;
   std::shared_ptr<arrow::ArrayData> array_;
 };
 
 class SharedChunk {
  public:
+  // It keeps inflated pages too, up to so many bytes.
+  explicit SharedChunk(int64_t room_for_pages = 0) : room_(room_for_pages) {}
+
   // By the offset of its header.
   std::optional<StoredPage> known_page(int64_t start) const;
   void note_page(int64_t start, const StoredPage& page);
+  // The page's body, as kept or else as `inflate` puts it in a buffer: `spare`, unless it is kept.
+  std::string_view body_of(const StoredPage& page, PageBuffer& spare, const Inflate& inflate);
+  // Whether the pages from `begin` to `end` can be read without their file.
+  bool holds(int64_t begin, int64_t end) const;
 
   DictionaryPage dictionary;
 
  private:
   mutable std::mutex mutex_;
   std::map<int64_t, StoredPage> pages_;
+  std::map<int64_t, std::pair<PageBuffer, std::string_view>> bodies_;  // By their offsets.
+  int64_t room_;
 };
 
 class SharedRowGroup {
  public:
-  std::shared_ptr<SharedChunk> chunk(int leaf);
+  std::shared_ptr<SharedChunk> chunk(int leaf, const std::function<std::shared_ptr<SharedChunk>()>& make);
 
  private:
   std::mutex mutex_;

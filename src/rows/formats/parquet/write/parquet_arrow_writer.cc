@@ -6,6 +6,8 @@
 #include "rows/arrow/arrow_types.h"
 #include "rows/formats/parquet/write/arrow_executor.h"
 #include "rows/formats/parquet/write/parquet_output.h"
+#include "rows/formats/parquet/write/parquet_shredding.h"
+#include "rows/arrow/cells.h"
 
 namespace nunatak {
 namespace {
@@ -45,6 +47,7 @@ class ArrowWriter : public FileWriter {
   ArrowWriter(std::shared_ptr<ArrowOutput> output, const WriteRequest& request,
               const ParquetSettings& settings)
       : output_(std::move(output)),
+        fields_(settings.stored_fields),
         row_group_bytes_(settings.row_group_bytes),
         row_groups_left_(settings.max_row_groups) {
     auto file = std::make_unique<parquet::ParquetFileWriter>();
@@ -57,7 +60,7 @@ class ArrowWriter : public FileWriter {
       options.set_use_threads(true)->set_executor(threads_.get());
     }
     check(parquet::arrow::FileWriter::Make(arrow::default_memory_pool(), std::move(file),
-                                           to_arrow(request.fields), options.build(), &writer_));
+                                           shredded(fields_, make_batch(to_arrow(request.fields), {}))->schema(), options.build(), &writer_));
   }
 
   void write(const Batch& batch) override {
@@ -67,7 +70,7 @@ class ArrowWriter : public FileWriter {
       count = rows_before_check(batch, row_group_bytes_ - waiting_bytes());
       {
         const auto waiting = threads_ ? std::make_optional<Waiting>() : std::nullopt;
-        check(writer_->WriteRecordBatch(*batch->Slice(row, count)), kInvalidArgument);
+        check(writer_->WriteRecordBatch(*shredded(fields_, batch->Slice(row, count))), kInvalidArgument);
       }
       if (waiting_bytes() >= row_group_bytes_) flush();
       output_->throw_any_failure();
@@ -98,6 +101,7 @@ class ArrowWriter : public FileWriter {
   }
 
   std::shared_ptr<ArrowOutput> output_;
+  const Fields& fields_;
   int64_t row_group_bytes_;
   int64_t row_groups_left_;
   int64_t given_rows_ = 0;

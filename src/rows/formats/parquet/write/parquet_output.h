@@ -18,6 +18,7 @@ WrittenFile commit_parquet(ArrowOutput& output, const parquet::FileMetaData& foo
 struct ParquetSettings {
   ParquetSettings(const WriteRequest& request, const Batch& sample);
 
+  Fields stored_fields;  // With the parts of shredded variants.
   std::shared_ptr<parquet::schema::GroupNode> root;
   parquet::SchemaDescriptor schema;
   std::shared_ptr<parquet::WriterProperties> properties;

@@ -5,6 +5,7 @@
 #include "rows/formats/parquet/parquet_file.h"
 #include "rows/formats/parquet/parquet_schema.h"
 #include "rows/formats/parquet/write/parquet_output.h"
+#include "rows/formats/parquet/write/parquet_shredding.h"
 
 namespace nunatak {
 namespace {
@@ -70,10 +71,16 @@ bool is_nearly_unique(const arrow::Array& column) {
   return repeats * 100'000 <= sampled * sampled;
 }
 
+Fields stored_fields_of(const WriteRequest& request, const Batch& sample) {
+  if (!flag_property(request.properties, kPrefix + "shred-variants", false)) return request.fields;
+  return with_shredding(request.fields, sample,
+                        size_property(request.properties, kPrefix + "variant-inference-buffer-size", 100));
+}
+
 }  // namespace
 
 ParquetSettings::ParquetSettings(const WriteRequest& request, const Batch& sample)
-    : root(to_parquet_schema(request.fields)) {
+    : stored_fields(stored_fields_of(request, sample)), root(to_parquet_schema(stored_fields)) {
   const auto setting = [&](const std::string& name, int64_t fallback) {
     return size_property(request.properties, kPrefix + name, fallback);
   };
