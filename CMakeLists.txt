@@ -90,6 +90,8 @@ if(NUNATAK_TESTS)
   target_link_libraries(kernel PRIVATE nunatak_kernel_shared)
   add_executable(codec_floor EXCLUDE_FROM_ALL bench/codec_floor.cc)
   target_link_libraries(codec_floor PRIVATE nunatak_kernel Parquet::parquet_shared zstd::libzstd_shared)
+  add_executable(timed_read EXCLUDE_FROM_ALL bench/timed_read.cc)
+  target_link_libraries(timed_read PRIVATE nunatak_sql)
   add_executable(rest_load EXCLUDE_FROM_ALL bench/rest_load.cc)
   target_link_libraries(rest_load PRIVATE nunatak_remote)
 

@@ -44,7 +44,8 @@ WORKLOADS = {
     "commit": commit.WORKLOAD,
     "upsert": upsert.WORKLOAD,
     "tpch": tpch.WORKLOAD,
-    "queries": queries.WORKLOAD,
+    "queries": queries.TPC_H,
+    "tpc-ds": queries.TPC_DS,
     "merge": merge.COPY_ON_WRITE,
     "merge-on-read": merge.MERGE_ON_READ,
     "large-merge": large_merge.WORKLOAD,
@@ -66,6 +67,7 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="ENGINE", help="such as nunatak or polars")
     parser.add_argument("--layout", action="append", choices=LAYOUTS, help="of `wide`")
     parser.add_argument("--cell", default="", help="only the cells of `wide` with this in the name")
+    parser.add_argument("--warm", action="store_true", help="time a cell's third run on a connection")
     parser.add_argument("--chart", action="store_true", help="only redraw the docs' chart")
     options = parser.parse_args()
     if options.chart:
@@ -75,7 +77,8 @@ def main() -> None:
     settings = Settings(options.runs, options.scale)
     for name in options.workloads or NAMES:
         if name == "wide":
-            wide.report(settings, options.only, options.layout or list(LAYOUTS), options.cell)
+            layouts = options.layout or list(LAYOUTS)
+            wide.report(settings, options.only, layouts, options.cell, options.warm)
             continue
         if name in ("serve", "long-watch"):
             (server if name == "serve" else long_watch).report(settings)

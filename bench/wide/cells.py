@@ -66,6 +66,10 @@ CELLS: dict[str, Cell] = {
     ),
     "LIKE in long text": Query("texts", "SELECT count(*) FROM t WHERE body LIKE '%beeho%'"),
     "one field of a struct": _most("nested", "t.person.country"),
+    "one path of a variant": _most("variants", "t.body.who.country::text"),
+    "filter on a variant": Query(
+        "variants", "SELECT id FROM t WHERE t.body.seq::bigint = {middle}"
+    ),
     "two of 400 columns": _most("columns", "c2", "sum(c4)"),
     "scan": Scan("orders"),
     "scan three columns": Scan("orders", columns=("day", "amount", "status")),

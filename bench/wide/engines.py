@@ -1,7 +1,9 @@
 """Each engine's quickest usual way to do a cell. Making one connects, and reads no table."""
 
 import re
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +12,11 @@ import polars
 import pyarrow as pa
 
 import nunatak
-from bench.engines import TABLE, pyiceberg_open
-from bench.engines import nunatak as nunatak_command
-from bench.wide.layouts import Tables, attach_ducklake
-from tools.peers.duckdb import duckdb_with_iceberg
-from tools.peers.pyiceberg import pyiceberg_catalog
+from bench.engines import TABLE
+from bench.wide.layouts import Tables
+from bench.wide.shapes import SHAPES
+from tools.build import build
+from tools.process import output
 
 
 class Engine:
@@ -41,13 +43,15 @@ def _on(sql: str, table: str) -> str:
 
 
 def _metadata(tables: Tables) -> str:
-    return pyiceberg_open(tables.warehouse()).metadata_location.removeprefix("file://")
+    with closing(sqlite3.connect(tables.warehouse() / "catalog.db")) as catalog:
+        query = "SELECT metadata_location FROM iceberg_tables WHERE table_name = 't'"
+        return str(catalog.execute(query).fetchone()[0]).removeprefix("file://")
 
 
 class Nunatak(Engine):
     def __init__(self, tables: Tables) -> None:
-        self._warehouse = tables.warehouse()
-        self._lake = nunatak.connect(warehouse=str(self._warehouse))
+        self._command = tables.nunatak(tables.warehouse())
+        self._lake = nunatak.connect(tables.warehouse(), properties=tables.s3_settings)
         self.query("SELECT 1")
 
     def query(self, sql: str) -> Any:
@@ -57,7 +61,7 @@ class Nunatak(Engine):
         return self._lake.load_table(TABLE).scan(where or "true", columns).to_arrow()
 
     def export(self, file: Path) -> None:
-        command = nunatak_command(self._warehouse, "scan", TABLE, "--format", file.suffix[1:])
+        command = [*self._command, "scan", TABLE, "--format", file.suffix[1:]]
         with file.open("wb") as out:
             subprocess.run(command, stdout=out, check=True)
 
@@ -65,9 +69,45 @@ class Nunatak(Engine):
         self._lake.close()
 
 
+class NunatakCommand(Engine):
+    """From its start to its exit, with its rows coming through a pipe."""
+
+    def __init__(self, tables: Tables) -> None:
+        self._command = tables.nunatak(tables.warehouse())
+
+    def _rows(self, *arguments: str) -> pa.Table:
+        command = [*self._command, *arguments, "--format", "arrow"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            return pa.ipc.open_stream(process.stdout).read_all()
+
+    def query(self, sql: str) -> Any:
+        return self._rows("sql", "--quiet", _on(sql, TABLE))
+
+    def scan(self, sql: str, where: str, columns: tuple[str, ...]) -> Any:
+        chosen = [] if columns == ("*",) else ["--columns", ",".join(columns)]
+        return self._rows("scan", TABLE, "--where", where or "true", *chosen)
+
+
+class NunatakLibrary(Engine):
+    """A program in C++, which drops each batch as it comes. It answers with its seconds."""
+
+    def __init__(self, tables: Tables) -> None:
+        if tables.bucket:
+            raise NotImplementedError
+        program = build("release", ["timed_read"], quiet=True) / "timed_read"
+        self._command = [program, tables.warehouse()]
+
+    def query(self, sql: str) -> Any:
+        return float(output([*self._command, "sql", _on(sql, TABLE)]))
+
+    def scan(self, sql: str, where: str, columns: tuple[str, ...]) -> Any:
+        chosen = () if columns == ("*",) else columns
+        return float(output([*self._command, "scan", where or "true", *chosen]))
+
+
 class DuckDB(Engine):
     def __init__(self, tables: Tables) -> None:
-        self._database = duckdb_with_iceberg()
+        self._database = tables.duckdb("avro", "iceberg")
         self._table = f"iceberg_scan('{_metadata(tables)}')"
 
     def query(self, sql: str) -> Any:
@@ -82,7 +122,7 @@ class DuckDB(Engine):
 
 class DuckLake(DuckDB):
     def __init__(self, tables: Tables) -> None:
-        self._database = attach_ducklake(tables.ducklake(), "READ_ONLY")
+        self._database = tables.attach_ducklake(tables.ducklake(), "READ_ONLY")
         self._table = "t"
 
 
@@ -91,7 +131,11 @@ class ClickHouse(Engine):
         import chdb  # Only in its own process, where it starts threads.
 
         self._connection = chdb.connect(":memory:")  # type: ignore[no-untyped-call]
-        self._table = f"icebergLocal('{Path(_metadata(tables)).parents[1]}')"
+        location = _metadata(tables).rsplit("/", 2)[0]
+        self._table = f"icebergLocal('{location}')"
+        if minio := tables.bucket and tables.bucket.minio:
+            url = f"{minio.endpoint}/{location.removeprefix('s3://')}"
+            self._table = f"icebergS3('{url}', '{minio.access_key}', '{minio.secret_key}')"
         for cache in ("ICEBERG METADATA", "PARQUET METADATA", "QUERY CONDITION"):
             self._connection.query(f"SYSTEM DROP {cache} CACHE")
         self.query("SELECT 1")
@@ -111,7 +155,10 @@ class ClickHouse(Engine):
 
 class PyIceberg(Engine):
     def __init__(self, tables: Tables) -> None:
-        self._catalog = pyiceberg_catalog(tables.warehouse())
+        if SHAPES[tables.shape].has_variant:
+            raise NotImplementedError
+        self._catalog = tables.pyiceberg(tables.warehouse())
+        self._settings = tables.s3_settings or None
 
     def scan(self, sql: str, where: str, columns: tuple[str, ...]) -> Any:
         return self._catalog.load_table(TABLE).scan(where or "true", columns).to_arrow()
@@ -119,7 +166,7 @@ class PyIceberg(Engine):
 
 class Polars(PyIceberg):
     def _frame(self) -> polars.LazyFrame:
-        return polars.scan_iceberg(self._catalog.load_table(TABLE))
+        return polars.scan_iceberg(self._catalog.load_table(TABLE), storage_options=self._settings)
 
     def query(self, sql: str) -> Any:
         return polars.SQLContext(t=self._frame()).execute(sql).collect()
@@ -134,15 +181,19 @@ class Polars(PyIceberg):
 
 class DeltaRs(Engine):
     def __init__(self, tables: Tables) -> None:
-        self._folder = tables.delta()
+        self._location = tables.data_location(tables.delta())
+        self._options = tables.delta_options()
 
     def query(self, sql: str) -> Any:
-        queries = deltalake.QueryBuilder().register("t", deltalake.DeltaTable(self._folder))
-        return queries.execute(sql).read_all()
+        table = deltalake.DeltaTable(self._location, storage_options=self._options)
+        return deltalake.QueryBuilder().register("t", table).execute(sql).read_all()
 
 
+# Shown beside the others, but in no ratio: the peers are timed in Python.
+OUR_OTHER_WAYS: dict[str, type[Engine]] = {"command": NunatakCommand, "C++": NunatakLibrary}
 ENGINES: dict[str, type[Engine]] = {
     "Nunatak": Nunatak,
+    **OUR_OTHER_WAYS,
     "DuckDB": DuckDB,
     "DuckLake": DuckLake,
     "ClickHouse": ClickHouse,

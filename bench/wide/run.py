@@ -4,23 +4,30 @@ import multiprocessing
 import os
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
 import pyarrow as pa
 
 from bench.checks import check, expected_answer
 from bench.measure import Settings
+from bench.slow_s3 import slowed
 from bench.wide.cells import CELLS, Cell, Export, Query, Scan, filled
-from bench.wide.engines import ENGINES, Engine
-from bench.wide.layouts import LAYOUTS, Tables
+from bench.wide.engines import ENGINES, OUR_OTHER_WAYS, Engine
+from bench.wide.layouts import LAYOUTS, Bucket, Layout, Tables
 from bench.wide.shapes import SHAPES
 from tools.cache import CACHE
 from tools.peers.duckdb import duckdb_with
+from tools.peers.minio import running_minio
+
+_OURS = {"Nunatak", *OUR_OTHER_WAYS}
+_WARM_UPS = 2
 
 
 def _check_answer(answer: Any, cell: Cell, tables: Tables) -> None:
@@ -50,20 +57,24 @@ def _do(engine: Engine, cell: Cell, rows: int, folder: Path) -> Any:
             return folder / f"rows.{cell.format}"
 
 
-def _seconds(name: str, cell: Cell, tables: Tables, is_checked: bool) -> float | None:
+def _seconds(name: str, cell: Cell, tables: Tables, is_warm: bool, is_checked: bool) -> float | None:
     """None for a peer that cannot do the cell, or does it wrongly."""
     try:
         with closing(ENGINES[name](tables)) as engine, TemporaryDirectory(dir=CACHE) as folder:
+            for _ in range(_WARM_UPS if is_warm else 0):
+                _do(engine, cell, tables.rows, Path(mkdtemp(dir=folder)))
             os.sync()
             started = time.perf_counter()
             answer = _do(engine, cell, tables.rows, Path(folder))
             seconds = time.perf_counter() - started
+            if isinstance(answer, float):
+                return answer
             if is_checked:
                 _check_answer(answer, cell, tables)
     except NotImplementedError:
         return None
     except Exception as error:
-        if name == "Nunatak":
+        if name in _OURS:
             raise
         print(f"  {name} is left out: {str(error).splitlines()[0][:150]}", file=sys.stderr)
         return None
@@ -71,14 +82,14 @@ def _seconds(name: str, cell: Cell, tables: Tables, is_checked: bool) -> float |
 
 
 def _fastest_runs(
-    processes: dict[str, ProcessPoolExecutor], cell: Cell, tables: Tables, runs: int
+    processes: dict[str, ProcessPoolExecutor], cell: Cell, tables: Tables, runs: int, is_warm: bool
 ) -> dict[str, float]:
     """Engines take turns, since the machine's speed drifts. One far behind is not run again."""
     best: dict[str, float] = {}
     for run in range(runs):
-        close = [name for name in best if name == "Nunatak" or best[name] < _far_behind(best)]
+        close = [name for name in best if name in _OURS or best[name] < _far_behind(best)]
         for name in close if run else processes:
-            seconds = processes[name].submit(_seconds, name, cell, tables, run == 0).result()
+            seconds = processes[name].submit(_seconds, name, cell, tables, is_warm, run == 0).result()
             if seconds is not None:
                 best[name] = min(seconds, best.get(name, seconds))
     return best
@@ -86,7 +97,7 @@ def _fastest_runs(
 
 def _far_behind(best: dict[str, float]) -> float:
     # The margin is for a first run that also had to load code.
-    return 0.2 + 2 * min((best[name] for name in best if name != "Nunatak"), default=0)
+    return 0.2 + 2 * min((best[name] for name in best if name not in _OURS), default=0)
 
 
 def _print_summary(ratios: dict[tuple[str, str], float]) -> None:
@@ -101,7 +112,48 @@ def _print_summary(ratios: dict[tuple[str, str], float]) -> None:
             )
 
 
-def report(settings: Settings, only: str, layouts: list[str], cells: str) -> None:
+@contextmanager
+def _buckets(layout: Layout) -> Iterator[tuple[Bucket | None, Bucket | None]]:
+    """The one that tables are written to, and the same with a delay on each request."""
+    if not layout.is_on_s3:
+        yield None, None
+        return
+    with running_minio() as minio, slowed(minio) as slow, TemporaryDirectory(dir=CACHE) as folder:
+        delayed = replace(minio, endpoint=slow.settings["s3.endpoint"])
+        yield Bucket(minio, Path(folder)), Bucket(delayed, Path(folder))
+
+
+def _write_all(tables: Tables) -> None:
+    for write in (tables.warehouse, tables.ducklake, tables.delta):
+        with suppress(NotImplementedError):
+            write()
+
+
+def _report_layout(
+    processes: dict[str, ProcessPoolExecutor],
+    settings: Settings,
+    layout: Layout,
+    cells: str,
+    is_warm: bool,
+) -> dict[str, float]:
+    ratios: dict[str, float] = {}
+    print(f"  {'':24}" + "".join(f"{name:>11}" for name in processes))
+    with _buckets(layout) as (direct, delayed):
+        for title in (title for title in CELLS if cells in title):
+            shape = CELLS[title].shape
+            tables = Tables(shape, layout.rows or settings.scaled(SHAPES[shape].rows), layout, delayed)
+            if direct:
+                _write_all(replace(tables, bucket=direct))
+            best = _fastest_runs(processes, CELLS[title], tables, settings.runs, is_warm)
+            figures = [f"{best[n] * 1000:11.1f}" if n in best else " " * 11 for n in processes]
+            if peers := [best[name] for name in best if name not in _OURS]:
+                ratios[title] = min(peers) / best["Nunatak"]
+                figures.append(f"{ratios[title]:8.2f}×")
+            print(f"  {title:24}{''.join(figures)}", flush=True)
+    return ratios
+
+
+def report(settings: Settings, only: str, layouts: list[str], cells: str, is_warm: bool) -> None:
     ratios: dict[tuple[str, str], float] = {}
     with ExitStack() as stack:
         context = multiprocessing.get_context("spawn")
@@ -112,18 +164,8 @@ def report(settings: Settings, only: str, layouts: list[str], cells: str) -> Non
         }
         for layout in layouts:
             print(f"\nwide, {layout}: milliseconds, and the fastest peer's over Nunatak's")
-            print(f"  {'':24}" + "".join(f"{name:>11}" for name in processes))
-            for title in (title for title in CELLS if cells in title):
-                shape = CELLS[title].shape
-                rows = LAYOUTS[layout].rows or settings.scaled(SHAPES[shape].rows)
-                tables = Tables(shape, rows, LAYOUTS[layout])
-                best = _fastest_runs(processes, CELLS[title], tables, settings.runs)
-                figures = [f"{best[n] * 1000:11.1f}" if n in best else " " * 11 for n in processes]
-                ours = best.pop("Nunatak")
-                if best:
-                    ratios[layout, title] = min(best.values()) / ours
-                    figures.append(f"{ratios[layout, title]:8.2f}×")
-                print(f"  {title:24}{''.join(figures)}", flush=True)
+            found = _report_layout(processes, settings, LAYOUTS[layout], cells, is_warm)
+            ratios |= {(layout, title): ratio for title, ratio in found.items()}
             _print_summary({key: ratios[key] for key in ratios if key[0] == layout})
     if len(layouts) > 1:
         print("\nwide, all layouts")

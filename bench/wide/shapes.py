@@ -21,6 +21,7 @@ CREATE MACRO words(i, seed, n) AS
 class Shape:
     rows: int
     columns: str
+    has_variant: bool = False  # Its `body` is JSON, which tables hold as a variant.
 
 
 _WIDE_COLUMNS = [
@@ -67,6 +68,14 @@ SHAPES = {
         list_transform(range(pick(i, 20, 4)),
             lambda k: {{'product': pick(i, 21 + k, 50000), 'price': pick(i, 31 + k, 9000) / 4}})
             AS items""",
+    ),
+    "variants": Shape(
+        1_000_000,
+        """i AS id, to_json({{
+            'seq': i, 'kind': ['view', 'click', 'buy', 'leave'][1 + skewed(i, 1, 4)],
+            'who': {{'country': 'c' || skewed(i, 2, 60), 'age': pick(i, 3, 80)}},
+            'millis': skewed(i, 4, 60000), 'note': words(i, 5, 3)}})::text AS body""",
+        has_variant=True,
     ),
     "columns": Shape(
         100_000,

@@ -1,8 +1,12 @@
-"""TPC-H's 22 queries. DuckDB reads the very Parquet files that make up Nunatak's tables."""
+"""TPC-H's and TPC-DS's queries. DuckDB reads the very Parquet files of Nunatak's tables."""
 
 import math
 import subprocess
 import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,46 +20,67 @@ from tools.cache import cached_folder, digest
 from tools.peers.duckdb import duckdb_with
 from tools.process import run
 
-_TABLES = ("region", "nation", "supplier", "customer", "part", "partsupp", "orders", "lineitem")
+
+@dataclass(frozen=True)
+class _Suite:
+    name: str  # Of DuckDB's extension, and of the namespace.
+    query_count: int
+    generate: Callable[[float, Path], None]  # A Parquet file for each table.
 
 
-def _warehouse(settings: Settings) -> Path:
+def _generate_tpch(scale: float, folder: Path) -> None:
     generator = Path(sys.executable).with_name("tpchgen-cli")
-    arguments = ["parquet", "--quiet", f"--scale-factor={settings.scale:g}"]
+    run([generator, "parquet", "--quiet", f"--scale-factor={scale:g}", f"--output-dir={folder}"])
+
+
+def _generate_tpcds(scale: float, folder: Path) -> None:
+    export = f"CALL dsdgen(sf = {scale:g}); EXPORT DATABASE '{folder}' (FORMAT parquet)"
+    duckdb_with("tpcds").execute(export)
+
+
+def _warehouse(suite: _Suite, scale: float) -> tuple[Path, list[str]]:
+    """And the names of its tables."""
+    source = cached_folder(f"bench-{suite.name}", str(scale), partial(suite.generate, scale))
+    files = sorted(source.glob("*.parquet"))
 
     def load(folder: Path) -> None:
-        run([generator, *arguments, f"--output-dir={folder}"])
-        for table in _TABLES:
-            source = folder / f"{table}.parquet"
-            run(nunatak(folder, "load", f"tpch.{table}", source, "--quiet"))
-            source.unlink()
+        for file in files:
+            run(nunatak(folder, "load", f"{suite.name}.{file.stem}", file, "--quiet"))
 
     # Another build may write other files.
     build = str(Path(nunatak(Path())[0]).stat().st_mtime)
-    return cached_folder("bench-queries", digest(build, *arguments), load)
+    return cached_folder("bench-queries", digest(build, str(source)), load), [f.stem for f in files]
 
 
-def _duckdb_on(warehouse: Path) -> tuple[duckdb.DuckDBPyConnection, list[str]]:
-    database = duckdb_with("tpch")
-    for table in _TABLES:
-        paths = [row["file_path"] for row in nunatak_json(warehouse, "plan", f"tpch.{table}")]
-        database.read_parquet([path.removeprefix("file://") for path in paths]).create_view(table)
-    return database, [row[0] for row in database.sql("SELECT query FROM tpch_queries()").fetchall()]
+def _duckdb_on(suite: _Suite, scale: float) -> tuple[duckdb.DuckDBPyConnection, list[str]]:
+    warehouse, tables = _warehouse(suite, scale)
+    database = duckdb_with(suite.name)
+    for table in tables:
+        plan = nunatak_json(warehouse, "plan", f"{suite.name}.{table}")
+        paths = [row["file_path"].removeprefix("file://") for row in plan]
+        database.read_parquet(paths).create_view(table)
+    queries = database.sql(f"SELECT query FROM {suite.name}_queries()").fetchall()
+    check("queries", len(queries), suite.query_count)
+    return database, [row[0] for row in queries]
 
 
 def _same(ours: Any, theirs: Any) -> bool:
-    return (
-        math.isclose(ours, theirs, rel_tol=1e-9)
-        if isinstance(theirs, float)
-        else bool(ours == theirs)
-    )
+    """DuckDB divides decimals as doubles, and Nunatak to six places or more."""
+    if isinstance(theirs, float) and ours is not None:
+        places = 1e-6 if isinstance(ours, Decimal) else 0
+        return math.isclose(ours, theirs, rel_tol=1e-9, abs_tol=places)
+    return bool(ours == theirs)
 
 
-def _check_answers(
-    warehouse: Path, database: duckdb.DuckDBPyConnection, queries: list[str]
-) -> None:
+def _nunatak(suite: _Suite, meter: Meter) -> None:
+    warehouse, _ = _warehouse(suite, meter.settings.scale)
+    database, queries = _duckdb_on(suite, meter.settings.scale)
+    for folder in meter.runs():
+        (folder / "queries.sql").write_text(f"USE {suite.name};" + "".join(queries))
+        meter.command(nunatak(warehouse, "sql", "-f", folder / "queries.sql", "--quiet"))
     for number, query in enumerate(queries, 1):
-        command = nunatak(warehouse, "sql", f"USE tpch; {query}", "--quiet", "--format", "arrow")
+        text = f"USE {suite.name}; {query}"
+        command = nunatak(warehouse, "sql", text, "--quiet", "--format", "arrow")
         rows = pa.ipc.open_stream(subprocess.check_output(command)).read_all()
         ours = list(zip(*(column.to_pylist() for column in rows.columns), strict=True))
         theirs = database.sql(query).fetchall()
@@ -65,25 +90,20 @@ def _check_answers(
                 check(f"a row of query {number}", row, expected)
 
 
-def _nunatak(meter: Meter) -> None:
-    warehouse = _warehouse(meter.settings)
-    database, queries = _duckdb_on(warehouse)
-    check("queries", len(queries), 22)
+def _duckdb(suite: _Suite, meter: Meter) -> None:
     for _ in meter.runs():
-        meter.command(nunatak(warehouse, "sql", "USE tpch;" + "".join(queries), "--quiet"))
-    _check_answers(warehouse, database, queries)
-
-
-def _duckdb(meter: Meter) -> None:
-    warehouse = _warehouse(meter.settings)
-    for _ in meter.runs():
-        database, queries = _duckdb_on(warehouse)
+        database, queries = _duckdb_on(suite, meter.settings.scale)
         with database, meter.block():
             for query in queries:
                 database.sql(query).fetchall()
 
 
-WORKLOAD = Workload(
-    lambda settings: f"TPC-H's 22 queries at scale {settings.scale:g}, one after another",
-    {"Nunatak": _nunatak, "DuckDB": _duckdb},
-)
+def _workload(title: str, suite: _Suite) -> Workload:
+    def describe(settings: Settings) -> str:
+        return f"{title}'s {suite.query_count} queries at scale {settings.scale:g}, in one session"
+
+    return Workload(describe, {"Nunatak": partial(_nunatak, suite), "DuckDB": partial(_duckdb, suite)})
+
+
+TPC_H = _workload("TPC-H", _Suite("tpch", 22, _generate_tpch))
+TPC_DS = _workload("TPC-DS", _Suite("tpcds", 99, _generate_tpcds))

@@ -1,7 +1,8 @@
 """Queries that skip work give what DuckDB does from all the rows, on seeded tables.
 
-The shortcuts are aggregates from metadata, top-N, parts of structs, dictionaries, reading a
-filter's columns first, and our own decoding of nested columns.
+The shortcuts are aggregates from metadata, top-N, parts of structs, dictionaries, narrow
+decimals, reading a filter's columns first, the bounds of pages, row groups in parts, pages that are
+kept, and our own decoding of nested columns.
 """
 
 import datetime
@@ -53,6 +54,9 @@ FILTERS = [
     "word NOT IN ('w2', '')",
     "who.place.x < 5",
     "late = 7",
+    "word IS NOT NULL",
+    "who.name = 'w1' OR money > 0.1",
+    "money IN (0.01, 0.05) OR huge < 0",
 ]
 ONLY_IN_SQL = ["id % 3 = 0", "length(word) > 2", "upper(part) = 'P0'"]
 
@@ -191,6 +195,76 @@ def test_scans(lake, world):
         rows.validate(full=True)
         expected = oracle.execute(f"FROM db.t WHERE {where} ORDER BY id").to_arrow_table()
         assert comparable(rows.sort_by("id")) == comparable(expected), where
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_large_ordered_row_groups(lake, tmp_path, seed):
+    draw = random.Random(seed)
+    oracle = duckdb.connect().execute("CREATE SCHEMA db")
+    oracle.execute("""CREATE TABLE db.t AS SELECT range AS id,
+        CASE WHEN range % 70000 > 25000 THEN (range // 3)::int END AS rising,
+        CASE WHEN range % 99991 = 7 THEN 'nan'::double ELSE -range / 4 END AS falling,
+        lpad((range // 2)::text, 9, '0') AS text, (range * 0.01)::decimal(12, 2) AS money,
+        {'word': 'w' || CASE WHEN range < 150000 THEN range % 9 ELSE range END, 'n': range} AS who
+        FROM range(400000)""")
+    rows = oracle.execute("FROM db.t").to_arrow_table()
+    pq.write_table(
+        rows,
+        tmp_path / "rows.parquet",
+        row_group_size=[400_000, 250_000, 90_001][seed],
+        max_rows_per_page=[20_000, 7001, 20_000][seed],
+        dictionary_pagesize_limit=100_000,
+        data_page_version=["1.0", "2.0"][seed % 2],
+    )
+    properties = {"format-version": "3", "write.delete.mode": "merge-on-read"}
+    table = lake.create_table("db.t", rows.schema, properties=properties)
+    table.add_files([tmp_path / "rows.parquet"])
+    for engine in (lake.sql, oracle.execute):
+        engine(f"DELETE FROM db.t WHERE id % 11 = 0 AND {seed} > 0 OR id > 399990 + 5 * {seed}")
+    for _ in range(25):
+        at = draw.choice([20_000 * draw.randrange(21) - draw.randrange(2), draw.randrange(400_000)])
+        where = draw.choice(
+            [
+                f"id BETWEEN {at} AND {at + 3}",
+                f"rising = {at // 3} OR id = 5",
+                f"rising IS NULL AND id >= {at}",
+                f"falling > {-at / 4}",
+                f"text <= '{at // 2:09}'",
+                f"money <> {at / 100} AND who.n < {at}",
+                "true",
+            ]
+        )
+        key = draw.choice(["id", "rising", "falling", "text", "money"])
+        order = draw.choice(["", "DESC", "NULLS FIRST", "DESC NULLS FIRST"])
+        for query in (
+            f"SELECT * FROM db.t WHERE {where} ORDER BY {key} {order}, id LIMIT 7",
+            f"SELECT count(*), sum(money), count(DISTINCT who.word) FROM db.t WHERE {where}",
+        ):
+            expected = comparable(oracle.execute(query).to_arrow_table())
+            assert comparable(lake.sql(query).to_arrow()) == expected, query
+    in_order = oracle.execute("SELECT id FROM db.t ORDER BY id").to_arrow_table()["id"]
+    assert lake.sql("SELECT id, text, who FROM db.t").to_arrow()["id"] == in_order
+
+
+def test_a_file_that_changes_on_disk_is_not_served_from_memory(lake, tmp_path):
+    def write(values):
+        rows = pa.table({"n": values})
+        pq.write_table(rows, tmp_path / "n.parquet", compression="none", use_dictionary=False)
+
+    write([1, 2, 9])
+    lake.create_table("db.t", "n long").add_files([tmp_path / "n.parquet"])
+    for _ in range(4):
+        assert list(lake.sql("SELECT sum(n) AS n FROM db.t")) == [{"n": 12}]
+    write([1, 5, 9])
+    assert list(lake.sql("SELECT sum(n) AS n FROM db.t")) == [{"n": 15}]
+
+
+def test_many_short_columns(lake):
+    columns = ", ".join(f"nullif(range * {n}, {n}) AS c{n}" for n in range(1, 121))
+    rows = duckdb.sql(f"SELECT {columns} FROM range(25000)").to_arrow_table()
+    table = lake.create_table("db.t", rows.schema)
+    table.append(rows)
+    assert table.scan().to_arrow().columns == rows.columns
 
 
 def test_a_top_n_among_more_ties_than_it_holds(lake):

@@ -8,6 +8,7 @@ namespace nunatak {
 
 inline constexpr size_t kMaxNumberText = 64;
 
+char* write_integer(char* out, int64_t value);
 char* write_real(char* out, double value);
 char* write_real(char* out, float value);
 char* write_decimal(char* out, Int128 unscaled, int scale);

@@ -2,6 +2,7 @@
 
 import json
 import struct
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -84,6 +85,32 @@ def test_shredded_variants(nunatak, spark, table):
     nunatak.sql(f"DELETE FROM {table} WHERE v[0]::INT = 1")
     found = spark.session.sql(f"SELECT to_json(v) FROM {table} ORDER BY id").collect()
     assert [json.loads(row[0]) for row in found] == DOCUMENTS[:4] + DOCUMENTS[5:]
+
+
+def test_spark_reads_what_we_shred(nunatak, spark, table):
+    shredding = f"{SHREDDING}, 'write.parquet.variant-inference-buffer-size' = '2'"
+    nunatak.sql(
+        create(table, "id INT, v VARIANT", more=shredding), f"INSERT INTO {table} {FLAT_SELECT}"
+    )
+    [file] = nunatak.json("plan", table)
+    leaves = {column.path for column in pq.ParquetFile(file["file_path"]).schema}
+    assert "v.typed_value.at.typed_value.city.typed_value" in leaves
+    found = spark.session.sql(f"SELECT to_json(v) FROM {table} ORDER BY id").collect()
+    assert [json.loads(row[0]) for row in found] == DOCUMENTS
+
+
+def test_bounds_of_paths_are_those_of_java(nunatak, spark, table):
+    rows = "SELECT parse_json('{\"at\": {\"s\": \"' || s || '\"}}') FROM (VALUES ('b'), ('d')) r(s)"
+    spark.run(create(table, "v VARIANT", more=SHREDDING), f"INSERT INTO {table} {rows}")
+    nunatak.sql(f"INSERT INTO {table} {rows}")
+    spark.run(f"REFRESH TABLE {table}")
+    bounds = spark.session.sql(f"SELECT lower_bounds[1], upper_bounds[1] FROM {table}.files")
+    for lower, upper in bounds.collect():
+        assert b"$['at']['s']" in lower
+        assert (lower[-1:], upper[-1:]) == (b"b", b"d")
+    for file in nunatak.json("plan", table):
+        Path(file["file_path"].removeprefix("file://")).write_bytes(b"")
+    assert nunatak.json("sql", f"SELECT 1 FROM {table} WHERE v.at.s::STRING = 'e'") == []
 
 
 def test_typed_values_in_variants(nunatak, spark, table):

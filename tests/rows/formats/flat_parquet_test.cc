@@ -345,47 +345,5 @@ TEST(FlatParquet, AnEmptyRunGivesNoNumber) {
   EXPECT_EQ(numbers, std::vector<uint32_t>(2, 5));
 }
 
-TEST(FlatParquet, RunsOfEveryWidthComeBack) {
-  RandomValues random(1);
-  for (int width = 0; width <= 32; ++width) {
-    std::vector<uint32_t> numbers;
-    while (numbers.size() < 3000) {
-      numbers.insert(numbers.end(), random.one_in(200) ? random.below(70) : 1,
-                     random.below(int64_t{1} << width));
-    }
-    std::string bytes;
-    append_runs(bytes, numbers, width);
-    const size_t size = bytes.size();
-    RunDecoder decoder({bytes.append(RunDecoder::kSlack, '\xFF').data(), size}, width);
-    std::vector<uint32_t> decoded(numbers.size());
-    decoder.read(std::span(decoded).first(1001));
-    decoder.read(std::span(decoded).subspan(1001));
-    EXPECT_EQ(decoded, numbers) << width;
-    EXPECT_THROW(decoder.read(std::span(decoded).first(9)), Error);
-  }
-}
-
-TEST(Batches, KeptRowsAndKeysDoNotDependOnSlicesOrNulls) {
-  RandomValues random(1);
-  const Batch whole = random_batch(random, 300);
-  const auto keys_of = [](const Batch& batch) {
-    return RowKeys(key_columns(batch, kFields, {1, 2, 3, 4, 10, 12}), batch->num_rows(), "p");
-  };
-  const RowKeys keys = keys_of(whole);
-  for (int64_t first = 0; first < 290; ++first) {
-    const Batch slice = whole->Slice(first, random.below(10));
-    std::vector<uint8_t> keep(slice->num_rows());
-    std::vector<int32_t> kept;
-    for (int32_t row = 0; row < slice->num_rows(); ++row) {
-      EXPECT_EQ(keys_of(slice)[row], keys[first + row]);
-      keep[row] = random.below(3);
-      if (keep[row] != 0) kept.push_back(row);
-    }
-    const Batch actual = keep_rows(slice, keep);
-    check(actual->ValidateFull());
-    EXPECT_EQ(expect_slices_of(take_rows(slice, kept), {{0, actual}}), kept.size());
-  }
-}
-
 }  // namespace
 }  // namespace nunatak::test

@@ -1,7 +1,5 @@
 #include "apps/cli/output/row_text.h"
 
-#include <charconv>
-
 #include "kernel/base/text.h"
 #include "kernel/types/number_text.h"
 #include "kernel/types/value_text.h"
@@ -140,7 +138,7 @@ char* write_number(char* out, const Type& type, Number number) {
     return write_decimal(out, number, type.scale);
   } else {
     if (type.id == kInt || type.id == kLong)
-      return std::to_chars(out, out + kMaxNumberText, number).ptr;
+      return write_integer(out, number);
     return write_quote<Style>(write_temporal(write_quote<Style>(out), type, number));
   }
 }

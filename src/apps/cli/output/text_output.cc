@@ -32,7 +32,7 @@ void print_lines(const Rows& rows, const Runtime& runtime,
       }
     };
   };
-  Stream stream(next_job, runtime);
+  Stream stream(next_job, runtime, {.max_ahead_bytes = runtime.threads() * int64_t{kBatchBytes}});
   while (const auto text = stream.next()) write_lines(std::string_view(*text));
 }
 

@@ -33,8 +33,8 @@ RowRanges rows_to_decode(const std::vector<Pages>& leaves, int64_t rows, const R
 // Steps forward through one top-level column, of which only some rows are decoded.
 class ColumnCursor {
  public:
-  ColumnCursor(RowRanges decoded, std::unique_ptr<ColumnSource> source, int64_t max_rows)
-      : decoded_(std::move(decoded)), source_(std::move(source)), max_rows_(max_rows) {}
+  ColumnCursor(RowRanges decoded, std::unique_ptr<ColumnSource> source, int64_t max_rows, int64_t end_row)
+      : decoded_(std::move(decoded)), source_(std::move(source)), max_rows_(max_rows), end_row_(end_row) {}
 
   // The values from `row` to the end of their batch, which is best `wanted` rows on.
   ArrayPtr from(int64_t row, int64_t wanted) {
@@ -48,6 +48,7 @@ class ColumnCursor {
       if (!batch_) fail(kCorrupt, "a column has fewer rows than its row group");
       batch_end_ += batch_->length();
     }
+    if (batch_end_ - index >= end_row_ - row) source_ = nullptr;  // Its buffers serve the next.
     const int64_t used = batch_->length() - (batch_end_ - index);
     return used == 0 ? batch_ : batch_->Slice(used);
   }
@@ -58,6 +59,7 @@ class ColumnCursor {
   int64_t before_range_ = 0;  // Like batch_end_, it counts decoded rows.
   std::unique_ptr<ColumnSource> source_;
   int64_t max_rows_;  // Of those that are decoded only to be passed.
+  int64_t end_row_;   // No later one is asked for.
   ArrayPtr batch_;
   int64_t batch_end_ = 0;
 };
@@ -129,11 +131,15 @@ struct RangeRows {
     const int64_t row = ranges[range].begin;
     int64_t count = std::min(ranges[range].end - row, batch_rows);
     arrow::ArrayVector columns(cursors.size());
-    if (is_worth_sharing(count)) {
-      parallel_for(*runtime, columns.size(), [&](size_t i) { columns[i] = cursors[i].from(row, count); });
+    const bool is_all = std::exchange(decodes_all_at_once, false);
+    const auto decode = [&](size_t i) {
+      columns[i] = cursors[i].from(row, is_all ? ranges[range].end - row : count);
+    };
+    if (runtime != nullptr && (is_all || is_worth_sharing(count))) {
+      parallel_for(*runtime, columns.size(), decode);
     }
     for (size_t i = 0; i < columns.size(); ++i) {
-      if (!columns[i]) columns[i] = cursors[i].from(row, count);
+      if (!columns[i]) decode(i);
       count = std::min(count, columns[i]->length());
     }
     arrow::FieldVector fields;
@@ -151,9 +157,9 @@ struct RangeRows {
   // Where a read has fewer segments left than there are cores. A short range is mostly the work of
   // inflating its pages.
   bool is_worth_sharing(int64_t rows) const {
-    constexpr int64_t kMinCells = 40'000;
+    constexpr int64_t kMinCells = 30'000;
     const int64_t paged_rows = rows < batch_rows ? std::max(rows, group_rows / 64) : rows;
-    return runtime != nullptr && cursors.size() > 1 && paged_rows * std::ssize(cursors) >= kMinCells &&
+    return cursors.size() > 1 && paged_rows * std::ssize(cursors) >= kMinCells &&
            runtime->pool->has_free_core();
   }
 
@@ -168,6 +174,7 @@ struct RangeRows {
 
   const Runtime* runtime = nullptr;
   int64_t group_rows = 0;
+  bool decodes_all_at_once = false;
 
   // Each of these uses those before it.
   std::shared_ptr<void> fetched;
@@ -229,6 +236,11 @@ RowRuns read_ranges(const ParquetFile& file, int row_group, const RowRanges& ran
   if (request.only_prune) return no_rows;
 
   const DecodingCost cost = cost_of_decoding(*metadata, request.columns);
+  // Many short columns take less memory as arrays than as a page and a dictionary each.
+  const int64_t span = ranges.back().end - ranges[0].begin;
+  const bool is_smaller_decoded = ranges.size() == 1 && !cost.is_guess && span <= 2 * kBatchRows &&
+                                  span > request.batch_bytes / cost.row_bytes &&
+                                  span <= cost.buffer_bytes / cost.row_bytes;
   if (request.reserve)
     request.reserve(cost.buffer_bytes + std::max(request.batch_bytes, 4 * cost.row_bytes));
   std::map<int, WantedPages> to_read;
@@ -270,8 +282,9 @@ RowRuns read_ranges(const ParquetFile& file, int row_group, const RowRanges& ran
                                          may_swell ? request.batch_bytes : 0);
   };
   for (size_t i = 0; i < request.columns.size(); ++i)
-    rows->cursors.emplace_back(decoded_rows[i], source_of(request.columns[i]), batch_rows);
+    rows->cursors.emplace_back(decoded_rows[i], source_of(request.columns[i]), batch_rows, ranges.back().end);
   if (!rows->reader) rows->runtime = request.runtime;  // Arrow's reader is for one thread.
+  rows->decodes_all_at_once = is_smaller_decoded && !rows->reader;
   rows->group_rows = metadata->num_rows();
   return [rows] { return rows->next(); };
 }
