@@ -10,6 +10,7 @@ from typing import Any
 import deltalake
 import polars
 import pyarrow as pa
+from pyiceberg.manifest import clear_manifest_cache
 
 import nunatak
 from bench.engines import TABLE
@@ -157,6 +158,7 @@ class PyIceberg(Engine):
     def __init__(self, tables: Tables) -> None:
         if SHAPES[tables.shape].has_variant:
             raise NotImplementedError
+        clear_manifest_cache()  # It outlives a catalog.
         self._catalog = tables.pyiceberg(tables.warehouse())
         self._settings = tables.s3_settings or None
 

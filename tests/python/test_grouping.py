@@ -96,9 +96,7 @@ def test_among_other_operators(lake, query):
 
 def test_it_is_ours_that_runs(lake, numbers):
     query = "EXPLAIN ANALYZE SELECT text, count(*) FROM db.numbers GROUP BY 1"
-    plan = str(list(lake.sql(query)))
-    assert "GROUP_BY" in plan
-    assert "HASH_GROUP_BY" not in plan
+    assert "Hash table: Nunatak" in str(list(lake.sql(query)))
 
 
 def test_groups_that_outgrow_the_budget(tmp_path):

@@ -72,6 +72,7 @@ def test_seeded_queries(lake, seed):
         shown = draw.choice(["to_json({})", "variant_typeof({})", "{}::STRING", "{} IS NULL"])
         where = draw.choice(TESTS).format(draw.choice(PATHS[:-1]))
         query = f"SELECT id, {shown.format(draw.choice(PATHS))} AS x FROM {{}} WHERE {where}"
+        query += " ORDER BY id"
         plain, *others = (list(lake.sql(query.format(name))) for name in names)
         assert others == [plain, plain], query
 

@@ -72,6 +72,7 @@ class ObjectInput : public InputFile {
   }
 
   int64_t size() const override { return first_->object_size; }
+  std::string version() const override { return first_->etag; }
   bool is_remote() const override { return true; }
 
   // What the allowance has no room for is left to be read when it is needed.

@@ -108,9 +108,12 @@ RowRanges parts_of(const ParquetFile& file, int row_group, const SourceColumns& 
 ColumnStats exact_range_of(const parquet::FileMetaData& metadata, int leaf, const Type& type);
 
 // The rows of a part that may pass the request's filter, by statistics, Bloom filters, page indexes
-// and values.
+// and values. What it fetched for that lasts as long as `fetched`.
 RowRanges prune_row_group(const ParquetFile& file, int row_group, RowRange part,
-                          const ReadRequest& request);
+                          const ReadRequest& request, std::shared_ptr<void>& fetched);
+
+// From an object store, in one round. Null for any other file.
+std::shared_ptr<void> prefetch(const ParquetFile& file, const std::map<int, WantedPages>& leaves);
 
 // The rows among `ranges` that lie near one that passes `filter`, found by reading only its
 // columns. It gives up, and keeps the rest, once that looks like a waste.

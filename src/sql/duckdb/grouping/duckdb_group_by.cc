@@ -74,7 +74,7 @@ class GroupBy : public db::PhysicalOperator {
   // The keys are the first columns of `input`. DuckDB's operator lends its description.
   GroupBy(db::PhysicalPlan& plan, db::PhysicalOperator& input, size_t keys, AggregateCalls calls,
           const db::PhysicalOperator& replaced)
-      : PhysicalOperator(plan, db::PhysicalOperatorType::EXTENSION, {},
+      : PhysicalOperator(plan, db::PhysicalOperatorType::HASH_GROUP_BY, {},
                          replaced.estimated_cardinality),
         grouping_(std::span(input.types).first(keys), std::move(calls)),
         replaced_(replaced) {
@@ -83,9 +83,10 @@ class GroupBy : public db::PhysicalOperator {
     for (const auto* call : grouping_.calls) types.push_back(call->return_type);
   }
 
-  std::string GetName() const override { return "GROUP_BY"; }
   db::InsertionOrderPreservingMap<std::string> ParamsToString() const override {
-    return replaced_.ParamsToString();
+    auto lines = replaced_.ParamsToString();
+    lines["Hash table"] = "Nunatak";
+    return lines;
   }
   bool IsSink() const override { return true; }
   bool ParallelSink() const override { return true; }
@@ -226,7 +227,7 @@ db::PhysicalOperator* own_operator_for(db::PhysicalPlan& plan, db::PhysicalOpera
 db::PhysicalOperator* own_operator_for(db::PhysicalPlan& plan, db::PhysicalOperator& step) {
   if (step.type == db::PhysicalOperatorType::UNGROUPED_AGGREGATE)
     return own_operator_for(plan, step, 0, step.Cast<db::PhysicalUngroupedAggregate>().aggregates);
-  if (step.type != db::PhysicalOperatorType::HASH_GROUP_BY) return nullptr;
+  if (typeid(step) != typeid(db::PhysicalHashAggregate)) return nullptr;
   const auto& theirs = step.Cast<db::PhysicalHashAggregate>();
   const db::GroupedAggregateData& data = theirs.grouped_aggregate_data;
   const size_t keys = data.groups.size();

@@ -4,11 +4,10 @@
 
 namespace nunatak {
 
-// A table's files never change, but on a disk they are easily changed by mistake.
+// A table's files never change, except by mistake.
 CachedFile::CachedFile(std::shared_ptr<RecentCache> cache, const InputFile& file)
-    : cache_(file.is_remote() || !file.version().empty() ? std::move(cache) : nullptr),
-      key_(str("{} {} {} ", file.path(), file.size(), file.version())),
-      is_remote_(file.is_remote()) {}
+    : cache_(file.version().empty() ? nullptr : std::move(cache)),
+      key_(str("{} {} {} ", file.path(), file.size(), file.version())) {}
 
 CachedFile::Footer CachedFile::footer(const std::function<Footer()>& read) const {
   constexpr int64_t kBytesPerChunk = 1 << 10;
@@ -16,7 +15,7 @@ CachedFile::Footer CachedFile::footer(const std::function<Footer()>& read) const
   const auto found = cache_->find(key_);
   if (found && *found) return std::static_pointer_cast<parquet::FileMetaData>(*found);
   Footer footer = read();
-  cache_->put(key_, found || is_remote_ ? footer : nullptr,
+  cache_->put(key_, found ? footer : nullptr,
               footer->size() + kBytesPerChunk * footer->num_columns() * (footer->num_row_groups() + 1));
   return footer;
 }

@@ -23,7 +23,6 @@ class CachedFile {
  private:
   std::shared_ptr<RecentCache> cache_;
   std::string key_;
-  bool is_remote_ = false;
 };
 
 }  // namespace nunatak

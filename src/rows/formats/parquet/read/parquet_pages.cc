@@ -113,17 +113,6 @@ WantedPages choose_pages(const parquet::ColumnChunkMetaData& chunk, const Pages&
   return wanted;
 }
 
-std::shared_ptr<void> prefetch(const ParquetFile& file, const std::map<int, WantedPages>& leaves) {
-  if (!file.input->is_remote()) return nullptr;
-  std::vector<ByteRange> wanted;
-  for (const auto& [leaf, pages] : leaves) {
-    for (const auto [begin, end] : pages.bytes) {
-      if (begin >= 0 && !(pages.shared && pages.shared->holds(begin, end))) wanted.push_back({begin, end - begin});
-    }
-  }
-  return file.input->prefetch(wanted);
-}
-
 // Some ranges of rows, from all of their columns in step.
 struct RangeRows {
   RowRun next() {
@@ -184,6 +173,17 @@ struct RangeRows {
 };
 
 }  // namespace
+
+std::shared_ptr<void> prefetch(const ParquetFile& file, const std::map<int, WantedPages>& leaves) {
+  if (!file.input->is_remote()) return nullptr;
+  std::vector<ByteRange> wanted;
+  for (const auto& [leaf, pages] : leaves) {
+    for (const auto [begin, end] : pages.bytes) {
+      if (begin >= 0 && !(pages.shared && pages.shared->holds(begin, end))) wanted.push_back({begin, end - begin});
+    }
+  }
+  return file.input->prefetch(wanted);
+}
 
 int64_t start_of(const parquet::ColumnChunkMetaData& chunk) {
   const int64_t dictionary = chunk.has_dictionary_page() ? chunk.dictionary_page_offset() : 0;

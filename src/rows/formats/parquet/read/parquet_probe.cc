@@ -20,9 +20,7 @@ int64_t rows_in(const RowRanges& ranges) {
 
 RowRanges narrow_by_values(const ParquetFile& file, int row_group, const RowRanges& ranges,
                            const Predicate& filter, const ReadRequest& request) {
-  // From an object store, a second round of requests would cost more than it saves.
-  if (request.only_prune || file.input->is_remote() || rows_in(ranges) < 4 * kNearRows)
-    return ranges;
+  if (request.only_prune || rows_in(ranges) < 4 * kNearRows) return ranges;
   const Predicate known = residual(filter, [&](const Condition& condition) {
     const bool is_here =
         std::ranges::count(request.columns, condition.field_id, &SourceColumn::id) > 0 &&

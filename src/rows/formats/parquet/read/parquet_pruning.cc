@@ -140,7 +140,7 @@ class RowGroupPruner {
         metadata_(file.metadata->RowGroup(row_group)),
         rows_(metadata_->num_rows()) {}
 
-  RowRanges prune() {
+  RowRanges prune(std::shared_ptr<void>& fetched) {
     const Predicate open =
         residual(request_.filter, [&](const Condition& c) { return by_stats(c); });
     const int64_t bytes = metadata_->total_compressed_size();
@@ -154,10 +154,34 @@ class RowGroupPruner {
         evaluate(open, [&](const Condition& c) { return by_bloom_filter(c); }) == Match::kNone;
     if (request_.stats && has_bloom_filter_) request_.stats->bloom_filters.record(absent, bytes);
     if (absent) return {};
-    return narrow_by_values(file_, index_, intersection({part_}, by_pages(open)), open, request_);
+    RowRanges ranges = intersection({part_}, by_pages(open));
+    if (!has_pages_at_hand_) {
+      const bool is_whole = ranges.size() == 1 && ranges[0].end - ranges[0].begin == rows_;
+      if (!is_whole || request_.only_prune) return ranges;
+      fetched = fetch_for(open);
+      has_pages_at_hand_ = true;
+      ranges = intersection({part_}, by_pages(open));
+    }
+    return narrow_by_values(file_, index_, ranges, open, request_);
   }
 
  private:
+  // The filter's columns, and the others too unless sparing them is worth a second round.
+  std::shared_ptr<void> fetch_for(const Predicate& filter) const {
+    constexpr int64_t kBytesWorthARound = 8 << 20;
+    SourceColumns tested = request_.columns;
+    std::erase_if(tested, [ids = filter.field_ids()](const SourceColumn& column) {
+      return std::ranges::none_of(ids, [&](int id) { return find_column({column}, id) != nullptr; });
+    });
+    const int64_t tested_bytes = bytes_in(*metadata_, tested).stored;
+    const int64_t other_bytes = bytes_in(*metadata_, request_.columns).stored - tested_bytes;
+    const bool leaves_others = other_bytes >= std::max(kBytesWorthARound, tested_bytes / 3);
+    std::map<int, WantedPages> wanted;
+    for (const int leaf : leaves_of(leaves_others ? tested : request_.columns))
+      wanted[leaf] = file_.whole_chunk(index_, *metadata_->ColumnChunk(leaf), leaf);
+    return prefetch(file_, wanted);
+  }
+
   // -1 if the file says nothing about the condition's column.
   int leaf_of(const Condition& condition) const {
     const SourceColumn* column = find_column(request_.columns, condition.field_id);
@@ -242,7 +266,7 @@ class RowGroupPruner {
     const parquet::ApplicationVersion& writer = file_.metadata->writer_version();
     const int leaf = leaf_of(condition);
     if (leaf < 0 || writer.application_ != "parquet-cpp-arrow" || writer.version.major < 13 ||
-        file_.input->is_remote() || condition.op == Expression::Op::kInBox) {
+        !has_pages_at_hand_ || condition.op == Expression::Op::kInBox) {
       return {{0, rows_}};
     }
     const auto chunk = metadata_->ColumnChunk(leaf);
@@ -275,6 +299,7 @@ class RowGroupPruner {
   int64_t rows_;
   std::unique_ptr<parquet::ParquetFileReader> reader_;
   bool has_bloom_filter_ = false;
+  bool has_pages_at_hand_ = !file_.input->is_remote();
 };
 
 }  // namespace
@@ -305,8 +330,8 @@ ColumnStats exact_range_of(const parquet::FileMetaData& metadata, int leaf, cons
 }
 
 RowRanges prune_row_group(const ParquetFile& file, int row_group, RowRange part,
-                          const ReadRequest& request) {
-  return RowGroupPruner(file, row_group, part, request).prune();
+                          const ReadRequest& request, std::shared_ptr<void>& fetched) {
+  return RowGroupPruner(file, row_group, part, request).prune(fetched);
 }
 
 }  // namespace nunatak

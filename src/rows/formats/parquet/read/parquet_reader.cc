@@ -188,8 +188,9 @@ class ParquetReader : public FileReader {
 
   RowRuns open_part(int row_group, RowRange part, const ReadRequest& request) const {
     const int64_t start = starts_[row_group];
+    std::shared_ptr<void> fetched;
     const RowRanges ranges = request.positions.empty()
-                                 ? prune_row_group(file_, row_group, part, request)
+                                 ? prune_row_group(file_, row_group, part, request, fetched)
                                  : ranges_at(request.positions, start, part);
     if (ranges.empty()) return no_rows;
     return [this, start, part,
