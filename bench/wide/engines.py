@@ -10,6 +10,7 @@ from typing import Any
 import deltalake
 import polars
 import pyarrow as pa
+from polars.io.iceberg._cache import reset_metadata_file_cache
 from pyiceberg.manifest import clear_manifest_cache
 
 import nunatak
@@ -158,7 +159,9 @@ class PyIceberg(Engine):
     def __init__(self, tables: Tables) -> None:
         if SHAPES[tables.shape].has_variant:
             raise NotImplementedError
-        clear_manifest_cache()  # It outlives a catalog.
+        # Both are kept for the whole process.
+        clear_manifest_cache()
+        reset_metadata_file_cache()
         self._catalog = tables.pyiceberg(tables.warehouse())
         self._settings = tables.s3_settings or None
 
