@@ -11,6 +11,7 @@ from bench.chart import redraw_chart
 from bench.measure import Settings, measure
 from bench.report import print_report
 from bench.wide import run as wide
+from bench.wide import write_run
 from bench.wide.layouts import LAYOUTS
 from bench.workloads import (
     commit,
@@ -56,7 +57,7 @@ WORKLOADS = {
     "s3-lookup": object_store.LOOKUP,
     "s3-scan": object_store.SCAN,
 }
-NAMES = ["wide", *WORKLOADS, "serve", "busy", "long-watch", "memory"]
+NAMES = ["wide", "writes", *WORKLOADS, "serve", "busy", "long-watch", "memory"]
 
 
 def main() -> None:
@@ -66,7 +67,7 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="multiplies every size (default 1)")
     parser.add_argument("--only", default="", metavar="ENGINE", help="such as nunatak or polars")
     parser.add_argument("--layout", action="append", choices=LAYOUTS, help="of `wide`")
-    parser.add_argument("--cell", default="", help="only the cells of `wide` with this in the name")
+    parser.add_argument("--cell", default="", help="only the cells with this in the name")
     parser.add_argument("--warm", action="store_true", help="time a cell's third run on a connection")
     parser.add_argument("--chart", action="store_true", help="only redraw the docs' chart")
     options = parser.parse_args()
@@ -79,6 +80,9 @@ def main() -> None:
         if name == "wide":
             layouts = options.layout or list(LAYOUTS)
             wide.report(settings, options.only, layouts, options.cell, options.warm)
+            continue
+        if name == "writes":
+            write_run.report(settings, options.only, options.cell)
             continue
         if name in ("serve", "long-watch"):
             (server if name == "serve" else long_watch).report(settings)

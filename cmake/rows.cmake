@@ -9,7 +9,7 @@ add_library(nunatak_rows STATIC)
 target_include_directories(nunatak_rows SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_precompile_headers(nunatak_rows PRIVATE ${NUNATAK_ARROW_HEADERS})
 target_link_libraries(nunatak_rows PUBLIC nunatak_remote Arrow::arrow_shared Parquet::parquet_shared
-  PRIVATE ${ZIP_LIBRARY} ${EXPAT_LIBRARY} $<$<BOOL:${ICONV_LIBRARY}>:${ICONV_LIBRARY}>)
+  PRIVATE simdjson::simdjson libdeflate::libdeflate_shared ${ZIP_LIBRARY} ${EXPAT_LIBRARY} $<$<BOOL:${ICONV_LIBRARY}>:${ICONV_LIBRARY}>)
 
 nunatak_sources(sources src rows)
 # ORC's own CMake package asks for the development files of everything that it links.

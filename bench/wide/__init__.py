@@ -1,1 +1,1 @@
-"""Many ways of reading many shapes of table, each beside its fastest peer."""
+"""Many ways of reading and writing many shapes of table, each beside its fastest peer."""

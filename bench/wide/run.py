@@ -100,16 +100,20 @@ def _far_behind(best: dict[str, float]) -> float:
     return 0.2 + 2 * min((best[name] for name in best if name not in _OURS), default=0)
 
 
+def print_ratios(kind: str, ratios: dict[str, float]) -> None:
+    if ratios:
+        worst = min(ratios, key=ratios.__getitem__)
+        print(
+            f"  {kind}: geometric mean {geometric_mean(ratios.values()):.2f}×; "
+            f"{sum(ratio < 1 for ratio in ratios.values())} of {len(ratios)} lost; "
+            f"worst {ratios[worst]:.2f}×, {worst}"
+        )
+
+
 def _print_summary(ratios: dict[tuple[str, str], float]) -> None:
-    for title, is_sql in [("SQL", True), ("Scans and exports", False)]:
-        chosen = {key: ratios[key] for key in ratios if isinstance(CELLS[key[1]], Query) == is_sql}
-        if chosen:
-            worst = min(chosen, key=chosen.__getitem__)
-            print(
-                f"  {title}: geometric mean {geometric_mean(chosen.values()):.2f}×; "
-                f"{sum(ratio < 1 for ratio in chosen.values())} of {len(chosen)} lost; "
-                f"worst {chosen[worst]:.2f}×, {worst[1]} ({worst[0]})"
-            )
+    for kind, is_sql in [("SQL", True), ("Scans and exports", False)]:
+        chosen = (key for key in ratios if isinstance(CELLS[key[1]], Query) == is_sql)
+        print_ratios(kind, {f"{title} ({layout})": ratios[layout, title] for layout, title in chosen})
 
 
 @contextmanager

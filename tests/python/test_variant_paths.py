@@ -105,3 +105,14 @@ def test_other_paths_are_not_read(lake, events):
     assert list(lake.sql("SELECT sum(v.at.n::INT) AS n FROM db.t")) == [{"n": 435}]
     with pytest.raises(Exception, match=events[1].name):
         list(lake.sql("SELECT v.s::STRING FROM db.t"))
+
+
+def test_keys_that_differ_in_case_are_not_both_shredded(lake):
+    table = create(lake, "db.t", {"write.parquet.shred-variants": "true"})
+    table.append(pa.table({"id": [1], "v": ['{"ID": 1, "id": 2}']}))
+    [task] = table.scan().plan_files()
+    leaves = pq.ParquetFile(task.file.file_path.removeprefix("file://")).schema
+    assert [one.path for one in leaves if one.path.count("typed_value") == 2] == [
+        "v.typed_value.ID.typed_value"
+    ]
+    assert list(lake.sql("SELECT v['id']::INT AS n FROM db.t")) == [{"n": 2}]

@@ -1,4 +1,4 @@
-// The only file that includes simdjson, whose header is slow to compile.
+// Apart from json.cc, since the header of simdjson is slow to compile.
 #include <simdjson.h>
 
 #include "kernel/base/error.h"

@@ -10,6 +10,15 @@ std::optional<RecentCache::Item> RecentCache::find(std::string_view key) {
   return found->second->item;
 }
 
+RecentCache::Item RecentCache::take(std::string_view key) {
+  const std::lock_guard lock(mutex_);
+  const auto found = by_key_.find(key);
+  if (found == by_key_.end()) return nullptr;
+  Item item = found->second->item;
+  remove(found->second);
+  return item;
+}
+
 void RecentCache::put(std::string key, Item item, int64_t bytes) {
   const std::lock_guard lock(mutex_);
   if (const auto found = by_key_.find(key); found != by_key_.end()) remove(found->second);

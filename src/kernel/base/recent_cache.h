@@ -19,6 +19,7 @@ class RecentCache {
       : held_(std::move(ledger), Share::kEighth) {}
 
   std::optional<Item> find(std::string_view key);
+  Item take(std::string_view key);  // And forgets it.
   // A null item takes its place among the others, but no memory. So finding it later shows that
   // the real one would have stayed, and what is read only once is never kept.
   void put(std::string key, Item item, int64_t bytes);

@@ -140,13 +140,6 @@ Batch concatenate(std::vector<Batch> batches) {
   return unwrap(arrow::ConcatenateRecordBatches(std::exchange(batches, {})));
 }
 
-Batch take_rows(const Batch& batch, const std::vector<int32_t>& indices) {
-  const auto wrapped =
-      std::make_shared<arrow::Int32Array>(std::ssize(indices), arrow::Buffer::Wrap(indices));
-  const auto options = arrow::compute::TakeOptions::NoBoundsCheck();
-  return unwrap(arrow::compute::Take(batch, ArrayPtr(wrapped), options)).record_batch();
-}
-
 Rows import_stream(ArrowStream stream) {
   if (stream.get()->release == nullptr)
     fail(kInvalidArgument, "the stream of rows is empty or used");

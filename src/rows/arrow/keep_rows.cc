@@ -24,8 +24,9 @@ arrow::BufferVector gather_strings(const arrow::ArrayData& column, Indices rows)
   const auto* const offsets = column.GetValues<int32_t>(1);
   std::shared_ptr<arrow::Buffer> ends = unwrap(arrow::AllocateBuffer((std::ssize(rows) + 1) * 4));
   auto* end = ends->mutable_data_as<int32_t>();
-  int32_t size = *end = 0;
-  for (const int32_t row : rows) *++end = size += offsets[row + 1] - offsets[row];
+  int64_t size = *end = 0;
+  for (const int32_t row : rows) *++end = static_cast<int32_t>(size += offsets[row + 1] - offsets[row]);
+  if (size > INT32_MAX) fail(kUnsupported, "the strings of a batch are past the limit of 2 GiB");
 
   std::shared_ptr<arrow::Buffer> bytes = unwrap(arrow::AllocateBuffer(size + kCopySlack));
   const auto* const values = column.GetValues<char>(2, 0);
@@ -55,6 +56,7 @@ std::shared_ptr<arrow::Buffer> gather_bits(const arrow::Buffer& bitmap, int64_t 
 
 arrow::BufferVector gather_values(const arrow::ArrayData& column, Indices rows) {
   const arrow::Type::type id = column.type->id();
+  if (rows.empty()) return {};
   if (arrow::is_binary_like(id)) return gather_strings(column, rows);
   if (id == arrow::Type::BOOL)
     return {nullptr, gather_bits(*column.buffers[1], column.offset, rows)};
@@ -74,6 +76,19 @@ std::shared_ptr<arrow::ArrayData> gather(const arrow::ArrayData& column, Indices
   auto kept = arrow::ArrayData::Make(column.type, std::ssize(rows), std::move(buffers));
   kept->dictionary = column.dictionary;
   return kept;
+}
+
+Batch gather_rows(const Batch& batch, Indices rows) {
+  const auto wrapped = std::make_shared<arrow::Int32Array>(
+      std::ssize(rows), arrow::Buffer::Wrap(rows.data(), rows.size()));
+  const auto options = arrow::compute::TakeOptions::NoBoundsCheck();
+  arrow::ArrayDataVector columns;
+  for (const auto& column : batch->column_data()) {
+    auto gathered = gather(*column, rows);
+    columns.push_back(gathered ? std::move(gathered)
+                               : unwrap(arrow::compute::Take(column, ArrayPtr(wrapped), options)).array());
+  }
+  return arrow::RecordBatch::Make(batch->schema(), std::ssize(rows), std::move(columns));
 }
 
 }  // namespace
@@ -100,21 +115,11 @@ Batch keep_rows(const Batch& batch, const std::vector<uint8_t>& keep) {
     indices[kept] = row++;
     kept += flag != 0;
   }
-  ArrayPtr mask;
-  arrow::ArrayDataVector columns;
-  for (const auto& column : batch->column_data()) {
-    if (auto gathered = gather(*column, Indices(indices.get(), kept))) {
-      columns.push_back(std::move(gathered));
-      continue;
-    }
-    if (!mask) {
-      arrow::BooleanBuilder builder;
-      check(builder.AppendValues(keep.data(), std::ssize(keep)));
-      mask = unwrap(builder.Finish());
-    }
-    columns.push_back(unwrap(arrow::compute::Filter(column, mask)).array());
-  }
-  return arrow::RecordBatch::Make(batch->schema(), kept, std::move(columns));
+  return gather_rows(batch, Indices(indices.get(), kept));
+}
+
+Batch take_rows(const Batch& batch, const std::vector<int32_t>& indices) {
+  return gather_rows(batch, indices);
 }
 
 }  // namespace nunatak

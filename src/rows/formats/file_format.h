@@ -13,6 +13,7 @@
 #include "rows/arrow/projection.h"
 #include "rows/formats/metrics.h"
 #include "kernel/base/recent_cache.h"
+#include "rows/formats/packed_pages.h"
 
 namespace nunatak {
 
@@ -30,6 +31,7 @@ struct ReadRequest {
       positions;  // Another hint: if it has any, no other row is needed. Ascending.
   bool keeps_compact = false;  // Columns may come as in compact_arrays.h.
   int64_t batch_bytes = kBatchBytes;
+  PackedPages* packed_pages = nullptr;  // If set, it is told of the pages that are read.
   const Runtime* runtime = nullptr;  // If set, cores that are idle may help.
   // If set, a format that can tell says here what a segment takes, before it reads it.
   std::function<void(int64_t bytes)> reserve;
@@ -62,6 +64,8 @@ class FileReader {
   virtual std::map<int, int64_t> column_sizes() const { return {}; }
   // The least and greatest of a column's numbers or times that the file records as being in it.
   virtual ColumnStats exact_range(const SourceColumn&, const Type&) const { return {}; }
+  // The position at which the row group that holds a row begins; -1 if it has no such thing.
+  virtual int64_t row_group_start(int64_t /*position*/) const { return -1; }
   // Whether it has timestamps whose nanoseconds it leaves out. It may have to read them all.
   virtual bool drops_nanoseconds() const { return false; }
 
@@ -82,6 +86,7 @@ struct WriteRequest {
   std::shared_ptr<Runtime> runtime;
   bool may_use_threads = false;  // No other file is being written at the same time.
   FileKey key;
+  std::shared_ptr<PackedPages> packed_pages;  // Of the files that the rows come from, if any.
   // For rows that wait in a row group or stripe, and for the footer.
   int64_t memory_bytes = Reservation(runtime->memory, Share::kQuarter).limit();
 };
@@ -98,12 +103,15 @@ class FileWriter {
   virtual ~FileWriter() = default;
 
   virtual void write(const Batch& batch) = 0;
+  // A hint: the next row began a page in the file that it comes from.
+  virtual void mark_page_start(bool /*of_row_group*/) {}
   // Frees the memory of waiting rows, since no more may come for a while.
   virtual void flush() = 0;
   virtual int64_t estimated_size() const = 0;  // With the waiting rows.
   // Whether its footer has grown to take the memory that rows need, so that the file should end.
   virtual bool is_full() const { return false; }
-  // Known after the first write. It spares the caller a pass over the rows.
+  // Known after the first write. It spares the caller a pass over the rows, but for variants
+  // and geometries.
   virtual bool takes_tallies() const { return false; }
   virtual WrittenFile close() = 0;
 };

@@ -199,8 +199,9 @@ MetricsCollector::MetricsCollector(const Fields& fields, const MetricsModes& mod
   }
 }
 
-void MetricsCollector::add(const Batch& batch) {
+void MetricsCollector::add(const Batch& batch, bool only_encoded) {
   for (auto& [id, tally] : tallies_) {
+    if (only_encoded && !unordered_.contains(id)) continue;
     const ArrayPtr column = column_by_id(batch, fields_, id);
     unordered_.contains(id) ? tally.count(*column) : tally.add(*column);
     const auto box = boxes_.find(id);

@@ -36,7 +36,8 @@ class MetricsCollector {
   // Both must outlive the collector.
   MetricsCollector(const Fields& fields, const MetricsModes& modes);
 
-  void add(const Batch& batch);
+  // With `only_encoded`, it leaves all but variants and geometries to the tallies that will come.
+  void add(const Batch& batch, bool only_encoded = false);
   void add(const std::map<int, ColumnTally>& tallies);  // By field id.
   std::vector<ColumnMetrics> finish(const std::map<int, int64_t>& column_sizes) const;
 

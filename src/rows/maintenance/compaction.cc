@@ -10,17 +10,19 @@
 #include "rows/read/task_reader.h"
 #include "rows/table/edits/row_change.h"
 #include "rows/table/edits/stored_rows.h"
+#include "rows/formats/page_marks.h"
 
 namespace nunatak {
 namespace {
 
-// Either the columns of a z-order, or an ordinary order; neither for the table's own.
+// Either the columns of a curve, or an ordinary order; neither for the table's own.
 struct SortRequest {
   SortRequest(const TableMetadata& table, const std::string& text) {
     Lexer lexer(text, "sort order");
     if (lexer.at_end()) return;
-    if (lexer.accept("zorder") && lexer.accept("(")) {
-      take_z_columns(lexer, table.schema().fields);
+    if (lexer.accept("hilbert")) curve = Curve::kHilbert;
+    if ((curve == Curve::kHilbert || lexer.accept("zorder")) && lexer.accept("(")) {
+      take_curve_columns(lexer, table.schema().fields);
       return;
     }
     const SortOrder order = parse_sort_order(table.schema(), text);
@@ -32,25 +34,26 @@ struct SortRequest {
         Ordering::of(order, std::ranges::count(table.sort_orders, id, &SortOrder::id) > 0 ? id : 0);
   }
 
-  void take_z_columns(Lexer& lexer, const Fields& fields) {
+  void take_curve_columns(Lexer& lexer, const Fields& fields) {
     constexpr size_t kMaxColumns = 32;
     do {
       const size_t offset = lexer.peek().offset;
       const FieldPath path = resolve(fields, lexer.take_path());
-      if (is_repeated(path) || !is_scalar(path.back()->type) || z_ids.size() == kMaxColumns) {
+      if (is_repeated(path) || !is_scalar(path.back()->type) || curve_ids.size() == kMaxColumns) {
         lexer.fail_at(offset,
-                      str("a z-order takes up to {} columns, each of single values", kMaxColumns));
+                      str("a {} takes up to {} columns, each of single values", curve == Curve::kZ ? "z-order" : "Hilbert order", kMaxColumns));
       }
-      z_ids.push_back(path.back()->id);
-      select(z_fields, path);
+      curve_ids.push_back(path.back()->id);
+      select(curve_fields, path);
     } while (lexer.accept(","));
     lexer.expect(")");
     lexer.expect_end();
   }
 
   std::optional<Ordering> plain;
-  std::vector<int> z_ids;
-  Fields z_fields;
+  Curve curve = Curve::kZ;
+  std::vector<int> curve_ids;
+  Fields curve_fields;
 };
 
 // The table of `files` says how the new ones are to be written.
@@ -58,15 +61,18 @@ std::vector<DataFile> rewrite(NewFiles& files, const std::vector<TaskPtr>& tasks
                               const SortRequest& sort) {
   const TableMetadata& table = files.table();
   const Fields& columns = table.schema().fields;
-  const auto read = [&](const Fields& fields) {
-    return read_tasks({files.context(), files.shared_table(), columns, fields}, each_of(tasks));
-  };
-  Fields fields = columns;
-  if (table.format_version > 2)
-    fields.insert(fields.end(), {reserved::row_id(), reserved::last_updated()});
+  TaskRead read{files.context(), files.shared_table(), columns, sort.curve_fields};
   const auto ordering =
-      sort.z_ids.empty() ? sort.plain : z_ordering(sort.z_ids, sort.z_fields, read(sort.z_fields));
-  return write_data(files, fields, read(fields), ordering);
+      sort.curve_ids.empty() ? sort.plain
+                         : curve_ordering(sort.curve, sort.curve_ids, sort.curve_fields, read_tasks(read, each_of(tasks)));
+  read.columns = columns;
+  if (table.format_version > 2)
+    read.columns.insert(read.columns.end(), {reserved::row_id(), reserved::last_updated()});
+  if (!ordering && table.sort_order().fields.empty()) {
+    read.columns.push_back(page_marks());
+    read.packed_pages = files.packed_pages();
+  }
+  return write_data(files, read.columns, read_tasks(read, each_of(tasks)), ordering);
 }
 
 // Runs of files that are rewritten in one go. Small groups go together until they have `least`

@@ -41,25 +41,84 @@ std::vector<Sample> draw_samples(const std::vector<int>& ids, const Fields& fiel
   return samples;
 }
 
+// Finds how many of a sorted sample lie below a key, mostly by their first 16 bytes alone.
+class Ranks {
+ public:
+  explicit Ranks(Sample sample) : sample_(std::move(sample)), heads_(2 * kSampleSize, ~Head()) {
+    std::ranges::transform(sample_, heads_.begin(), head_of);
+  }
+
+  size_t size() const { return sample_.size(); }
+
+  size_t below(std::string_view key) const {
+    const Head head = head_of(key);
+    size_t count = 0;
+    for (size_t step = kSampleSize; step > 0; step /= 2)
+      count += step & (0 - size_t{heads_[count + step - 1] < head});
+    if (key.size() <= sizeof(Head) || heads_[count] != head) return count;
+    return std::lower_bound(sample_.begin() + static_cast<ptrdiff_t>(count), sample_.end(), key) - sample_.begin();
+  }
+
+ private:
+  using Head = __uint128_t;
+
+  static Head head_of(std::string_view key) {
+    std::array<uint64_t, 2> words{};
+    key.copy(reinterpret_cast<char*>(words.data()), sizeof words);
+    return Head{__builtin_bswap64(words[0])} << 64 | __builtin_bswap64(words[1]);
+  }
+
+  Sample sample_;
+  std::vector<Head> heads_;
+};
+
+using Axes = std::vector<std::vector<uint16_t>>;  // For each column, a rank for each row.
+
+// Turns and mirrors each cell's quarter as Hilbert's curve does (Skilling, 2004), after which the
+// bits interleave as those of a z-order.
+void turn_to_hilbert(Axes& axes, int bits) {
+  std::vector<uint16_t>& first = axes[0];
+  for (unsigned bit = 1U << (bits - 1); bit > 1; bit /= 2) {
+    for (std::vector<uint16_t>& axis : axes) {
+      for (size_t row = 0; row < first.size(); ++row) {
+        const bool is_set = (axis[row] & bit) != 0;
+        const unsigned swapped = is_set ? 0 : (first[row] ^ axis[row]) & (bit - 1);
+        first[row] ^= is_set ? bit - 1 : swapped;
+        axis[row] ^= swapped;
+      }
+    }
+  }
+  for (size_t row = 0; row < first.size(); ++row) {
+    for (size_t i = 1; i < axes.size(); ++i) axes[i][row] ^= axes[i - 1][row];
+    unsigned flips = axes.back()[row] >> 1;
+    for (int shift = 1; shift < kRankBits; shift *= 2) flips ^= flips >> shift;
+    for (std::vector<uint16_t>& axis : axes) axis[row] ^= flips;
+  }
+}
+
 }  // namespace
 
-Ordering z_ordering(const std::vector<int>& ids, const Fields& sampled, const BatchSource& rows) {
+Ordering curve_ordering(Curve curve, const std::vector<int>& ids, const Fields& sampled,
+                        const BatchSource& rows) {
   const int bits = std::clamp(63 / static_cast<int>(ids.size()), 1, kRankBits);
-  return {0, [ids, bits, samples = draw_samples(ids, sampled, rows)](const Batch& batch,
-                                                                     const Fields& fields) {
-            std::vector<int64_t> places(batch->num_rows());
+  std::vector<Ranks> ranks;
+  for (Sample& sample : draw_samples(ids, sampled, rows)) ranks.emplace_back(std::move(sample));
+  std::vector<int64_t> spread(size_t{1} << bits);  // Each number, with room between its bits.
+  for (size_t number = 1; number < spread.size(); ++number)
+    spread[number] = spread[number / 2] << ids.size() | static_cast<int64_t>(number % 2);
+  return {0, [=](const Batch& batch, const Fields& fields) {
+            Axes axes(ids.size(), std::vector<uint16_t>(batch->num_rows()));
             for (size_t column = 0; column < ids.size(); ++column) {
-              const Sample& sample = samples[column];
               const RowKeys keys = keys_of(batch, fields, ids[column]);
-              for (int64_t row = 0; row < keys.size(); ++row) {
-                const size_t below =
-                    std::lower_bound(sample.begin(), sample.end(), keys[row]) - sample.begin();
-                const uint64_t rank = (below << bits) / (sample.size() + 1);
-                for (int bit = 0; bit < bits; ++bit) {
-                  places[row] |= static_cast<int64_t>(
-                      (rank >> bit & 1) << (bit * ids.size() + ids.size() - 1 - column));
-                }
-              }
+              const auto cells = static_cast<uint32_t>(ranks[column].size() + 1);
+              for (int64_t row = 0; row < keys.size(); ++row)
+                axes[column][row] = static_cast<uint32_t>(ranks[column].below(keys[row]) << bits) / cells;
+            }
+            if (curve == Curve::kHilbert) turn_to_hilbert(axes, bits);
+            std::vector<int64_t> places(batch->num_rows());
+            for (const std::vector<uint16_t>& axis : axes) {
+              for (size_t row = 0; row < places.size(); ++row)
+                places[row] = places[row] << 1 | spread[axis[row]];
             }
             const auto array =
                 std::make_shared<arrow::Int64Array>(batch->num_rows(), arrow::Buffer::Wrap(places));

@@ -4,8 +4,10 @@
 
 namespace nunatak {
 
-// Interleaves the bits of each value's rank in a sample, not of the value itself, so that columns
+enum class Curve { kZ, kHilbert };
+
+// Follows the curve through each value's rank in a sample, not through the value itself, so that columns
 // count alike whatever their types and however they are skewed. `rows` have the fields `sampled`.
-Ordering z_ordering(const std::vector<int>& ids, const Fields& sampled, const BatchSource& rows);
+Ordering curve_ordering(Curve curve, const std::vector<int>& ids, const Fields& sampled, const BatchSource& rows);
 
 }  // namespace nunatak

@@ -8,6 +8,8 @@
 #include "rows/deletes/delete_cache.h"
 #include "rows/formats/stored_file.h"
 #include "rows/arrow/compact_arrays.h"
+#include "rows/formats/page_marks.h"
+#include "kernel/base/bytes.h"
 
 namespace nunatak {
 namespace {
@@ -48,7 +50,7 @@ Fields fields_to_read(const SharedRead& shared, const FileTask& task) {
 // Like Java, identity partition values win over the file's own columns, as they do in pruning.
 std::map<int, Value> constants_of(const SharedRead& shared, const DataFile& file) {
   std::map<int, Value> constants{
-      {reserved::kFile, file.path}, {reserved::kSpecId, file.spec_id}, {reserved::kPosition, 0}};
+      {reserved::kFile, file.path}, {reserved::kSpecId, file.spec_id}, {reserved::kPosition, 0}, {page_marks().id, Value()}};
   const auto& spec = shared.read.table->spec(file.spec_id).fields;
   for (size_t i = 0; i < spec.size(); ++i) {
     if (spec[i].transform.kind != Transform::Kind::kIdentity) continue;
@@ -123,6 +125,7 @@ class OpenTask {
                 // Under a filter, only the rows that pass are then looked up.
                 .keeps_compact = read_.keeps_compact ||
                                       (!read_.filter_is_hint && !task_->residual.is_true())};
+    request_.packed_pages = read_.packed_pages.get();
     request_.runtime = read_.context.runtime.get();
     std::erase_if(request_.wanted,
                   [&](const Field& field) { return constants.contains(field.id); });
@@ -182,6 +185,18 @@ class OpenTask {
     return stored + std::min<int64_t>(kInflation * stored, kBatchBytes);
   }
 
+  ArrayPtr marks_from(int64_t first_row, int64_t rows) const {
+    std::vector<int32_t> marks(rows, kNoMark);
+    const int64_t start = file_.reader().row_group_start(first_row);
+    // The pages of a small file are better joined than kept.
+    const bool has_marks = start >= 0 && file_.row_count() >= 4 * kUsualPageRows;
+    for (int64_t row = floor_mod(start - first_row, kUsualPageRows); row < rows && has_marks;
+         row += kUsualPageRows) {
+      marks[row] = first_row + row == start ? kStartsRowGroup : kStartsPage;
+    }
+    return std::make_shared<arrow::Int32Array>(rows, arrow::Buffer::FromVector(std::move(marks)));
+  }
+
   Batch with_row_numbers(const Batch& batch, int64_t first_row) const {
     const ManifestEntry& entry = task_->entry;
     const std::optional<int64_t>& first_row_id = entry.file.first_row_id;
@@ -190,6 +205,8 @@ class OpenTask {
     for (size_t i = 0; i < fields_.size(); ++i) {
       if (fields_[i].id == reserved::kPosition) {
         columns[i] = fill_numbers(nullptr, rows, first_row, 1);
+      } else if (fields_[i].id == page_marks().id) {
+        columns[i] = marks_from(first_row, rows);
       } else if (fields_[i].id == reserved::kRowId && first_row_id) {
         columns[i] = fill_numbers(columns[i].get(), rows, *first_row_id + first_row, 1);
       } else if (fields_[i].id == reserved::kLastUpdated && first_row_id) {

@@ -5,6 +5,7 @@
 #include "kernel/plan/planner.h"
 #include "rows/arrow/batch.h"
 #include "rows/read/variant_paths.h"
+#include "rows/formats/packed_pages.h"
 
 namespace nunatak {
 
@@ -29,6 +30,7 @@ struct TaskRead {
   std::optional<Search> search;
   bool uses_cache = false;  // For users' scans, which may well come again.
   VariantPaths variant_paths;
+  std::shared_ptr<PackedPages> packed_pages;  // For a rewrite, whose columns have page_marks().
 };
 
 // Reads ahead on all threads, and gives rows in the order of the tasks.

@@ -5,31 +5,32 @@
 #include <ranges>
 
 #include "rows/spill/spool.h"
+#include "rows/spill/key_order.h"
+#include "kernel/base/parallel.h"
+#include <arrow/array/concatenate.h>
 
 namespace nunatak {
 namespace {
 
+using Stream = OrderedStream<arrow::RecordBatch>;
+
 constexpr size_t kMaxRunsToMerge = 16;
 
-std::vector<int32_t> order_of(const RowKeys& keys) {
-  struct Item {
-    __uint128_t head;  // The first bytes of the key, which settle most comparisons.
-    int32_t row;
-  };
-  std::vector<Item> items(keys.size());
-  for (int32_t row = 0; row < keys.size(); ++row) {
-    std::array<char, sizeof(Item::head)> head{};
-    std::ranges::copy(keys[row].substr(0, head.size()), head.rbegin());
-    items[row] = {std::bit_cast<__uint128_t>(head), row};
+// A column at a time, and each frees its parts, so that the rows are not held twice.
+Batch joined(std::vector<Batch> batches, const Runtime& runtime) {
+  if (batches.size() == 1) return batches[0];
+  const std::shared_ptr<arrow::Schema> schema = batches[0]->schema();
+  std::vector<arrow::ArrayVector> parts(schema->num_fields());
+  int64_t rows = 0;
+  for (const Batch& batch : std::exchange(batches, {})) {
+    rows += batch->num_rows();
+    for (int i = 0; i < batch->num_columns(); ++i) parts[i].push_back(batch->column(i));
   }
-  std::ranges::sort(items, [&](const Item& a, const Item& b) {
-    if (a.head != b.head) return a.head < b.head;
-    const int order = keys[a.row].compare(keys[b.row]);
-    return order != 0 ? order < 0 : a.row < b.row;
+  arrow::ArrayVector columns(parts.size());
+  parallel_for(runtime, parts.size(), [&](size_t i) {
+    columns[i] = unwrap(arrow::Concatenate(std::exchange(parts[i], {})));
   });
-  std::vector<int32_t> rows(items.size());
-  std::ranges::transform(items, rows.begin(), &Item::row);
-  return rows;
+  return arrow::RecordBatch::Make(schema, rows, std::move(columns));
 }
 
 class Sorter : public std::enable_shared_from_this<Sorter> {
@@ -38,16 +39,16 @@ class Sorter : public std::enable_shared_from_this<Sorter> {
       : keys_of_(std::move(keys_of)), memory_(runtime.memory, Share::kHalf), runtime_(runtime) {}
 
   BatchSource sort(const BatchSource& rows) {
-    constexpr int64_t kSortBytesPerRow = 16;
+    constexpr int64_t kSortBytesPerRow = 32;
     constexpr int64_t kMaxRunBytes = 1 << 30;  // Its strings must fit 32-bit offsets.
-    constexpr int kCopies = 3;                 // A run is copied once, and has keys.
     std::vector<Batch> held;
     int64_t bytes = 0;
     while (Batch batch = rows()) {
       if (batch->num_rows() == 0) continue;
       bytes += bytes_of(batch) + kSortBytesPerRow * batch->num_rows();
       held.push_back(std::move(batch));
-      if (bytes < kMaxRunBytes && memory_.try_resize(std::max(kCopies * bytes, memory_.bytes())))
+      // Its keys, and the columns that are being joined, may take as much again.
+      if (bytes < kMaxRunBytes && memory_.try_resize(std::max(2 * bytes, memory_.bytes())))
         continue;
       spill(in_memory(std::exchange(held, {})));
       bytes = 0;
@@ -69,15 +70,23 @@ class Sorter : public std::enable_shared_from_this<Sorter> {
 
   BatchSource in_memory(std::vector<Batch> batches) const {
     if (batches.empty()) return each_batch_of({});
-    const Batch all = concatenate(std::move(batches));
+    const Batch all = joined(std::move(batches), runtime_);
     // A merge holds a batch of each run, and copies them.
     const int64_t step = rows_within(all, memory_.limit() / 3 / kMaxRunsToMerge);
-    return [all, step, order = order_of(keys_of_(all)), at = int64_t{0}]() mutable -> Batch {
-      if (at == all->num_rows()) return nullptr;
-      const auto first = order.begin() + at;
-      at = std::min(at + step, all->num_rows());
-      return take_rows(all, {first, order.begin() + at});
+    const auto order = std::make_shared<std::vector<int32_t>>(order_by_keys(all, keys_of_, runtime_));
+    const bool is_in_order = std::ranges::is_sorted(*order);
+    auto next_job = [=, at = int64_t{0}]() mutable -> Stream::Job {
+      const int64_t first = std::exchange(at, std::min(at + step, all->num_rows()));
+      if (first == at) return {};
+      return [=, end = at](const Stream::Emit& emit) {
+        const Batch batch = is_in_order ? all->Slice(first, end - first)
+                                        : take_rows(all, {order->begin() + first, order->begin() + end});
+        emit(batch, bytes_of(batch));
+      };
     };
+    const auto stream = std::make_shared<Stream>(
+        std::move(next_job), runtime_, StreamOptions{.max_ahead_bytes = 2 * runtime_.memory->batch_bytes()});
+    return [stream] { return stream->next(); };
   }
 
   void spill(const BatchSource& sorted) {

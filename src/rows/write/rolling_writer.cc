@@ -4,6 +4,7 @@
 #include "kernel/io/concurrency.h"
 #include "kernel/metadata/encryption.h"
 #include "kernel/metadata/locations.h"
+#include "rows/formats/page_marks.h"
 
 namespace nunatak {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 Fields without_unknown(const Fields& fields) {
   Fields stored;
   for (Field field : fields) {
-    if (field.type.id == TypeId::kUnknown) continue;
+    if (field.type.id == TypeId::kUnknown || field.id == page_marks().id) continue;
     const size_t needed = field.type.id == TypeId::kStruct ? 1 : field.type.fields.size();
     field.type.fields = without_unknown(field.type.fields);
     if (field.type.fields.size() < needed) {
@@ -50,7 +51,11 @@ void writing(const DataFile& file, Body body) {
 NewFiles::NewFiles(Context context, MetadataPtr table)
     : context_(std::move(context)),
       table_(std::move(table)),
-      uuid_(context_.runtime->random_uuid()) {}
+      uuid_(context_.runtime->random_uuid()) {
+  constexpr int kUsualLevel = 3;
+  const auto level = parse_number<int>(text_property(table_->properties, "write.parquet.compression-level"));
+  if (level.value_or(0) <= kUsualLevel) packed_pages_ = std::make_shared<PackedPages>(*context_.runtime);
+}
 
 NewFiles::~NewFiles() { remove_all_quietly(*context_.io, paths_); }
 
@@ -78,9 +83,14 @@ FileRecipe::FileRecipe(const NewFiles& files, Content content, const Fields& fie
     : request{.fields = without_unknown(fields),
               .properties = properties_for(content, files.table().properties),
               .runtime = files.context().runtime},
+      batch_fields(request.fields),
       metrics(metrics_modes(files.table(), request.fields)),
       target_bytes(size_property(request.properties, "write.target-file-size-bytes", 512 << 20)) {
   if (request.fields.empty()) fail(kUnsupported, "rows need a column of a known type to be stored");
+  if (find_field(fields, page_marks().id) != nullptr) {
+    batch_fields.push_back(page_marks());
+    request.packed_pages = files.packed_pages();
+  }
   blank.content = content;
   blank.format = parse_file_format(
       choice_property(request.properties, "write.format.default", {"parquet", "orc", "avro"}));
@@ -107,19 +117,42 @@ void RollingWriter::open_file(bool alone) {
 }
 
 void RollingWriter::write(const BatchSource& rows, bool alone) {
+  const auto stored_columns = static_cast<int>(recipe_.request.fields.size());
   while (const Batch batch = rows()) {
     new_files_.context().runtime->check_interrupt();
-    for (int64_t row = 0; row < batch->num_rows();) {
-      if (!writer_) open_file(alone);
-      const int64_t room = recipe_.target_bytes - writer_->estimated_size();
-      const Batch part = batch->Slice(row, rows_before_check(batch, room));
-      writing(files_.back(), [&] { writer_->write(part); });
-      if (!writer_->takes_tallies()) metrics_->add(part);
-      files_.back().record_count += part->num_rows();
-      row += part->num_rows();
-      memory_.resize(std::min(writer_->estimated_size(), memory_limit_));
-      if (writer_->estimated_size() >= recipe_.target_bytes || writer_->is_full()) close_file();
+    if (batch->num_columns() == stored_columns) {
+      write_run(batch, alone);
+      continue;
     }
+    const Batch stored = unwrap(batch->RemoveColumn(stored_columns));
+    const auto& marks = static_cast<const arrow::Int32Array&>(*batch->column(stored_columns));
+    int64_t first = 0;
+    for (int64_t row = 0; row < marks.length(); ++row) {
+      ++rows_since_mark_;
+      if (marks.Value(row) == kNoMark || marks.IsNull(row)) continue;
+      // Where rows were sorted or mostly deleted, the marks would only make pages small.
+      if (std::exchange(rows_since_mark_, 0) < kUsualPageRows / 4 && marks.Value(row) == kStartsPage)
+        continue;
+      write_run(stored->Slice(first, row - first), alone);
+      first = row;
+      if (writer_)
+        writing(files_.back(), [&] { writer_->mark_page_start(marks.Value(row) == kStartsRowGroup); });
+    }
+    write_run(stored->Slice(first), alone);
+  }
+}
+
+void RollingWriter::write_run(const Batch& batch, bool alone) {
+  for (int64_t row = 0; row < batch->num_rows();) {
+    if (!writer_) open_file(alone);
+    const int64_t room = recipe_.target_bytes - writer_->estimated_size();
+    const Batch part = batch->Slice(row, rows_before_check(batch, room));
+    writing(files_.back(), [&] { writer_->write(part); });
+    metrics_->add(part, writer_->takes_tallies());
+    files_.back().record_count += part->num_rows();
+    row += part->num_rows();
+    memory_.resize(std::min(writer_->estimated_size(), memory_limit_));
+    if (writer_->estimated_size() >= recipe_.target_bytes || writer_->is_full()) close_file();
   }
 }
 

@@ -19,6 +19,9 @@ class NewFiles {
   const Context& context() const { return context_; }
   const TableMetadata& table() const { return *table_; }
   const MetadataPtr& shared_table() const { return table_; }
+  // For the reading of rows that are to be written here. Null if the table asks for more compression
+  // than is usual, which its files may lack.
+  const std::shared_ptr<PackedPages>& packed_pages() const { return packed_pages_; }
 
   // Sets file.path, from its content, format and partition.
   std::unique_ptr<OutputFile> create(DataFile& file);
@@ -31,6 +34,7 @@ class NewFiles {
   std::string uuid_;
   std::mutex mutex_;
   std::vector<std::string> paths_;
+  std::shared_ptr<PackedPages> packed_pages_;
 };
 
 // How the table wants files of one kind written.
@@ -40,6 +44,7 @@ struct FileRecipe {
 
   DataFile blank;  // What the files have in common.
   WriteRequest request;
+  Fields batch_fields;  // Those of the request, and then page_marks() if the rows have them.
   MetricsModes metrics;
   int64_t target_bytes;
 };
@@ -51,7 +56,7 @@ class RollingWriter {
   RollingWriter(NewFiles& files, const FileRecipe& recipe, int spec_id,
                 std::vector<Value> partition);
 
-  // Batches have the recipe's fields. `alone` says that no other file is being written.
+  // Batches have the recipe's `batch_fields`. `alone` says that no other file is being written.
   void write(const BatchSource& rows, bool alone);
   // Frees the memory of waiting rows.
   void flush();
@@ -59,6 +64,7 @@ class RollingWriter {
   std::vector<DataFile> finish();
 
  private:
+  void write_run(const Batch& batch, bool alone);
   void open_file(bool alone);
 
   NewFiles& new_files_;
@@ -68,6 +74,7 @@ class RollingWriter {
   std::unique_ptr<FileWriter> writer_;  // Of the last of files_.
   Reservation memory_;
   int64_t memory_limit_ = 0;  // Of that writer.
+  int64_t rows_since_mark_ = 0;
   FileKey key_;
   std::optional<MetricsCollector> metrics_;
 };

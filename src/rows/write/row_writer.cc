@@ -20,7 +20,7 @@ class FanOut {
       : files_(files),
         context_(files.context()),
         recipe_(recipe),
-        fields_(recipe.request.fields),
+        fields_(recipe.batch_fields),
         spec_(spec),
         order_(std::move(order)),
         waiting_(context_.runtime->memory, Share::kQuarter) {}
@@ -153,7 +153,7 @@ BatchSource in_larger_batches(BatchSource source) {
 BatchSource as_stored(const Fields& fields, const FileRecipe& recipe, BatchSource rows) {
   return in_larger_batches(map_batches(
       in_usual_sizes(std::move(rows)),
-      [stored = Projection::between(fields, recipe.request.fields)](const Batch& batch) {
+      [stored = Projection::between(fields, recipe.batch_fields)](const Batch& batch) {
         return stored.apply(batch);
       }));
 }

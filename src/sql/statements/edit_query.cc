@@ -20,7 +20,10 @@ class TargetRelation : public Relation {
 
   int64_t estimate_rows() const override { return plain_->estimate_rows(); }
   BatchSource read(const Fields& wanted, const Expression& hint) const override {
-    return edits_.scan(wanted, bind_filter(hint, columns));
+    return chain(read_part(wanted, hint, {}));
+  }
+  SplitSource read_part(const Fields& wanted, const Expression& hint, const QueryRead& query) const override {
+    return edits_.scan(wanted, bind_filter(hint, columns), query.readers);
   }
   std::vector<std::string> explain(const Expression& hint) const override {
     return plain_->explain(hint);

@@ -331,7 +331,7 @@ def spilled_by(process, folder):
         try:
             if link.readlink().is_relative_to(folder):
                 with link.open("rb") as file:
-                    contents.append(file.read(4 << 20))
+                    contents.append(file.read(16 << 20))
         except OSError:
             continue
     return b"".join(contents)
@@ -351,11 +351,11 @@ def test_spill_files_are_encrypted(vault, spiller):
         "query": (["sql", f"{many.format(500_000)} ORDER BY t", "--format", "csv"], 0),
     }[spiller]
     variables = os.environ | {"TMPDIR": str(scratch)}
-    seen = []
 
     def has_spilled():
-        seen.append(spilled_by(process, scratch))
-        return len(seen[-1]) - seen[-1].count(0) > 1 << 20
+        content = spilled_by(process, scratch)
+        assert SECRET not in content
+        return len(content) - content.count(0) > 1 << 20
 
     with vault.start("--memory", "16MB", *arguments, env=variables) as process:
         if spiller == "standard input":
@@ -365,7 +365,6 @@ def test_spill_files_are_encrypted(vault, spiller):
         out, error = process.communicate()
 
     assert process.returncode == 0, error
-    assert not any(SECRET in content for content in seen)
     assert len(vault.ids("db.t")) == rows
     if spiller == "query":
         texts = [line.split(b",")[2] for line in out.splitlines()[1:]]

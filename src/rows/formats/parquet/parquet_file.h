@@ -39,6 +39,7 @@ inline void add_near_row(RowRanges& ranges, int64_t row) {
 struct WantedPages {
   ByteRanges bytes;                    // With its dictionary.
   std::map<int64_t, int64_t> rows_at;  // By the page's offset, if an index chose the pages.
+  PackedPages* packed_pages = nullptr;
   std::shared_ptr<SharedChunk> shared;  // With its other readers, if any.
 };
 

@@ -1,9 +1,12 @@
 #include "rows/formats/parquet/parquet_page.h"
 
+#include <libdeflate.h>
 #include <zstd.h>
 
 #include "kernel/avro/binary.h"
 #include "kernel/base/limits.h"
+#include "kernel/base/compression.h"
+#include "rows/formats/parquet/snappy_pages.h"
 
 namespace nunatak {
 namespace {
@@ -210,6 +213,15 @@ PageCodec::PageCodec(arrow::Compression::type type, int level)
 std::string_view PageCodec::compress(std::string_view page) {
   if (!codec_) return page;
   if (page.empty()) page = "";  // Codecs refuse a null pointer.
+  if (type_ == arrow::Compression::GZIP) {
+    const int level = std::clamp(codec_->compression_level(), 0, 12);
+    if (!gzip_) gzip_.reset(libdeflate_alloc_compressor(level), libdeflate_free_compressor);
+    if (!gzip_) throw std::bad_alloc();
+    const size_t bound = libdeflate_gzip_compress_bound(gzip_.get(), page.size());
+    if (compressed_.size() < bound) compressed_.resize(bound);
+    return {compressed_.data(), libdeflate_gzip_compress(gzip_.get(), page.data(), page.size(),
+                                                         compressed_.data(), bound)};
+  }
   const int64_t room = codec_->MaxCompressedLen(std::ssize(page), bytes_at(page));
   if (std::ssize(compressed_) < room) compressed_.resize(room);
   if (type_ != arrow::Compression::ZSTD) {
@@ -236,6 +248,13 @@ void PageCodec::decompress(std::string_view page, std::span<char> out) {
     if (!context) throw std::bad_alloc();
     size = ZSTD_decompressDCtx(context.get(), out.data(), out.size(), page.data(), page.size());
     if (ZSTD_isError(size) != 0) fail(kCorrupt, "a page is damaged: {}", ZSTD_getErrorName(size));
+  } else if (type_ == arrow::Compression::SNAPPY) {
+    if (!inflate_snappy(page, out)) fail(kCorrupt, "a page is damaged: snappy cannot read it");
+    return;
+  } else if (type_ == arrow::Compression::GZIP && is_gzip(page)) {
+    compressed_.clear();
+    nunatak::decompress(Codec::kGzip, page, out.size(), compressed_);
+    size = compressed_.copy(out.data(), out.size());
   } else {
     size = unwrap(codec_->Decompress(std::ssize(page), bytes_at(page), std::ssize(out),
                                      reinterpret_cast<uint8_t*>(out.data())));

@@ -9,6 +9,7 @@
 #include "rows/arrow/batch.h"
 
 struct ZSTD_CCtx_s;
+struct libdeflate_compressor;
 
 namespace nunatak {
 
@@ -35,12 +36,13 @@ struct PageHeader {
   std::optional<std::string> max_value;
 };
 
-// Arrow's codecs, except that zstd's contexts last from page to page. For one thread at a time.
+// Arrow's codecs, except that gzip is libdeflate's and zstd's contexts last from page to page. For one thread at a time.
 class PageCodec {
  public:
   explicit PageCodec(arrow::Compression::type type,
                      int level = arrow::util::kUseDefaultCompressionLevel);
 
+  arrow::Compression::type type() const { return type_; }
   // Valid until the next call.
   std::string_view compress(std::string_view page);
   // Throws kCorrupt unless the page fills `out` exactly.
@@ -50,6 +52,7 @@ class PageCodec {
   arrow::Compression::type type_;
   std::unique_ptr<arrow::util::Codec> codec_;  // Null if pages are not compressed.
   std::shared_ptr<ZSTD_CCtx_s> zstd_;
+  std::shared_ptr<libdeflate_compressor> gzip_;
   std::string compressed_;
 };
 

@@ -61,8 +61,6 @@ Value primitive_from(const Type& type, std::string_view given, Written written, 
   }
 }
 
-Value value_from_json(const Field& field, const Json& json, bool is_guess, FileSpelling& spelling);
-
 Value::List entries_from(const Type& map, const Json& object, FileSpelling& spelling) {
   ColumnSpelling key_spelling(spelling, "");
   Value::List items;
@@ -77,6 +75,14 @@ Value::List entries_from(const Type& map, const Json& object, FileSpelling& spel
     items.push_back(value_from_json(map.fields[1], member, false, spelling));
   }
   return items;
+}
+
+}  // namespace
+
+Value value_from_scalar(const Field& field, std::string_view text, Written written, bool is_guess,
+                        ColumnSpelling& spelling) {
+  if (written == Written::kAsJsonString && stands_for_null(field.type, text)) return missing(field);
+  return primitive_from(field.type, text, written, is_guess, spelling);
 }
 
 Value value_from_json(const Field& field, const Json& json, bool is_guess, FileSpelling& spelling) {
@@ -108,8 +114,6 @@ Value value_from_json(const Field& field, const Json& json, bool is_guess, FileS
                         is_string ? Written::kAsJsonString : Written::kAsJsonToken, is_guess,
                         column);
 }
-
-}  // namespace
 
 void fail_as_missing() { fail(kInvalidArgument, "it is required, but has no value"); }
 

@@ -16,6 +16,10 @@ Value value_from_text(const Field& field, std::string_view text, bool is_guess,
 bool fits_as_written(const Type& type, std::string_view text, Written written,
                      ColumnSpelling& spelling);
 
+Value value_from_json(const Field& field, const Json& json, bool is_guess, FileSpelling& spelling);
+// The same, for a string or a token in a field that is neither nested nor a variant.
+Value value_from_scalar(const Field& field, std::string_view text, Written written, bool is_guess,
+                        ColumnSpelling& spelling);
 // A value for each field. Absent keys take the field's write default.
 Value::List values_from_object(const Fields& fields, const Json& object, bool is_guess,
                                FileSpelling& spelling);

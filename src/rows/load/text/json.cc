@@ -5,6 +5,7 @@
 #include "rows/arrow/cells.h"
 #include "rows/load/text/cell_values.h"
 #include "rows/load/text/text_format.h"
+#include "rows/load/text/json_columns.h"
 
 namespace nunatak {
 namespace {
@@ -100,26 +101,27 @@ class JsonRows : public TextFormat {
   }
 
   void survey(const TextChunk& chunk, BadRows& bad, const VisitText& visit) const override {
-    each_row(chunk, bad, [&](const Json& row) { visit_strings(row, visit); });
+    each_row(chunk, chunk.view(), bad, [&](const Json& row) { visit_strings(row, visit); });
   }
 
   TypeGuess guess(const TextChunk& chunk, BadRows& bad, FileSpelling& spelling) const override {
     TypeGuess rows =
         TypeGuess::of_rows(reading_.target != nullptr ? &reading_.target->fields : nullptr);
-    each_row(chunk, bad, [&](const Json& row) { rows.observe(row, spelling); });
+    each_row(chunk, chunk.view(), bad, [&](const Json& row) { rows.observe(row, spelling); });
     return rows;
   }
 
   void parse(const TextChunk& chunk, BadRows& bad, FileSpelling& spelling,
              PieceOutput& out) const override {
-    const auto builder = unwrap(
-        arrow::RecordBatchBuilder::Make(to_arrow(*fields_), arrow::default_memory_pool(), 64));
     const bool is_guess = reading_.target->is_guess;
     // A key that a row lacks takes room all the same.
     const int64_t max_rows =
         1 + reading_.context.runtime->memory->batch_bytes() / bytes_of_nulls(*fields_);
+    const std::string_view rest = parse_quickly(chunk.view(), max_rows, spelling, out);
+    const auto builder = unwrap(
+        arrow::RecordBatchBuilder::Make(to_arrow(*fields_), arrow::default_memory_pool(), 64));
     int64_t rows = 0;
-    each_row(chunk, bad, [&](const Json& row) {
+    each_row(chunk, rest, bad, [&](const Json& row) {
       if (row.members().size() < keys_wanted_)
         fail(kInvalidArgument,
              "it lacks keys that other rows of this partial upsert have; write null for a null");
@@ -151,6 +153,28 @@ class JsonRows : public TextFormat {
  private:
   std::string_view between_rows() const { return is_array_ ? " \t\r\n,[]" : " \t\r\n,"; }
 
+  // Gives the text from the first batch on that has a row of which JsonColumns is not sure.
+  std::string_view parse_quickly(std::string_view text, int64_t max_rows, FileSpelling& spelling,
+                                 PieceOutput& out) const {
+    constexpr size_t kMaxRowBytes = 1 << 20;  // Longer ones have limits to check.
+    JsonColumns columns(*fields_, reading_.target->is_guess, spelling, keys_wanted_);
+    int64_t rows = 0;
+    for (std::string_view rest = text;;) {
+      rest.remove_prefix(std::min(rest.find_first_not_of(between_rows()), rest.size()));
+      if (rows == max_rows || (rest.empty() && rows > 0)) {
+        out.add_rows(columns.take());
+        text = rest;
+        rows = 0;
+      }
+      if (rest.empty()) return rest;
+      std::string_view row = is_array_ ? "" : trim(rest.substr(0, rest.find('\n')));
+      if (!row.ends_with('}')) row = rest.substr(0, end_of_value(rest));
+      if (row.size() > kMaxRowBytes || !columns.add(row)) return text;
+      rest.remove_prefix(row.size());
+      ++rows;
+    }
+  }
+
   // Null unless it is sound.
   static std::optional<Json> try_row(std::string_view text) {
     std::optional<Json> row;
@@ -170,11 +194,11 @@ class JsonRows : public TextFormat {
     return rest.substr(0, rest.size() - after.size());
   }
 
-  void each_row(const TextChunk& chunk, BadRows& bad,
+  void each_row(const TextChunk& chunk, std::string_view rest, BadRows& bad,
                 const std::function<void(const Json&)>& visit) const {
     const bool has_returns = chunk.view().find('\r') != std::string_view::npos;
     bool is_by_lines = !is_array_;  // While each line is a row, no search for its end is needed.
-    for (std::string_view rest = chunk.view();;) {
+    for (;;) {
       rest.remove_prefix(std::min(rest.find_first_not_of(between_rows()), rest.size()));
       if (rest.empty()) break;
       std::string_view text;

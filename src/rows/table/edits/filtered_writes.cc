@@ -160,14 +160,23 @@ WriteResult Transaction::update(const Expression& filter,
   read.columns.push_back(reserved::position());
   read.then = [&](const TaskPtr& task, const Batch& batch) {
     arrow::ArrayVector columns = batch->columns();
-    change.delete_rows(task, *columns.back());
-    columns.pop_back();
     const int64_t rows = batch->num_rows();
-    return checked.apply(arrow::RecordBatch::Make(
-        checked.schema(), rows, assign(values, fields, std::move(columns), rows)));
+    change.delete_rows(task, *columns.back());
+    PlaceBuilder places;
+    const FilePlace file = change.place_of(task);
+    for (const int64_t position : std::span(columns.back()->data()->GetValues<int64_t>(1), rows))
+      places.add(file, position);
+    columns.pop_back();
+    return places.after(checked.apply(arrow::RecordBatch::Make(
+        checked.schema(), rows, assign(values, fields, std::move(columns), rows))));
   };
-  TaskSource tasks = change.plan(Command::kUpdate, bind_filter(filter, change.columns()));
-  return change.finish(fields, read_tasks(std::move(read), std::move(tasks)));
+  // Files are numbered as they are planned, which is the same on any number of threads.
+  TaskSource tasks = [&, planned = change.plan(Command::kUpdate, bind_filter(filter, change.columns()))] {
+    TaskPtr task = planned();
+    if (task) change.place_of(task);
+    return task;
+  };
+  return change.finish_in_place(fields, read_tasks(std::move(read), std::move(tasks)));
 }
 
 }  // namespace nunatak

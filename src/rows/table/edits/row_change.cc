@@ -7,6 +7,7 @@
 #include "kernel/types/reserved_fields.h"
 #include "rows/table/edits/stored_rows.h"
 #include "rows/write/row_writer.h"
+#include "rows/formats/page_marks.h"
 
 namespace nunatak {
 namespace {
@@ -219,17 +220,23 @@ void RowChange::add_equality_deletes(const PartitionSpec& spec, const Fields& fi
   add(write_equality_deletes(files_, spec, fields, key, std::move(rows)));
 }
 
-BatchSource RowChange::copy_survivors(const Fields& fields) {
+FilePlace RowChange::place_of(const TaskPtr& task) {
+  const std::lock_guard lock(hits_mutex_);
+  return {task->entry.sequence_number,
+          file_numbers_.try_emplace(task->entry.file.path, file_numbers_.size()).first->second};
+}
+
+BatchSource RowChange::copy_survivors(Fields fields, bool with_places) {
+  std::map<FilePlace, TaskPtr> in_order;
+  for (const auto& [path, hit] : hits_) in_order[place_of(hit.task)] = hit.task;
   std::vector<TaskPtr> tasks;
-  for (const auto& [path, hit] : hits_) tasks.push_back(hit.task);
-  std::ranges::stable_sort(tasks, {},
-                           [](const TaskPtr& task) { return task->entry.sequence_number; });
-  for (const TaskPtr& task : tasks) remove(task);
+  for (const auto& [place, task] : in_order) remove(tasks.emplace_back(task));
 
   const int position = static_cast<int>(fields.size());
-  TaskRead read = reading(fields);
+  TaskRead read = reading(std::move(fields));
   read.columns.push_back(reserved::position());
-  read.then = [this, position](const TaskPtr& task, const Batch& batch) {
+  read.packed_pages = files_.packed_pages();
+  read.then = [this, position, with_places](const TaskPtr& task, const Batch& batch) {
     const PositionSet& deleted = hits_.at(task->entry.file.path).positions;
     const auto* positions = batch->column_data(position)->GetValues<int64_t>(1);
     const int64_t first = positions[0];
@@ -237,7 +244,14 @@ BatchSource RowChange::copy_survivors(const Fields& fields) {
     deleted.clear_in(survives, first);
     std::vector<uint8_t> keep(batch->num_rows());
     for (size_t row = 0; row < keep.size(); ++row) keep[row] = survives[positions[row] - first];
-    return keep_rows(unwrap(batch->RemoveColumn(position)), keep);
+    const Batch kept = keep_rows(unwrap(batch->RemoveColumn(position)), keep);
+    if (!with_places) return kept;
+    PlaceBuilder places;
+    const FilePlace file = place_of(task);
+    for (size_t row = 0; row < keep.size(); ++row) {
+      if (keep[row] != 0) places.add(file, positions[row]);
+    }
+    return places.after(kept);
   };
   return read_tasks(std::move(read), with_residual(each_of(std::move(tasks)), {}));
 }
@@ -249,24 +263,51 @@ void RowChange::write_deletes() {
   add(std::move(written.files));
 }
 
+BatchSource RowChange::counted(const Fields& fields, const Fields& written, BatchSource rows) {
+  if (!rows) return each_batch_of({});
+  return map_batches(std::move(rows),
+                     [this, widen = Projection::between(fields, written)](const Batch& batch) {
+                       const std::lock_guard lock(hits_mutex_);
+                       result_.rows_added += batch->num_rows();
+                       return widen.apply(batch);
+                     });
+}
+
 WriteResult RowChange::finish(const Fields& fields, BatchSource rows) try {
   const bool has_lineage = find_field(fields, reserved::kRowId) != nullptr;
   std::unique_lock hits_lock(hits_mutex_);
   const bool will_copy = copy_on_write_ && !hits_.empty();
   hits_lock.unlock();
-  const Fields written = has_lineage || will_copy ? columns_with_lineage() : columns();
+  Fields written = has_lineage || will_copy ? columns_with_lineage() : columns();
+  if (will_copy) written.push_back(page_marks());
   const bool may_write = rows || will_copy;
-  BatchSource all = each_batch_of({});
-  if (rows) {
-    all = map_batches(std::move(rows),
-                      [this, widen = Projection::between(fields, written)](const Batch& batch) {
-                        const std::lock_guard lock(hits_mutex_);
-                        result_.rows_added += batch->num_rows();
-                        return widen.apply(batch);
-                      });
-  }
-  if (copy_on_write_) all = followed_by(std::move(all), [&] { return copy_survivors(written); });
+  BatchSource all = counted(fields, written, std::move(rows));
+  if (copy_on_write_) all = followed_by(std::move(all), [&] { return copy_survivors(written, false); });
   if (may_write) add(write_data(files_, written, std::move(all)));
+  return commit();
+} catch (const Error& error) {
+  rethrow_or_blame_expiry(error, transaction_.table, options_.branch);
+}
+
+WriteResult RowChange::finish_in_place(const Fields& fields, BatchSource rows) try {
+  const auto with_places = [](Fields some) {
+    std::ranges::copy(PlaceBuilder::fields(), std::back_inserter(some));
+    return some;
+  };
+  Fields written = columns_with_lineage();
+  if (copy_on_write_) written.push_back(page_marks());
+  BatchSource all = counted(with_places(fields), copy_on_write_ ? with_places(written) : written, std::move(rows));
+  if (copy_on_write_) {
+    all = in_their_places(std::exchange(all, {}), [&] { return copy_survivors(written, true); },
+                          *context().runtime);
+  }
+  add(write_data(files_, written, std::move(all)));
+  return commit();
+} catch (const Error& error) {
+  rethrow_or_blame_expiry(error, transaction_.table, options_.branch);
+}
+
+WriteResult RowChange::commit() {
   if (!copy_on_write_) write_deletes();
   if (!change_.guard.rules.empty())
     change_.resolver = make_resolver(context(), copy_on_write_ ? RowPlaces() : std::move(hits_));
@@ -282,8 +323,6 @@ WriteResult RowChange::finish(const Fields& fields, BatchSource rows) try {
                            PendingCommit::IfExpired::kPutOff);
   files_.keep();
   return result_;
-} catch (const Error& error) {
-  rethrow_or_blame_expiry(error, transaction_.table, options_.branch);
 }
 
 }  // namespace nunatak

@@ -10,6 +10,7 @@
 #include "rows/table/remote_work.h"
 #include "rows/table/transaction_impl.h"
 #include "rows/write/rolling_writer.h"
+#include "rows/table/edits/row_places.h"
 
 namespace nunatak {
 
@@ -66,9 +67,15 @@ class RowChange {
   // Adds the snapshot to the transaction. `rows`, if any, are written together with the rows that
   // copy-on-write keeps. They may call delete_rows while they are read.
   WriteResult finish(const Fields& fields = {}, BatchSource rows = {});
+  // The same for rows that are followed by their places, from a PlaceBuilder.
+  WriteResult finish_in_place(const Fields& fields, BatchSource rows);
+  // Files are numbered in the order of these calls. Any thread may make one.
+  FilePlace place_of(const TaskPtr& task);
 
  private:
-  BatchSource copy_survivors(const Fields& fields);
+  BatchSource counted(const Fields& fields, const Fields& written, BatchSource rows);
+  BatchSource copy_survivors(Fields fields, bool with_places);
+  WriteResult commit();
   void write_deletes();
   void remove(const TaskPtr& task);
   void add(std::vector<DataFile> files);
@@ -83,6 +90,7 @@ class RowChange {
 
   std::mutex hits_mutex_;
   RowPlaces hits_;
+  std::map<std::string, int64_t> file_numbers_;  // For places, by path.
 };
 
 }  // namespace nunatak

@@ -27,12 +27,12 @@ Fields RowEdits::place_columns() {
 
 void RowEdits::enlist(const TaskPtr& task) {
   const std::lock_guard lock(mutex_);
-  if (numbers_.try_emplace(task->entry.file.path, files_.size()).second) files_.push_back({task});
+  if (numbers_.try_emplace(task->entry.file.path, files_.size()).second) files_.push_back({task, change_.place_of(task)});
 }
 
-BatchSource RowEdits::scan(const Fields& wanted, const Predicate& filter) {
+SplitSource RowEdits::scan(const Fields& wanted, const Predicate& filter, int readers) {
   TaskRead read = change_.reading(wanted);
-  read.filter_is_hint = true;
+  read.filter_is_hint = read.keeps_compact = true;
   const auto number = std::ranges::find(wanted, kFileNumber, &Field::id);
   if (number != wanted.end()) {
     const auto index = static_cast<int>(number - wanted.begin());
@@ -46,17 +46,17 @@ BatchSource RowEdits::scan(const Fields& wanted, const Predicate& filter) {
     };
   }
   const std::lock_guard lock(mutex_);
-  return read_tasks(std::move(read), [this, tasks = change_.plan(filter),
+  return read_splits(std::move(read), [this, tasks = change_.plan(filter),
                                       paths = std::unordered_set<std::string>()]() mutable {
     TaskPtr task = tasks();
     if (!task) return task;
     if (!paths.insert(task->entry.file.path).second) fail_listed_twice(task->entry.file);
     enlist(task);
     return task;
-  });
+  }, readers);
 }
 
-std::vector<uint8_t> RowEdits::take_places(const Batch& edits, bool may_repeat) {
+std::vector<uint8_t> RowEdits::take_places(const Batch& edits, bool may_repeat, PlaceBuilder& places) {
   const auto* kinds = edits->column_data(kEditColumn)->GetValues<int32_t>(1);
   const auto* files = edits->column_data(kFileColumn)->GetValues<int32_t>(1);
   const auto* positions = edits->column_data(kPositionColumn)->GetValues<int64_t>(1);
@@ -78,6 +78,8 @@ std::vector<uint8_t> RowEdits::take_places(const Batch& edits, bool may_repeat) 
       if (edit != Edit::kNone) deleted[files[row]].push_back(positions[row]);
     }
     written[row] = edit == Edit::kInsert || edit == Edit::kUpdate;
+    if (edit == Edit::kInsert) places.add_new_row();
+    if (edit == Edit::kUpdate) places.add(files_[files[row]].place, positions[row]);
     counts_.inserted += edit == Edit::kInsert;
     counts_.updated += edit == Edit::kUpdate;
     counts_.deleted += edit == Edit::kDelete;
@@ -91,7 +93,8 @@ std::vector<uint8_t> RowEdits::take_places(const Batch& edits, bool may_repeat) 
 
 EditCounts RowEdits::apply(const Rows& edits, bool may_repeat) {
   if (edits.schema->num_fields() == kFirstValueColumn) {
-    while (const Batch batch = edits.next()) take_places(batch, may_repeat);
+    PlaceBuilder none;
+    while (const Batch batch = edits.next()) take_places(batch, may_repeat, none);
     change_.finish();
     return counts_;
   }
@@ -104,12 +107,15 @@ EditCounts RowEdits::apply(const Rows& edits, bool may_repeat) {
   for (const int column : values) {
     named.push_back(edits.schema->field(column)->WithName(fields[named.size()].name));
   }
+  Fields placed = fields;
+  for (const Field& place : PlaceBuilder::fields()) named.push_back(to_arrow(placed.emplace_back(place)));
   const auto rows_to_write = [&](const Batch& batch) {
-    return keep_rows(unwrap(batch->SelectColumns(values)), take_places(batch, may_repeat));
+    PlaceBuilder places;
+    return places.after(
+        keep_rows(unwrap(batch->SelectColumns(values)), take_places(batch, may_repeat, places)));
   };
-  change_.finish(
-      fields,
-      RowChange::conform({arrow::schema(named), map_batches(edits.next, rows_to_write)}, fields));
+  change_.finish_in_place(
+      fields, RowChange::conform({arrow::schema(named), map_batches(edits.next, rows_to_write)}, placed));
   return counts_;
 }
 

@@ -24,7 +24,7 @@ class RowEdits {
 
   // `wanted` are any of both kinds of column. Rows that fail the filter may come too. Any thread
   // may call this, also while apply() runs.
-  BatchSource scan(const Fields& wanted, const Predicate& filter);
+  SplitSource scan(const Fields& wanted, const Predicate& filter, int readers);
 
   // The columns of `edits` are an Edit, the place columns (null for a new row) and, unless every
   // edit is a delete, the table's columns. A place that comes twice is an error, unless
@@ -34,12 +34,14 @@ class RowEdits {
  private:
   struct File {
     TaskPtr task;
+    FilePlace place;
     PositionSet seen;
   };
 
   void enlist(const TaskPtr& task);
-  // Deletes the rows that the batch replaces, and marks those of its own that are to be written.
-  std::vector<uint8_t> take_places(const Batch& edits, bool may_repeat);
+  // Deletes the rows that the batch replaces, and marks and places those of its own that are to be
+  // written.
+  std::vector<uint8_t> take_places(const Batch& edits, bool may_repeat, PlaceBuilder& places);
 
   RowChange change_;
   EditCounts counts_;

@@ -10,6 +10,7 @@ ChunkPages::ChunkPages(std::shared_ptr<InputFile> file, WantedPages wanted,
       ranges_(std::move(wanted.bytes)),
       rows_at_(std::move(wanted.rows_at)),
       shared_(wanted.shared ? std::move(wanted.shared) : std::make_shared<SharedChunk>()),
+      packed_pages_(wanted.packed_pages),
       codec_(codec) {}
 
 std::string_view ChunkPages::fetch(int64_t offset, int64_t size) {
@@ -101,6 +102,8 @@ std::string_view ChunkPages::inflate(const Page& page, PageBuffer& into) {
   std::copy_n(stored.data(), levels, body.data());
   PageCodec none(arrow::Compression::UNCOMPRESSED);
   (header.is_compressed ? codec_ : none).decompress(stored.substr(levels), body.subspan(levels));
+  if (packed_pages_ != nullptr && header.type != PageType::DATA_PAGE_V2)
+    packed_pages_->note(codec_.type(), {body.data(), body.size()}, stored);
   return {body.data(), body.size()};
 }
 

@@ -30,6 +30,7 @@ class ChunkPages {
   ByteRanges ranges_;
   std::map<int64_t, int64_t> rows_at_;
   std::shared_ptr<SharedChunk> shared_;
+  PackedPages* packed_pages_;
   size_t range_ = 0;
   int64_t next_offset_ = 0;
   PageCodec codec_;

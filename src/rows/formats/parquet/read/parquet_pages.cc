@@ -247,7 +247,8 @@ RowRuns read_ranges(const ParquetFile& file, int row_group, const RowRanges& ran
   for (const int leaf : leaves_of(request.columns)) {
     WantedPages& pages = to_read[leaf] = file.whole_chunk(row_group, *metadata->ColumnChunk(leaf), leaf);
     if (const auto some = chosen.find(leaf); some != chosen.end())
-      pages = {some->second.bytes, some->second.rows_at, pages.shared};
+      pages = {some->second.bytes, some->second.rows_at, nullptr, pages.shared};
+    pages.packed_pages = request.packed_pages;
   }
   const int64_t batch_rows =
       std::clamp<int64_t>(request.batch_bytes / cost.row_bytes, 1, kBatchRows);

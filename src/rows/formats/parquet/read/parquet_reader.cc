@@ -157,6 +157,9 @@ class ParquetReader : public FileReader {
   ColumnStats exact_range(const SourceColumn& column, const Type& type) const override {
     return column.index < 0 ? ColumnStats() : exact_range_of(*file_.metadata, column.index, type);
   }
+  int64_t row_group_start(int64_t position) const override {
+    return *std::prev(std::ranges::upper_bound(starts_, position));
+  }
   size_t segment_count() const override { return segments_.size(); }
   void fit_segments(const SourceColumns& columns, int64_t bytes_each) override {
     cut_row_groups([&](int i) { return parts_of(file_, i, columns, bytes_each); });

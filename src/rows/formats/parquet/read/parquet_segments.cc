@@ -3,11 +3,10 @@
 #include <parquet/size_statistics.h>
 
 #include "rows/formats/parquet/parquet_file.h"
+#include "rows/formats/page_marks.h"
 
 namespace nunatak {
 namespace {
-
-constexpr int64_t kUsualPageRows = 20'000;
 
 int64_t data_pages_in(const parquet::ColumnChunkMetaData& chunk) {
   int64_t pages = 0;

@@ -38,11 +38,11 @@ void for_each_value(const arrow::Array& column, Visit visit) {
   }
 }
 
-int64_t plain_bytes_of(const arrow::Array& column, int64_t rows) {
+int64_t plain_bytes_of(const arrow::Array& column, int64_t first, int64_t end) {
   if (!arrow::is_binary_like(column.type_id()))
-    return rows * std::max(1, column.type()->byte_width());
+    return (end - first) * std::max(1, column.type()->byte_width());
   const auto& strings = static_cast<const arrow::BinaryArray&>(column);
-  return 4 * rows + strings.value_offset(rows) - strings.value_offset(0);
+  return 4 * (end - first) + strings.value_offset(end) - strings.value_offset(first);
 }
 
 std::string plain_value(const Type& type, const parquet::ColumnDescriptor& column,
@@ -73,9 +73,10 @@ std::string as_bits(std::span<const uint32_t> flags) {
 
 }  // namespace
 
-void EncodedPage::pack(PageCodec& codec) {
+void EncodedPage::pack(PageCodec& codec, PackedPages* known) {
   const std::string_view body = text_of(bytes).substr(body_start);
-  const std::string_view stored = codec.compress(body);
+  const auto as_read = known != nullptr ? known->take(codec.type(), body) : nullptr;
+  const std::string_view stored = as_read ? std::string_view(*as_read) : codec.compress(body);
   if (std::max(body.size(), stored.size()) > INT32_MAX) {
     fail(kUnsupported, "a value is past the limit of 2 GiB");
   }
@@ -93,8 +94,9 @@ void EncodedPage::pack(PageCodec& codec) {
 }
 
 ChunkWriter::ChunkWriter(const Field& field, const parquet::ColumnDescriptor& column,
-                         const parquet::WriterProperties& properties, int columns)
-    : field_(field), column_(column), properties_(properties) {
+                         const parquet::WriterProperties& properties, int columns, parquet::BloomFilter* bloom_filter)
+    : field_(field), column_(column), properties_(properties), bloom_filter_(bloom_filter) {
+  if (field.type.id == TypeId::kGeometry && properties.statistics_enabled(column.path())) box_.emplace();
   if (properties.dictionary_enabled(column.path()) && field.type.id != TypeId::kBoolean) {
     constexpr size_t kSpareSlots = 1 << 19;  // 8 MiB, for all columns together.
     dictionary_ = std::make_unique<Dictionary>(std::min<size_t>(kSpareSlots / columns, 1 << 15));
@@ -103,35 +105,56 @@ ChunkWriter::ChunkWriter(const Field& field, const parquet::ColumnDescriptor& co
 
 ChunkWriter::~ChunkWriter() = default;
 
-int64_t ChunkWriter::rows_that_fit(const arrow::Array& column) const {
+int64_t ChunkWriter::rows_that_fit(const LeafRows& leaf, int64_t first) const {
   const int64_t room = std::min(properties_.data_pagesize(), kMaxPageBytes) - plain_bytes_;
-  const int64_t most =
-      std::min(column.length(), properties_.max_rows_per_page() - page_tally_.values);
-  const auto counts = std::views::iota(int64_t{1}, most + 1);
-  return std::ranges::partition_point(
-             counts, [&](int64_t rows) { return plain_bytes_of(column, rows) <= room; }) -
-         counts.begin();
+  const int64_t most = std::min(leaf.rows - first, properties_.max_rows_per_page() - page_.rows);
+  const auto counts = std::views::iota(int64_t{1}, std::max<int64_t>(most, 0) + 1);
+  const auto fit = [&](int64_t rows) {
+    return plain_bytes_of(*leaf.values, leaf.first_value(first), leaf.first_value(first + rows)) <= room;
+  };
+  return std::ranges::partition_point(counts, fit) - counts.begin();
 }
 
-void ChunkWriter::add(const arrow::Array& column) {
-  if (field_.required && column.null_count() > 0) {
-    fail(kInvalidArgument, "the column {} is required, but holds a null", field_.name);
-  }
-  for (int64_t row = 0, count = 0; row < column.length(); row += count) {
-    const ArrayPtr rest = column.Slice(row);
-    count = std::max<int64_t>(rows_that_fit(*rest), page_tally_.values == 0);
-    if (count > 0) add_to_page(*rest->Slice(0, count));
-    if (count < rest->length()) end_page();
+void ChunkWriter::add(const LeafRows& leaf) {
+  for (int64_t row = 0, count = 0; row < leaf.rows; row += count) {
+    count = std::max<int64_t>(rows_that_fit(leaf, row), page_.rows == 0);
+    const int64_t first = leaf.first_value(row);
+    add_levels(leaf, row, count);
+    add_values(*leaf.values->Slice(first, leaf.first_value(row + count) - first));
+    page_.rows += count;
+    if (row + count < leaf.rows) end_page();
   }
 }
 
-void ChunkWriter::add_to_page(const arrow::Array& column) {
-  if (column.null_count() > 0 || page_tally_.nulls > 0) {
-    levels_.resize(page_tally_.values, 1);
-    for (int64_t row = 0; row < column.length(); ++row) levels_.push_back(column.IsValid(row));
+void ChunkWriter::add_levels(const LeafRows& leaf, int64_t first, int64_t rows) {
+  const uint32_t highest = column_.max_definition_level();
+  if (leaf.is_flat() && leaf.values->null_count() == 0 && definition_.empty()) return;
+  definition_.resize(page_tally_.values, highest);
+  if (leaf.is_flat()) {
+    definition_.resize(definition_.size() + rows, highest);
+    const uint8_t* const valid = leaf.values->null_bitmap_data();
+    uint32_t* const levels = definition_.data() + page_tally_.values;
+    for (int64_t row = 0, bit = leaf.values->offset() + first; row < rows && valid; ++row, ++bit)
+      levels[row] -= !arrow::bit_util::GetBit(valid, bit);
+    return;
   }
-  page_tally_.add(column);
-  plain_bytes_ += plain_bytes_of(column, column.length());
+  const int64_t begin = leaf.first_levels[first];
+  const int64_t end = leaf.first_levels[first + rows];
+  definition_.insert(definition_.end(), leaf.definition.data() + begin, leaf.definition.data() + end);
+  if (column_.max_repetition_level() > 0)
+    repetition_.insert(repetition_.end(), leaf.repetition.data() + begin, leaf.repetition.data() + end);
+  const int64_t without_value = end - begin - (leaf.first_value(first + rows) - leaf.first_value(first));
+  page_tally_.values += without_value;
+  page_tally_.nulls += without_value;
+}
+
+void ChunkWriter::add_values(const arrow::Array& column) {
+  if (column.length() == 0) return;
+  is_geospatial(field_.type) ? page_tally_.count(column) : page_tally_.add(column);
+  if (box_) box_->Update(column);
+  const int64_t bytes = plain_bytes_of(column, 0, column.length());
+  plain_bytes_ += bytes;
+  string_bytes_ += bytes - 4 * column.length();
   visit_column(column, [&](auto get) {
     if constexpr (!std::is_same_v<decltype(get(0)), Int128>) {
       encode(column, get);
@@ -159,6 +182,10 @@ void ChunkWriter::encode(const arrow::Array& column, Get get) {
                           is_decimal = field_.type.id == TypeId::kDecimal](std::string_view text) {
     return is_decimal || reinterpret_cast<uintptr_t>(text.data()) + kCopySlack <= readable_end;
   };
+  if constexpr (!std::is_same_v<T, bool>) {
+    if (bloom_filter_ != nullptr)
+      for_each_value(column, [&](int64_t row) { bloom_filter_->InsertHash(bloom_filter_->Hash(get(row))); });
+  }
   if (dictionary_ || std::is_same_v<T, bool>) {
     const size_t before = numbers_.size();
     numbers_.resize(before + column.length() - column.null_count());
@@ -177,7 +204,7 @@ void ChunkWriter::encode(const arrow::Array& column, Get get) {
     return;
   }
   arrow::BufferBuilder& bytes = page_.bytes;
-  check(bytes.Reserve(kRoomForLevels + plain_bytes_of(column, column.length()) + kCopySlack), kIo);
+  check(bytes.Reserve(kRoomForLevels + plain_bytes_of(column, 0, column.length()) + kCopySlack), kIo);
   if (bytes.length() == 0) bytes.UnsafeAdvance(page_.body_start = kRoomForLevels);
   char* const start = bytes.mutable_data_as<char>() + bytes.length();
   char* out = start;
@@ -197,16 +224,26 @@ void ChunkWriter::encode(const arrow::Array& column, Get get) {
   bytes.UnsafeAdvance(out - start);
 }
 
-void ChunkWriter::end_page() {
-  const int64_t rows = page_tally_.values;
-  if (rows == 0) return;
-  std::string front;
-  if (!field_.required) {
+std::string ChunkWriter::levels_of_page() const {
+  std::string bytes;
+  const auto append_levels = [&](const std::vector<uint32_t>& levels, uint32_t highest) {
+    if (highest == 0) return;
+    const int width = std::bit_width(highest);
     std::string runs;
-    levels_.empty() ? append_repeated_run(runs, 1, rows, 1) : append_runs(runs, levels_, 1);
-    append_little_endian(front, static_cast<uint32_t>(runs.size()));
-    front += runs;
-  }
+    levels.empty() ? append_repeated_run(runs, highest, page_tally_.values, width)
+                   : append_runs(runs, levels, width);
+    append_little_endian(bytes, static_cast<uint32_t>(runs.size()));
+    bytes += runs;
+  };
+  append_levels(repetition_, column_.max_repetition_level());
+  append_levels(definition_, column_.max_definition_level());
+  return bytes;
+}
+
+void ChunkWriter::end_page() {
+  if (page_.rows == 0) return;
+  if (page_tally_.values > INT32_MAX) fail(kUnsupported, "a page has over 2 billion values");
+  std::string front = levels_of_page();
   if (dictionary_) {
     const uint32_t size = dictionary_->size();
     const auto width = static_cast<int>(size <= 1 ? size : std::bit_width(size - 1));
@@ -224,14 +261,15 @@ void ChunkWriter::end_page() {
     page_.bytes = std::move(whole);
   }
   page_.header = {.type = PageType::DATA_PAGE,
-                  .values = static_cast<int32_t>(rows),
+                  .values = static_cast<int32_t>(page_tally_.values),
                   .encoding = dictionary_ ? Encoding::RLE_DICTIONARY : Encoding::PLAIN};
   page_.statistics = statistics(page_tally_);
   tally_.add(std::exchange(page_tally_, {}));
   new_pages_.push_back(&pages_.emplace_back(std::exchange(page_, EncodedPage())));
   const int64_t max_bytes = std::min(properties_.dictionary_pagesize_limit(), kMaxPageBytes);
   if (dictionary_ && std::ssize(dictionary_->page()) >= max_bytes) end_dictionary();
-  levels_.clear();
+  definition_.clear();
+  repetition_.clear();
   numbers_.clear();
   plain_bytes_ = 0;
 }
@@ -265,7 +303,7 @@ int64_t ChunkWriter::held_bytes() const {
 }
 
 int64_t ChunkWriter::spare_bytes() const {
-  const size_t lists = 4 * (levels_.capacity() + numbers_.capacity()) - 2 * numbers_.size();
+  const size_t lists = 4 * (definition_.capacity() + repetition_.capacity() + numbers_.capacity()) - 2 * numbers_.size();
   return page_.bytes.capacity() - page_.bytes.length() +
          static_cast<int64_t>(lists + (dictionary_ ? dictionary_->spare_bytes() : 0));
 }
@@ -281,20 +319,21 @@ parquet::EncodedStatistics ChunkWriter::statistics(const ColumnTally& tally) con
     const bool is_zero = is_floating(field_.type) && value.real() == 0;
     return plain_value(field_.type, column_, is_zero ? Value(zero) : value);
   };
-  std::string lower = bound(tally.lower, -0.0);
-  std::string upper = bound(tally.upper, 0.0);
-  if (std::max(lower.size(), upper.size()) > properties_.max_statistics_size(column_.path())) {
+  constexpr size_t kBoundLength = 64;  // As Java cuts them in an index.
+  const Value lower = truncate_lower_bound(field_.type, tally.lower, kBoundLength);
+  const Value upper = truncate_upper_bound(field_.type, tally.upper, kBoundLength);
+  if (upper.is_null() || std::cmp_greater(column_.type_length(), properties_.max_statistics_size(column_.path())))
     return encoded;
-  }
-  encoded.set_min(std::move(lower)).set_max(std::move(upper));
-  encoded.is_min_value_exact = encoded.is_max_value_exact = true;
+  encoded.set_min(bound(lower, -0.0)).set_max(bound(upper, 0.0));
+  encoded.is_min_value_exact = lower == tally.lower;
+  encoded.is_max_value_exact = upper == tally.upper;
   return encoded;
 }
 
 int64_t ChunkWriter::write_to(ArrowOutput& output, parquet::ColumnChunkMetaDataBuilder& metadata,
                               parquet::ColumnIndexBuilder& bounds,
                               parquet::OffsetIndexBuilder& offsets) const {
-  const bool has_statistics = properties_.statistics_enabled(column_.path());
+  const bool has_statistics = properties_.statistics_enabled(column_.path()) && !is_geospatial(field_.type);
   const int64_t start = output.size();
   int64_t inflated = 0;
   const auto write = [&](const EncodedPage& page, std::map<Encoding::type, int32_t>& counts) {
@@ -310,11 +349,14 @@ int64_t ChunkWriter::write_to(ArrowOutput& output, parquet::ColumnChunkMetaDataB
     offsets.AddPage(output.size(), static_cast<int32_t>(page.bytes.length()), row);
     if (has_statistics) bounds.AddPage(page.statistics, {});
     write(page, data_counts);
-    row += page.header.values;
+    row += page.rows;
   }
   bounds.Finish();
   offsets.Finish(0);
   if (has_statistics) metadata.SetStatistics(statistics(tally_));
+  if (const auto box = box_ ? box_->Encode() : std::nullopt) metadata.SetGeoStatistics(*box);
+  if (column_.physical_type() == Physical::BYTE_ARRAY)
+    metadata.SetSizeStatistics({.unencoded_byte_array_data_bytes = string_bytes_});
   const bool has_dictionary = dictionary_page_.has_value();
   metadata.Finish(tally_.values, has_dictionary ? start : 0, -1, data_start, output.size() - start,
                   inflated, has_dictionary, has_dictionary && data_counts.contains(Encoding::PLAIN),

@@ -1,14 +1,17 @@
-// Encodes one top-level column of one row group, and holds its pages until the group is written.
+// Encodes one leaf of one row group, and holds its pages until the group is written.
 #pragma once
 
 #include <parquet/page_index.h>
 #include <parquet/size_statistics.h>
 #include <parquet/statistics.h>
+#include <parquet/bloom_filter.h>
+#include <parquet/geospatial/statistics.h>
 
 #include <deque>
 
 #include "rows/formats/parquet/parquet_page.h"
 #include "rows/formats/parquet/write/parquet_output.h"
+#include "rows/formats/parquet/write/parquet_leaves.h"
 
 namespace nunatak {
 
@@ -16,22 +19,24 @@ class Dictionary;
 
 struct EncodedPage {
   // Compresses the bytes, and puts the header before them.
-  void pack(PageCodec& codec);
+  void pack(PageCodec& codec, PackedPages* known);
 
   PageHeader header;
   arrow::BufferBuilder bytes = arrow::BufferBuilder();
   size_t body_start = 0;  // What lies before it is unused. Once packed, it is the header.
+  int64_t rows = 0;
   parquet::EncodedStatistics statistics;
 };
 
 class ChunkWriter {
  public:
   ChunkWriter(const Field& field, const parquet::ColumnDescriptor& column,
-              const parquet::WriterProperties& properties, int columns);
+              const parquet::WriterProperties& properties, int columns, parquet::BloomFilter* bloom_filter);
   ~ChunkWriter();
 
-  // The column has the type that to_arrow gives.
-  void add(const arrow::Array& column);
+  // The values have the type that to_arrow gives.
+  void add(const LeafRows& leaf);
+  void end_page();
   void end();  // Of the chunk.
   // The pages that were finished since the last call. Each must be packed before write_to.
   std::vector<EncodedPage*> take_new_pages();
@@ -44,11 +49,12 @@ class ChunkWriter {
                    parquet::ColumnIndexBuilder& bounds, parquet::OffsetIndexBuilder& offsets) const;
 
  private:
-  int64_t rows_that_fit(const arrow::Array& column) const;
-  void add_to_page(const arrow::Array& column);
+  int64_t rows_that_fit(const LeafRows& leaf, int64_t first) const;
+  void add_levels(const LeafRows& leaf, int64_t first, int64_t rows);
+  void add_values(const arrow::Array& column);
   template <typename Get>
   void encode(const arrow::Array& column, Get get);
-  void end_page();
+  std::string levels_of_page() const;
   void end_dictionary();
   parquet::EncodedStatistics statistics(const ColumnTally& tally) const;
 
@@ -59,13 +65,17 @@ class ChunkWriter {
   std::optional<EncodedPage> dictionary_page_;
   std::deque<EncodedPage> pages_;
   std::vector<EncodedPage*> new_pages_;
-  ColumnTally tally_;
+  ColumnTally tally_;  // A level with no value counts as a null.
+  int64_t string_bytes_ = 0;
+  parquet::BloomFilter* bloom_filter_;
+  std::optional<parquet::geospatial::GeoStatistics> box_;
 
   // The page being filled.
   EncodedPage page_;
   ColumnTally page_tally_;
   int64_t plain_bytes_ = 0;
-  std::vector<uint32_t> levels_;   // Empty until it has a null.
+  std::vector<uint32_t> definition_;  // Empty while all are the highest.
+  std::vector<uint32_t> repetition_;
   std::vector<uint32_t> numbers_;  // Indices into the dictionary, or booleans.
 };
 

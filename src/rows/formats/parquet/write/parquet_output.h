@@ -27,11 +27,10 @@ struct ParquetSettings {
 };
 
 // The request and the settings must outlive the writers.
-std::unique_ptr<FileWriter> write_with_arrow(const std::shared_ptr<ArrowOutput>& output,
+std::unique_ptr<FileWriter> write_encrypted(const std::shared_ptr<ArrowOutput>& output,
                                              const WriteRequest& request,
                                              const ParquetSettings& settings);
-// Null unless all columns are primitives other than geometries, in clear and with no Bloom filter.
-std::unique_ptr<FileWriter> write_flat(const std::shared_ptr<ArrowOutput>& output,
+std::unique_ptr<FileWriter> write_in_clear(const std::shared_ptr<ArrowOutput>& output,
                                        const WriteRequest& request,
                                        const ParquetSettings& settings);
 

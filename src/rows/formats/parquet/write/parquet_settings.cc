@@ -1,11 +1,11 @@
 #include "kernel/base/text.h"
 #include "kernel/metadata/properties.h"
-#include "rows/arrow/cells.h"
 #include "rows/arrow/visit_column.h"
 #include "rows/formats/parquet/parquet_file.h"
 #include "rows/formats/parquet/parquet_schema.h"
 #include "rows/formats/parquet/write/parquet_output.h"
 #include "rows/formats/parquet/write/parquet_shredding.h"
+#include "rows/formats/parquet/write/parquet_leaves.h"
 
 namespace nunatak {
 namespace {
@@ -17,7 +17,7 @@ const std::string kPrefix = "write.parquet.";
 void set_codec(PropertiesBuilder& builder, const Properties& properties) {
   const std::string name = choice_property(
       properties, kPrefix + "compression-codec",
-      {"gzip", "zstd", "snappy", "lz4", "lz4_raw", "brotli", "uncompressed", "none"});
+      {"zstd", "gzip", "snappy", "lz4", "lz4_raw", "brotli", "uncompressed", "none"});
   const auto codec = name == "none"  ? arrow::Compression::UNCOMPRESSED
                      : name == "lz4" ? arrow::Compression::LZ4_HADOOP
                                      : unwrap(arrow::util::Codec::GetCompressionType(name));
@@ -92,7 +92,8 @@ ParquetSettings::ParquetSettings(const WriteRequest& request, const Batch& sampl
                        std::max(1, schema.num_columns()) +
                    1;
   PropertiesBuilder builder;
-  builder.enable_page_checksum()
+  builder.created_by("nunatak version " NUNATAK_VERSION)
+      ->enable_page_checksum()
       ->enable_write_page_index()
       ->data_pagesize(setting("page-size-bytes", 1 << 20))
       ->max_rows_per_page(setting("page-row-limit", 20'000))
@@ -100,10 +101,14 @@ ParquetSettings::ParquetSettings(const WriteRequest& request, const Batch& sampl
       ->max_row_group_length(setting("row-group-limit", 1 << 20));
   set_codec(builder, request.properties);
   builder.encryption(encryption_with(request.key));
+  const std::vector<LeafPath> leaves = LeafPath::all_of(stored_fields);
   for (int leaf = 0; leaf < schema.num_columns(); ++leaf) {
     const parquet::ColumnDescriptor& column = *schema.Column(leaf);
     const FieldPath path = find_path(request.fields, field_id_of(column));
-    if (path.back()->type.id == TypeId::kVariant) continue;
+    if (path.back()->type.id == TypeId::kVariant) {
+      if (column.name() != "typed_value") builder.disable_statistics(column.path());
+      continue;
+    }
     const std::string name = dotted_name(path);
     const auto bloom_filter = bloom_filter_for(request.properties, name);
     // Arrow cannot encrypt one.
@@ -113,10 +118,8 @@ ParquetSettings::ParquetSettings(const WriteRequest& request, const Batch& sampl
     if (!flag_property(request.properties, kPrefix + "stats-enabled.column." + name, true)) {
       builder.disable_statistics(column.path());
     }
-    if (!is_repeated(path) &&
-        is_nearly_unique(*column_by_id(sample, request.fields, path.back()->id))) {
+    if (is_nearly_unique(*LeafRows(leaves.at(leaf), sample).values))
       builder.disable_dictionary(column.path());
-    }
   }
   properties = builder.build();
 }

@@ -1,5 +1,8 @@
 #include "rows/formats/parquet/write/parquet_shredding.h"
 
+#include <set>
+
+#include "kernel/base/text.h"
 #include "kernel/types/values.h"
 #include "kernel/types/variant/variant_builder.h"
 #include "rows/arrow/arrow_types.h"
@@ -57,10 +60,13 @@ class Shape {
     if (most == counts_.end() || most->second * 100 < rows * kMinPercentOfRows) return {};
     const auto [id, scale] = most->first;
     Type type = id == kDecimal ? Type::decimal(scale <= 18 ? 18 : 38, scale) : Type(id);
+    std::set<std::string> taken;  // DuckDB renames a column whose name differs only in case.
     for (const auto& [key, field] : fields_) {
       if (id != kStruct || fields_left <= 0) break;
+      if (taken.contains(to_lower(key))) continue;
       const Fields inner = field.parts(rows, fields_left);
       if (inner.empty()) continue;
+      taken.insert(to_lower(key));
       type.fields.push_back(part(key, Type::struct_of(inner), true));
       --fields_left;
     }

@@ -14,6 +14,9 @@ class ParquetWriter : public FileWriter {
   ~ParquetWriter() override { output_->abandon(); }
 
   void write(const Batch& batch) override { started(batch).write(batch); }
+  void mark_page_start(bool of_row_group) override {
+    if (writer_) writer_->mark_page_start(of_row_group);
+  }
   void flush() override {
     if (writer_) writer_->flush();
   }
@@ -28,8 +31,7 @@ class ParquetWriter : public FileWriter {
   FileWriter& started(const Batch& sample) {
     if (writer_) return *writer_;
     settings_.emplace(request_, sample);
-    writer_ = write_flat(output_, request_, *settings_);
-    if (!writer_) writer_ = write_with_arrow(output_, request_, *settings_);
+    writer_ = (request_.key ? write_encrypted : write_in_clear)(output_, request_, *settings_);
     return *writer_;
   }
 

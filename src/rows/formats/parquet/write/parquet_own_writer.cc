@@ -1,25 +1,28 @@
-// Writes a schema of primitives with our own encoders, and Arrow's footer. Rows wait until there
+// Writes a file in clear with our own encoders, and Arrow's footer. Rows wait until there
 // are enough to share among threads: columns are then encoded side by side, and pages compressed.
 
 #include <parquet/file_writer.h>
+#include <parquet/bloom_filter_writer.h>
 
 #include "kernel/base/parallel.h"
 #include "kernel/metadata/properties.h"
-#include "rows/arrow/encoded_columns.h"
 #include "rows/formats/parquet/write/parquet_chunk_writer.h"
+#include "rows/formats/parquet/write/parquet_shredding.h"
 
 namespace nunatak {
 namespace {
 
-class FlatWriter : public FileWriter {
+class OwnWriter : public FileWriter {
  public:
-  FlatWriter(std::shared_ptr<ArrowOutput> output, const WriteRequest& request,
+  OwnWriter(std::shared_ptr<ArrowOutput> output, const WriteRequest& request,
              const ParquetSettings& settings)
       : output_(std::move(output)),
         request_(request),
         settings_(settings),
+        leaves_(LeafPath::all_of(settings.stored_fields)),
         footer_(parquet::FileMetaDataBuilder::Make(&settings.schema, settings.properties)),
-        indexes_(parquet::PageIndexBuilder::Make(&settings.schema)) {
+        indexes_(parquet::PageIndexBuilder::Make(&settings.schema)),
+        bloom_filters_(parquet::BloomFilterBuilder::Make(&settings.schema, settings.properties.get())) {
     // Waiting rows count at their full size, which must not be much of a file or a row group.
     const int64_t file_bytes =
         size_property(request.properties, "write.target-file-size-bytes", INT64_MAX);
@@ -33,9 +36,9 @@ class FlatWriter : public FileWriter {
     const int64_t max_rows = settings_.properties->max_row_group_length();
     for (int64_t row = 0; row < batch->num_rows();) {
       const int64_t room = settings_.row_group_bytes - held_bytes_ - waiting_bytes_;
-      const Batch part =
-          batch->Slice(row, std::min(rows_before_check(batch, room), max_rows - rows_));
-      waiting_.push_back(part);
+      const Batch part = shredded(settings_.stored_fields,
+          batch->Slice(row, std::min(rows_before_check(batch, room), max_rows - rows_)));
+      waiting_.push_back({part, std::exchange(starts_page_, false)});
       waiting_bytes_ +=
           static_cast<int64_t>(bytes_of(part)) + kBytesPerColumn * part->num_columns();
       row += part->num_rows();
@@ -45,6 +48,12 @@ class FlatWriter : public FileWriter {
           held_bytes_ + spare_bytes_ >= std::max(request_.memory_bytes, kMinMemoryBytes))
         flush();
     }
+  }
+
+  void mark_page_start(bool of_row_group) override {
+    // Rows that are few beside it are not worth a row group of their own.
+    if (of_row_group && rows_ >= settings_.properties->max_row_group_length() / 2) flush();
+    starts_page_ = true;
   }
 
   void flush() override {
@@ -57,7 +66,8 @@ class FlatWriter : public FileWriter {
       inflated += chunks_[i].write_to(*output_, *metadata.NextColumnChunk(),
                                       *indexes_->GetColumnIndexBuilder(i),
                                       *indexes_->GetOffsetIndexBuilder(i));
-      tallies_[request_.fields[i].id].add(chunks_[i].tally());
+      const Field& leaf = leaves_[i].leaf();
+      if (leaf.id > 0 && !is_geospatial(leaf.type)) tallies_[leaf.id].add(chunks_[i].tally());
     }
     metadata.set_num_rows(std::exchange(rows_, 0));
     metadata.Finish(inflated);
@@ -74,6 +84,8 @@ class FlatWriter : public FileWriter {
 
   WrittenFile close() override {
     flush();
+    if (settings_.properties->bloom_filter_enabled())
+      footer_->SetIndexLocations(parquet::IndexKind::kBloomFilter, bloom_filters_->WriteTo(output_.get()));
     indexes_->Finish();
     const auto places = indexes_->WriteTo(output_.get());
     footer_->SetIndexLocations(parquet::IndexKind::kColumnIndex, places.column_index_locations);
@@ -106,12 +118,20 @@ class FlatWriter : public FileWriter {
   }
 
   void encode_waiting(bool ends_row_group) {
+    const bool has_bloom_filters = settings_.properties->bloom_filter_enabled();
+    if (chunks_.empty() && has_bloom_filters) bloom_filters_->AppendRowGroup();
     for (int i = static_cast<int>(chunks_.size()); i < settings_.schema.num_columns(); ++i) {
-      chunks_.emplace_back(request_.fields[i], *settings_.schema.Column(i), *settings_.properties,
-                           settings_.schema.num_columns());
+      const bool has_filter =
+          has_bloom_filters && settings_.properties->bloom_filter_options(settings_.schema.Column(i)->path());
+      chunks_.emplace_back(leaves_[i].leaf(), *settings_.schema.Column(i), *settings_.properties,
+                           settings_.schema.num_columns(),
+                           has_filter ? bloom_filters_->CreateBloomFilter(i) : nullptr);
     }
     share_out(chunks_.size(), waiting_bytes_, [&](size_t i, PageCodec&) {
-      for (const Batch& batch : waiting_) chunks_[i].add(*batch->column(static_cast<int>(i)));
+      for (const auto& [batch, starts_page] : waiting_) {
+        if (starts_page) chunks_[i].end_page();
+        chunks_[i].add(LeafRows(leaves_[i], batch));
+      }
       if (ends_row_group) chunks_[i].end();
     });
     waiting_.clear();
@@ -124,7 +144,7 @@ class FlatWriter : public FileWriter {
                       [](EncodedPage* page) { return page->bytes.length(); });
     int64_t bytes = 0;
     for (const EncodedPage* page : pages) bytes += page->bytes.length();
-    share_out(pages.size(), bytes, [&](size_t i, PageCodec& codec) { pages[i]->pack(codec); });
+    share_out(pages.size(), bytes, [&](size_t i, PageCodec& codec) { pages[i]->pack(codec, request_.packed_pages.get()); });
     held_bytes_ = spare_bytes_ = 0;
     for (const ChunkWriter& chunk : chunks_) {
       held_bytes_ += chunk.held_bytes();
@@ -135,8 +155,10 @@ class FlatWriter : public FileWriter {
   std::shared_ptr<ArrowOutput> output_;
   const WriteRequest& request_;
   const ParquetSettings& settings_;
+  std::vector<LeafPath> leaves_;
   std::unique_ptr<parquet::FileMetaDataBuilder> footer_;
   std::unique_ptr<parquet::PageIndexBuilder> indexes_;
+  std::unique_ptr<parquet::BloomFilterBuilder> bloom_filters_;
   std::map<int, ColumnTally> tallies_;
   int64_t max_waiting_bytes_ = 0;
   int64_t row_groups_ = 0;
@@ -144,7 +166,8 @@ class FlatWriter : public FileWriter {
 
   // The open row group.
   int64_t rows_ = 0;
-  std::vector<Batch> waiting_;
+  std::vector<std::pair<Batch, bool>> waiting_;  // And whether each starts a page.
+  bool starts_page_ = false;
   int64_t waiting_bytes_ = 0;
   std::deque<ChunkWriter> chunks_;
   int64_t held_bytes_ = 0;
@@ -154,17 +177,10 @@ class FlatWriter : public FileWriter {
 
 }  // namespace
 
-std::unique_ptr<FileWriter> write_flat(const std::shared_ptr<ArrowOutput>& output,
+std::unique_ptr<FileWriter> write_in_clear(const std::shared_ptr<ArrowOutput>& output,
                                        const WriteRequest& request,
                                        const ParquetSettings& settings) {
-  const bool has_only_primitives = std::ranges::none_of(request.fields, [](const Field& field) {
-    return field.type.is_nested() || is_encoded(field.type);
-  });
-  if (!has_only_primitives || request.fields.empty() || request.key ||
-      settings.properties->bloom_filter_enabled()) {
-    return nullptr;
-  }
-  return std::make_unique<FlatWriter>(output, request, settings);
+  return std::make_unique<OwnWriter>(output, request, settings);
 }
 
 }  // namespace nunatak

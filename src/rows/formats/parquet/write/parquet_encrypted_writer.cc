@@ -1,4 +1,4 @@
-// Writes any schema, through Arrow.
+// Writes an encrypted file, through Arrow: its ciphers for pages and indexes are not public.
 
 #include <parquet/arrow/writer.h>
 #include <parquet/file_writer.h>
@@ -112,7 +112,7 @@ class ArrowWriter : public FileWriter {
 
 }  // namespace
 
-std::unique_ptr<FileWriter> write_with_arrow(const std::shared_ptr<ArrowOutput>& output,
+std::unique_ptr<FileWriter> write_encrypted(const std::shared_ptr<ArrowOutput>& output,
                                              const WriteRequest& request,
                                              const ParquetSettings& settings) {
   return std::make_unique<ArrowWriter>(output, request, settings);
