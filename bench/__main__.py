@@ -68,7 +68,9 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="ENGINE", help="such as nunatak or polars")
     parser.add_argument("--layout", action="append", choices=LAYOUTS, help="of `wide`")
     parser.add_argument("--cell", default="", help="only the cells with this in the name")
-    parser.add_argument("--warm", action="store_true", help="time a cell's third run on a connection")
+    parser.add_argument(
+        "--warm", action="store_true", help="time a cell's third run on a connection"
+    )
     parser.add_argument("--chart", action="store_true", help="only redraw the docs' chart")
     options = parser.parse_args()
     if options.chart:

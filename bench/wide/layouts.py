@@ -189,7 +189,9 @@ def _by_spark(tables: Tables, folder: Path) -> None:
 
 def _by_ducklake(tables: Tables, folder: Path) -> None:
     folder.mkdir()
-    with tables.attach_ducklake(folder, f"DATA_PATH '{tables.data_location(folder)}/data/'") as lake:
+    with tables.attach_ducklake(
+        folder, f"DATA_PATH '{tables.data_location(folder)}/data/'"
+    ) as lake:
         lake.execute(f"CALL lake.set_option('parquet_compression', '{tables.layout.codec}')")
         for number, rows in enumerate(tables.commits()):
             lake.register("part", rows)

@@ -57,7 +57,9 @@ def _do(engine: Engine, cell: Cell, rows: int, folder: Path) -> Any:
             return folder / f"rows.{cell.format}"
 
 
-def _seconds(name: str, cell: Cell, tables: Tables, is_warm: bool, is_checked: bool) -> float | None:
+def _seconds(
+    name: str, cell: Cell, tables: Tables, is_warm: bool, is_checked: bool
+) -> float | None:
     """None for a peer that cannot do the cell, or does it wrongly."""
     try:
         with closing(ENGINES[name](tables)) as engine, TemporaryDirectory(dir=CACHE) as folder:
@@ -89,7 +91,9 @@ def _fastest_runs(
     for run in range(runs):
         close = [name for name in best if name in _OURS or best[name] < _far_behind(best)]
         for name in close if run else processes:
-            seconds = processes[name].submit(_seconds, name, cell, tables, is_warm, run == 0).result()
+            seconds = (
+                processes[name].submit(_seconds, name, cell, tables, is_warm, run == 0).result()
+            )
             if seconds is not None:
                 best[name] = min(seconds, best.get(name, seconds))
     return best
@@ -113,7 +117,9 @@ def print_ratios(kind: str, ratios: dict[str, float]) -> None:
 def _print_summary(ratios: dict[tuple[str, str], float]) -> None:
     for kind, is_sql in [("SQL", True), ("Scans and exports", False)]:
         chosen = (key for key in ratios if isinstance(CELLS[key[1]], Query) == is_sql)
-        print_ratios(kind, {f"{title} ({layout})": ratios[layout, title] for layout, title in chosen})
+        print_ratios(
+            kind, {f"{title} ({layout})": ratios[layout, title] for layout, title in chosen}
+        )
 
 
 @contextmanager
@@ -145,7 +151,9 @@ def _report_layout(
     with _buckets(layout) as (direct, delayed):
         for title in (title for title in CELLS if cells in title):
             shape = CELLS[title].shape
-            tables = Tables(shape, layout.rows or settings.scaled(SHAPES[shape].rows), layout, delayed)
+            tables = Tables(
+                shape, layout.rows or settings.scaled(SHAPES[shape].rows), layout, delayed
+            )
             if direct:
                 _write_all(replace(tables, bucket=direct))
             best = _fastest_runs(processes, CELLS[title], tables, settings.runs, is_warm)

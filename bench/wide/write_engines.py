@@ -35,7 +35,9 @@ def _read(file: Path, schema: pa.Schema) -> pa.Table:
     if file.suffix == ".csv":
         options = pyarrow.csv.ConvertOptions(column_types=schema, strings_can_be_null=True)
         return pyarrow.csv.read_csv(file, convert_options=options)
-    return pyarrow.json.read_json(file).cast(schema) if file.suffix == ".json" else pq.read_table(file)
+    return (
+        pyarrow.json.read_json(file).cast(schema) if file.suffix == ".json" else pq.read_table(file)
+    )
 
 
 class Writer:
@@ -164,7 +166,9 @@ class DeltaRs(Writer):
             rows = rows.append_column("the_day", pc.cast(rows[self._cell.by_day], pa.date32()))
         if isinstance(self._cell, Append) and self._cell.sorted_by:
             rows = rows.sort_by(self._cell.sorted_by)
-        deltalake.write_deltalake(self._folder, rows, mode="append", partition_by=days, **self._codec)
+        deltalake.write_deltalake(
+            self._folder, rows, mode="append", partition_by=days, **self._codec
+        )
 
     def _merge(self, file: Path) -> None:
         merger = deltalake.DeltaTable(self._folder).merge(

@@ -44,7 +44,7 @@ def _file_for(cell: WriteCell, source: Path, rows: int) -> Path:
 def _expected(cell: WriteCell, source: Path, given: Path) -> str:
     match cell:
         case Merge():
-            return f"FROM '{source}' ANTI JOIN '{given}' USING (key) UNION ALL FROM '{given}'"
+            return f"FROM '{source}' t ANTI JOIN '{given}' s USING (key) UNION ALL FROM '{given}'"
         case Change(where, None):
             return f"FROM '{source}' WHERE NOT ({where})"
         case Change(where, (column, value)):

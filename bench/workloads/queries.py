@@ -102,7 +102,9 @@ def _workload(title: str, suite: _Suite) -> Workload:
     def describe(settings: Settings) -> str:
         return f"{title}'s {suite.query_count} queries at scale {settings.scale:g}, in one session"
 
-    return Workload(describe, {"Nunatak": partial(_nunatak, suite), "DuckDB": partial(_duckdb, suite)})
+    return Workload(
+        describe, {"Nunatak": partial(_nunatak, suite), "DuckDB": partial(_duckdb, suite)}
+    )
 
 
 TPC_H = _workload("TPC-H", _Suite("tpch", 22, _generate_tpch))

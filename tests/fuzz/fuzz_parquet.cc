@@ -14,9 +14,10 @@ void read_column(const std::string& bytes, int64_t rows_to_skip) {
   const auto chunk = file.metadata->RowGroup(0)->ColumnChunk(0);
   const int64_t start = start_of(*chunk);
   const WantedPages pages{{{start, start + chunk->total_compressed_size()}}};
-  const auto column = is_flat(file, *chunk, 0)
-                          ? read_flat_column(file, *chunk, 0, pages, kBatchBytes, rows_to_skip > 0)
-                          : read_nested_column(file, *file.metadata->RowGroup(0), {{0, pages}}, rows_to_skip > 0);
+  const auto column =
+      is_flat(file, *chunk, 0)
+          ? read_flat_column(file, *chunk, 0, pages, kBatchBytes, rows_to_skip > 0)
+          : read_nested_column(file, *file.metadata->RowGroup(0), {{0, pages}}, rows_to_skip > 0);
   column->skip(rows_to_skip);
   // A page may claim any number of nulls, and a reader takes only its row group's rows.
   for (int64_t left = file.metadata->num_rows(); left > 0; left -= 100) {

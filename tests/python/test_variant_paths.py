@@ -49,7 +49,9 @@ def documents(draw, count):
 
 
 def create(lake, name, properties):
-    return lake.create_table(name, "id long, v variant", properties={"format-version": "3"} | properties)
+    return lake.create_table(
+        name, "id long, v variant", properties={"format-version": "3"} | properties
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))

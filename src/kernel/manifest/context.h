@@ -23,7 +23,7 @@ struct Context {
   std::shared_ptr<Runtime> runtime;
   std::shared_ptr<ManifestCache> manifests;
   std::shared_ptr<RecentCache> hot_data;  // Footers and pages that scans read again.
-  std::shared_ptr<KeyManager> keys;  // Null if none is configured.
+  std::shared_ptr<KeyManager> keys;       // Null if none is configured.
 };
 
 }  // namespace nunatak

@@ -26,8 +26,7 @@ struct AvroRecords {
 // Manifests never change, so they are kept by path.
 class ManifestCache {
  public:
-  explicit ManifestCache(std::shared_ptr<MemoryLedger> ledger)
-      : recent_(std::move(ledger)) {}
+  explicit ManifestCache(std::shared_ptr<MemoryLedger> ledger) : recent_(std::move(ledger)) {}
   // `size` and `key_metadata` are what the file's parent says of it.
   std::shared_ptr<const AvroRecords> get(FileIO& io, const std::string& path,
                                          std::optional<int64_t> size = {},

@@ -40,7 +40,8 @@ char* write_padded(char* out, Unsigned value, int width) {
 template <typename Unsigned>
 char* write_unsigned(char* out, Unsigned value) {
   if (value >= kEightDigits)
-    return write_padded<Unsigned>(write_unsigned<Unsigned>(out, value / kEightDigits), value % kEightDigits, 8);
+    return write_padded<Unsigned>(write_unsigned<Unsigned>(out, value / kEightDigits),
+                                  value % kEightDigits, 8);
   const uint64_t digits = eight_digits(static_cast<uint64_t>(value));
   return write_last(out, digits, 8 - std::countr_zero(digits | uint64_t{1} << 56) / 8);
 }
@@ -49,7 +50,8 @@ template <typename Unsigned>
 char* write_scaled(char* out, Unsigned magnitude, int scale) {
   if (scale == 0) return write_unsigned(out, magnitude);
   const auto unit = static_cast<Unsigned>(power_of_ten(scale));
-  return write_padded(write_text(write_unsigned(out, magnitude / unit), "."), magnitude % unit, scale);
+  return write_padded(write_text(write_unsigned(out, magnitude / unit), "."), magnitude % unit,
+                      scale);
 }
 
 template <typename Real>
@@ -83,7 +85,8 @@ char* write_real(char* out, double value) {
 
 char* write_integer(char* out, int64_t value) {
   *out = '-';
-  return write_unsigned<uint64_t>(out + (value < 0), value < 0 ? 0 - static_cast<uint64_t>(value) : value);
+  return write_unsigned<uint64_t>(out + (value < 0),
+                                  value < 0 ? 0 - static_cast<uint64_t>(value) : value);
 }
 
 char* write_real(char* out, float value) { return write_shortest(out, value); }
@@ -92,8 +95,9 @@ char* write_decimal(char* out, Int128 unscaled, int scale) {
   if (unscaled < 0) *out++ = '-';
   const auto magnitude = unscaled < 0 ? -static_cast<__uint128_t>(unscaled) : unscaled;
   // Dividing 128 bits is slow, and most decimals need only 64.
-  return magnitude <= UINT64_MAX && scale <= 19 ? write_scaled(out, static_cast<uint64_t>(magnitude), scale)
-                                 : write_scaled(out, magnitude, scale);
+  return magnitude <= UINT64_MAX && scale <= 19
+             ? write_scaled(out, static_cast<uint64_t>(magnitude), scale)
+             : write_scaled(out, magnitude, scale);
 }
 
 char* write_temporal(char* out, const Type& type, int64_t ticks) {

@@ -3,10 +3,10 @@
 #include "kernel/base/bytes.h"
 #include "kernel/base/text.h"
 #include "kernel/types/geospatial/geometry.h"
+#include "kernel/types/number_text.h"
 #include "kernel/types/value_text.h"
 #include "kernel/types/values.h"
 #include "kernel/types/variant/variant.h"
-#include "kernel/types/number_text.h"
 
 namespace nunatak {
 namespace {

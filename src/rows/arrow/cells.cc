@@ -1,8 +1,8 @@
 #include "rows/arrow/cells.h"
 
 #include "rows/arrow/arrow_types.h"
-#include "rows/arrow/visit_column.h"
 #include "rows/arrow/compact_arrays.h"
+#include "rows/arrow/visit_column.h"
 
 namespace nunatak {
 namespace {

@@ -25,7 +25,8 @@ arrow::BufferVector gather_strings(const arrow::ArrayData& column, Indices rows)
   std::shared_ptr<arrow::Buffer> ends = unwrap(arrow::AllocateBuffer((std::ssize(rows) + 1) * 4));
   auto* end = ends->mutable_data_as<int32_t>();
   int64_t size = *end = 0;
-  for (const int32_t row : rows) *++end = static_cast<int32_t>(size += offsets[row + 1] - offsets[row]);
+  for (const int32_t row : rows)
+    *++end = static_cast<int32_t>(size += offsets[row + 1] - offsets[row]);
   if (size > INT32_MAX) fail(kUnsupported, "the strings of a batch are past the limit of 2 GiB");
 
   std::shared_ptr<arrow::Buffer> bytes = unwrap(arrow::AllocateBuffer(size + kCopySlack));
@@ -85,8 +86,9 @@ Batch gather_rows(const Batch& batch, Indices rows) {
   arrow::ArrayDataVector columns;
   for (const auto& column : batch->column_data()) {
     auto gathered = gather(*column, rows);
-    columns.push_back(gathered ? std::move(gathered)
-                               : unwrap(arrow::compute::Take(column, ArrayPtr(wrapped), options)).array());
+    columns.push_back(
+        gathered ? std::move(gathered)
+                 : unwrap(arrow::compute::Take(column, ArrayPtr(wrapped), options)).array());
   }
   return arrow::RecordBatch::Make(batch->schema(), std::ssize(rows), std::move(columns));
 }

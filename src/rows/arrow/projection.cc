@@ -8,9 +8,9 @@
 #include "kernel/types/geospatial/geometry.h"
 #include "rows/arrow/arrow_types.h"
 #include "rows/arrow/cells.h"
+#include "rows/arrow/compact_arrays.h"
 #include "rows/arrow/convert.h"
 #include "rows/arrow/encoded_columns.h"
-#include "rows/arrow/compact_arrays.h"
 
 namespace nunatak {
 namespace {
@@ -245,7 +245,8 @@ arrow::ArrayVector Projection::project(const SourceColumns& source,
       } else if (source[guess].is_uuid) {
         array = uuids_as_text(array);
       } else if (is_encoded(field.type)) {
-        array = convert_encoded(keeps_compact ? expanded(array) : array, field.type, incoming_, error_code_);
+        array = convert_encoded(keeps_compact ? expanded(array) : array, field.type, incoming_,
+                                error_code_);
       } else {
         array = convert(array, field.type, incoming_, error_code_);
       }
@@ -262,7 +263,8 @@ arrow::ArrayVector Projection::project(const SourceColumns& source,
 }
 
 ArrayPtr Projection::project_nested(const SourceColumn& source, ArrayPtr array, const Field& target,
-                                    const std::shared_ptr<arrow::DataType>& type, bool keeps_compact) const {
+                                    const std::shared_ptr<arrow::DataType>& type,
+                                    bool keeps_compact) const {
   if (target.type.id == kStruct) {
     // Flattened fields are null wherever the struct is, which excuses that many nulls.
     const auto fields = unwrap(static_cast<const arrow::StructArray&>(*array).Flatten());
@@ -274,7 +276,8 @@ ArrayPtr Projection::project_nested(const SourceColumn& source, ArrayPtr array, 
                                                     array->null_bitmap_data(), array->offset(),
                                                     array->length()));
     }
-    const auto data = arrow::ArrayData::Make(type, array->length(), {validity}, array->null_count());
+    const auto data =
+        arrow::ArrayData::Make(type, array->length(), {validity}, array->null_count());
     for (const ArrayPtr& child : children) data->child_data.push_back(child->data());
     if (keeps_compact) data->type = struct_type_for(type, data->child_data);
     return arrow::MakeArray(data);

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 
+#include "kernel/base/recent_cache.h"
 #include "kernel/base/runtime.h"
 #include "kernel/crypto/file_key.h"
 #include "kernel/expr/evaluator.h"
@@ -12,7 +13,6 @@
 #include "nunatak/file_io.h"
 #include "rows/arrow/projection.h"
 #include "rows/formats/metrics.h"
-#include "kernel/base/recent_cache.h"
 #include "rows/formats/packed_pages.h"
 
 namespace nunatak {
@@ -28,11 +28,11 @@ struct ReadRequest {
   PruningStats* stats = nullptr;
   bool only_prune = false;  // Records what would be skipped, and emits nothing.
   std::vector<int64_t>
-      positions;  // Another hint: if it has any, no other row is needed. Ascending.
+      positions;               // Another hint: if it has any, no other row is needed. Ascending.
   bool keeps_compact = false;  // Columns may come as in compact_arrays.h.
   int64_t batch_bytes = kBatchBytes;
   PackedPages* packed_pages = nullptr;  // If set, it is told of the pages that are read.
-  const Runtime* runtime = nullptr;  // If set, cores that are idle may help.
+  const Runtime* runtime = nullptr;     // If set, cores that are idle may help.
   // If set, a format that can tell says here what a segment takes, before it reads it.
   std::function<void(int64_t bytes)> reserve;
 };
@@ -122,7 +122,8 @@ inline int64_t rows_before_check(const Batch& batch, int64_t room_bytes) {
   return std::max(kMinRows, rows_within(batch, std::max<int64_t>(0, room_bytes)));
 }
 
-std::unique_ptr<FileReader> open_parquet(std::shared_ptr<InputFile> file, FileKey key = {}, std::shared_ptr<RecentCache> hot_data = nullptr);
+std::unique_ptr<FileReader> open_parquet(std::shared_ptr<InputFile> file, FileKey key = {},
+                                         std::shared_ptr<RecentCache> hot_data = nullptr);
 std::unique_ptr<FileReader> open_orc(std::shared_ptr<InputFile> file);
 std::unique_ptr<FileReader> open_avro(std::shared_ptr<InputFile> file);
 
@@ -134,7 +135,8 @@ std::unique_ptr<FileWriter> create_avro(std::unique_ptr<OutputFile> file,
                                         const WriteRequest& request);
 
 std::unique_ptr<FileReader> open_file(FileFormat format, std::shared_ptr<InputFile> file,
-                                      const FileKey& key = {}, std::shared_ptr<RecentCache> hot_data = nullptr);
+                                      const FileKey& key = {},
+                                      std::shared_ptr<RecentCache> hot_data = nullptr);
 std::unique_ptr<FileWriter> create_file(FileFormat format, std::unique_ptr<OutputFile> file,
                                         const WriteRequest& request);
 

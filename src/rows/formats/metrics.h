@@ -8,8 +8,8 @@
 #include "kernel/metadata/properties.h"
 #include "kernel/metadata/table_metadata.h"
 #include "kernel/types/geospatial/bounding_box.h"
-#include "rows/arrow/batch.h"
 #include "kernel/types/variant/variant_bounds.h"
+#include "rows/arrow/batch.h"
 
 namespace nunatak {
 

@@ -53,12 +53,14 @@ void check_row_count(const Context& context, const DataFile& file, int64_t rows)
   context.runtime->warn(problem);
 }
 
-StoredFile::StoredFile(const Context& context, const DataFile& file, const TableMetadata* table, bool uses_cache)
+StoredFile::StoredFile(const Context& context, const DataFile& file, const TableMetadata* table,
+                       bool uses_cache)
     : context_(context), path_(file.path) {
   at_place(path_, [&] {
     auto input = open_listed(context, file);
     const int64_t size = input->size();
-    reader_ = open_file(file.format, std::move(input), key_of(file), uses_cache ? context.hot_data : nullptr);
+    reader_ = open_file(file.format, std::move(input), key_of(file),
+                        uses_cache ? context.hot_data : nullptr);
     columns_ = reader_->columns();
     // Either figure alone may be wrongly recorded. Both short is a file that has lost its end.
     if (file.content != Content::kData && size < file.size_bytes &&

@@ -8,7 +8,8 @@ namespace nunatak {
 class StoredFile {
  public:
   // `table` gives ids to the columns of a file that has none.
-  StoredFile(const Context& context, const DataFile& file, const TableMetadata* table = nullptr, bool uses_cache = false);
+  StoredFile(const Context& context, const DataFile& file, const TableMetadata* table = nullptr,
+             bool uses_cache = false);
 
   const SourceColumns& columns() const { return columns_; }
   const FileReader& reader() const { return *reader_; }
@@ -22,7 +23,9 @@ class StoredFile {
   // Gives the projection of the request's columns. Both must outlive the rows.
   RowRuns open(size_t segment, const ReadRequest& request, const Projection& projection) const;
   void read(size_t segment, const ReadRequest& request, const Projection& projection,
-            const EmitRows& emit) const { emit_all(open(segment, request, projection), emit); }
+            const EmitRows& emit) const {
+    emit_all(open(segment, request, projection), emit);
+  }
   void read_all(const Fields& fields, const std::function<void(const Batch&)>& emit) const;
 
  private:

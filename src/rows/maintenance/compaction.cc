@@ -6,11 +6,11 @@
 #include "kernel/plan/wire.h"
 #include "kernel/retention/commits.h"
 #include "kernel/types/reserved_fields.h"
+#include "rows/formats/page_marks.h"
 #include "rows/maintenance/z_order.h"
 #include "rows/read/task_reader.h"
 #include "rows/table/edits/row_change.h"
 #include "rows/table/edits/stored_rows.h"
-#include "rows/formats/page_marks.h"
 
 namespace nunatak {
 namespace {
@@ -40,8 +40,8 @@ struct SortRequest {
       const size_t offset = lexer.peek().offset;
       const FieldPath path = resolve(fields, lexer.take_path());
       if (is_repeated(path) || !is_scalar(path.back()->type) || curve_ids.size() == kMaxColumns) {
-        lexer.fail_at(offset,
-                      str("a {} takes up to {} columns, each of single values", curve == Curve::kZ ? "z-order" : "Hilbert order", kMaxColumns));
+        lexer.fail_at(offset, str("a {} takes up to {} columns, each of single values",
+                                  curve == Curve::kZ ? "z-order" : "Hilbert order", kMaxColumns));
       }
       curve_ids.push_back(path.back()->id);
       select(curve_fields, path);
@@ -62,9 +62,10 @@ std::vector<DataFile> rewrite(NewFiles& files, const std::vector<TaskPtr>& tasks
   const TableMetadata& table = files.table();
   const Fields& columns = table.schema().fields;
   TaskRead read{files.context(), files.shared_table(), columns, sort.curve_fields};
-  const auto ordering =
-      sort.curve_ids.empty() ? sort.plain
-                         : curve_ordering(sort.curve, sort.curve_ids, sort.curve_fields, read_tasks(read, each_of(tasks)));
+  const auto ordering = sort.curve_ids.empty()
+                            ? sort.plain
+                            : curve_ordering(sort.curve, sort.curve_ids, sort.curve_fields,
+                                             read_tasks(read, each_of(tasks)));
   read.columns = columns;
   if (table.format_version > 2)
     read.columns.insert(read.columns.end(), {reserved::row_id(), reserved::last_updated()});

@@ -50,13 +50,28 @@ class Ranks {
 
   size_t size() const { return sample_.size(); }
 
-  size_t below(std::string_view key) const {
-    const Head head = head_of(key);
-    size_t count = 0;
-    for (size_t step = kSampleSize; step > 0; step /= 2)
-      count += step & (0 - size_t{heads_[count + step - 1] < head});
-    if (key.size() <= sizeof(Head) || heads_[count] != head) return count;
-    return std::lower_bound(sample_.begin() + static_cast<ptrdiff_t>(count), sample_.end(), key) - sample_.begin();
+  // Several keys are sought at once, since each step of one search waits for the last.
+  std::vector<uint16_t> below(const RowKeys& keys) const {
+    constexpr int kAtOnce = 16;
+    std::vector<uint16_t> ranks(keys.size());
+    for (int64_t first = 0; first < keys.size(); first += kAtOnce) {
+      const int64_t count = std::min<int64_t>(kAtOnce, keys.size() - first);
+      std::array<Head, kAtOnce> heads{};
+      std::array<size_t, kAtOnce> found{};
+      for (int i = 0; i < count; ++i) heads[i] = head_of(keys[first + i]);
+      for (size_t step = kSampleSize; step > 0; step /= 2) {
+        for (int i = 0; i < kAtOnce; ++i)
+          found[i] += step & (0 - size_t{heads_[found[i] + step - 1] < heads[i]});
+      }
+      for (int i = 0; i < count; ++i) {
+        const std::string_view key = keys[first + i];
+        auto at = sample_.begin() + static_cast<ptrdiff_t>(found[i]);
+        if (key.size() > sizeof(Head) && heads_[found[i]] == heads[i])
+          at = std::lower_bound(at, sample_.end(), key);
+        ranks[first + i] = at - sample_.begin();
+      }
+    }
+    return ranks;
   }
 
  private:
@@ -107,12 +122,11 @@ Ordering curve_ordering(Curve curve, const std::vector<int>& ids, const Fields& 
   for (size_t number = 1; number < spread.size(); ++number)
     spread[number] = spread[number / 2] << ids.size() | static_cast<int64_t>(number % 2);
   return {0, [=](const Batch& batch, const Fields& fields) {
-            Axes axes(ids.size(), std::vector<uint16_t>(batch->num_rows()));
+            Axes axes;
             for (size_t column = 0; column < ids.size(); ++column) {
-              const RowKeys keys = keys_of(batch, fields, ids[column]);
+              axes.push_back(ranks[column].below(keys_of(batch, fields, ids[column])));
               const auto cells = static_cast<uint32_t>(ranks[column].size() + 1);
-              for (int64_t row = 0; row < keys.size(); ++row)
-                axes[column][row] = static_cast<uint32_t>(ranks[column].below(keys[row]) << bits) / cells;
+              for (uint16_t& rank : axes.back()) rank = (uint32_t{rank} << bits) / cells;
             }
             if (curve == Curve::kHilbert) turn_to_hilbert(axes, bits);
             std::vector<int64_t> places(batch->num_rows());

@@ -167,7 +167,8 @@ class Totals {
 
 }  // namespace
 
-SplitSource read_for_aggregates(TaskRead read, const Planner& plan, const Aggregates& goal, int readers) {
+SplitSource read_for_aggregates(TaskRead read, const Planner& plan, const Aggregates& goal,
+                                int readers) {
   Totals totals(read, goal);
   const TaskSource tasks = plan(totals.named());
   std::vector<TaskPtr> to_read;

@@ -45,7 +45,8 @@ BatchSource read_top_rows(TaskRead read, const Planner& plan, const TopRows& top
 // Gives rows with the same aggregates as the scan's. Where metadata speaks for whole files, their
 // batches are stand-ins: these have a last column more, which says how often each row counts; they
 // need no filtering; and columns that the goal does not name are null.
-SplitSource read_for_aggregates(TaskRead read, const Planner& plan, const Aggregates& goal, int readers);
+SplitSource read_for_aggregates(TaskRead read, const Planner& plan, const Aggregates& goal,
+                                int readers);
 
 // What a manifest says of a top-level column in a task's file.
 struct KnownColumn {

@@ -1,15 +1,15 @@
 #include "rows/read/task_reader.h"
 
+#include "kernel/base/bytes.h"
 #include "kernel/base/parallel.h"
 #include "kernel/expr/evaluator.h"
 #include "kernel/io/concurrency.h"
 #include "kernel/types/reserved_fields.h"
+#include "rows/arrow/compact_arrays.h"
 #include "rows/arrow/row_filter.h"
 #include "rows/deletes/delete_cache.h"
-#include "rows/formats/stored_file.h"
-#include "rows/arrow/compact_arrays.h"
 #include "rows/formats/page_marks.h"
-#include "kernel/base/bytes.h"
+#include "rows/formats/stored_file.h"
 
 namespace nunatak {
 namespace {
@@ -49,8 +49,10 @@ Fields fields_to_read(const SharedRead& shared, const FileTask& task) {
 
 // Like Java, identity partition values win over the file's own columns, as they do in pruning.
 std::map<int, Value> constants_of(const SharedRead& shared, const DataFile& file) {
-  std::map<int, Value> constants{
-      {reserved::kFile, file.path}, {reserved::kSpecId, file.spec_id}, {reserved::kPosition, 0}, {page_marks().id, Value()}};
+  std::map<int, Value> constants{{reserved::kFile, file.path},
+                                 {reserved::kSpecId, file.spec_id},
+                                 {reserved::kPosition, 0},
+                                 {page_marks().id, Value()}};
   const auto& spec = shared.read.table->spec(file.spec_id).fields;
   for (size_t i = 0; i < spec.size(); ++i) {
     if (spec[i].transform.kind != Transform::Kind::kIdentity) continue;
@@ -123,8 +125,8 @@ class OpenTask {
                 .only_prune = read_.only_prune,
                 .positions = listed_positions(task_->residual),
                 // Under a filter, only the rows that pass are then looked up.
-                .keeps_compact = read_.keeps_compact ||
-                                      (!read_.filter_is_hint && !task_->residual.is_true())};
+                .keeps_compact =
+                    read_.keeps_compact || (!read_.filter_is_hint && !task_->residual.is_true())};
     request_.packed_pages = read_.packed_pages.get();
     request_.runtime = read_.context.runtime.get();
     std::erase_if(request_.wanted,
@@ -133,7 +135,8 @@ class OpenTask {
     keep_variant_paths(request_.columns, read_.variant_paths);
     stored_.emplace(request_.columns, fields_, std::move(constants));
     // Statistics count each row group once.
-    if (!read_.stats) file_.fit_segments(request_.columns, kFitSegmentBytes / (read_.search ? 4 : 1));
+    if (!read_.stats)
+      file_.fit_segments(request_.columns, kFitSegmentBytes / (read_.search ? 4 : 1));
     if (read_.only_prune) return;
     if (shared.threads > read_.context.runtime->threads()) segment_bytes_ = guess_segment_bytes();
     if (!task_->deletes.empty()) deletes_ = shared.deletes.load(task_->entry, task_->deletes);
@@ -230,7 +233,8 @@ class OpenTask {
 
   Batch finish(const Batch& batch, int64_t first_row) const {
     if (batch->num_rows() == 0) return nullptr;
-    Batch kept = request_.keeps_compact ? output_.apply_keeping_compact(batch) : output_.apply(batch);
+    Batch kept =
+        request_.keeps_compact ? output_.apply_keeping_compact(batch) : output_.apply(batch);
     if (deletes_ || deleted_by_ || (!read_.filter_is_hint && !task_->residual.is_true())) {
       const std::vector<uint8_t> keep = rows_to_keep(batch, first_row);
       if (std::memchr(keep.data(), 1, keep.size()) == nullptr) return nullptr;
@@ -263,16 +267,20 @@ class OpenTask {
 // Whichever split runs first opens it.
 class SplitTask {
  public:
-  SplitTask(std::shared_ptr<SharedRead> shared, TaskPtr task) : shared_(std::move(shared)), task_(std::move(task)) {}
+  SplitTask(std::shared_ptr<SharedRead> shared, TaskPtr task)
+      : shared_(std::move(shared)), task_(std::move(task)) {}
 
   size_t splits() const {
     constexpr int64_t kSplitBytes = 4 << 20;
     constexpr int64_t kSplitRows = 128 << 10;
     const DataFile& file = task_->entry.file;
-    return std::clamp<int64_t>(std::max(file.size_bytes / kSplitBytes, file.record_count / kSplitRows), 1, 1024);
+    return std::clamp<int64_t>(
+        std::max(file.size_bytes / kSplitBytes, file.record_count / kSplitRows), 1, 1024);
   }
 
-  BatchSource read(size_t split, const Reserve& reserve) { return opened().read(split, splits(), reserve); }
+  BatchSource read(size_t split, const Reserve& reserve) {
+    return opened().read(split, splits(), reserve);
+  }
 
  private:
   // A failure is kept, since each split would otherwise wait for retries of its own.
@@ -339,7 +347,8 @@ BatchSource read_in_place(Split split, const std::shared_ptr<MemoryLedger>& ledg
   };
   return [reading = std::make_shared<Reading>(std::move(split), ledger)] {
     auto& [own, memory, rows] = *reading;
-    if (!rows) rows = own.task->read(own.number, [&memory](int64_t bytes) { memory.resize(bytes); });
+    if (!rows)
+      rows = own.task->read(own.number, [&memory](int64_t bytes) { memory.resize(bytes); });
     return rows();
   };
 }

@@ -4,8 +4,8 @@
 
 #include "kernel/plan/planner.h"
 #include "rows/arrow/batch.h"
-#include "rows/read/variant_paths.h"
 #include "rows/formats/packed_pages.h"
+#include "rows/read/variant_paths.h"
 
 namespace nunatak {
 
@@ -26,7 +26,7 @@ struct TaskRead {
   bool filter_is_hint = false;  // Rows that fail it may come too.
   std::shared_ptr<PruningStats> stats;
   bool keeps_compact = false;  // Columns may come as in compact_arrays.h, in any batch.
-  bool only_prune = false;          // Fills `stats`, and gives no rows.
+  bool only_prune = false;     // Fills `stats`, and gives no rows.
   std::optional<Search> search;
   bool uses_cache = false;  // For users' scans, which may well come again.
   VariantPaths variant_paths;
@@ -40,7 +40,8 @@ BatchSource read_tasks(TaskRead read, TaskSource tasks);
 // call it, and then reads its part beside the others.
 using SplitSource = std::function<BatchSource()>;
 // For so many threads that each work on the rows that they take. Where those are as many as would
-// read ahead, they decode for themselves: then no core waits for another, and rows stay in its cache.
+// read ahead, they decode for themselves: then no core waits for another, and rows stay in its
+// cache.
 SplitSource read_splits(TaskRead read, TaskSource tasks, int readers);
 SplitSource split_for_each_batch(BatchSource rows);
 

@@ -33,7 +33,8 @@ void keep_paths(SourceColumn& group, const std::vector<Keys>& paths) {
     kept.push_back(std::move(field));
   }
   if (kept.empty()) {
-    if (std::ranges::count(group.children, "value", &SourceColumn::name) > 0) group.children.erase(typed);
+    if (std::ranges::count(group.children, "value", &SourceColumn::name) > 0)
+      group.children.erase(typed);
     return;
   }
   typed->children = std::move(kept);
@@ -89,7 +90,9 @@ TaskSource within_variant_bounds(TaskSource tasks, std::vector<VariantFilter> fi
   if (filters.empty()) return tasks;
   return [tasks = std::move(tasks), filters = std::move(filters)] {
     TaskPtr task;
-    const auto is_possible = [&](const VariantFilter& one) { return may_pass(one, task->entry.file); };
+    const auto is_possible = [&](const VariantFilter& one) {
+      return may_pass(one, task->entry.file);
+    };
     while ((task = tasks()) && !std::ranges::all_of(filters, is_possible)) {
     }
     return task;

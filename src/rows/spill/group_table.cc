@@ -68,7 +68,9 @@ int64_t GroupTable::bytes() const {
   return static_cast<int64_t>(words * sizeof(uint64_t) + buckets * sizeof(Bucket));
 }
 
-bool GroupTable::is_too_full_for(size_t more) const { return 2 * (size_ + more) > 9 * buckets_.size(); }
+bool GroupTable::is_too_full_for(size_t more) const {
+  return 2 * (size_ + more) > 9 * buckets_.size();
+}
 
 // Buckets are in the order of their hashes, so this writes in order too.
 void GroupTable::grow() {
@@ -189,7 +191,8 @@ void GroupTable::visit_partitions(uint32_t first, uint32_t end, const VisitGroup
       if ((bucket.hashes[slot] >> kPartitionShift) - first >= end - first) continue;
       const uint64_t* const group = group_at(bucket.places[slot]);
       __builtin_prefetch(group);
-      __builtin_prefetch(layout_.key_of(group) + (layout_.key_words > 0 ? layout_.key_words - 1 : 6));
+      __builtin_prefetch(layout_.key_of(group) +
+                         (layout_.key_words > 0 ? layout_.key_words - 1 : 6));
       batcher.add(group);
     }
     if (at >= last_home && bucket.size < kBucketSlots) break;

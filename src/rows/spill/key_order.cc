@@ -77,10 +77,10 @@ class KeySorter {
 
   // By the highest of their words' last `bits`, above which they agree.
   void distribute(Items items, size_t offset, int bits) {
-    const int digit_bits = std::min({kDigitBits, bits, static_cast<int>(std::bit_width(items.size()))});
-    const auto digit_of = [shift = bits - digit_bits, mask = (1U << digit_bits) - 1](const Item& item) {
-      return item.word >> shift & mask;
-    };
+    const int digit_bits =
+        std::min({kDigitBits, bits, static_cast<int>(std::bit_width(items.size()))});
+    const auto digit_of = [shift = bits - digit_bits, mask = (1U << digit_bits) - 1](
+                              const Item& item) { return item.word >> shift & mask; };
     std::vector<uint32_t> ends(size_t{1} << digit_bits);
     for (const Item& item : items) ++ends[digit_of(item)];
     std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
@@ -104,7 +104,8 @@ class KeySorter {
 
 }  // namespace
 
-std::vector<int32_t> order_by_keys(const Batch& batch, const KeysOf& keys_of, const Runtime& runtime) {
+std::vector<int32_t> order_by_keys(const Batch& batch, const KeysOf& keys_of,
+                                   const Runtime& runtime) {
   if (batch->num_rows() == 0) return {};
   return KeySorter(batch, keys_of, runtime).order();
 }

@@ -7,6 +7,7 @@ namespace nunatak {
 
 // The batch's rows in the order of their keys, and equal ones as they came. It uses idle cores, so
 // `keys_of` must allow any thread.
-std::vector<int32_t> order_by_keys(const Batch& batch, const KeysOf& keys_of, const Runtime& runtime);
+std::vector<int32_t> order_by_keys(const Batch& batch, const KeysOf& keys_of,
+                                   const Runtime& runtime);
 
 }  // namespace nunatak

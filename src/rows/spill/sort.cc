@@ -1,13 +1,14 @@
 #include "rows/spill/sort.h"
 
+#include <arrow/array/concatenate.h>
+
 #include <algorithm>
 #include <deque>
 #include <ranges>
 
-#include "rows/spill/spool.h"
-#include "rows/spill/key_order.h"
 #include "kernel/base/parallel.h"
-#include <arrow/array/concatenate.h>
+#include "rows/spill/key_order.h"
+#include "rows/spill/spool.h"
 
 namespace nunatak {
 namespace {
@@ -55,6 +56,7 @@ class Sorter : public std::enable_shared_from_this<Sorter> {
     }
     if (runs_.empty())
       return [self = shared_from_this(), sorted = in_memory(std::move(held))] { return sorted(); };
+    if (runs_.size() < kMaxRunsToMerge) return merge_oldest(in_memory(std::move(held)));
     spill(in_memory(std::move(held)));
     while (runs_.size() > kMaxRunsToMerge) spill(merge_oldest());
     return merge_oldest();
@@ -73,19 +75,22 @@ class Sorter : public std::enable_shared_from_this<Sorter> {
     const Batch all = joined(std::move(batches), runtime_);
     // A merge holds a batch of each run, and copies them.
     const int64_t step = rows_within(all, memory_.limit() / 3 / kMaxRunsToMerge);
-    const auto order = std::make_shared<std::vector<int32_t>>(order_by_keys(all, keys_of_, runtime_));
+    const auto order =
+        std::make_shared<std::vector<int32_t>>(order_by_keys(all, keys_of_, runtime_));
     const bool is_in_order = std::ranges::is_sorted(*order);
     auto next_job = [=, at = int64_t{0}]() mutable -> Stream::Job {
       const int64_t first = std::exchange(at, std::min(at + step, all->num_rows()));
       if (first == at) return {};
       return [=, end = at](const Stream::Emit& emit) {
-        const Batch batch = is_in_order ? all->Slice(first, end - first)
-                                        : take_rows(all, {order->begin() + first, order->begin() + end});
+        const Batch batch = is_in_order
+                                ? all->Slice(first, end - first)
+                                : take_rows(all, {order->begin() + first, order->begin() + end});
         emit(batch, bytes_of(batch));
       };
     };
     const auto stream = std::make_shared<Stream>(
-        std::move(next_job), runtime_, StreamOptions{.max_ahead_bytes = 2 * runtime_.memory->batch_bytes()});
+        std::move(next_job), runtime_,
+        StreamOptions{.max_ahead_bytes = 2 * runtime_.memory->batch_bytes()});
     return [stream] { return stream->next(); };
   }
 
@@ -122,11 +127,13 @@ class Sorter : public std::enable_shared_from_this<Sorter> {
     return slices;
   }
 
-  BatchSource merge_oldest() {
+  // The last rows need not be written out: they take half of the reservation at most.
+  BatchSource merge_oldest(BatchSource last = {}) {
     std::vector<Cursor> cursors;
     for (; !runs_.empty() && cursors.size() < kMaxRunsToMerge; runs_.pop_front()) {
       cursors.push_back({file_.drain(std::move(runs_.front()))});
     }
+    if (last) cursors.push_back({std::move(last)});
     return chain([self = shared_from_this(), cursors = std::move(cursors)]() mutable {
       std::vector<Batch> slices = self->take_lowest(cursors);
       return slices.empty() ? BatchSource() : self->in_memory(std::move(slices));

@@ -17,8 +17,8 @@ class Scan::Impl {
   const Schema& schema() const { return schema_; }
   // The scan must outlive the source.
   BatchSource read() const;
-  // For a query, which applies the filter itself and takes compact arrays. `columns` are any part of
-  // those known. With a goal, the filter must be the query's own. Only a table's rows allow it.
+  // For a query, which applies the filter itself and takes compact arrays. `columns` are any part
+  // of those known. With a goal, the filter must be the query's own. Only a table's rows allow it.
   virtual SplitSource read_for_query(const Fields& columns, const QueryRead& query) const;
   virtual int64_t count() const;
   virtual TaskSource tasks() const;

@@ -62,7 +62,10 @@ class TableScan : public Scan::Impl {
 
   TaskRead reading() const {
     return {.context = context(),
-.table = table_.impl().state.metadata, .schema = known_, .columns = schema_.fields, .uses_cache = true};
+            .table = table_.impl().state.metadata,
+            .schema = known_,
+            .columns = schema_.fields,
+            .uses_cache = true};
   }
 
   TaskSource plan(std::shared_ptr<PruningStats> stats, std::set<int> metrics_wanted = {}) const {

@@ -53,8 +53,10 @@ NewFiles::NewFiles(Context context, MetadataPtr table)
       table_(std::move(table)),
       uuid_(context_.runtime->random_uuid()) {
   constexpr int kUsualLevel = 3;
-  const auto level = parse_number<int>(text_property(table_->properties, "write.parquet.compression-level"));
-  if (level.value_or(0) <= kUsualLevel) packed_pages_ = std::make_shared<PackedPages>(*context_.runtime);
+  const auto level =
+      parse_number<int>(text_property(table_->properties, "write.parquet.compression-level"));
+  if (level.value_or(0) <= kUsualLevel)
+    packed_pages_ = std::make_shared<PackedPages>(*context_.runtime);
 }
 
 NewFiles::~NewFiles() { remove_all_quietly(*context_.io, paths_); }
@@ -131,12 +133,14 @@ void RollingWriter::write(const BatchSource& rows, bool alone) {
       ++rows_since_mark_;
       if (marks.Value(row) == kNoMark || marks.IsNull(row)) continue;
       // Where rows were sorted or mostly deleted, the marks would only make pages small.
-      if (std::exchange(rows_since_mark_, 0) < kUsualPageRows / 4 && marks.Value(row) == kStartsPage)
+      if (std::exchange(rows_since_mark_, 0) < kUsualPageRows / 4 &&
+          marks.Value(row) == kStartsPage)
         continue;
       write_run(stored->Slice(first, row - first), alone);
       first = row;
       if (writer_)
-        writing(files_.back(), [&] { writer_->mark_page_start(marks.Value(row) == kStartsRowGroup); });
+        writing(files_.back(),
+                [&] { writer_->mark_page_start(marks.Value(row) == kStartsRowGroup); });
     }
     write_run(stored->Slice(first), alone);
   }

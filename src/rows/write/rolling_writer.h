@@ -19,8 +19,8 @@ class NewFiles {
   const Context& context() const { return context_; }
   const TableMetadata& table() const { return *table_; }
   const MetadataPtr& shared_table() const { return table_; }
-  // For the reading of rows that are to be written here. Null if the table asks for more compression
-  // than is usual, which its files may lack.
+  // For the reading of rows that are to be written here. Null if the table asks for more
+  // compression than is usual, which its files may lack.
   const std::shared_ptr<PackedPages>& packed_pages() const { return packed_pages_; }
 
   // Sets file.path, from its content, format and partition.

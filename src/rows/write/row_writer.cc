@@ -151,11 +151,9 @@ BatchSource in_larger_batches(BatchSource source) {
 }
 
 BatchSource as_stored(const Fields& fields, const FileRecipe& recipe, BatchSource rows) {
-  return in_larger_batches(map_batches(
-      in_usual_sizes(std::move(rows)),
-      [stored = Projection::between(fields, recipe.batch_fields)](const Batch& batch) {
-        return stored.apply(batch);
-      }));
+  return in_larger_batches(map_batches(in_usual_sizes(std::move(rows)),
+                                       [stored = Projection::between(fields, recipe.batch_fields)](
+                                           const Batch& batch) { return stored.apply(batch); }));
 }
 
 }  // namespace

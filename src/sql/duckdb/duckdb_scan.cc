@@ -4,9 +4,9 @@
 
 #include <duckdb/common/serializer/deserializer.hpp>
 #include <duckdb/common/serializer/serializer.hpp>
-#include <duckdb/planner/operator/logical_get.hpp>
-#include <duckdb/planner/expression_iterator.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
+#include <duckdb/planner/expression_iterator.hpp>
+#include <duckdb/planner/operator/logical_get.hpp>
 
 #include "kernel/base/text.h"
 

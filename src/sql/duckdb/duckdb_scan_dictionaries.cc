@@ -14,8 +14,9 @@ namespace {
 
 bool has_only_safe_functions(db::LogicalOperator& plan, std::vector<ScanBinding*>& scans) {
   bool all_are = true;
-  db::LogicalOperatorVisitor::EnumerateExpressions(
-      plan, [&](db::unique_ptr<db::Expression>* one) { all_are = all_are && is_safe_on_any_value(**one); });
+  db::LogicalOperatorVisitor::EnumerateExpressions(plan, [&](db::unique_ptr<db::Expression>* one) {
+    all_are = all_are && is_safe_on_any_value(**one);
+  });
   if (plan.type == db::LogicalOperatorType::LOGICAL_GET) {
     auto& get = plan.Cast<db::LogicalGet>();
     if (get.function.name == kScanFunction) scans.push_back(&get.bind_data->Cast<ScanBinding>());
@@ -43,8 +44,9 @@ bool is_safe_on_any_value(const db::Expression& expression) {
     // A lambda's body is not among the children.
     all_are = (says_so || never_fail.contains(function.name)) && !function.HasBindLambdaCallback();
   }
-  db::ExpressionIterator::EnumerateChildren(
-      expression, [&](const db::Expression& child) { all_are = all_are && is_safe_on_any_value(child); });
+  db::ExpressionIterator::EnumerateChildren(expression, [&](const db::Expression& child) {
+    all_are = all_are && is_safe_on_any_value(child);
+  });
   return all_are;
 }
 

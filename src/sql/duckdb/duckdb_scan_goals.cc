@@ -70,8 +70,8 @@ void note_top_rows(db::ClientContext& context, db::LogicalTopN& top) {
     }
   }
   input.scan->read.goal = TopRows{key->id, order.type == db::OrderType::DESCENDING,
-                             order.null_order == db::OrderByNullType::NULLS_FIRST,
-                             static_cast<int64_t>(top.limit + top.offset)};
+                                  order.null_order == db::OrderByNullType::NULLS_FIRST,
+                                  static_cast<int64_t>(top.limit + top.offset)};
 }
 
 void note_aggregates(db::LogicalAggregate& aggregation) {

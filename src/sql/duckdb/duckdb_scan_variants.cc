@@ -65,7 +65,8 @@ void note_paths(db::LogicalOperator& step, std::vector<NamedPath> paths, bool ar
   } else if (step.type == Kind::LOGICAL_GET && are_all) {
     auto& get = step.Cast<db::LogicalGet>();
     for (const NamedPath& path : paths) {
-      if (get.function.name != kScanFunction || path.column.table_index != get.table_index) continue;
+      if (get.function.name != kScanFunction || path.column.table_index != get.table_index)
+        continue;
       auto& scan = get.bind_data->Cast<ScanBinding>();
       const db::column_t id = get.GetColumnIds().at(path.column.column_index).GetPrimaryIndex();
       scan.read.variant_paths[scan.field(id)->id].push_back(path.keys);
@@ -81,7 +82,8 @@ void note_paths(db::LogicalOperator& step, std::vector<NamedPath> paths, bool ar
 
 // Puts a reference to column 0 in the place of each cast of a path. False if they differ, or if
 // there is another column.
-bool replace_casts(db::unique_ptr<db::Expression>& expression, db::unique_ptr<db::Expression>& cast) {
+bool replace_casts(db::unique_ptr<db::Expression>& expression,
+                   db::unique_ptr<db::Expression>& cast) {
   if (expression->GetExpressionClass() == Class::BOUND_CAST &&
       path_named_by(*expression->Cast<db::BoundCastExpression>().child)) {
     if (cast && !cast->Equals(*expression)) return false;
@@ -90,9 +92,10 @@ bool replace_casts(db::unique_ptr<db::Expression>& expression, db::unique_ptr<db
     return true;
   }
   bool are_alike = expression->GetExpressionClass() != Class::BOUND_COLUMN_REF;
-  db::ExpressionIterator::EnumerateChildren(*expression, [&](db::unique_ptr<db::Expression>& child) {
-    are_alike = are_alike && replace_casts(child, cast);
-  });
+  db::ExpressionIterator::EnumerateChildren(*expression,
+                                            [&](db::unique_ptr<db::Expression>& child) {
+                                              are_alike = are_alike && replace_casts(child, cast);
+                                            });
   return are_alike;
 }
 
@@ -108,10 +111,13 @@ std::optional<VariantFilter> variant_filter_of(const FilterConverter& converter,
   db::unique_ptr<db::Expression> test = condition.Copy();
   db::unique_ptr<db::Expression> cast;
   const size_t column = converter.positions.at(paths[0].column.column_index);
-  if (!replace_casts(test, cast) || !cast || column >= converter.columns.size()) return std::nullopt;
+  if (!replace_casts(test, cast) || !cast || column >= converter.columns.size())
+    return std::nullopt;
   Fields value{{.id = 1, .name = "value"}};
-  tolerating({kInvalidArgument, kUnsupported}, [&] { value[0].type = from_duckdb(cast->return_type); });
-  if (!is_scalar(value[0].type) || to_duckdb(value[0].type) != cast->return_type) return std::nullopt;
+  tolerating({kInvalidArgument, kUnsupported},
+             [&] { value[0].type = from_duckdb(cast->return_type); });
+  if (!is_scalar(value[0].type) || to_duckdb(value[0].type) != cast->return_type)
+    return std::nullopt;
   const Expression hint = FilterConverter{converter.context, value, {0}}.hint(*test);
   return VariantFilter{converter.columns[column].id, paths[0].keys, value[0].type,
                        bind_filter(hint, value)};

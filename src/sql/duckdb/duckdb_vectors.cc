@@ -22,10 +22,12 @@ struct ArrowBytes : db::VectorBuffer {
 // What lies below structs, or is a column of another type.
 void add_leaves(const Fields& fields, Fields& leaves) {
   for (const Field& field : fields)
-    field.type.id == TypeId::kStruct ? add_leaves(field.type.fields, leaves) : leaves.push_back(field);
+    field.type.id == TypeId::kStruct ? add_leaves(field.type.fields, leaves)
+                                     : leaves.push_back(field);
 }
 
-// DuckDB wants a field to be null wherever its struct is, and is slow to take decimals from 128 bits.
+// DuckDB wants a field to be null wherever its struct is, and is slow to take decimals from 128
+// bits.
 void add_leaves(const Type& type, const ArrayPtr& array, arrow::ArrayVector& leaves) {
   if (type.id != TypeId::kStruct) return leaves.push_back(narrowed(array));
   const auto members = unwrap(static_cast<const arrow::StructArray&>(*array).Flatten());
@@ -40,7 +42,8 @@ void each_null(const arrow::ArrayData& array, int64_t first, int64_t rows, Visit
   arrow::internal::InvertBitmap(array.buffers[0]->data(), array.offset + first, rows,
                                 reinterpret_cast<uint8_t*>(nulls.data()), 0);
   for (size_t i = 0; i < nulls.size(); ++i) {
-    for (uint64_t word = nulls[i]; word != 0; word &= word - 1) visit(64 * i + std::countr_zero(word));
+    for (uint64_t word = nulls[i]; word != 0; word &= word - 1)
+      visit(64 * i + std::countr_zero(word));
   }
 }
 
@@ -83,8 +86,9 @@ void BatchVectors::start(const Batch& batch) {
   leaves_.clear();
   for (size_t i = 0; i < types_.read.size(); ++i)
     add_leaves(types_.read[i].type, batch->column(static_cast<int>(i)), leaves_);
-  check(arrow::ExportRecordBatch(*arrow::RecordBatch::Make(types_.schema, batch->num_rows(), leaves_),
-                                 &exported_.chunk->arrow_array));
+  check(
+      arrow::ExportRecordBatch(*arrow::RecordBatch::Make(types_.schema, batch->num_rows(), leaves_),
+                               &exported_.chunk->arrow_array));
   first_row_ = rows_ = 0;
   rows_left_ = batch->num_rows();
 }
@@ -100,8 +104,8 @@ db::idx_t BatchVectors::advance(db::idx_t max_rows) {
 db::Vector& BatchVectors::column(size_t place) {
   if (!is_converted_[place]) {
     size_t leaf = types_.first_leaves[place];
-    convert(types_.read[place].type, types_.whole[place].type, *source(place), first_row(), {}, leaf,
-            vectors_.data[place]);
+    convert(types_.read[place].type, types_.whole[place].type, *source(place), first_row(), {},
+            leaf, vectors_.data[place]);
     is_converted_[place] = true;
   }
   return vectors_.data[place];
@@ -113,11 +117,13 @@ void BatchVectors::convert(const Type& read, const Type& whole, const arrow::Arr
   if (read.id != TypeId::kStruct) return convert_leaf(leaf++, out);
   db::ValidityMask& validity = db::FlatVector::Validity(out);
   validity.Copy(above, rows_);
-  each_null(data, first, static_cast<int64_t>(rows_), [&](size_t row) { validity.SetInvalid(row); });
+  each_null(data, first, static_cast<int64_t>(rows_),
+            [&](size_t row) { validity.SetInvalid(row); });
   const auto& members = db::StructVector::GetEntries(out);
   std::vector<bool> is_read(members.size());
   for (size_t i = 0; i < read.fields.size(); ++i) {
-    const size_t at = std::ranges::find(whole.fields, read.fields[i].id, &Field::id) - whole.fields.begin();
+    const size_t at =
+        std::ranges::find(whole.fields, read.fields[i].id, &Field::id) - whole.fields.begin();
     convert(read.fields[i].type, whole.fields.at(at).type, *data.child_data[i], data.offset + first,
             validity, leaf, *members[at]);
     is_read[at] = true;
@@ -159,7 +165,8 @@ void BatchVectors::convert_indices(const arrow::ArrayData& indices, Dictionary& 
   db::SelectionVector chosen(rows_);
   db::sel_t* const places = chosen.data();
   std::copy_n(indices.GetValues<db::sel_t>(1) + first_row_, rows_, places);
-  each_null(indices, first_row(), static_cast<int64_t>(rows_), [&](size_t row) { places[row] = size; });
+  each_null(indices, first_row(), static_cast<int64_t>(rows_),
+            [&](size_t row) { places[row] = size; });
   types_.shares_dictionaries ? out.Dictionary(dictionary.values, chosen)
                              : out.Slice(dictionary.values->data, chosen, rows_);
 }

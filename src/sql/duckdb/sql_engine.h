@@ -29,7 +29,8 @@ class Relation {
   virtual BatchSource read(const Fields& wanted, const Expression& hint) const = 0;
   // The same for several threads. If `reads_in_part`, structs in `wanted` may lack fields, and
   // columns may come compact. With a goal, `hint` is the whole filter.
-  virtual SplitSource read_part(const Fields& wanted, const Expression& hint, const QueryRead&) const {
+  virtual SplitSource read_part(const Fields& wanted, const Expression& hint,
+                                const QueryRead&) const {
     return split_for_each_batch(read(wanted, hint));
   }
   // Lines for EXPLAIN.

@@ -92,7 +92,8 @@ class TableRelation : public ScanRelation {
     return chain(read_part(wanted, hint, {}));
   }
 
-  SplitSource read_part(const Fields& wanted, const Expression& hint, const QueryRead& query) const override {
+  SplitSource read_part(const Fields& wanted, const Expression& hint,
+                        const QueryRead& query) const override {
     if (reads_) reads_->add(*table_, ref_, hint);
     if (wanted.empty()) return split_for_each_batch(ScanRelation::read(wanted, hint));
     const auto running = std::make_shared<Running<SplitSource>>(open({}, hint));

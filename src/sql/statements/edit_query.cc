@@ -22,7 +22,8 @@ class TargetRelation : public Relation {
   BatchSource read(const Fields& wanted, const Expression& hint) const override {
     return chain(read_part(wanted, hint, {}));
   }
-  SplitSource read_part(const Fields& wanted, const Expression& hint, const QueryRead& query) const override {
+  SplitSource read_part(const Fields& wanted, const Expression& hint,
+                        const QueryRead& query) const override {
     return edits_.scan(wanted, bind_filter(hint, columns), query.readers);
   }
   std::vector<std::string> explain(const Expression& hint) const override {

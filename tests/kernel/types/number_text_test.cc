@@ -26,7 +26,8 @@ TEST(NumberText, IntegersAndDecimals) {
                                : (Int128{random() >> 1} << 64 | random()) >> random() % 127;
     const Int128 number = i % 3 == 0 ? -size : size;
     const auto narrow = i == 100 ? INT64_MIN : static_cast<int64_t>(number);
-    ASSERT_EQ(written([&](char* out) { return write_integer(out, narrow); }), std::to_string(narrow));
+    ASSERT_EQ(written([&](char* out) { return write_integer(out, narrow); }),
+              std::to_string(narrow));
     const int scale = static_cast<int>(random() % 39);
     std::string expected = std::format("{:0{}}", size, scale + 1);
     if (scale > 0) expected.insert(expected.size() - scale, ".");

@@ -216,6 +216,34 @@ TEST(FlatParquet, WritesWhatArrowReadsWithArrowsStatistics) {
   }
 }
 
+TEST(NestedParquet, WritesWhatArrowReads) {
+  const Fields fields = fields_of(
+      "a list<long>, b map<string, list<double>>, c struct<x: int not null, y: struct<z: string>>, "
+      "d list<struct<p: boolean, q: list<list<decimal(20, 2)>>>> not null");
+  for (int seed = 0; seed < 16; ++seed) {
+    RandomValues random(seed);
+    const Records rows = random.rows(fields, 300);
+    const Batch batch = make_batch(to_arrow(fields), rows);
+    const auto io = make_memory_io();
+    const auto writer = create_parquet(
+        io->create("/file"),
+        {.fields = fields,
+         .properties = {{"write.parquet.page-row-limit", random.one_in(2) ? "7" : "1000"},
+                        {"write.parquet.page-size-bytes", random.one_in(2) ? "50" : "100000"},
+                        {"write.parquet.dict-size-bytes", random.one_in(2) ? "60" : "100000"}},
+         .runtime = std::make_shared<Runtime>()});
+    for (int64_t row = 0, count = 0; row < batch->num_rows(); row += count)
+      writer->write(batch->Slice(row, count = 1 + random.below(100)));
+    writer->close();
+    const Batch found = read_by_arrow(io->read_file("/file", INT32_MAX));
+    for (int i = 0; i < batch->num_columns(); ++i) {
+      const ArrayPtr column = unwrap(found->column(i)->View(batch->column(i)->type()));
+      EXPECT_TRUE(column->Equals(batch->column(i), arrow::EqualOptions().nans_equal(true)))
+          << fields[i].name << ", seed " << seed;
+    }
+  }
+}
+
 TEST(FlatParquet, AChangedByteWithNoChecksumGivesAnErrorOrWellFormedRows) {
   RandomValues random(1);
   const Batch batch = unwrap(random_batch(random, 40)->SelectColumns({0, 4, 6, 15}));

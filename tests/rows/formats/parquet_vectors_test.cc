@@ -3,9 +3,10 @@
 #include <arrow/util/bit_util.h>
 #include <gtest/gtest.h>
 
-#include "rows/formats/parquet/parquet_runs.h"
-#include "nunatak/error.h"
 #include <random>
+
+#include "nunatak/error.h"
+#include "rows/formats/parquet/parquet_runs.h"
 
 namespace nunatak::test {
 namespace {

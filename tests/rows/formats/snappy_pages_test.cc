@@ -29,8 +29,9 @@ TEST(SnappyPages, AreReadAsSnappyReadsThem) {
     if (round % 3 == 1) page[random.below(std::ssize(page))] = static_cast<char>(random.below(256));
     if (round % 30 == 2) page.resize(random.below(std::ssize(page)));
     std::string theirs;
-    const bool is_sound = tolerating({kCorrupt}, [&] { decompress(Codec::kSnappy, page, text.size(), theirs); }) &&
-                          theirs.size() == text.size();
+    const bool is_sound =
+        tolerating({kCorrupt}, [&] { decompress(Codec::kSnappy, page, text.size(), theirs); }) &&
+        theirs.size() == text.size();
     const std::vector<char> exact(page.begin(), page.end());
     std::vector<char> ours(text.size());
     ASSERT_EQ(inflate_snappy({exact.data(), exact.size()}, ours), is_sound) << round;

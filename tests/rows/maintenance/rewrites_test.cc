@@ -210,9 +210,27 @@ TEST(ZOrder, PrunesOnBothColumnsWhereASortPrunesOnOne) {
   rewrite_data_files(lake.table(), {{}, options, "x, y"});
   EXPECT_LT(share_read("x = 77000"), 0.2);
   EXPECT_GT(share_read("y = -50"), 0.8);
-  rewrite_data_files(lake.table(), {{}, options, "zorder(x, y)"});
-  EXPECT_LT(share_read("x = 77000"), 0.4);
-  EXPECT_LT(share_read("y = -50"), 0.4);
+  for (const char* curve : {"zorder(x, y)", "hilbert(x, y)"}) {
+    rewrite_data_files(lake.table(), {{}, options, curve});
+    EXPECT_LT(share_read("x = 77000"), 0.4);
+    EXPECT_LT(share_read("y = -50"), 0.4);
+  }
+}
+
+TEST(HilbertOrder, GoesFromEachCellToOneBesideIt) {
+  const Lake lake("id long, x long, y long");
+  // The last ranks a little higher, so that each other value has a sixteenth of the ranks.
+  lake.append(numbered(255, [](int64_t id) { return Row{id % 16, id / 16}; }));
+  rewrite_data_files(lake.table(), {{}, {{"rewrite-all", "true"}}, "hilbert(x, y)"});
+  const Records rows = read(lake.scan("true", {"x", "y"}));
+  int jumps = 0;
+  for (size_t i = 1; i < rows.size(); ++i) {
+    const auto apart = [&](int axis) {
+      return std::abs(rows[i][axis].integer() - rows[i - 1][axis].integer());
+    };
+    jumps += apart(0) + apart(1) > 1 ? 1 : 0;
+  }
+  EXPECT_LE(jumps, 1);  // Over the cell that has no row.
 }
 
 }  // namespace

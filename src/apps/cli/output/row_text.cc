@@ -137,23 +137,26 @@ char* write_number(char* out, const Type& type, Number number) {
   } else if constexpr (std::is_same_v<Number, Int128>) {
     return write_decimal(out, number, type.scale);
   } else {
-    if (type.id == kInt || type.id == kLong)
-      return write_integer(out, number);
+    if (type.id == kInt || type.id == kLong) return write_integer(out, number);
     return write_quote<Style>(write_temporal(write_quote<Style>(out), type, number));
   }
 }
 
 template <typename Style>
 CellWriter value_writer(const Type& type, const arrow::Array& array) {
-  if (type.id == kString) return string_writer<Style>(static_cast<const arrow::StringArray&>(array));
-  CellWriter slow = [&](Text& out, int64_t row) { out.add(Style::any(type, value_at(array, row))); };
+  if (type.id == kString)
+    return string_writer<Style>(static_cast<const arrow::StringArray&>(array));
+  CellWriter slow = [&](Text& out, int64_t row) {
+    out.add(Style::any(type, value_at(array, row)));
+  };
   if (!is_scalar(type)) return slow;
   return visit_column(array, [&](auto get) -> CellWriter {
     if constexpr (std::is_same_v<decltype(get(0)), std::string_view>) {
       return slow;
     } else {
       return [&type, get](Text& out, int64_t row) {
-        out.add(kMaxNumberText + 2, [&](char* at) { return write_number<Style>(at, type, get(row)); });
+        out.add(kMaxNumberText + 2,
+                [&](char* at) { return write_number<Style>(at, type, get(row)); });
       };
     }
   });
@@ -175,7 +178,8 @@ CellWriter object_writer(const Fields& fields, const arrow::ArrayVector& columns
   std::vector<std::pair<std::string, CellWriter>> members;
   for (size_t i = 0; i < fields.size(); ++i) {
     const std::string key = (i == 0 ? "{" : ",") + JsonLines::escaped(fields[i].name) + ":";
-    members.emplace_back(key + std::string(kCopySlack, ' '), json_writer(fields[i].type, *columns[i]));
+    members.emplace_back(key + std::string(kCopySlack, ' '),
+                         json_writer(fields[i].type, *columns[i]));
   }
   return [members = std::move(members)](Text& out, int64_t row) {
     for (const auto& [padded_key, write] : members) {
@@ -201,11 +205,12 @@ CellWriter array_writer(const Type& element, const arrow::ListArray& list) {
 
 CellWriter json_writer(const Type& type, const arrow::Array& array) {
   return with_nulls<JsonLines>(
-      array, type.id == kStruct
-                 ? object_writer(type.fields, static_cast<const arrow::StructArray&>(array).fields())
-             : type.id == kList
-                 ? array_writer(type.fields[0].type, static_cast<const arrow::ListArray&>(array))
-                 : value_writer<JsonLines>(type, array));
+      array,
+      type.id == kStruct
+          ? object_writer(type.fields, static_cast<const arrow::StructArray&>(array).fields())
+      : type.id == kList
+          ? array_writer(type.fields[0].type, static_cast<const arrow::ListArray&>(array))
+          : value_writer<JsonLines>(type, array));
 }
 
 int64_t expected_bytes(const Batch& batch) { return 2 * static_cast<int64_t>(bytes_of(batch)); }

@@ -287,7 +287,8 @@ class BlockRows {
         rows_(record_decoder(container.schema(), request.columns)) {}
 
   Batch next() {
-    for (size_t bytes = 0; rows_.builder->length() < kBatchRows && bytes < max_bytes_ && has_record();
+    for (size_t bytes = 0;
+         rows_.builder->length() < kBatchRows && bytes < max_bytes_ && has_record();
          --left_in_block_) {
       const size_t before = in_.remaining();
       rows_.decode(in_);
@@ -347,12 +348,13 @@ class AvroReader : public FileReader {
     if (request.only_prune) return no_rows;
     const std::vector<avro::Block>& blocks = segments_.at(segment).blocks;
     const int64_t start = blocks.front().offset;
-    return [fetched = input_->prefetch({{start, blocks.back().offset + blocks.back().size - start}}),
-            rows = std::make_shared<BlockRows>(container_, blocks, request),
-            row = segments_[segment].first_row]() mutable -> RowRun {
-      const Batch batch = rows->next();
-      return {batch, std::exchange(row, row + (batch ? batch->num_rows() : 0))};
-    };
+    return
+        [fetched = input_->prefetch({{start, blocks.back().offset + blocks.back().size - start}}),
+         rows = std::make_shared<BlockRows>(container_, blocks, request),
+         row = segments_[segment].first_row]() mutable -> RowRun {
+          const Batch batch = rows->next();
+          return {batch, std::exchange(row, row + (batch ? batch->num_rows() : 0))};
+        };
   }
 
  private:

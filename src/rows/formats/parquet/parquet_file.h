@@ -46,7 +46,7 @@ struct WantedPages {
 struct ParquetFile {
   // A table's columns have types of their own, so the types that a writer noted do not count.
   ParquetFile(std::shared_ptr<InputFile> file, FileKey file_key, bool uses_noted_types = false,
- std::shared_ptr<RecentCache> hot_data = nullptr);
+              std::shared_ptr<RecentCache> hot_data = nullptr);
 
   // Arrow's readers are not for sharing between threads, but cheap to make once the footer is read.
   std::unique_ptr<parquet::ParquetFileReader> open(int64_t bytes_to_read = 0) const;
@@ -142,12 +142,13 @@ std::unique_ptr<ColumnSource> read_flat_column(const ParquetFile& file,
 // The part of a struct, list or map that these leaves make up. Null if Arrow must read it.
 std::unique_ptr<ColumnSource> read_nested_column(const ParquetFile& file,
                                                  const parquet::RowGroupMetaData& row_group,
-                                                 const std::map<int, WantedPages>& leaves, bool keeps_compact = false);
+                                                 const std::map<int, WantedPages>& leaves,
+                                                 bool keeps_compact = false);
 
 // Gives only `ranges`, reading only the pages that hold them where the file says which those are.
 // Positions count from the start of the row group.
 RowRuns read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges,
-                 const ReadRequest& request);
+                    const ReadRequest& request);
 
 struct ColumnBytes {
   int64_t stored = 0;

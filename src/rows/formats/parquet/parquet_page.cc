@@ -4,8 +4,8 @@
 #include <zstd.h>
 
 #include "kernel/avro/binary.h"
-#include "kernel/base/limits.h"
 #include "kernel/base/compression.h"
+#include "kernel/base/limits.h"
 #include "rows/formats/parquet/snappy_pages.h"
 
 namespace nunatak {

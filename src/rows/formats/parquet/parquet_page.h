@@ -36,7 +36,8 @@ struct PageHeader {
   std::optional<std::string> max_value;
 };
 
-// Arrow's codecs, except that gzip is libdeflate's and zstd's contexts last from page to page. For one thread at a time.
+// Arrow's codecs, except that gzip is libdeflate's and zstd's contexts last from page to page. For
+// one thread at a time.
 class PageCodec {
  public:
   explicit PageCodec(arrow::Compression::type type,

@@ -15,7 +15,8 @@ namespace nunatak {
 
 class RunDecoder {
  public:
-  static constexpr size_t kSlack = kUnpackSlack;  // This many bytes past the input must be readable.
+  static constexpr size_t kSlack =
+      kUnpackSlack;  // This many bytes past the input must be readable.
 
   RunDecoder() = default;
   RunDecoder(std::string_view bytes, int bit_width);

@@ -146,7 +146,8 @@ void spread(void* first, int count, const uint8_t* bits, int rows) {
 
 void unpack_groups(const char* packed, int bit_width, size_t groups, uint32_t* out) {
 #ifdef __x86_64__
-  if (bit_width <= kMaxVectorWidth && has_avx2()) return unpack_avx2(packed, bit_width, groups, out);
+  if (bit_width <= kMaxVectorWidth && has_avx2())
+    return unpack_avx2(packed, bit_width, groups, out);
 #endif
   kUnpackers[bit_width](packed, groups, out);
 }

@@ -8,7 +8,7 @@
 
 namespace nunatak {
 
-inline constexpr size_t kPackedGroup = 8;  // Numbers are packed this many at a time.
+inline constexpr size_t kPackedGroup = 8;   // Numbers are packed this many at a time.
 inline constexpr size_t kUnpackSlack = 32;  // This many bytes past the input must be readable.
 
 void unpack_groups(const char* packed, int bit_width, size_t groups, uint32_t* out);

@@ -1,8 +1,8 @@
 #include "rows/formats/parquet/snappy_pages.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
-#include <algorithm>
 
 #include "kernel/base/bytes.h"
 
@@ -21,9 +21,9 @@ struct Element {
 constexpr auto kElements = [] {
   std::array<Element, 256> all{};
   for (unsigned tag = 0; tag < all.size(); ++tag) {
-    all[tag] = (tag & 3) == kNearCopy
-                   ? Element{static_cast<uint8_t>(4 + (tag >> 2 & 7)), static_cast<uint16_t>(tag >> 5 << 8)}
-                   : Element{static_cast<uint8_t>(1 + (tag >> 2)), 0};
+    all[tag] = (tag & 3) == kNearCopy ? Element{static_cast<uint8_t>(4 + (tag >> 2 & 7)),
+                                                static_cast<uint16_t>(tag >> 5 << 8)}
+                                      : Element{static_cast<uint8_t>(1 + (tag >> 2)), 0};
   }
   return all;
 }();
@@ -44,16 +44,18 @@ struct Inflation {
     constexpr ptrdiff_t kMargin = 2 * kBlock + 4;
     const char* from = in;
     char* to = out;
-    for (const char *const last_in = in_end, *const last_out = out_end, *const first_out = out_begin;
+    for (const char *const last_in = in_end, *const last_out = out_end,
+                           *const first_out = out_begin;
          last_in - from > kMargin && last_out - to > kMargin;) {
       const size_t tag = static_cast<uint8_t>(*from);
       const size_t kind = tag & 3;
       const size_t length = kElements[tag].length;
-      const size_t offset = kElements[tag].offset +
-                            (load_little_endian<uint16_t>(from + 1) & (0xFFFF'00FF'0000ULL >> 16 * kind));
+      const size_t offset = kElements[tag].offset + (load_little_endian<uint16_t>(from + 1) &
+                                                     (0xFFFF'00FF'0000ULL >> 16 * kind));
       const size_t copies = 0 - size_t{kind != kLiteral};  // A mask.
       const bool is_unusual = (kind == kFarCopy) | (length > kLongestShort) |
-                              (offset < (length & copies)) | (offset > static_cast<size_t>(to - first_out));
+                              (offset < (length & copies)) |
+                              (offset > static_cast<size_t>(to - first_out));
       if (is_unusual) [[unlikely]] {
         break;
       }

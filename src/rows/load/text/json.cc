@@ -4,8 +4,8 @@
 #include "rows/arrow/arrow_types.h"
 #include "rows/arrow/cells.h"
 #include "rows/load/text/cell_values.h"
-#include "rows/load/text/text_format.h"
 #include "rows/load/text/json_columns.h"
+#include "rows/load/text/text_format.h"
 
 namespace nunatak {
 namespace {

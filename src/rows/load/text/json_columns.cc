@@ -26,7 +26,10 @@ class Filler {
   Filler(const Field& field, arrow::ArrayBuilder& builder, bool is_guess, FileSpelling& spelling,
          std::string_view key)
       : field_(field), builder_(builder), is_guess_(is_guess), spelling_(spelling, key) {
-    if (field.type.id == kList) inner_.emplace_back(field.type.fields[0], *static_cast<arrow::ListBuilder&>(builder).value_builder(), is_guess, spelling, "");
+    if (field.type.id == kList)
+      inner_.emplace_back(field.type.fields[0],
+                          *static_cast<arrow::ListBuilder&>(builder).value_builder(), is_guess,
+                          spelling, "");
     for (int i = 0; field.type.id == kStruct && i < builder.num_children(); ++i) {
       const Field& member = field.type.fields[i];
       inner_.emplace_back(member, *builder.child(i), is_guess, spelling, member.name);
@@ -43,7 +46,8 @@ class Filler {
     size_t next = 0;  // Keys mostly come in the schema's order.
     for (auto member : object) {
       const std::string_view key = member.escaped_key();
-      if (next == inner_.size() || inner_[next].field_.name != key || places_.size() < inner_.size()) {
+      if (next == inner_.size() || inner_[next].field_.name != key ||
+          places_.size() < inner_.size()) {
         const auto place = places_.find(key);
         if (place == places_.end()) throw Declined();
         next = place->second;
@@ -54,7 +58,8 @@ class Filler {
       ++keys;
     }
     for (size_t i = 0; keys < inner_.size() && i < inner_.size(); ++i) {
-      if (inner_[i].last_object_ != objects_) inner_[i].add_value(write_default_of(inner_[i].field_));
+      if (inner_[i].last_object_ != objects_)
+        inner_[i].add_value(write_default_of(inner_[i].field_));
     }
     return keys;
   }
@@ -80,7 +85,8 @@ class Filler {
     }
     if (kind == json_type::object || kind == json_type::array || type == kVariant ||
         field_.type.is_nested()) {
-      return add_value(value_from_json(field_, Json::parse(value.raw_json()), is_guess_, spelling_.file()));
+      return add_value(
+          value_from_json(field_, Json::parse(value.raw_json()), is_guess_, spelling_.file()));
     }
     kind == json_type::string ? add_string(value.get_string()) : add_token(value, kind);
   }
@@ -104,7 +110,8 @@ class Filler {
         !spelling_.has_date_format() &&
         (type.id == kDate ? add_quickly<arrow::Date32Builder, int32_t>(text, QuickDate())
                           : (type.id == kTimestamp || type.id == kTimestampTz) &&
-                                add_quickly<arrow::TimestampBuilder, int64_t>(text, QuickTimestamp{is_zoned(type)}));
+                                add_quickly<arrow::TimestampBuilder, int64_t>(
+                                    text, QuickTimestamp{is_zoned(type)}));
     if (!is_added)
       add_value(value_from_scalar(field_, text, Written::kAsJsonString, is_guess_, spelling_));
   }
@@ -182,7 +189,8 @@ class JsonColumns::Parser {
   simdjson::ondemand::parser parser_;
 };
 
-JsonColumns::JsonColumns(const Fields& fields, bool is_guess, FileSpelling& spelling, size_t min_keys)
+JsonColumns::JsonColumns(const Fields& fields, bool is_guess, FileSpelling& spelling,
+                         size_t min_keys)
     : parser_(std::make_unique<Parser>(fields, is_guess, spelling, min_keys)) {}
 JsonColumns::~JsonColumns() = default;
 

@@ -171,7 +171,8 @@ WriteResult Transaction::update(const Expression& filter,
         checked.schema(), rows, assign(values, fields, std::move(columns), rows))));
   };
   // Files are numbered as they are planned, which is the same on any number of threads.
-  TaskSource tasks = [&, planned = change.plan(Command::kUpdate, bind_filter(filter, change.columns()))] {
+  TaskSource tasks = [&, planned =
+                             change.plan(Command::kUpdate, bind_filter(filter, change.columns()))] {
     TaskPtr task = planned();
     if (task) change.place_of(task);
     return task;

@@ -5,9 +5,9 @@
 #include "kernel/manifest/table_keys.h"
 #include "kernel/metadata/properties.h"
 #include "kernel/types/reserved_fields.h"
+#include "rows/formats/page_marks.h"
 #include "rows/table/edits/stored_rows.h"
 #include "rows/write/row_writer.h"
-#include "rows/formats/page_marks.h"
 
 namespace nunatak {
 namespace {
@@ -282,7 +282,8 @@ WriteResult RowChange::finish(const Fields& fields, BatchSource rows) try {
   if (will_copy) written.push_back(page_marks());
   const bool may_write = rows || will_copy;
   BatchSource all = counted(fields, written, std::move(rows));
-  if (copy_on_write_) all = followed_by(std::move(all), [&] { return copy_survivors(written, false); });
+  if (copy_on_write_)
+    all = followed_by(std::move(all), [&] { return copy_survivors(written, false); });
   if (may_write) add(write_data(files_, written, std::move(all)));
   return commit();
 } catch (const Error& error) {
@@ -296,10 +297,11 @@ WriteResult RowChange::finish_in_place(const Fields& fields, BatchSource rows) t
   };
   Fields written = columns_with_lineage();
   if (copy_on_write_) written.push_back(page_marks());
-  BatchSource all = counted(with_places(fields), copy_on_write_ ? with_places(written) : written, std::move(rows));
+  BatchSource all = counted(with_places(fields), copy_on_write_ ? with_places(written) : written,
+                            std::move(rows));
   if (copy_on_write_) {
-    all = in_their_places(std::exchange(all, {}), [&] { return copy_survivors(written, true); },
-                          *context().runtime);
+    all = in_their_places(
+        std::exchange(all, {}), [&] { return copy_survivors(written, true); }, *context().runtime);
   }
   add(write_data(files_, written, std::move(all)));
   return commit();

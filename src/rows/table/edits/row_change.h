@@ -7,10 +7,10 @@
 
 #include "kernel/commit/resolver.h"
 #include "rows/read/task_reader.h"
+#include "rows/table/edits/row_places.h"
 #include "rows/table/remote_work.h"
 #include "rows/table/transaction_impl.h"
 #include "rows/write/rolling_writer.h"
-#include "rows/table/edits/row_places.h"
 
 namespace nunatak {
 

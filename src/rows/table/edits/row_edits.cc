@@ -27,7 +27,8 @@ Fields RowEdits::place_columns() {
 
 void RowEdits::enlist(const TaskPtr& task) {
   const std::lock_guard lock(mutex_);
-  if (numbers_.try_emplace(task->entry.file.path, files_.size()).second) files_.push_back({task, change_.place_of(task)});
+  if (numbers_.try_emplace(task->entry.file.path, files_.size()).second)
+    files_.push_back({task, change_.place_of(task)});
 }
 
 SplitSource RowEdits::scan(const Fields& wanted, const Predicate& filter, int readers) {
@@ -46,17 +47,20 @@ SplitSource RowEdits::scan(const Fields& wanted, const Predicate& filter, int re
     };
   }
   const std::lock_guard lock(mutex_);
-  return read_splits(std::move(read), [this, tasks = change_.plan(filter),
-                                      paths = std::unordered_set<std::string>()]() mutable {
-    TaskPtr task = tasks();
-    if (!task) return task;
-    if (!paths.insert(task->entry.file.path).second) fail_listed_twice(task->entry.file);
-    enlist(task);
-    return task;
-  }, readers);
+  return read_splits(
+      std::move(read),
+      [this, tasks = change_.plan(filter), paths = std::unordered_set<std::string>()]() mutable {
+        TaskPtr task = tasks();
+        if (!task) return task;
+        if (!paths.insert(task->entry.file.path).second) fail_listed_twice(task->entry.file);
+        enlist(task);
+        return task;
+      },
+      readers);
 }
 
-std::vector<uint8_t> RowEdits::take_places(const Batch& edits, bool may_repeat, PlaceBuilder& places) {
+std::vector<uint8_t> RowEdits::take_places(const Batch& edits, bool may_repeat,
+                                           PlaceBuilder& places) {
   const auto* kinds = edits->column_data(kEditColumn)->GetValues<int32_t>(1);
   const auto* files = edits->column_data(kFileColumn)->GetValues<int32_t>(1);
   const auto* positions = edits->column_data(kPositionColumn)->GetValues<int64_t>(1);
@@ -108,14 +112,16 @@ EditCounts RowEdits::apply(const Rows& edits, bool may_repeat) {
     named.push_back(edits.schema->field(column)->WithName(fields[named.size()].name));
   }
   Fields placed = fields;
-  for (const Field& place : PlaceBuilder::fields()) named.push_back(to_arrow(placed.emplace_back(place)));
+  for (const Field& place : PlaceBuilder::fields())
+    named.push_back(to_arrow(placed.emplace_back(place)));
   const auto rows_to_write = [&](const Batch& batch) {
     PlaceBuilder places;
     return places.after(
         keep_rows(unwrap(batch->SelectColumns(values)), take_places(batch, may_repeat, places)));
   };
   change_.finish_in_place(
-      fields, RowChange::conform({arrow::schema(named), map_batches(edits.next, rows_to_write)}, placed));
+      fields,
+      RowChange::conform({arrow::schema(named), map_batches(edits.next, rows_to_write)}, placed));
   return counts_;
 }
 

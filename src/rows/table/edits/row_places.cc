@@ -62,13 +62,15 @@ Batch interleaved(const Batch& a, const Batch& b) {
   const Batch both = concatenate({a, b});
   const auto split = static_cast<int32_t>(a->num_rows());
   std::vector<int32_t> order(both->num_rows());
-  std::ranges::merge(std::views::iota(0, split), std::views::iota(split, static_cast<int32_t>(order.size())),
-                     order.begin(), {}, places_in(both), places_in(both));
+  std::ranges::merge(std::views::iota(0, split),
+                     std::views::iota(split, static_cast<int32_t>(order.size())), order.begin(), {},
+                     places_in(both), places_in(both));
   return take_rows(without_places(both), order);
 }
 
 BatchSource merged(BatchSource first, BatchSource second, const Runtime& runtime) {
-  auto next_job = [a = Cursor{std::move(first)}, b = Cursor{std::move(second)}]() mutable -> Stream::Job {
+  auto next_job = [a = Cursor{std::move(first)},
+                   b = Cursor{std::move(second)}]() mutable -> Stream::Job {
     const auto last_of = [](const Batch& batch) { return places_in(batch)(batch->num_rows() - 1); };
     std::pair parts(a.rows(), b.rows());
     if (!parts.first && !parts.second) return {};
@@ -83,8 +85,9 @@ BatchSource merged(BatchSource first, BatchSource second, const Runtime& runtime
       emit(batch, bytes_of(batch));
     };
   };
-  const auto stream = std::make_shared<Stream>(
-      std::move(next_job), runtime, StreamOptions{.max_ahead_bytes = 2 * runtime.memory->batch_bytes()});
+  const auto stream =
+      std::make_shared<Stream>(std::move(next_job), runtime,
+                               StreamOptions{.max_ahead_bytes = 2 * runtime.memory->batch_bytes()});
   return [stream] { return stream->next(); };
 }
 
@@ -112,9 +115,9 @@ Batch PlaceBuilder::after(const Batch& rows) {
   const Fields added = fields();
   for (std::vector<int64_t>* values : {&sequence_numbers_, &rows_}) {
     const int64_t count = std::ssize(*values);
-    all = unwrap(all->AddColumn(
-        all->num_columns(), to_arrow(added[values == &rows_]),
-        std::make_shared<arrow::Int64Array>(count, arrow::Buffer::FromVector(std::exchange(*values, {})))));
+    all = unwrap(all->AddColumn(all->num_columns(), to_arrow(added[values == &rows_]),
+                                std::make_shared<arrow::Int64Array>(
+                                    count, arrow::Buffer::FromVector(std::exchange(*values, {})))));
   }
   return all;
 }
@@ -125,7 +128,8 @@ BatchSource in_their_places(const BatchSource& changed, const std::function<Batc
   const auto only_updates = [&](const Batch& batch) {
     std::vector<uint8_t> is_update(batch->num_rows());
     const auto place_of = places_in(batch);
-    for (int64_t row = 0; row < batch->num_rows(); ++row) is_update[row] = place_of(row).second != kNoPlace;
+    for (int64_t row = 0; row < batch->num_rows(); ++row)
+      is_update[row] = place_of(row).second != kNoPlace;
     if (std::ranges::count(is_update, 0) == 0) return batch;
     Batch updates = keep_rows(batch, is_update);
     for (uint8_t& flag : is_update) flag ^= 1;

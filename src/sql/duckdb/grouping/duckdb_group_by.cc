@@ -209,7 +209,8 @@ db::PhysicalOperator* own_operator_for(db::PhysicalPlan& plan, db::PhysicalOpera
   }
   const bool is_distinct = !calls.empty() && calls[0]->IsDistinct();
   const size_t hashed = is_distinct ? input->types.size() : keys;
-  if (hashed == 0 || !std::ranges::all_of(std::span(input->types).first(hashed), KeyFormat::can_hold))
+  if (hashed == 0 ||
+      !std::ranges::all_of(std::span(input->types).first(hashed), KeyFormat::can_hold))
     return nullptr;
   if (is_distinct) input = &plan.Make<GroupBy>(*input, hashed, AggregateCalls(), step);
   if (keys > 0) return &plan.Make<GroupBy>(*input, keys, std::move(calls), step);

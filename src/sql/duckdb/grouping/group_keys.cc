@@ -132,7 +132,8 @@ void GroupFinder::find_by_codes(db::DataChunk& chunk, GroupTable& table, uint64_
   std::array<db::sel_t, STANDARD_VECTOR_SIZE> combined;
   for (size_t i = 1; i < cells_.size(); ++i, codes = combined.data()) {
     const db::Vector& column = chunk.data[i];
-    const auto size = static_cast<db::sel_t>(db::DictionaryVector::DictionarySize(column).GetIndex());
+    const auto size =
+        static_cast<db::sel_t>(db::DictionaryVector::DictionarySize(column).GetIndex());
     const db::sel_t* const indices = indices_of(db::DictionaryVector::SelVector(column));
     for (db::sel_t row = 0; row < count; ++row) combined[row] = codes[row] * size + indices[row];
   }

@@ -20,7 +20,9 @@ bool GroupMemory::try_grow(int64_t& held, int64_t wanted) {
   const int64_t more = wanted - held;
   const std::lock_guard lock(mutex_);
   if (std::cmp_greater(bytes_of_all_queries() + more, buffers_.GetMaxMemory() / 2)) return false;
-  const auto is_granted = [&] { return std::cmp_less_equal(bytes_ + more, share_->GetReservation()); };
+  const auto is_granted = [&] {
+    return std::cmp_less_equal(bytes_ + more, share_->GetReservation());
+  };
   if (!is_granted()) share_->SetRemainingSizeAndUpdateReservation(context_, 2 * (bytes_ + more));
   if (!is_granted()) return false;
   try {

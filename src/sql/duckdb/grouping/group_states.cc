@@ -18,10 +18,10 @@ void point_at(Groups groups, size_t offset, db::Vector& states) {
 }  // namespace
 
 bool GroupStates::can_hold(const db::BoundAggregateExpression& call) {
-  static const std::set<std::string> plain{
-      "count_star", "count",   "count_if", "sum",      "sum_no_overflow", "avg",        "min",
-      "max",        "bool_and", "bool_or", "var_samp", "var_pop",         "stddev_samp", "stddev",
-      "stddev_pop", "variance"};
+  static const std::set<std::string> plain{"count_star",      "count",   "count_if",   "sum",
+                                           "sum_no_overflow", "avg",     "min",        "max",
+                                           "bool_and",        "bool_or", "var_samp",   "var_pop",
+                                           "stddev_samp",     "stddev",  "stddev_pop", "variance"};
   const auto is_plain = [&](const auto& argument) {
     return call.function.name == "count" ||
            db::TypeIsConstantSize(argument->return_type.InternalType());

@@ -4,9 +4,9 @@
 
 #include "kernel/base/text.h"
 #include "kernel/types/value_text.h"
+#include "kernel/types/values.h"
 #include "kernel/types/variant/variant_builder.h"
 #include "sql/duckdb/types/duckdb_variant.h"
-#include "kernel/types/values.h"
 
 namespace nunatak {
 namespace {
@@ -146,11 +146,13 @@ bool set_directly(const VariantView& view, db::Vector& result, db::idx_t row) {
       if (is_integer(type)) return set(static_cast<double>(value.integer()));
       // Both are exact as doubles, so their quotient is the nearest.
       const bool is_short = type.id == TypeId::kDecimal && type.scale <= 15 &&
-                            value.unscaled() > -power_of_ten(15) && value.unscaled() < power_of_ten(15);
+                            value.unscaled() > -power_of_ten(15) &&
+                            value.unscaled() < power_of_ten(15);
       return is_short && set(static_cast<double>(static_cast<int64_t>(value.unscaled())) /
                              static_cast<double>(static_cast<int64_t>(power_of_ten(type.scale))));
     }
-    case Id::VARCHAR: return type.id == TypeId::kString && (set_bytes(result, row, value.bytes()), true);
+    case Id::VARCHAR:
+      return type.id == TypeId::kString && (set_bytes(result, row, value.bytes()), true);
     default: return false;
   }
 }

@@ -15,8 +15,9 @@ CachedFile::Footer CachedFile::footer(const std::function<Footer()>& read) const
   const auto found = cache_->find(key_);
   if (found && *found) return std::static_pointer_cast<parquet::FileMetaData>(*found);
   Footer footer = read();
-  cache_->put(key_, found ? footer : nullptr,
-              footer->size() + kBytesPerChunk * footer->num_columns() * (footer->num_row_groups() + 1));
+  cache_->put(
+      key_, found ? footer : nullptr,
+      footer->size() + kBytesPerChunk * footer->num_columns() * (footer->num_row_groups() + 1));
   return footer;
 }
 

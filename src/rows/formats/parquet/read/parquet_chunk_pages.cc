@@ -82,7 +82,8 @@ DictionaryPage& ChunkPages::dictionary() {
   const parquet::Encoding::type encoding = page.header.encoding;
   if (encoding != parquet::Encoding::PLAIN && encoding != parquet::Encoding::PLAIN_DICTIONARY)
     fail(kUnsupported, "a dictionary has the encoding {}", parquet::EncodingToString(encoding));
-  shared_->dictionary.load(page.header.values, [&](PageBuffer& into) { return inflate(page, into); });
+  shared_->dictionary.load(page.header.values,
+                           [&](PageBuffer& into) { return inflate(page, into); });
   return shared_->dictionary;
 }
 

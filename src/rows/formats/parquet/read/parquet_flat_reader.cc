@@ -36,7 +36,8 @@ class FlatColumn : public ColumnSource {
       if (present < count) {
         values_->spread(present, presence_);
         if (!validity) validity = all_valid(max_rows);
-        arrow::internal::CopyBitmap(presence_.bits.data(), 0, count, validity->mutable_data(), rows);
+        arrow::internal::CopyBitmap(presence_.bits.data(), 0, count, validity->mutable_data(),
+                                    rows);
         nulls += count - present;
       }
       rows += count;

@@ -3,8 +3,8 @@
 #include <parquet/encoding.h>
 
 #include "kernel/base/bytes.h"
-#include "rows/formats/parquet/read/parquet_levels.h"
 #include "rows/arrow/compact_arrays.h"
+#include "rows/formats/parquet/read/parquet_levels.h"
 
 namespace nunatak {
 namespace {
@@ -126,7 +126,8 @@ class Numbers final : public Cells<Physical, Cell> {
     if (this->is_indexed_) {
       const char* const dictionary = dictionary_;
 #pragma unroll 4
-      for (const uint32_t index : this->next_indices(count)) *out++ = static_cast<Cell>(stored_at(dictionary, index));
+      for (const uint32_t index : this->next_indices(count))
+        *out++ = static_cast<Cell>(stored_at(dictionary, index));
     } else if (this->decoder_) {
       std::array<Stored, FlatValues::kMaxValuesAtOnce> decoded;
       this->decode(decoded.data(), count);
@@ -176,7 +177,8 @@ class ByteDecimals final : public Cells<parquet::FLBAType, Cell> {
       std::vector<parquet::FixedLenByteArray> decoded(count);
       this->decode(decoded.data(), count);
       for (const auto& value : decoded)
-        *out++ = static_cast<Cell>(from_big_endian({reinterpret_cast<const char*>(value.ptr), width}));
+        *out++ =
+            static_cast<Cell>(from_big_endian({reinterpret_cast<const char*>(value.ptr), width}));
     } else {
       if (this->plain_.size() < count * width) fail_cut_short();
       const char* const plain = this->plain_.data();
@@ -188,7 +190,9 @@ class ByteDecimals final : public Cells<parquet::FLBAType, Cell> {
  private:
   // Each load may reach into the slack after the bytes.
   static Cell stored_at(const char* at, size_t width) {
-    const auto word = [&](int i) { return __builtin_bswap64(load_little_endian<uint64_t>(at + i)); };
+    const auto word = [&](int i) {
+      return __builtin_bswap64(load_little_endian<uint64_t>(at + i));
+    };
     if (sizeof(Cell) <= 8 || width <= 8)
       return static_cast<Cell>(static_cast<int64_t>(word(0)) >> (64 - 8 * width));
     return static_cast<Cell>(static_cast<Int128>(__uint128_t{word(0)} << 64 | word(8)) >>
@@ -265,8 +269,7 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
     } else if (decoder_) {
       std::vector<parquet::ByteArray> decoded(count);
       decode(decoded.data(), count);
-      append_each<0>(count,
-                         [at = decoded.data()]() mutable { return std::string_view(*at++); });
+      append_each<0>(count, [at = decoded.data()]() mutable { return std::string_view(*at++); });
     } else {
       std::string_view plain = plain_;
       append_with_slack(count, [&] { return take_plain_string(plain); });
@@ -348,7 +351,9 @@ class Strings final : public PageValues<parquet::ByteArrayType> {
         check(bytes_->Resize(most + kSlack));
         out = bytes_->mutable_data_as<char>();
       }
-      kFixedBytes > 0 && value.size() <= kFixedBytes ? void(std::memcpy(out + start, value.data(), kFixedBytes)) : void(value.copy(out + start, value.size()));
+      kFixedBytes > 0 && value.size() <= kFixedBytes
+          ? void(std::memcpy(out + start, value.data(), kFixedBytes))
+          : void(value.copy(out + start, value.size()));
       ends[i] = static_cast<int32_t>(end);
     }
     last_offset_ += count;
@@ -376,8 +381,10 @@ template <typename Cell>
 std::unique_ptr<FlatValues> decimals_as(const parquet::ColumnDescriptor& column,
                                         const std::shared_ptr<arrow::DataType>& type) {
   switch (column.physical_type()) {
-    case parquet::Type::INT32: return std::make_unique<Numbers<parquet::Int32Type, Cell>>(column, type);
-    case parquet::Type::INT64: return std::make_unique<Numbers<parquet::Int64Type, Cell>>(column, type);
+    case parquet::Type::INT32:
+      return std::make_unique<Numbers<parquet::Int32Type, Cell>>(column, type);
+    case parquet::Type::INT64:
+      return std::make_unique<Numbers<parquet::Int64Type, Cell>>(column, type);
     default: return std::make_unique<ByteDecimals<Cell>>(column, type);
   }
 }
@@ -414,8 +421,8 @@ bool FlatValues::can_decode(const parquet::ColumnDescriptor& column, const arrow
 }
 
 std::unique_ptr<FlatValues> FlatValues::make(const parquet::ColumnDescriptor& column,
-                                             const std::shared_ptr<arrow::DataType>& type, int64_t max_array_bytes,
-                                             bool keeps_compact) {
+                                             const std::shared_ptr<arrow::DataType>& type,
+                                             int64_t max_array_bytes, bool keeps_compact) {
   if (type->id() == arrow::Type::DECIMAL128) return decimals(column, type, keeps_compact);
   switch (column.physical_type()) {
     case parquet::Type::INT32: return std::make_unique<Numbers<parquet::Int32Type>>(column);

@@ -15,8 +15,8 @@ class FlatValues {
   static bool can_decode(const parquet::ColumnDescriptor& column, const arrow::DataType& type);
   // A dictionary lets a small chunk stand for far more than a batch may hold, hence the limit.
   static std::unique_ptr<FlatValues> make(const parquet::ColumnDescriptor& column,
-                                          const std::shared_ptr<arrow::DataType>& type, int64_t max_array_bytes,
-                                          bool keeps_compact);
+                                          const std::shared_ptr<arrow::DataType>& type,
+                                          int64_t max_array_bytes, bool keeps_compact);
   virtual ~FlatValues() = default;
 
   // `bytes` follow the page's levels. The dictionary is loaded when a page first needs it.

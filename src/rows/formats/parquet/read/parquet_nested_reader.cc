@@ -3,8 +3,8 @@
 
 #include <numeric>
 
-#include "rows/formats/parquet/read/parquet_levels.h"
 #include "rows/arrow/compact_arrays.h"
+#include "rows/formats/parquet/read/parquet_levels.h"
 
 namespace nunatak {
 namespace {
@@ -30,7 +30,8 @@ class Leaf {
       : field_(field),
         pages_(file.input, std::move(pages), chunk.compression()),
         values_(FlatValues::make(*file.metadata->schema()->Column(field.column_index),
-                                 field.field->type(), INT32_MAX, keeps_compact && field.level_info.rep_level == 0)),
+                                 field.field->type(), INT32_MAX,
+                                 keeps_compact && field.level_info.rep_level == 0)),
         repetition_(Levels::Kind::kRepetition, field.level_info.rep_level),
         definition_(Levels::Kind::kDefinition, field.level_info.def_level),
         left_in_chunk_(chunk.num_values()) {}
@@ -291,7 +292,8 @@ class NestedColumn : public ColumnSource {
 
 std::unique_ptr<ColumnSource> read_nested_column(const ParquetFile& file,
                                                  const parquet::RowGroupMetaData& row_group,
-                                                 const std::map<int, WantedPages>& leaves, bool keeps_compact) {
+                                                 const std::map<int, WantedPages>& leaves,
+                                                 bool keeps_compact) {
   auto column = std::make_unique<NestedColumn>();
   return column->open(file, row_group, leaves, keeps_compact) ? std::move(column) : nullptr;
 }

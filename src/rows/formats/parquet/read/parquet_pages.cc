@@ -1,7 +1,7 @@
 // Chooses the pages that hold some rows of a row group, and reads its columns in step.
 
-#include "rows/formats/parquet/parquet_file.h"
 #include "kernel/base/parallel.h"
+#include "rows/formats/parquet/parquet_file.h"
 
 namespace nunatak {
 namespace {
@@ -33,8 +33,12 @@ RowRanges rows_to_decode(const std::vector<Pages>& leaves, int64_t rows, const R
 // Steps forward through one top-level column, of which only some rows are decoded.
 class ColumnCursor {
  public:
-  ColumnCursor(RowRanges decoded, std::unique_ptr<ColumnSource> source, int64_t max_rows, int64_t end_row)
-      : decoded_(std::move(decoded)), source_(std::move(source)), max_rows_(max_rows), end_row_(end_row) {}
+  ColumnCursor(RowRanges decoded, std::unique_ptr<ColumnSource> source, int64_t max_rows,
+               int64_t end_row)
+      : decoded_(std::move(decoded)),
+        source_(std::move(source)),
+        max_rows_(max_rows),
+        end_row_(end_row) {}
 
   // The values from `row` to the end of their batch, which is best `wanted` rows on.
   ArrayPtr from(int64_t row, int64_t wanted) {
@@ -179,7 +183,8 @@ std::shared_ptr<void> prefetch(const ParquetFile& file, const std::map<int, Want
   std::vector<ByteRange> wanted;
   for (const auto& [leaf, pages] : leaves) {
     for (const auto [begin, end] : pages.bytes) {
-      if (begin >= 0 && !(pages.shared && pages.shared->holds(begin, end))) wanted.push_back({begin, end - begin});
+      if (begin >= 0 && !(pages.shared && pages.shared->holds(begin, end)))
+        wanted.push_back({begin, end - begin});
     }
   }
   return file.input->prefetch(wanted);
@@ -208,7 +213,7 @@ Pages pages_of(parquet::RowGroupPageIndexReader& indexes, int leaf, int64_t rows
 }
 
 RowRuns read_ranges(const ParquetFile& file, int row_group, const RowRanges& ranges,
-                 const ReadRequest& request) {
+                    const ReadRequest& request) {
   const auto metadata = file.metadata->RowGroup(row_group);
   // An encrypted page is sealed with its number, and Arrow counts the pages that it is handed.
   const bool skips_rows = !file.key && ranges[0].end - ranges[0].begin < metadata->num_rows();
@@ -245,7 +250,8 @@ RowRuns read_ranges(const ParquetFile& file, int row_group, const RowRanges& ran
     request.reserve(cost.buffer_bytes + std::max(request.batch_bytes, 4 * cost.row_bytes));
   std::map<int, WantedPages> to_read;
   for (const int leaf : leaves_of(request.columns)) {
-    WantedPages& pages = to_read[leaf] = file.whole_chunk(row_group, *metadata->ColumnChunk(leaf), leaf);
+    WantedPages& pages = to_read[leaf] =
+        file.whole_chunk(row_group, *metadata->ColumnChunk(leaf), leaf);
     if (const auto some = chosen.find(leaf); some != chosen.end())
       pages = {some->second.bytes, some->second.rows_at, nullptr, pages.shared};
     pages.packed_pages = request.packed_pages;
@@ -271,19 +277,22 @@ RowRuns read_ranges(const ParquetFile& file, int row_group, const RowRanges& ran
     if (!column.children.empty() && !may_swell) {
       std::map<int, WantedPages> pages;
       for (const int leaf : leaves) pages[leaf] = to_read[leaf];
-      if (auto nested = read_nested_column(file, *metadata, pages, request.keeps_compact)) return nested;
+      if (auto nested = read_nested_column(file, *metadata, pages, request.keeps_compact))
+        return nested;
     }
     if (!rows->reader) {
-      rows->reader = arrow_reader(file,
-                                  skips_rows ? open_chosen_pages(file, row_group, rows->chosen)
-                                             : file.open(bytes_in(*metadata, request.columns).stored),
-                                  batch_rows);
+      rows->reader =
+          arrow_reader(file,
+                       skips_rows ? open_chosen_pages(file, row_group, rows->chosen)
+                                  : file.open(bytes_in(*metadata, request.columns).stored),
+                       batch_rows);
     }
     return std::make_unique<ArrowColumn>(*rows->reader, row_group, leaves,
                                          may_swell ? request.batch_bytes : 0);
   };
   for (size_t i = 0; i < request.columns.size(); ++i)
-    rows->cursors.emplace_back(decoded_rows[i], source_of(request.columns[i]), batch_rows, ranges.back().end);
+    rows->cursors.emplace_back(decoded_rows[i], source_of(request.columns[i]), batch_rows,
+                               ranges.back().end);
   if (!rows->reader) rows->runtime = request.runtime;  // Arrow's reader is for one thread.
   rows->decodes_all_at_once = is_smaller_decoded && !rows->reader;
   rows->group_rows = metadata->num_rows();

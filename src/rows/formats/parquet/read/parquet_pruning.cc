@@ -171,7 +171,8 @@ class RowGroupPruner {
     constexpr int64_t kBytesWorthARound = 8 << 20;
     SourceColumns tested = request_.columns;
     std::erase_if(tested, [ids = filter.field_ids()](const SourceColumn& column) {
-      return std::ranges::none_of(ids, [&](int id) { return find_column({column}, id) != nullptr; });
+      return std::ranges::none_of(ids,
+                                  [&](int id) { return find_column({column}, id) != nullptr; });
     });
     const int64_t tested_bytes = bytes_in(*metadata_, tested).stored;
     const int64_t other_bytes = bytes_in(*metadata_, request_.columns).stored - tested_bytes;
@@ -283,7 +284,8 @@ class RowGroupPruner {
       const PageHeader& header = page->header;
       const RowRange range{std::exchange(row, row + header.values), row};
       if (range.end > part_.begin &&
-          judge(condition, {decoded(header.min_value), decoded(header.max_value)}) != Match::kNone) {
+          judge(condition, {decoded(header.min_value), decoded(header.max_value)}) !=
+              Match::kNone) {
         add_range(ranges, range);
       }
     }

@@ -119,7 +119,8 @@ RowRanges ranges_at(const std::vector<int64_t>& positions, int64_t start, RowRan
 
 class ParquetReader : public FileReader {
  public:
-  ParquetReader(std::shared_ptr<InputFile> input, FileKey key, bool has_noted_types, std::shared_ptr<RecentCache> hot_data = nullptr)
+  ParquetReader(std::shared_ptr<InputFile> input, FileKey key, bool has_noted_types,
+                std::shared_ptr<RecentCache> hot_data = nullptr)
       : file_(std::move(input), std::move(key), has_noted_types, std::move(hot_data)) {
     const parquet::FileMetaData& metadata = *file_.metadata;
     for (const auto& field : file_.manifest.schema_fields) {
@@ -312,8 +313,10 @@ std::vector<int> leaves_of(const SourceColumns& columns) {
   return leaves;
 }
 
-std::unique_ptr<FileReader> open_parquet(std::shared_ptr<InputFile> file, FileKey key, std::shared_ptr<RecentCache> hot_data) {
-  return std::make_unique<ParquetReader>(std::move(file), std::move(key), false, std::move(hot_data));
+std::unique_ptr<FileReader> open_parquet(std::shared_ptr<InputFile> file, FileKey key,
+                                         std::shared_ptr<RecentCache> hot_data) {
+  return std::make_unique<ParquetReader>(std::move(file), std::move(key), false,
+                                         std::move(hot_data));
 }
 
 Rows read_whole_parquet(std::shared_ptr<InputFile> file, const Runtime& runtime) {
@@ -330,7 +333,8 @@ Rows read_whole_parquet(std::shared_ptr<InputFile> file, const Runtime& runtime)
     if (next == reader->segment_count()) return {};
     return [reader, path, ledger, segment = next++](const Stream::Emit& emit) {
       at_place(path, [&] {
-        const ReadRequest request = within_budget({.columns = reader->columns()}, *ledger, [&](int64_t bytes) { emit.reserve(bytes); });
+        const ReadRequest request = within_budget({.columns = reader->columns()}, *ledger,
+                                                  [&](int64_t bytes) { emit.reserve(bytes); });
         reader->read(segment, request, [&](const Batch& batch, int64_t) {
           check(batch->ValidateFull(), kInvalidArgument);
           emit(to_gregorian(reader->columns(), batch), bytes_of(batch));

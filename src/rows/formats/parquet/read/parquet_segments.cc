@@ -2,8 +2,8 @@
 
 #include <parquet/size_statistics.h>
 
-#include "rows/formats/parquet/parquet_file.h"
 #include "rows/formats/page_marks.h"
+#include "rows/formats/parquet/parquet_file.h"
 
 namespace nunatak {
 namespace {
@@ -22,7 +22,8 @@ double bytes_read_again(const ParquetFile& file, const parquet::RowGroupMetaData
                         int leaf) {
   const auto chunk = row_group.ColumnChunk(leaf);
   const auto stored = static_cast<double>(chunk->total_compressed_size());
-  if (!can_decode(file, *chunk, leaf) || row_group.schema()->Column(leaf)->max_repetition_level() > 0)
+  if (!can_decode(file, *chunk, leaf) ||
+      row_group.schema()->Column(leaf)->max_repetition_level() > 0)
     return stored;
   const int64_t pages = data_pages_in(*chunk);
   if (pages == (row_group.num_rows() + kUsualPageRows - 1) / kUsualPageRows) return 0;
@@ -49,7 +50,8 @@ RowRanges parts_of(const ParquetFile& file, int row_group, const SourceColumns& 
   }
   const auto parts_within = [&](int64_t size, double max_waste) {
     const auto affordable = 1 + max_waste * static_cast<double>(bytes.stored) / read_again;
-    return std::min(work_bytes / size, static_cast<int64_t>(std::min<double>(affordable, kMaxParts)));
+    return std::min(work_bytes / size,
+                    static_cast<int64_t>(std::min<double>(affordable, kMaxParts)));
   };
   const int64_t count =
       std::max({int64_t{1}, parts_within(part_bytes, 0.1), parts_within(kLargePartBytes, 0.5)});

@@ -64,7 +64,8 @@ void SharedChunk::note_page(int64_t start, const StoredPage& page) {
 std::string_view SharedChunk::body_of(const StoredPage& page, PageBuffer& spare,
                                       const Inflate& inflate) {
   std::unique_lock lock(mutex_);
-  if (const auto kept = bodies_.find(page.offset); kept != bodies_.end()) return kept->second.second;
+  if (const auto kept = bodies_.find(page.offset); kept != bodies_.end())
+    return kept->second.second;
   const bool is_kept = page.header.inflated_bytes < room_;
   if (is_kept) room_ -= page.header.inflated_bytes + 1;
   lock.unlock();
@@ -88,7 +89,8 @@ bool SharedChunk::holds(int64_t begin, int64_t end) const {
   return true;
 }
 
-std::shared_ptr<SharedChunk> SharedRowGroup::chunk(int leaf, const std::function<std::shared_ptr<SharedChunk>()>& make) {
+std::shared_ptr<SharedChunk> SharedRowGroup::chunk(
+    int leaf, const std::function<std::shared_ptr<SharedChunk>()>& make) {
   const std::lock_guard lock(mutex_);
   std::shared_ptr<SharedChunk>& chunk = chunks_[leaf];
   if (!chunk) chunk = make();

@@ -89,7 +89,8 @@ class SharedChunk {
 
 class SharedRowGroup {
  public:
-  std::shared_ptr<SharedChunk> chunk(int leaf, const std::function<std::shared_ptr<SharedChunk>()>& make);
+  std::shared_ptr<SharedChunk> chunk(int leaf,
+                                     const std::function<std::shared_ptr<SharedChunk>()>& make);
 
  private:
   std::mutex mutex_;

@@ -94,9 +94,11 @@ void EncodedPage::pack(PageCodec& codec, PackedPages* known) {
 }
 
 ChunkWriter::ChunkWriter(const Field& field, const parquet::ColumnDescriptor& column,
-                         const parquet::WriterProperties& properties, int columns, parquet::BloomFilter* bloom_filter)
+                         const parquet::WriterProperties& properties, int columns,
+                         parquet::BloomFilter* bloom_filter)
     : field_(field), column_(column), properties_(properties), bloom_filter_(bloom_filter) {
-  if (field.type.id == TypeId::kGeometry && properties.statistics_enabled(column.path())) box_.emplace();
+  if (field.type.id == TypeId::kGeometry && properties.statistics_enabled(column.path()))
+    box_.emplace();
   if (properties.dictionary_enabled(column.path()) && field.type.id != TypeId::kBoolean) {
     constexpr size_t kSpareSlots = 1 << 19;  // 8 MiB, for all columns together.
     dictionary_ = std::make_unique<Dictionary>(std::min<size_t>(kSpareSlots / columns, 1 << 15));
@@ -110,7 +112,8 @@ int64_t ChunkWriter::rows_that_fit(const LeafRows& leaf, int64_t first) const {
   const int64_t most = std::min(leaf.rows - first, properties_.max_rows_per_page() - page_.rows);
   const auto counts = std::views::iota(int64_t{1}, std::max<int64_t>(most, 0) + 1);
   const auto fit = [&](int64_t rows) {
-    return plain_bytes_of(*leaf.values, leaf.first_value(first), leaf.first_value(first + rows)) <= room;
+    return plain_bytes_of(*leaf.values, leaf.first_value(first), leaf.first_value(first + rows)) <=
+           room;
   };
   return std::ranges::partition_point(counts, fit) - counts.begin();
 }
@@ -140,10 +143,13 @@ void ChunkWriter::add_levels(const LeafRows& leaf, int64_t first, int64_t rows) 
   }
   const int64_t begin = leaf.first_levels[first];
   const int64_t end = leaf.first_levels[first + rows];
-  definition_.insert(definition_.end(), leaf.definition.data() + begin, leaf.definition.data() + end);
+  definition_.insert(definition_.end(), leaf.definition.data() + begin,
+                     leaf.definition.data() + end);
   if (column_.max_repetition_level() > 0)
-    repetition_.insert(repetition_.end(), leaf.repetition.data() + begin, leaf.repetition.data() + end);
-  const int64_t without_value = end - begin - (leaf.first_value(first + rows) - leaf.first_value(first));
+    repetition_.insert(repetition_.end(), leaf.repetition.data() + begin,
+                       leaf.repetition.data() + end);
+  const int64_t without_value =
+      end - begin - (leaf.first_value(first + rows) - leaf.first_value(first));
   page_tally_.values += without_value;
   page_tally_.nulls += without_value;
 }
@@ -184,7 +190,8 @@ void ChunkWriter::encode(const arrow::Array& column, Get get) {
   };
   if constexpr (!std::is_same_v<T, bool>) {
     if (bloom_filter_ != nullptr)
-      for_each_value(column, [&](int64_t row) { bloom_filter_->InsertHash(bloom_filter_->Hash(get(row))); });
+      for_each_value(
+          column, [&](int64_t row) { bloom_filter_->InsertHash(bloom_filter_->Hash(get(row))); });
   }
   if (dictionary_ || std::is_same_v<T, bool>) {
     const size_t before = numbers_.size();
@@ -204,7 +211,8 @@ void ChunkWriter::encode(const arrow::Array& column, Get get) {
     return;
   }
   arrow::BufferBuilder& bytes = page_.bytes;
-  check(bytes.Reserve(kRoomForLevels + plain_bytes_of(column, 0, column.length()) + kCopySlack), kIo);
+  check(bytes.Reserve(kRoomForLevels + plain_bytes_of(column, 0, column.length()) + kCopySlack),
+        kIo);
   if (bytes.length() == 0) bytes.UnsafeAdvance(page_.body_start = kRoomForLevels);
   char* const start = bytes.mutable_data_as<char>() + bytes.length();
   char* out = start;
@@ -303,7 +311,8 @@ int64_t ChunkWriter::held_bytes() const {
 }
 
 int64_t ChunkWriter::spare_bytes() const {
-  const size_t lists = 4 * (definition_.capacity() + repetition_.capacity() + numbers_.capacity()) - 2 * numbers_.size();
+  const size_t lists = 4 * (definition_.capacity() + repetition_.capacity() + numbers_.capacity()) -
+                       2 * numbers_.size();
   return page_.bytes.capacity() - page_.bytes.length() +
          static_cast<int64_t>(lists + (dictionary_ ? dictionary_->spare_bytes() : 0));
 }
@@ -322,7 +331,8 @@ parquet::EncodedStatistics ChunkWriter::statistics(const ColumnTally& tally) con
   constexpr size_t kBoundLength = 64;  // As Java cuts them in an index.
   const Value lower = truncate_lower_bound(field_.type, tally.lower, kBoundLength);
   const Value upper = truncate_upper_bound(field_.type, tally.upper, kBoundLength);
-  if (upper.is_null() || std::cmp_greater(column_.type_length(), properties_.max_statistics_size(column_.path())))
+  if (upper.is_null() ||
+      std::cmp_greater(column_.type_length(), properties_.max_statistics_size(column_.path())))
     return encoded;
   encoded.set_min(bound(lower, -0.0)).set_max(bound(upper, 0.0));
   encoded.is_min_value_exact = lower == tally.lower;
@@ -333,7 +343,8 @@ parquet::EncodedStatistics ChunkWriter::statistics(const ColumnTally& tally) con
 int64_t ChunkWriter::write_to(ArrowOutput& output, parquet::ColumnChunkMetaDataBuilder& metadata,
                               parquet::ColumnIndexBuilder& bounds,
                               parquet::OffsetIndexBuilder& offsets) const {
-  const bool has_statistics = properties_.statistics_enabled(column_.path()) && !is_geospatial(field_.type);
+  const bool has_statistics =
+      properties_.statistics_enabled(column_.path()) && !is_geospatial(field_.type);
   const int64_t start = output.size();
   int64_t inflated = 0;
   const auto write = [&](const EncodedPage& page, std::map<Encoding::type, int32_t>& counts) {

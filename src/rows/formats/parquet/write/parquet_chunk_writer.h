@@ -1,17 +1,17 @@
 // Encodes one leaf of one row group, and holds its pages until the group is written.
 #pragma once
 
+#include <parquet/bloom_filter.h>
+#include <parquet/geospatial/statistics.h>
 #include <parquet/page_index.h>
 #include <parquet/size_statistics.h>
 #include <parquet/statistics.h>
-#include <parquet/bloom_filter.h>
-#include <parquet/geospatial/statistics.h>
 
 #include <deque>
 
 #include "rows/formats/parquet/parquet_page.h"
-#include "rows/formats/parquet/write/parquet_output.h"
 #include "rows/formats/parquet/write/parquet_leaves.h"
+#include "rows/formats/parquet/write/parquet_output.h"
 
 namespace nunatak {
 
@@ -31,7 +31,8 @@ struct EncodedPage {
 class ChunkWriter {
  public:
   ChunkWriter(const Field& field, const parquet::ColumnDescriptor& column,
-              const parquet::WriterProperties& properties, int columns, parquet::BloomFilter* bloom_filter);
+              const parquet::WriterProperties& properties, int columns,
+              parquet::BloomFilter* bloom_filter);
   ~ChunkWriter();
 
   // The values have the type that to_arrow gives.

@@ -4,10 +4,10 @@
 #include <parquet/file_writer.h>
 
 #include "rows/arrow/arrow_types.h"
+#include "rows/arrow/cells.h"
 #include "rows/formats/parquet/write/arrow_executor.h"
 #include "rows/formats/parquet/write/parquet_output.h"
 #include "rows/formats/parquet/write/parquet_shredding.h"
-#include "rows/arrow/cells.h"
 
 namespace nunatak {
 namespace {
@@ -59,8 +59,10 @@ class ArrowWriter : public FileWriter {
       threads_ = std::make_unique<ArrowExecutor>(request.runtime->pool);
       options.set_use_threads(true)->set_executor(threads_.get());
     }
-    check(parquet::arrow::FileWriter::Make(arrow::default_memory_pool(), std::move(file),
-                                           shredded(fields_, make_batch(to_arrow(request.fields), {}))->schema(), options.build(), &writer_));
+    check(parquet::arrow::FileWriter::Make(
+        arrow::default_memory_pool(), std::move(file),
+        shredded(fields_, make_batch(to_arrow(request.fields), {}))->schema(), options.build(),
+        &writer_));
   }
 
   void write(const Batch& batch) override {
@@ -70,7 +72,8 @@ class ArrowWriter : public FileWriter {
       count = rows_before_check(batch, row_group_bytes_ - waiting_bytes());
       {
         const auto waiting = threads_ ? std::make_optional<Waiting>() : std::nullopt;
-        check(writer_->WriteRecordBatch(*shredded(fields_, batch->Slice(row, count))), kInvalidArgument);
+        check(writer_->WriteRecordBatch(*shredded(fields_, batch->Slice(row, count))),
+              kInvalidArgument);
       }
       if (waiting_bytes() >= row_group_bytes_) flush();
       output_->throw_any_failure();
@@ -113,8 +116,8 @@ class ArrowWriter : public FileWriter {
 }  // namespace
 
 std::unique_ptr<FileWriter> write_encrypted(const std::shared_ptr<ArrowOutput>& output,
-                                             const WriteRequest& request,
-                                             const ParquetSettings& settings) {
+                                            const WriteRequest& request,
+                                            const ParquetSettings& settings) {
   return std::make_unique<ArrowWriter>(output, request, settings);
 }
 

@@ -14,7 +14,8 @@ constexpr int32_t kEnded = -1;
 void add_paths(const Fields& fields, LeafPath& path, std::vector<LeafPath>& paths) {
   for (int i = 0; i < std::ssize(fields); ++i) {
     const Type& type = fields[i].type;
-    const Fields& inner = type.id == kVariant && type.fields.empty() ? variant_parts() : type.fields;
+    const Fields& inner =
+        type.id == kVariant && type.fields.empty() ? variant_parts() : type.fields;
     path.steps.push_back({&fields[i], i});
     inner.empty() ? paths.push_back(path) : add_paths(inner, path, paths);
     path.steps.pop_back();
@@ -36,7 +37,8 @@ struct Descent {
   void end_at_nulls(const arrow::Array& array) {
     const uint8_t* const valid = array.null_bitmap_data();
     for (size_t i = 0; i < places.size(); ++i) {
-      if (places[i] == kEnded || arrow::bit_util::GetBit(valid, array.offset() + places[i])) continue;
+      if (places[i] == kEnded || arrow::bit_util::GetBit(valid, array.offset() + places[i]))
+        continue;
       places[i] = kEnded;
       definition[i] = depth;
     }

@@ -28,10 +28,10 @@ struct ParquetSettings {
 
 // The request and the settings must outlive the writers.
 std::unique_ptr<FileWriter> write_encrypted(const std::shared_ptr<ArrowOutput>& output,
-                                             const WriteRequest& request,
-                                             const ParquetSettings& settings);
+                                            const WriteRequest& request,
+                                            const ParquetSettings& settings);
 std::unique_ptr<FileWriter> write_in_clear(const std::shared_ptr<ArrowOutput>& output,
-                                       const WriteRequest& request,
-                                       const ParquetSettings& settings);
+                                           const WriteRequest& request,
+                                           const ParquetSettings& settings);
 
 }  // namespace nunatak

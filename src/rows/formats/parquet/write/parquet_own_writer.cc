@@ -1,8 +1,8 @@
 // Writes a file in clear with our own encoders, and Arrow's footer. Rows wait until there
 // are enough to share among threads: columns are then encoded side by side, and pages compressed.
 
-#include <parquet/file_writer.h>
 #include <parquet/bloom_filter_writer.h>
+#include <parquet/file_writer.h>
 
 #include "kernel/base/parallel.h"
 #include "kernel/metadata/properties.h"
@@ -15,14 +15,15 @@ namespace {
 class OwnWriter : public FileWriter {
  public:
   OwnWriter(std::shared_ptr<ArrowOutput> output, const WriteRequest& request,
-             const ParquetSettings& settings)
+            const ParquetSettings& settings)
       : output_(std::move(output)),
         request_(request),
         settings_(settings),
         leaves_(LeafPath::all_of(settings.stored_fields)),
         footer_(parquet::FileMetaDataBuilder::Make(&settings.schema, settings.properties)),
         indexes_(parquet::PageIndexBuilder::Make(&settings.schema)),
-        bloom_filters_(parquet::BloomFilterBuilder::Make(&settings.schema, settings.properties.get())) {
+        bloom_filters_(
+            parquet::BloomFilterBuilder::Make(&settings.schema, settings.properties.get())) {
     // Waiting rows count at their full size, which must not be much of a file or a row group.
     const int64_t file_bytes =
         size_property(request.properties, "write.target-file-size-bytes", INT64_MAX);
@@ -36,8 +37,9 @@ class OwnWriter : public FileWriter {
     const int64_t max_rows = settings_.properties->max_row_group_length();
     for (int64_t row = 0; row < batch->num_rows();) {
       const int64_t room = settings_.row_group_bytes - held_bytes_ - waiting_bytes_;
-      const Batch part = shredded(settings_.stored_fields,
-          batch->Slice(row, std::min(rows_before_check(batch, room), max_rows - rows_)));
+      const Batch part =
+          shredded(settings_.stored_fields,
+                   batch->Slice(row, std::min(rows_before_check(batch, room), max_rows - rows_)));
       waiting_.push_back({part, std::exchange(starts_page_, false)});
       waiting_bytes_ +=
           static_cast<int64_t>(bytes_of(part)) + kBytesPerColumn * part->num_columns();
@@ -85,7 +87,8 @@ class OwnWriter : public FileWriter {
   WrittenFile close() override {
     flush();
     if (settings_.properties->bloom_filter_enabled())
-      footer_->SetIndexLocations(parquet::IndexKind::kBloomFilter, bloom_filters_->WriteTo(output_.get()));
+      footer_->SetIndexLocations(parquet::IndexKind::kBloomFilter,
+                                 bloom_filters_->WriteTo(output_.get()));
     indexes_->Finish();
     const auto places = indexes_->WriteTo(output_.get());
     footer_->SetIndexLocations(parquet::IndexKind::kColumnIndex, places.column_index_locations);
@@ -121,8 +124,8 @@ class OwnWriter : public FileWriter {
     const bool has_bloom_filters = settings_.properties->bloom_filter_enabled();
     if (chunks_.empty() && has_bloom_filters) bloom_filters_->AppendRowGroup();
     for (int i = static_cast<int>(chunks_.size()); i < settings_.schema.num_columns(); ++i) {
-      const bool has_filter =
-          has_bloom_filters && settings_.properties->bloom_filter_options(settings_.schema.Column(i)->path());
+      const bool has_filter = has_bloom_filters && settings_.properties->bloom_filter_options(
+                                                       settings_.schema.Column(i)->path());
       chunks_.emplace_back(leaves_[i].leaf(), *settings_.schema.Column(i), *settings_.properties,
                            settings_.schema.num_columns(),
                            has_filter ? bloom_filters_->CreateBloomFilter(i) : nullptr);
@@ -144,7 +147,9 @@ class OwnWriter : public FileWriter {
                       [](EncodedPage* page) { return page->bytes.length(); });
     int64_t bytes = 0;
     for (const EncodedPage* page : pages) bytes += page->bytes.length();
-    share_out(pages.size(), bytes, [&](size_t i, PageCodec& codec) { pages[i]->pack(codec, request_.packed_pages.get()); });
+    share_out(pages.size(), bytes, [&](size_t i, PageCodec& codec) {
+      pages[i]->pack(codec, request_.packed_pages.get());
+    });
     held_bytes_ = spare_bytes_ = 0;
     for (const ChunkWriter& chunk : chunks_) {
       held_bytes_ += chunk.held_bytes();
@@ -178,8 +183,8 @@ class OwnWriter : public FileWriter {
 }  // namespace
 
 std::unique_ptr<FileWriter> write_in_clear(const std::shared_ptr<ArrowOutput>& output,
-                                       const WriteRequest& request,
-                                       const ParquetSettings& settings) {
+                                           const WriteRequest& request,
+                                           const ParquetSettings& settings) {
   return std::make_unique<OwnWriter>(output, request, settings);
 }
 

@@ -3,9 +3,9 @@
 #include "rows/arrow/visit_column.h"
 #include "rows/formats/parquet/parquet_file.h"
 #include "rows/formats/parquet/parquet_schema.h"
+#include "rows/formats/parquet/write/parquet_leaves.h"
 #include "rows/formats/parquet/write/parquet_output.h"
 #include "rows/formats/parquet/write/parquet_shredding.h"
-#include "rows/formats/parquet/write/parquet_leaves.h"
 
 namespace nunatak {
 namespace {
@@ -73,8 +73,9 @@ bool is_nearly_unique(const arrow::Array& column) {
 
 Fields stored_fields_of(const WriteRequest& request, const Batch& sample) {
   if (!flag_property(request.properties, kPrefix + "shred-variants", false)) return request.fields;
-  return with_shredding(request.fields, sample,
-                        size_property(request.properties, kPrefix + "variant-inference-buffer-size", 100));
+  return with_shredding(
+      request.fields, sample,
+      size_property(request.properties, kPrefix + "variant-inference-buffer-size", 100));
 }
 
 }  // namespace

@@ -104,8 +104,9 @@ void shred(const VariantView* view, const Type& type, arrow::ArrayBuilder& group
     VariantContainer object(others);
     for (uint32_t i = 0; i < view->size(); ++i) {
       const VariantView item = view->item(i);
-      const size_t at = std::ranges::lower_bound(type.fields, view->key(i), std::less(), &Field::name) -
-                        type.fields.begin();
+      const size_t at =
+          std::ranges::lower_bound(type.fields, view->key(i), std::less(), &Field::name) -
+          type.fields.begin();
       if (at == type.fields.size() || type.fields[at].name != view->key(i)) {
         others += item.bytes();
         object.end_item(view->key(i), view->key_id(i));
