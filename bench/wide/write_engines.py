@@ -59,7 +59,9 @@ class Writer:
 
 class PyIceberg(Writer):
     def __init__(self, folder: Path, schema: pa.Schema, cell: WriteCell) -> None:
-        if isinstance(cell, Compact | Change | Merge) or getattr(cell, "sorted_by", ""):
+        if isinstance(cell, Compact | Change | Merge) or (
+            isinstance(cell, Append) and cell.sorted_by
+        ):
             raise NotImplementedError  # Where it can, it is far behind.
         self._schema = schema
         self._table = self.create(folder, schema, cell)
@@ -107,7 +109,8 @@ class Nunatak(Writer):
                 return partial(self._lake.sql, _statement(cell, TABLE))
             case Compact():
                 order = f", strategy => 'sort', sort_order => 'zorder({','.join(cell.z_order)})'"
-                call = f"CALL system.rewrite_data_files(table => '{TABLE}'{cell.z_order and order or ''})"
+                arguments = f"table => '{TABLE}'{order if cell.z_order else ''}"
+                call = f"CALL system.rewrite_data_files({arguments})"
                 return lambda: list(self._lake.sql(call))
 
     def rows(self) -> pa.Table:
@@ -119,7 +122,7 @@ class DuckLake(Writer):
 
     def __init__(self, folder: Path, schema: pa.Schema, cell: WriteCell) -> None:
         copies = isinstance(cell, Change) or (isinstance(cell, Merge) and not cell.on_read)
-        if copies or getattr(cell, "z_order", ()):
+        if copies or (isinstance(cell, Compact) and cell.z_order):
             raise NotImplementedError
         self._lake = duckdb_with("ducklake").execute(f"""
             ATTACH 'ducklake:{folder}/lake.db' AS lake (DATA_PATH '{folder}/data/'); USE lake;
@@ -154,7 +157,7 @@ class DeltaRs(Writer):
     """It changes rows only by copy-on-write."""
 
     def __init__(self, folder: Path, schema: pa.Schema, cell: WriteCell) -> None:
-        if getattr(cell, "on_read", False):
+        if isinstance(cell, Merge) and cell.on_read:
             raise NotImplementedError
         self._folder, self._schema, self._cell = folder, schema, cell
         self._codec: Any = {"writer_properties": deltalake.WriterProperties(compression="ZSTD")}

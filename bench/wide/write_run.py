@@ -35,8 +35,10 @@ def _file_for(cell: WriteCell, source: Path, rows: int) -> Path:
         return _file_of(f"FROM '{source}'", cell.format)
     if isinstance(cell, Merge):
         step = max(1, rows // cell.rows)
-        changed = f"""SELECT * REPLACE (quantity + 1 AS quantity) FROM '{source}' WHERE id % {step} = 0
-            UNION ALL SELECT * REPLACE (md5(key) AS key) FROM '{source}' WHERE id % {10 * step} = 0"""
+        changed = f"""
+            SELECT * REPLACE (quantity + 1 AS quantity) FROM '{source}' WHERE id % {step} = 0
+            UNION ALL
+            SELECT * REPLACE (md5(key) AS key) FROM '{source}' WHERE id % {10 * step} = 0"""
         return _file_of(changed, "parquet")
     return source
 

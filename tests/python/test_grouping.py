@@ -29,7 +29,7 @@ AGGREGATES = [
     *("min(huge)", "max(day)", "min(real)", "max(flag)", "bool_and(flag)", "count_if(flag)"),
     *("avg(n)", "var_pop(n % 2) > 0", "min(many)", "count(*) FILTER (WHERE flag)"),
 ]
-DISTINCT = ["count(DISTINCT {})".format(key) for key in KEYS[:11]] + ["sum(DISTINCT n)"]
+DISTINCT = [f"count(DISTINCT {key})" for key in KEYS[:11]] + ["sum(DISTINCT n)"]
 
 
 def pair_with(lake, count, spread):
