@@ -85,10 +85,9 @@ Batch gather_rows(const Batch& batch, Indices rows) {
   const auto options = arrow::compute::TakeOptions::NoBoundsCheck();
   arrow::ArrayDataVector columns;
   for (const auto& column : batch->column_data()) {
-    auto gathered = gather(*column, rows);
-    columns.push_back(
-        gathered ? std::move(gathered)
-                 : unwrap(arrow::compute::Take(column, ArrayPtr(wrapped), options)).array());
+    auto taken = gather(*column, rows);
+    if (!taken) taken = unwrap(arrow::compute::Take(column, ArrayPtr(wrapped), options)).array();
+    columns.push_back(std::move(taken));
   }
   return arrow::RecordBatch::Make(batch->schema(), std::ssize(rows), std::move(columns));
 }

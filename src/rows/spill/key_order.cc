@@ -65,7 +65,8 @@ class KeySorter {
       uint64_t differing = 0;
       for (const Item& item : items) differing |= item.word ^ items[0].word;
       if (differing != 0) return distribute(items, offset, std::bit_width(differing));
-      if ((offset += sizeof(uint64_t)) >= key_at(items[0].row).size()) return;
+      offset += sizeof(uint64_t);
+      if (offset >= key_at(items[0].row).size()) return;
       for (Item& item : items) item.word = word_of(key_at(item.row), offset);
     }
     std::ranges::sort(items, [&](const Item& a, const Item& b) {

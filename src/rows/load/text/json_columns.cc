@@ -132,7 +132,8 @@ class Filler {
 
   void add_token(JsonValue value, json_type kind) {
     std::string_view text = value.raw_json_token();
-    while (!text.empty() && static_cast<uint8_t>(text.back()) <= ' ') text.remove_suffix(1);
+    const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+    while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
     if (kind == json_type::number && add_plain_number(text)) return;
     if (kind == json_type::boolean && field_.type.id == kBoolean)
       return check(static_cast<arrow::BooleanBuilder&>(builder_).Append(value.get_bool().value()));

@@ -244,7 +244,7 @@ BatchSource RowChange::copy_survivors(Fields fields, bool with_places) {
     deleted.clear_in(survives, first);
     std::vector<uint8_t> keep(batch->num_rows());
     for (size_t row = 0; row < keep.size(); ++row) keep[row] = survives[positions[row] - first];
-    const Batch kept = keep_rows(unwrap(batch->RemoveColumn(position)), keep);
+    Batch kept = keep_rows(unwrap(batch->RemoveColumn(position)), keep);
     if (!with_places) return kept;
     PlaceBuilder places;
     const FilePlace file = place_of(task);

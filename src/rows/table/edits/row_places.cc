@@ -41,7 +41,8 @@ struct Cursor {
   // Null at the end.
   const Batch& rows() {
     while (source && (!batch || batch->num_rows() == 0)) {
-      if (!(batch = source())) source = nullptr;
+      batch = source();
+      if (!batch) source = nullptr;
     }
     return batch;
   }

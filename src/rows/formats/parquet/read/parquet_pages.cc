@@ -143,7 +143,8 @@ struct RangeRows {
     if (!schema) schema = arrow::schema(std::move(fields));
     const Batch batch = batch_with_types_of(std::move(columns), schema, count);
     if (batch_bytes > 0) batch_rows = std::min(max_rows, rows_within(batch, batch_bytes));
-    if ((ranges[range].begin += count) == ranges[range].end) ++range;
+    ranges[range].begin += count;
+    if (ranges[range].begin == ranges[range].end) ++range;
     return {batch, row};
   }
 
