@@ -101,7 +101,8 @@ def test_spark_reads_what_we_shred(nunatak, spark, table):
 
 def test_bounds_of_paths_are_those_of_java(nunatak, spark, table):
     rows = "SELECT parse_json('{\"at\": {\"s\": \"' || s || '\"}}') FROM (VALUES ('b'), ('d')) r(s)"
-    spark.run(create(table, "v VARIANT", more=SHREDDING), f"INSERT INTO {table} {rows}")
+    in_one_file = rows.replace("SELECT", "SELECT /*+ COALESCE(1) */")
+    spark.run(create(table, "v VARIANT", more=SHREDDING), f"INSERT INTO {table} {in_one_file}")
     nunatak.sql(f"INSERT INTO {table} {rows}")
     spark.run(f"REFRESH TABLE {table}")
     bounds = spark.session.sql(f"SELECT lower_bounds[1], upper_bounds[1] FROM {table}.files")
