@@ -15,8 +15,6 @@ namespace {
 
 using Stream = OrderedStream<arrow::RecordBatch>;
 
-constexpr size_t kMaxRunsToMerge = 16;
-
 // A column at a time, and each frees its parts, so that the rows are not held twice.
 Batch joined(std::vector<Batch> batches, const Runtime& runtime) {
   if (batches.size() == 1) return batches[0];
@@ -56,9 +54,9 @@ class Sorter : public std::enable_shared_from_this<Sorter> {
     }
     if (runs_.empty())
       return [self = shared_from_this(), sorted = in_memory(std::move(held))] { return sorted(); };
-    if (runs_.size() < kMaxRunsToMerge) return merge_oldest(in_memory(std::move(held)));
+    if (runs_.size() < most_runs()) return merge_oldest(in_memory(std::move(held)));
     spill(in_memory(std::move(held)));
-    while (runs_.size() > kMaxRunsToMerge) spill(merge_oldest());
+    while (runs_.size() > most_runs()) spill(merge_oldest());
     return merge_oldest();
   }
 
@@ -70,11 +68,13 @@ class Sorter : public std::enable_shared_from_this<Sorter> {
     int64_t at = 0;
   };
 
+  // Of one merge. More spare a pass over the rows, as long as each gets batches of a fair size.
+  size_t most_runs() const { return std::clamp<int64_t>(merge_bytes_ >> 20, 16, 256); }
+
   BatchSource in_memory(std::vector<Batch> batches) const {
     if (batches.empty()) return each_batch_of({});
     const Batch all = joined(std::move(batches), runtime_);
-    // A merge holds a batch of each run, and copies them.
-    const int64_t step = rows_within(all, memory_.limit() / 3 / kMaxRunsToMerge);
+    const int64_t step = rows_within(all, merge_bytes_ / static_cast<int64_t>(most_runs()));
     const auto order =
         std::make_shared<std::vector<int32_t>>(order_by_keys(all, keys_of_, runtime_));
     const bool is_in_order = std::ranges::is_sorted(*order);
@@ -130,7 +130,7 @@ class Sorter : public std::enable_shared_from_this<Sorter> {
   // The last rows need not be written out: they take half of the reservation at most.
   BatchSource merge_oldest(BatchSource last = {}) {
     std::vector<Cursor> cursors;
-    for (; !runs_.empty() && cursors.size() < kMaxRunsToMerge; runs_.pop_front()) {
+    for (; !runs_.empty() && cursors.size() < most_runs(); runs_.pop_front()) {
       cursors.push_back({file_.drain(std::move(runs_.front()))});
     }
     if (last) cursors.push_back({std::move(last)});
@@ -142,6 +142,7 @@ class Sorter : public std::enable_shared_from_this<Sorter> {
 
   KeysOf keys_of_;
   Reservation memory_;
+  const int64_t merge_bytes_ = memory_.limit() / 3;  // A merge holds batches, and copies them.
   const Runtime& runtime_;
   SpillFile file_;
   std::deque<std::vector<SpillFile::Place>> runs_;
