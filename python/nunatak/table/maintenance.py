@@ -79,7 +79,7 @@ class MaintenanceTable:
         options: Properties | None = None,
         executor: Executor | None = None,
     ) -> RewriteResult:
-        """Compacts. `sort_order` may be "zorder(x, y)" or "hilbert(x, y)"; `options` are Spark's."""
+        """Compacts. `sort_order` may be "zorder(…)" or "hilbert(…)"; `options` are Spark's."""
         with callbacks() as watch:
             request = filled(
                 _native.RewriteOptions(),
