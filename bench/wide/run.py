@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
@@ -165,15 +165,22 @@ def _report_layout(
     return ratios
 
 
+def engine_processes(
+    stack: ExitStack, names: Iterable[str], only: str
+) -> dict[str, ProcessPoolExecutor]:
+    """One for Nunatak, and one for each peer whose name starts with `only`."""
+    context = multiprocessing.get_context("spawn")
+    return {
+        name: stack.enter_context(ProcessPoolExecutor(1, context))
+        for name in names
+        if name == "Nunatak" or name.lower().startswith(only.lower())
+    }
+
+
 def report(settings: Settings, only: str, layouts: list[str], cells: str, is_warm: bool) -> None:
     ratios: dict[tuple[str, str], float] = {}
     with ExitStack() as stack:
-        context = multiprocessing.get_context("spawn")
-        processes = {
-            name: stack.enter_context(ProcessPoolExecutor(1, context))
-            for name in ENGINES
-            if name == "Nunatak" or name.lower().startswith(only.lower())
-        }
+        processes = engine_processes(stack, ENGINES, only)
         for layout in layouts:
             print(f"\nwide, {layout}: milliseconds, and the fastest peer's over Nunatak's")
             found = _report_layout(processes, settings, LAYOUTS[layout], cells, is_warm)

@@ -1,10 +1,8 @@
 """Times every cell of writing on every engine, and reports each against its fastest peer."""
 
-import multiprocessing
 import os
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +12,7 @@ import pyarrow.parquet as pq
 
 from bench.checks import check_rows
 from bench.measure import Settings
-from bench.wide.run import print_ratios
+from bench.wide.run import engine_processes, print_ratios
 from bench.wide.shapes import SHAPES, source_file
 from bench.wide.write_cells import WRITE_CELLS, Append, Change, Compact, Load, Merge, WriteCell
 from bench.wide.write_engines import WRITERS
@@ -89,12 +87,7 @@ def _timed(name: str, cell: WriteCell, rows: int, is_checked: bool) -> tuple[flo
 def report(settings: Settings, only: str, cells: str) -> None:
     ratios: dict[str, float] = {}
     with ExitStack() as stack:
-        context = multiprocessing.get_context("spawn")
-        processes = {
-            name: stack.enter_context(ProcessPoolExecutor(1, context))
-            for name in WRITERS
-            if name == "Nunatak" or name.lower().startswith(only.lower())
-        }
+        processes = engine_processes(stack, WRITERS, only)
         print("\nwrites: seconds (MB written), and the fastest peer's over Nunatak's")
         print(f"  {'':24}" + "".join(f"{name:>14}" for name in processes))
         for title, cell in ((t, c) for t, c in WRITE_CELLS.items() if cells in t):
