@@ -28,8 +28,9 @@ struct ReadRequest {
   PruningStats* stats = nullptr;
   bool only_prune = false;  // Records what would be skipped, and emits nothing.
   std::vector<int64_t>
-      positions;               // Another hint: if it has any, no other row is needed. Ascending.
-  bool keeps_compact = false;  // Columns may come as in compact_arrays.h.
+      positions;                 // Another hint: if it has any, no other row is needed. Ascending.
+  std::optional<int> row_group;  // For Parquet: no other is read.
+  bool keeps_compact = false;    // Columns may come as in compact_arrays.h.
   int64_t batch_bytes = kBatchBytes;
   PackedPages* packed_pages = nullptr;  // If set, it is told of the pages that are read.
   const Runtime* runtime = nullptr;     // If set, cores that are idle may help.
@@ -98,11 +99,19 @@ struct WrittenFile {
   std::map<int, ColumnTally> tallies;   // Likewise, if the writer takes them.
 };
 
+class StoredGroups;
+struct GroupCopy;
+
 class FileWriter {
  public:
   virtual ~FileWriter() = default;
 
   virtual void write(const Batch& batch) = 0;
+  // For Parquet in clear: a whole row group, of which some columns are copied as they are stored.
+  // `others` gives the rest, in batches whose copied columns are ignored.
+  virtual void write_copy(const GroupCopy&, const BatchSource& /*others*/) {
+    check_invariant(false, "only Parquet is copied", "a new file");
+  }
   // A hint: the next row began a page in the file that it comes from.
   virtual void mark_page_start(bool /*of_row_group*/) {}
   // Frees the memory of waiting rows, since no more may come for a while.

@@ -10,6 +10,8 @@ enum PageMark : int32_t { kNoMark, kStartsPage, kStartsRowGroup };
 
 // Where Java, Arrow and we end a page by default.
 inline constexpr int64_t kUsualPageRows = 20'000;
+// The pages of a smaller file are better joined than kept.
+inline constexpr int64_t kLargeFileRows = 4 * kUsualPageRows;
 
 inline Field page_marks() { return {reserved::kLowestId + 1, "place:mark", TypeId::kInt}; }
 

@@ -9,6 +9,7 @@
 #include "rows/formats/page_marks.h"
 #include "rows/maintenance/z_order.h"
 #include "rows/read/task_reader.h"
+#include "rows/table/edits/group_rewriter.h"
 #include "rows/table/edits/row_change.h"
 #include "rows/table/edits/stored_rows.h"
 
@@ -57,7 +58,7 @@ struct SortRequest {
 };
 
 // The table of `files` says how the new ones are to be written.
-std::vector<DataFile> rewrite(NewFiles& files, const std::vector<TaskPtr>& tasks,
+std::vector<DataFile> rewrite(NewFiles& files, std::vector<TaskPtr> tasks,
                               const SortRequest& sort) {
   const TableMetadata& table = files.table();
   const Fields& columns = table.schema().fields;
@@ -69,11 +70,15 @@ std::vector<DataFile> rewrite(NewFiles& files, const std::vector<TaskPtr>& tasks
   read.columns = columns;
   if (table.format_version > 2)
     read.columns.insert(read.columns.end(), {reserved::row_id(), reserved::last_updated()});
+  std::vector<DataFile> written;
   if (!ordering && table.sort_order().fields.empty()) {
     read.columns.push_back(page_marks());
     read.packed_pages = files.packed_pages();
+    written = GroupRewriter(files, read.columns).join(tasks);
   }
-  return write_data(files, read.columns, read_tasks(read, each_of(tasks)), ordering);
+  std::ranges::move(write_data(files, read.columns, read_tasks(read, each_of(tasks)), ordering),
+                    std::back_inserter(written));
+  return written;
 }
 
 // Runs of files that are rewritten in one go. Small groups go together until they have `least`

@@ -119,14 +119,16 @@ class OpenTask {
     if (task_->counted_columns)
       file_.require_columns(*task_->counted_columns, *read_.table, task_->entry.file.spec_id);
     std::map<int, Value> constants = constants_of(shared, task_->entry.file);
-    request_ = {.filter = without_metadata_columns(task_->residual),
-                .wanted = fields_,
-                .stats = read_.stats.get(),
-                .only_prune = read_.only_prune,
-                .positions = listed_positions(task_->residual),
-                // Under a filter, only the rows that pass are then looked up.
-                .keeps_compact =
-                    read_.keeps_compact || (!read_.filter_is_hint && !task_->residual.is_true())};
+    request_ = {
+        .filter = without_metadata_columns(task_->residual),
+        .wanted = fields_,
+        .stats = read_.stats.get(),
+        .only_prune = read_.only_prune,
+        .positions = read_.positions.empty() ? listed_positions(task_->residual) : read_.positions,
+        .row_group = read_.row_group,
+        // Under a filter, only the rows that pass are then looked up.
+        .keeps_compact =
+            read_.keeps_compact || (!read_.filter_is_hint && !task_->residual.is_true())};
     request_.packed_pages = read_.packed_pages.get();
     request_.runtime = read_.context.runtime.get();
     std::erase_if(request_.wanted,
@@ -191,8 +193,7 @@ class OpenTask {
   ArrayPtr marks_from(int64_t first_row, int64_t rows) const {
     std::vector<int32_t> marks(rows, kNoMark);
     const int64_t start = file_.reader().row_group_start(first_row);
-    // The pages of a small file are better joined than kept.
-    const bool has_marks = start >= 0 && file_.row_count() >= 4 * kUsualPageRows;
+    const bool has_marks = start >= 0 && file_.row_count() >= kLargeFileRows;
     for (int64_t row = floor_mod(start - first_row, kUsualPageRows); row < rows && has_marks;
          row += kUsualPageRows) {
       marks[row] = first_row + row == start ? kStartsRowGroup : kStartsPage;

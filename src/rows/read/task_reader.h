@@ -31,6 +31,9 @@ struct TaskRead {
   bool uses_cache = false;  // For users' scans, which may well come again.
   VariantPaths variant_paths;
   std::shared_ptr<PackedPages> packed_pages;  // For a rewrite, whose columns have page_marks().
+  // For one Parquet file, as in ReadRequest.
+  std::vector<int64_t> positions;
+  std::optional<int> row_group;
 };
 
 // Reads ahead on all threads, and gives rows in the order of the tasks.

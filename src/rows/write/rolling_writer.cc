@@ -5,6 +5,7 @@
 #include "kernel/metadata/encryption.h"
 #include "kernel/metadata/locations.h"
 #include "rows/formats/page_marks.h"
+#include "rows/formats/parquet/write/parquet_copy.h"
 
 namespace nunatak {
 namespace {
@@ -153,11 +154,26 @@ void RollingWriter::write_run(const Batch& batch, bool alone) {
     const Batch part = batch->Slice(row, rows_before_check(batch, room));
     writing(files_.back(), [&] { writer_->write(part); });
     metrics_->add(part, writer_->takes_tallies());
-    files_.back().record_count += part->num_rows();
     row += part->num_rows();
-    memory_.resize(std::min(writer_->estimated_size(), memory_limit_));
-    if (writer_->estimated_size() >= recipe_.target_bytes || writer_->is_full()) close_file();
+    count_written(part->num_rows());
   }
+}
+
+void RollingWriter::write_copy(const GroupCopy& copy, const BatchSource& others, bool alone) {
+  new_files_.context().runtime->check_interrupt();
+  if (!writer_) open_file(alone);
+  writer_->write_copy(copy, map_batches(others, [&](const Batch& batch) {
+                        metrics_->add(batch, true);
+                        return batch;
+                      }));
+  const RowRange rows = copy.file.rows(copy.group);
+  count_written(rows.end - rows.begin);
+}
+
+void RollingWriter::count_written(int64_t rows) {
+  files_.back().record_count += rows;
+  memory_.resize(std::min(writer_->estimated_size(), memory_limit_));
+  if (writer_->estimated_size() >= recipe_.target_bytes || writer_->is_full()) close_file();
 }
 
 void RollingWriter::flush() {

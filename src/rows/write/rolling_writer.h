@@ -58,6 +58,8 @@ class RollingWriter {
 
   // Batches have the recipe's `batch_fields`. `alone` says that no other file is being written.
   void write(const BatchSource& rows, bool alone);
+  // As FileWriter::write_copy.
+  void write_copy(const GroupCopy& copy, const BatchSource& others, bool alone);
   // Frees the memory of waiting rows.
   void flush();
   void close_file();
@@ -66,6 +68,7 @@ class RollingWriter {
  private:
   void write_run(const Batch& batch, bool alone);
   void open_file(bool alone);
+  void count_written(int64_t rows);
 
   NewFiles& new_files_;
   const FileRecipe& recipe_;

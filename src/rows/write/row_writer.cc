@@ -133,7 +133,14 @@ class FanOut {
   std::deque<size_t> open_;                              // The least recently written first.
 };
 
-// Short batches cost the writer more in calls than in work, and are a poor sample of a column.
+BatchSource as_stored(const Fields& fields, const FileRecipe& recipe, BatchSource rows) {
+  return in_larger_batches(map_batches(in_usual_sizes(std::move(rows)),
+                                       [stored = Projection::between(fields, recipe.batch_fields)](
+                                           const Batch& batch) { return stored.apply(batch); }));
+}
+
+}  // namespace
+
 BatchSource in_larger_batches(BatchSource source) {
   return [source = std::move(source), has_ended = false]() mutable -> Batch {
     std::vector<Batch> parts;
@@ -149,14 +156,6 @@ BatchSource in_larger_batches(BatchSource source) {
     return parts.empty() ? nullptr : concatenate(std::move(parts));
   };
 }
-
-BatchSource as_stored(const Fields& fields, const FileRecipe& recipe, BatchSource rows) {
-  return in_larger_batches(map_batches(in_usual_sizes(std::move(rows)),
-                                       [stored = Projection::between(fields, recipe.batch_fields)](
-                                           const Batch& batch) { return stored.apply(batch); }));
-}
-
-}  // namespace
 
 Ordering Ordering::of(const SortOrder& order, int claimed_id) {
   // A sort order is advice, so one that we cannot follow is only not claimed.

@@ -88,7 +88,7 @@ Tokens EditQuery::position() const {
   return alias_ + "." + name_token(RowEdits::place_columns()[1].name);
 }
 
-EditQuery::Values EditQuery::bind_values(const Action& action) const {
+EditQuery::Values EditQuery::bind_values(const Action& action) {
   Values values;
   std::set<int> claimed;
   for (const auto& [name, value] : action.values) {
@@ -107,6 +107,7 @@ EditQuery::Values EditQuery::bind_values(const Action& action) const {
       const FieldPath path = resolve(columns(), parts);
       claim_for_update(path, claimed);
       values[path.back()->id] = value;
+      if (action.edit == Edit::kUpdate) assigned_.insert(path[0]->id);
     });
   }
   return values;
@@ -153,23 +154,35 @@ Tokens EditQuery::outcome(const Action& action, bool is_new, const Fields& writt
   return std::move(all) + ")";
 }
 
-Tokens EditQuery::select(const Branch& branch, const Fields& written) {
+Tokens EditQuery::outcomes(const std::vector<Action>& actions, bool are_new,
+                           const Fields& written) {
   Tokens cases;
-  for (const Action& action : branch.actions) {
+  for (const Action& action : actions) {
     if (action.condition.empty()) break;
-    cases += sql("WHEN") + in_parentheses(action.condition) + "THEN" +
-             outcome(action, branch.are_new, written);
+    cases +=
+        sql("WHEN") + in_parentheses(action.condition) + "THEN" + outcome(action, are_new, written);
   }
-  const Action& last = branch.actions.back();
-  Tokens inner = outcome(last.condition.empty() ? last : Action(), branch.are_new, written);
-  if (!cases.empty()) inner = sql("CASE") + cases + "ELSE" + inner + "END";
-  return sql("SELECT") + inner + "FROM" + branch.rows;
+  const Action& last = actions.back();
+  const Tokens otherwise = outcome(last.condition.empty() ? last : Action(), are_new, written);
+  return cases.empty() ? otherwise : sql("CASE") + cases + "ELSE" + otherwise + "END";
+}
+
+Tokens EditQuery::select(const Branch& branch, const Fields& written) {
+  const Tokens own = outcomes(branch.actions, branch.are_new, written);
+  if (branch.unmatched.empty()) return sql("SELECT") + own + "FROM" + branch.rows;
+  // The outer query sees the source alone.
+  const Tokens matched = name_token("merge:matched");
+  return sql("SELECT CASE WHEN") + matched + "IS NULL THEN" +
+         outcomes(branch.unmatched, true, written) + "ELSE" + matched + "END FROM (SELECT" +
+         branch.source + ".*, CASE WHEN" + position() + "IS NOT NULL THEN" + own + "END AS" +
+         matched + "FROM" + branch.rows + ") AS" + branch.source;
 }
 
 SqlResult EditQuery::run(const Tokens& with, const std::vector<Branch>& branches, bool may_repeat) {
   const bool only_deletes = std::ranges::all_of(branches, [](const Branch& branch) {
-    return std::ranges::count(branch.actions, Edit::kDelete, &Action::edit) ==
-           std::ssize(branch.actions);
+    return branch.unmatched.empty() &&
+           std::ranges::count(branch.actions, Edit::kDelete, &Action::edit) ==
+               std::ssize(branch.actions);
   });
   std::vector<Tokens> selects;
   selects.reserve(branches.size());
@@ -182,8 +195,9 @@ SqlResult EditQuery::run(const Tokens& with, const std::vector<Branch>& branches
   const auto unpack = [](const Batch& batch) {
     return unwrap(arrow::RecordBatch::FromStructArray(batch->column(0)));
   };
-  const EditCounts counts = edits_.apply(
-      {to_arrow(rows.fields[0].type.fields), map_batches(rows.next, unpack)}, may_repeat);
+  const EditCounts counts =
+      edits_.apply({to_arrow(rows.fields[0].type.fields), map_batches(rows.next, unpack)},
+                   may_repeat, assigned_);
   return changed_rows(counts.inserted, counts.updated, counts.deleted);
 }
 

@@ -43,6 +43,10 @@ class EditQuery {
     std::vector<Action> actions;
     Tokens rows;
     bool are_new = false;
+    // For an outer join, the alias of its source and what happens to the rows of that which find
+    // no row of the target.
+    Tokens source;
+    std::vector<Action> unmatched;
   };
   // `with` goes before the branches. A row that is picked twice is an error, unless `may_repeat`.
   SqlResult run(const Tokens& with, const std::vector<Branch>& branches, bool may_repeat);
@@ -50,9 +54,10 @@ class EditQuery {
  private:
   using Values = std::map<int, Tokens>;  // By field id.
 
-  Values bind_values(const Action& action) const;
+  Values bind_values(const Action& action);
   Tokens value_for(const Field& field, const Values& values, const std::optional<Tokens>& old);
   Tokens outcome(const Action& action, bool is_new, const Fields& written);
+  Tokens outcomes(const std::vector<Action>& actions, bool are_new, const Fields& written);
   Tokens select(const Branch& branch, const Fields& written);
 
   Statement& statement_;
@@ -61,6 +66,7 @@ class EditQuery {
   Tokens alias_;
   Parts written_;
   Tokens from_;
+  std::set<int> assigned_;  // The top-level columns that an update sets, or a part of.
 };
 
 }  // namespace nunatak::sql

@@ -1,5 +1,5 @@
-// Each of MERGE's three kinds of clause has a join of its own, so that its expressions see only the
-// tables that SQL says they do.
+// The expressions in each of MERGE's three kinds of clause see only the tables that SQL says they
+// do.
 
 #include "kernel/base/text.h"
 #include "sql/statements/edit_query.h"
@@ -94,6 +94,23 @@ Action with_columns_named(const Clause& clause, const Fields& columns, const Tok
   return action;
 }
 
+// Whether it has no subquery, which DuckDB would run for the rows of both kinds, and never takes
+// the source's whole row, which the join widens.
+bool is_plain(const Action& action, const Token& source) {
+  const auto is_plain_text = [&](TokenSpan tokens) {
+    for (size_t at = 0; at < tokens.size(); ++at) {
+      const bool is_source =
+          tokens[at].is_name() && equals_ignoring_case(tokens[at].text, source.text);
+      if (is_any(tokens[at], {"select", "from", "columns"}) ||
+          (is_source && !(token_at(tokens, at + 1).is(".") && token_at(tokens, at + 2).is_name())))
+        return false;
+    }
+    return true;
+  };
+  return is_plain_text(action.condition) &&
+         std::ranges::all_of(action.values, is_plain_text, &SetItem::value);
+}
+
 // For * the source must have each column once. Outside a subquery, DuckDB has renamed any repeats.
 void check_source_columns(Statement& statement, const Tokens& source, const Fields& columns) {
   const bool is_plain_subquery =
@@ -148,7 +165,9 @@ SqlResult run_merge(Statement& statement) {
                                   alias,
                               query.from() + "ANTI JOIN" + given + on};
   // DuckDB takes a subquery only in the condition of an inner join.
-  if (std::ranges::any_of(condition, [](const Token& token) { return token.is("select"); })) {
+  const bool has_subquery =
+      std::ranges::any_of(condition, [](const Token& token) { return token.is("select"); });
+  if (has_subquery) {
     rows[kNotMatched] =
         given + "WHERE NOT EXISTS (SELECT 1 FROM" + query.from() + "WHERE" + condition + ")";
     rows[kNotMatchedBySource] =
@@ -168,6 +187,17 @@ SqlResult run_merge(Statement& statement) {
       branches.back().actions.push_back(statement.binder.at(
           clause.offset, [&] { return with_columns_named(clause, query.columns(), alias); }));
     }
+  }
+  // One join for both kinds reads the target once.
+  if (!clauses[kMatched].empty() && !clauses[kNotMatched].empty() && !has_subquery &&
+      std::ranges::all_of(branches[0].actions,
+                          [&](const Action& action) { return is_plain(action, alias[0]); }) &&
+      std::ranges::all_of(branches[1].actions,
+                          [&](const Action& action) { return is_plain(action, alias[0]); })) {
+    branches[0].rows = given + "LEFT JOIN" + query.from() + on;
+    branches[0].source = alias;
+    branches[0].unmatched = std::move(branches[1].actions);
+    branches.erase(branches.begin() + 1);
   }
   // Every join must see the same source, even one that calls random().
   const Tokens with = (statement.with.empty() ? sql("WITH") : statement.with + ",") + kept +

@@ -1,21 +1,21 @@
-"""Peers read, with filters, the files in which a rewrite reused pages."""
+"""Peers read, with filters, the files in which a rewrite reused pages and copied columns."""
 
 import pytest
 
 from filters import Filter
 
-ROWS = 60_000
+ROWS = 100_000
 
 
 @pytest.mark.parametrize("version", [2, 3])
 def test_after_each_rewrite(nunatak, audience, table, version):
     nunatak.sql(
         f"""CREATE TABLE {table} (id BIGINT, n BIGINT, text STRING, tags ARRAY<BIGINT>)
-            TBLPROPERTIES ('format-version' = '{version}',
+            TBLPROPERTIES ('format-version' = '{version}', 'write.parquet.row-group-limit' = '30000',
                            'write.parquet.bloom-filter-enabled.column.text' = 'true')""",
         *(
             f"INSERT INTO {table} SELECT i, i, 't' || i, [i] FROM range({start}, {end}) r(i)"
-            for start, end in [(0, 45_000), (45_000, ROWS)]
+            for start, end in [(0, 90_000), (90_000, ROWS)]
         ),
         f"UPDATE {table} SET n = -1, text = 'new' WHERE id = 20001",
         f"DELETE FROM {table} WHERE id IN (3, 39999, {ROWS - 1})",

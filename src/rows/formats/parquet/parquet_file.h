@@ -97,6 +97,7 @@ std::map<int, int64_t> column_sizes_of(const parquet::FileMetaData& metadata);
 std::vector<int> leaves_of(const SourceColumns& columns);
 
 int64_t start_of(const parquet::ColumnChunkMetaData& chunk);
+int64_t data_pages_in(const parquet::ColumnChunkMetaData& chunk);  // 0 if it does not say.
 
 // Empty unless the leaf has an offset index that makes sense for a row group of so many rows.
 std::vector<parquet::PageLocation> pages_of(parquet::RowGroupPageIndexReader& indexes, int leaf,

@@ -177,7 +177,12 @@ WriteResult Transaction::update(const Expression& filter,
     if (task) change.place_of(task);
     return task;
   };
-  return change.finish_in_place(fields, read_tasks(std::move(read), std::move(tasks)));
+  std::set<int> assigned;
+  for (const auto& [id, value] : values) {
+    if (const FieldPath path = find_path(fields, id); !path.empty()) assigned.insert(path[0]->id);
+  }
+  return change.finish_in_place(fields, read_tasks(std::move(read), std::move(tasks)),
+                                std::move(assigned));
 }
 
 }  // namespace nunatak

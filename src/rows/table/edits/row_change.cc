@@ -6,6 +6,7 @@
 #include "kernel/metadata/properties.h"
 #include "kernel/types/reserved_fields.h"
 #include "rows/formats/page_marks.h"
+#include "rows/table/edits/hit_files.h"
 #include "rows/table/edits/stored_rows.h"
 #include "rows/write/row_writer.h"
 
@@ -226,34 +227,12 @@ FilePlace RowChange::place_of(const TaskPtr& task) {
           file_numbers_.try_emplace(task->entry.file.path, file_numbers_.size()).first->second};
 }
 
-BatchSource RowChange::copy_survivors(Fields fields, bool with_places) {
-  std::map<FilePlace, TaskPtr> in_order;
-  for (const auto& [path, hit] : hits_) in_order[place_of(hit.task)] = hit.task;
-  std::vector<TaskPtr> tasks;
-  for (const auto& [place, task] : in_order) remove(tasks.emplace_back(task));
-
-  const int position = static_cast<int>(fields.size());
-  TaskRead read = reading(std::move(fields));
-  read.columns.push_back(reserved::position());
-  read.packed_pages = files_.packed_pages();
-  read.then = [this, position, with_places](const TaskPtr& task, const Batch& batch) {
-    const PositionSet& deleted = hits_.at(task->entry.file.path).positions;
-    const auto* positions = batch->column_data(position)->GetValues<int64_t>(1);
-    const int64_t first = positions[0];
-    std::vector<uint8_t> survives(positions[batch->num_rows() - 1] - first + 1, 1);
-    deleted.clear_in(survives, first);
-    std::vector<uint8_t> keep(batch->num_rows());
-    for (size_t row = 0; row < keep.size(); ++row) keep[row] = survives[positions[row] - first];
-    Batch kept = keep_rows(unwrap(batch->RemoveColumn(position)), keep);
-    if (!with_places) return kept;
-    PlaceBuilder places;
-    const FilePlace file = place_of(task);
-    for (size_t row = 0; row < keep.size(); ++row) {
-      if (keep[row] != 0) places.add(file, positions[row]);
-    }
-    return places.after(kept);
-  };
-  return read_tasks(std::move(read), with_residual(each_of(std::move(tasks)), {}));
+BatchSource RowChange::copy_survivors(Fields fields, BatchSource updated,
+                                      std::set<int> may_differ) {
+  HitFiles files{{}, std::move(fields), std::move(updated), std::move(may_differ)};
+  for (const auto& [path, hit] : hits_) files.in_order[place_of(hit.task)] = &hit;
+  for (const auto& [place, hit] : files.in_order) remove(hit->task);
+  return rewrite_or_read(std::move(files), files_, change_.added);
 }
 
 void RowChange::write_deletes() {
@@ -282,26 +261,24 @@ WriteResult RowChange::finish(const Fields& fields, BatchSource rows) try {
   if (will_copy) written.push_back(page_marks());
   const bool may_write = rows || will_copy;
   BatchSource all = counted(fields, written, std::move(rows));
-  if (copy_on_write_)
-    all = followed_by(std::move(all), [&] { return copy_survivors(written, false); });
+  if (copy_on_write_) all = followed_by(std::move(all), [&] { return copy_survivors(written); });
   if (may_write) add(write_data(files_, written, std::move(all)));
   return commit();
 } catch (const Error& error) {
   rethrow_or_blame_expiry(error, transaction_.table, options_.branch);
 }
 
-WriteResult RowChange::finish_in_place(const Fields& fields, BatchSource rows) try {
-  const auto with_places = [](Fields some) {
-    std::ranges::copy(PlaceBuilder::fields(), std::back_inserter(some));
-    return some;
-  };
+WriteResult RowChange::finish_in_place(const Fields& fields, BatchSource rows,
+                                       std::set<int> assigned) try {
   Fields written = columns_with_lineage();
   if (copy_on_write_) written.push_back(page_marks());
   BatchSource all = counted(with_places(fields), copy_on_write_ ? with_places(written) : written,
                             std::move(rows));
   if (copy_on_write_) {
-    all = in_their_places(
-        std::exchange(all, {}), [&] { return copy_survivors(written, true); }, *context().runtime);
+    PlacedRows placed = sorted_by_place(std::exchange(all, {}), *context().runtime);
+    assigned.insert({reserved::kRowId, reserved::kLastUpdated});
+    all = followed_by(copy_survivors(written, std::move(placed.updated), std::move(assigned)),
+                      [inserted = std::move(placed.inserted)] { return inserted; });
   }
   add(write_data(files_, written, std::move(all)));
   return commit();

@@ -67,14 +67,16 @@ class RowChange {
   // Adds the snapshot to the transaction. `rows`, if any, are written together with the rows that
   // copy-on-write keeps. They may call delete_rows while they are read.
   WriteResult finish(const Fields& fields = {}, BatchSource rows = {});
-  // The same for rows that are followed by their places, from a PlaceBuilder.
-  WriteResult finish_in_place(const Fields& fields, BatchSource rows);
+  // The same for rows that are followed by their places, from a PlaceBuilder. An updated row
+  // differs from the old one only in the top-level columns of `assigned`, and in its lineage.
+  WriteResult finish_in_place(const Fields& fields, BatchSource rows, std::set<int> assigned);
   // Files are numbered in the order of these calls. Any thread may make one.
   FilePlace place_of(const TaskPtr& task);
 
  private:
   BatchSource counted(const Fields& fields, const Fields& written, BatchSource rows);
-  BatchSource copy_survivors(Fields fields, bool with_places);
+  BatchSource copy_survivors(Fields fields, BatchSource updated = {},
+                             std::set<int> may_differ = {});
   WriteResult commit();
   void write_deletes();
   void remove(const TaskPtr& task);

@@ -95,7 +95,7 @@ std::vector<uint8_t> RowEdits::take_places(const Batch& edits, bool may_repeat,
   return written;
 }
 
-EditCounts RowEdits::apply(const Rows& edits, bool may_repeat) {
+EditCounts RowEdits::apply(const Rows& edits, bool may_repeat, std::set<int> assigned) {
   if (edits.schema->num_fields() == kFirstValueColumn) {
     PlaceBuilder none;
     while (const Batch batch = edits.next()) take_places(batch, may_repeat, none);
@@ -111,9 +111,7 @@ EditCounts RowEdits::apply(const Rows& edits, bool may_repeat) {
   for (const int column : values) {
     named.push_back(edits.schema->field(column)->WithName(fields[named.size()].name));
   }
-  Fields placed = fields;
-  for (const Field& place : PlaceBuilder::fields())
-    named.push_back(to_arrow(placed.emplace_back(place)));
+  for (const Field& place : with_places({})) named.push_back(to_arrow(place));
   const auto rows_to_write = [&](const Batch& batch) {
     PlaceBuilder places;
     return places.after(
@@ -121,7 +119,9 @@ EditCounts RowEdits::apply(const Rows& edits, bool may_repeat) {
   };
   change_.finish_in_place(
       fields,
-      RowChange::conform({arrow::schema(named), map_batches(edits.next, rows_to_write)}, placed));
+      RowChange::conform({arrow::schema(named), map_batches(edits.next, rows_to_write)},
+                         with_places(fields)),
+      std::move(assigned));
   return counts_;
 }
 

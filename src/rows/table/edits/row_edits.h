@@ -28,8 +28,8 @@ class RowEdits {
 
   // The columns of `edits` are an Edit, the place columns (null for a new row) and, unless every
   // edit is a delete, the table's columns. A place that comes twice is an error, unless
-  // `may_repeat`.
-  EditCounts apply(const Rows& edits, bool may_repeat);
+  // `may_repeat`. Updates change only the top-level columns of `assigned`.
+  EditCounts apply(const Rows& edits, bool may_repeat, std::set<int> assigned);
 
  private:
   struct File {

@@ -37,25 +37,11 @@ RowKeys keys_of_places(const Batch& batch) {
   return {{{batch->column(last - 1)}, {batch->column(last)}}, batch->num_rows()};
 }
 
-struct Cursor {
-  // Null at the end.
-  const Batch& rows() {
-    while (source && (!batch || batch->num_rows() == 0)) {
-      batch = source();
-      if (!batch) source = nullptr;
-    }
-    return batch;
-  }
-
-  Batch take_until(Place last) {
-    const auto all = std::views::iota(int64_t{0}, batch->num_rows());
-    const int64_t count = std::ranges::upper_bound(all, last, {}, places_in(batch)) - all.begin();
-    return std::exchange(batch, batch->Slice(count))->Slice(0, count);
-  }
-
-  BatchSource source;
-  Batch batch;
-};
+// How many of the rows come before the place.
+int64_t rows_before(const Batch& batch, Place end) {
+  const auto all = std::views::iota(int64_t{0}, batch->num_rows());
+  return std::ranges::lower_bound(all, end, {}, places_in(batch)) - all.begin();
+}
 
 Batch interleaved(const Batch& a, const Batch& b) {
   if (!a || a->num_rows() == 0) return without_places(b);
@@ -69,34 +55,12 @@ Batch interleaved(const Batch& a, const Batch& b) {
   return take_rows(without_places(both), order);
 }
 
-BatchSource merged(BatchSource first, BatchSource second, const Runtime& runtime) {
-  auto next_job = [a = Cursor{std::move(first)},
-                   b = Cursor{std::move(second)}]() mutable -> Stream::Job {
-    const auto last_of = [](const Batch& batch) { return places_in(batch)(batch->num_rows() - 1); };
-    std::pair parts(a.rows(), b.rows());
-    if (!parts.first && !parts.second) return {};
-    if (parts.first && parts.second) {
-      const Place last = std::min(last_of(parts.first), last_of(parts.second));
-      parts = {a.take_until(last), b.take_until(last)};
-    } else {
-      a.batch = b.batch = nullptr;
-    }
-    return [parts](const Stream::Emit& emit) {
-      const Batch batch = interleaved(parts.first, parts.second);
-      emit(batch, bytes_of(batch));
-    };
-  };
-  const auto stream =
-      std::make_shared<Stream>(std::move(next_job), runtime,
-                               StreamOptions{.max_ahead_bytes = 2 * runtime.memory->batch_bytes()});
-  return [stream] { return stream->next(); };
-}
-
 }  // namespace
 
-Fields PlaceBuilder::fields() {
-  return {{reserved::kLowestId + 2, "place:sequence_number", TypeId::kLong, true},
-          {reserved::kLowestId + 3, "place:row", TypeId::kLong, true}};
+Fields with_places(Fields fields) {
+  fields.push_back({reserved::kLowestId + 2, "place:sequence_number", TypeId::kLong, true});
+  fields.push_back({reserved::kLowestId + 3, "place:row", TypeId::kLong, true});
+  return fields;
 }
 
 void PlaceBuilder::add(FilePlace file, int64_t position) {
@@ -113,7 +77,7 @@ void PlaceBuilder::add_new_row() {
 
 Batch PlaceBuilder::after(const Batch& rows) {
   Batch all = rows;
-  const Fields added = fields();
+  const Fields added = with_places({});
   for (std::vector<int64_t>* values : {&sequence_numbers_, &rows_}) {
     const int64_t count = std::ssize(*values);
     all = unwrap(all->AddColumn(all->num_columns(), to_arrow(added[values == &rows_]),
@@ -123,8 +87,78 @@ Batch PlaceBuilder::after(const Batch& rows) {
   return all;
 }
 
-BatchSource in_their_places(const BatchSource& changed, const std::function<BatchSource()>& kept,
-                            const Runtime& runtime) {
+const Batch& PlaceCursor::ahead() {
+  while (source_ && (!batch_ || batch_->num_rows() == 0)) {
+    batch_ = source_();
+    if (!batch_) source_ = nullptr;
+  }
+  return batch_;
+}
+
+Batch PlaceCursor::take(int64_t max_rows) {
+  check_invariant(ahead() != nullptr, "each place has its row", "an update");
+  const int64_t count = std::min(max_rows, batch_->num_rows());
+  return std::exchange(batch_, batch_->Slice(count))->Slice(0, count);
+}
+
+BatchSource PlaceCursor::before(FilePlace file, int64_t position) {
+  return [this, end = Place(file.sequence_number, file.number << kPositionBits | position)] {
+    const int64_t count = ahead() ? rows_before(batch_, end) : 0;
+    return count > 0 ? take(count) : nullptr;
+  };
+}
+
+void add_positions(const Batch& placed, PositionSet& positions) {
+  const auto place_of = places_in(placed);
+  for (int64_t row = 0; row < placed->num_rows(); ++row)
+    positions.add(place_of(row).second & ((int64_t{1} << kPositionBits) - 1));
+}
+
+Batch rows_by_position(const Batch& batch, const PositionSet& listed, bool keeps_listed,
+                       std::optional<FilePlace> file) {
+  const int last = batch->num_columns() - 1;
+  const auto* positions = batch->column_data(last)->GetValues<int64_t>(1);
+  const int64_t first = positions[0];
+  std::vector<uint8_t> unlisted(positions[batch->num_rows() - 1] - first + 1, 1);
+  listed.clear_in(unlisted, first);
+  std::vector<uint8_t> keep(batch->num_rows());
+  for (size_t row = 0; row < keep.size(); ++row)
+    keep[row] = unlisted[positions[row] - first] ^ static_cast<uint8_t>(keeps_listed);
+  Batch kept = keep_rows(unwrap(batch->RemoveColumn(last)), keep);
+  if (!file) return kept;
+  PlaceBuilder places;
+  for (size_t row = 0; row < keep.size(); ++row) {
+    if (keep[row] != 0) places.add(*file, positions[row]);
+  }
+  return places.after(kept);
+}
+
+BatchSource merged_by_place(BatchSource first, BatchSource second, const Runtime& runtime) {
+  auto next_job = [a = PlaceCursor(std::move(first)),
+                   b = PlaceCursor(std::move(second))]() mutable -> Stream::Job {
+    Place end(INT64_MAX, INT64_MAX);
+    for (const Batch& batch : {a.ahead(), b.ahead()}) {
+      if (!batch) continue;
+      const auto [file, row] = places_in(batch)(batch->num_rows() - 1);
+      end = std::min(end, {file, row + 1});
+    }
+    const auto part_of = [&](PlaceCursor& rows) {
+      return rows.ahead() ? rows.take(rows_before(rows.ahead(), end)) : nullptr;
+    };
+    const std::pair parts(part_of(a), part_of(b));
+    if (!parts.first && !parts.second) return {};
+    return [parts](const Stream::Emit& emit) {
+      const Batch batch = interleaved(parts.first, parts.second);
+      emit(batch, bytes_of(batch));
+    };
+  };
+  const auto stream =
+      std::make_shared<Stream>(std::move(next_job), runtime,
+                               StreamOptions{.max_ahead_bytes = 2 * runtime.memory->batch_bytes()});
+  return [stream] { return stream->next(); };
+}
+
+PlacedRows sorted_by_place(const BatchSource& changed, const Runtime& runtime) {
   const auto inserted = std::make_shared<Spool>(runtime);
   const auto only_updates = [&](const Batch& batch) {
     std::vector<uint8_t> is_update(batch->num_rows());
@@ -138,9 +172,7 @@ BatchSource in_their_places(const BatchSource& changed, const std::function<Batc
     return updates;
   };
   BatchSource updated = sort_rows(map_batches(changed, only_updates), keys_of_places, runtime);
-  return followed_by(merged(kept(), std::move(updated), runtime), [inserted]() -> BatchSource {
-    return [inserted, rows = inserted->read()] { return rows(); };
-  });
+  return {std::move(updated), [inserted, rows = inserted->read()] { return rows(); }};
 }
 
 }  // namespace nunatak

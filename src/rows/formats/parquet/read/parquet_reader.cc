@@ -191,6 +191,7 @@ class ParquetReader : public FileReader {
   }
 
   RowRuns open_part(int row_group, RowRange part, const ReadRequest& request) const {
+    if (request.row_group.value_or(row_group) != row_group) return no_rows;
     const int64_t start = starts_[row_group];
     std::shared_ptr<void> fetched;
     const RowRanges ranges = request.positions.empty()

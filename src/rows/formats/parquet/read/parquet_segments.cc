@@ -8,14 +8,6 @@
 namespace nunatak {
 namespace {
 
-int64_t data_pages_in(const parquet::ColumnChunkMetaData& chunk) {
-  int64_t pages = 0;
-  for (const parquet::PageEncodingStats& some : chunk.encoding_stats()) {
-    if (some.page_type != parquet::PageType::DICTIONARY_PAGE) pages += some.count;
-  }
-  return pages;
-}
-
 // The stored bytes that a part decodes although they are another's: a page at its edge, unless
 // pages end where parts do, or everything before it.
 double bytes_read_again(const ParquetFile& file, const parquet::RowGroupMetaData& row_group,
@@ -31,6 +23,14 @@ double bytes_read_again(const ParquetFile& file, const parquet::RowGroupMetaData
 }
 
 }  // namespace
+
+int64_t data_pages_in(const parquet::ColumnChunkMetaData& chunk) {
+  int64_t pages = 0;
+  for (const parquet::PageEncodingStats& some : chunk.encoding_stats()) {
+    if (some.page_type != parquet::PageType::DICTIONARY_PAGE) pages += some.count;
+  }
+  return pages;
+}
 
 RowRanges parts_of(const ParquetFile& file, int row_group, const SourceColumns& columns,
                    int64_t part_bytes) {

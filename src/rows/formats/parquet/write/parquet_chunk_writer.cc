@@ -90,16 +90,15 @@ void EncodedPage::pack(PageCodec& codec, PackedPages* known) {
   append(packed, front);
   append(packed, stored);
   bytes = std::move(packed);
-  body_start = front.size();
 }
 
 ChunkWriter::ChunkWriter(const Field& field, const parquet::ColumnDescriptor& column,
                          const parquet::WriterProperties& properties, int columns,
-                         parquet::BloomFilter* bloom_filter)
+                         bool tries_dictionary, parquet::BloomFilter* bloom_filter)
     : field_(field), column_(column), properties_(properties), bloom_filter_(bloom_filter) {
   if (field.type.id == TypeId::kGeometry && properties.statistics_enabled(column.path()))
     box_.emplace();
-  if (properties.dictionary_enabled(column.path()) && field.type.id != TypeId::kBoolean) {
+  if (tries_dictionary && field.type.id != TypeId::kBoolean) {
     constexpr size_t kSpareSlots = 1 << 19;  // 8 MiB, for all columns together.
     dictionary_ = std::make_unique<Dictionary>(std::min<size_t>(kSpareSlots / columns, 1 << 15));
   }
@@ -328,9 +327,8 @@ parquet::EncodedStatistics ChunkWriter::statistics(const ColumnTally& tally) con
     const bool is_zero = is_floating(field_.type) && value.real() == 0;
     return plain_value(field_.type, column_, is_zero ? Value(zero) : value);
   };
-  constexpr size_t kBoundLength = 64;  // As Java cuts them in an index.
-  const Value lower = truncate_lower_bound(field_.type, tally.lower, kBoundLength);
-  const Value upper = truncate_upper_bound(field_.type, tally.upper, kBoundLength);
+  const Value lower = truncate_lower_bound(field_.type, tally.lower, kFooterBoundLength);
+  const Value upper = truncate_upper_bound(field_.type, tally.upper, kFooterBoundLength);
   if (upper.is_null() ||
       std::cmp_greater(column_.type_length(), properties_.max_statistics_size(column_.path())))
     return encoded;
@@ -340,39 +338,21 @@ parquet::EncodedStatistics ChunkWriter::statistics(const ColumnTally& tally) con
   return encoded;
 }
 
-int64_t ChunkWriter::write_to(ArrowOutput& output, parquet::ColumnChunkMetaDataBuilder& metadata,
-                              parquet::ColumnIndexBuilder& bounds,
-                              parquet::OffsetIndexBuilder& offsets) const {
+WrittenChunk ChunkWriter::write_to(const ChunkSink& sink) const {
   const bool has_statistics =
       properties_.statistics_enabled(column_.path()) && !is_geospatial(field_.type);
-  const int64_t start = output.size();
-  int64_t inflated = 0;
-  const auto write = [&](const EncodedPage& page, std::map<Encoding::type, int32_t>& counts) {
-    check(output.Write(page.bytes.data(), page.bytes.length()), kIo);
-    inflated += static_cast<int64_t>(page.body_start) + page.header.inflated_bytes;
-    ++counts[page.header.encoding];
-  };
-  std::map<Encoding::type, int32_t> dictionary_counts;
-  std::map<Encoding::type, int32_t> data_counts;
-  if (dictionary_page_) write(*dictionary_page_, dictionary_counts);
-  const int64_t data_start = output.size();
+  PageWriter writer(sink);
+  if (dictionary_page_) writer.write(dictionary_page_->header, text_of(dictionary_page_->bytes), 0);
   for (int64_t row = 0; const EncodedPage& page : pages_) {
-    offsets.AddPage(output.size(), static_cast<int32_t>(page.bytes.length()), row);
-    if (has_statistics) bounds.AddPage(page.statistics, {});
-    write(page, data_counts);
+    if (has_statistics) sink.bounds.AddPage(page.statistics, {});
+    writer.write(page.header, text_of(page.bytes), row);
     row += page.rows;
   }
-  bounds.Finish();
-  offsets.Finish(0);
-  if (has_statistics) metadata.SetStatistics(statistics(tally_));
-  if (const auto box = box_ ? box_->Encode() : std::nullopt) metadata.SetGeoStatistics(*box);
+  if (has_statistics) sink.metadata.SetStatistics(statistics(tally_));
+  if (const auto box = box_ ? box_->Encode() : std::nullopt) sink.metadata.SetGeoStatistics(*box);
   if (column_.physical_type() == Physical::BYTE_ARRAY)
-    metadata.SetSizeStatistics({.unencoded_byte_array_data_bytes = string_bytes_});
-  const bool has_dictionary = dictionary_page_.has_value();
-  metadata.Finish(tally_.values, has_dictionary ? start : 0, -1, data_start, output.size() - start,
-                  inflated, has_dictionary, has_dictionary && data_counts.contains(Encoding::PLAIN),
-                  dictionary_counts, data_counts);
-  return inflated;
+    sink.metadata.SetSizeStatistics({.unencoded_byte_array_data_bytes = string_bytes_});
+  return {writer.finish(), tally_};
 }
 
 }  // namespace nunatak

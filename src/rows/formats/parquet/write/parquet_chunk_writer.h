@@ -23,7 +23,7 @@ struct EncodedPage {
 
   PageHeader header;
   arrow::BufferBuilder bytes = arrow::BufferBuilder();
-  size_t body_start = 0;  // What lies before it is unused. Once packed, it is the header.
+  size_t body_start = 0;  // Until it is packed, what lies before it is unused.
   int64_t rows = 0;
   parquet::EncodedStatistics statistics;
 };
@@ -31,7 +31,7 @@ struct EncodedPage {
 class ChunkWriter {
  public:
   ChunkWriter(const Field& field, const parquet::ColumnDescriptor& column,
-              const parquet::WriterProperties& properties, int columns,
+              const parquet::WriterProperties& properties, int columns, bool tries_dictionary,
               parquet::BloomFilter* bloom_filter);
   ~ChunkWriter();
 
@@ -44,10 +44,7 @@ class ChunkWriter {
 
   int64_t held_bytes() const;   // Of what will be written.
   int64_t spare_bytes() const;  // The rest of its memory.
-  const ColumnTally& tally() const { return tally_; }
-  // Returns the chunk's size before compression.
-  int64_t write_to(ArrowOutput& output, parquet::ColumnChunkMetaDataBuilder& metadata,
-                   parquet::ColumnIndexBuilder& bounds, parquet::OffsetIndexBuilder& offsets) const;
+  WrittenChunk write_to(const ChunkSink& sink) const;
 
  private:
   int64_t rows_that_fit(const LeafRows& leaf, int64_t first) const;

@@ -7,6 +7,7 @@
 #include "kernel/base/parallel.h"
 #include "kernel/metadata/properties.h"
 #include "rows/formats/parquet/write/parquet_chunk_writer.h"
+#include "rows/formats/parquet/write/parquet_copy.h"
 #include "rows/formats/parquet/write/parquet_shredding.h"
 
 namespace nunatak {
@@ -38,18 +39,26 @@ class OwnWriter : public FileWriter {
     for (int64_t row = 0; row < batch->num_rows();) {
       const int64_t room = settings_.row_group_bytes - held_bytes_ - waiting_bytes_;
       const Batch part =
-          shredded(settings_.stored_fields,
-                   batch->Slice(row, std::min(rows_before_check(batch, room), max_rows - rows_)));
-      waiting_.push_back({part, std::exchange(starts_page_, false)});
-      waiting_bytes_ +=
-          static_cast<int64_t>(bytes_of(part)) + kBytesPerColumn * part->num_columns();
+          batch->Slice(row, std::min(rows_before_check(batch, room), max_rows - rows_));
+      add(part);
       row += part->num_rows();
-      rows_ += part->num_rows();
-      if (waiting_bytes_ >= max_waiting_bytes_) encode_waiting(false);
       if (rows_ == max_rows || held_bytes_ + waiting_bytes_ >= settings_.row_group_bytes ||
           held_bytes_ + spare_bytes_ >= std::max(request_.memory_bytes, kMinMemoryBytes))
         flush();
     }
+  }
+
+  void write_copy(const GroupCopy& copy, const BatchSource& others) override {
+    flush();
+    copy_ = &copy;
+    while (const Batch batch = others()) add(batch);
+    const RowRange rows = copy.file.rows(copy.group);
+    if (copy.columns.size() == request_.fields.size()) rows_ = rows.end - rows.begin;
+    check_invariant(rows_ == rows.end - rows.begin, "a row group's columns are equally long",
+                    "a new file");
+    given_rows_ += rows_;
+    flush();
+    copy_ = nullptr;
   }
 
   void mark_page_start(bool of_row_group) override {
@@ -65,11 +74,14 @@ class OwnWriter : public FileWriter {
     indexes_->AppendRowGroup();
     int64_t inflated = 0;
     for (int i = 0; i < std::ssize(chunks_); ++i) {
-      inflated += chunks_[i].write_to(*output_, *metadata.NextColumnChunk(),
-                                      *indexes_->GetColumnIndexBuilder(i),
-                                      *indexes_->GetOffsetIndexBuilder(i));
+      const ChunkSink sink{*output_, *metadata.NextColumnChunk(),
+                           *indexes_->GetColumnIndexBuilder(i),
+                           *indexes_->GetOffsetIndexBuilder(i)};
       const Field& leaf = leaves_[i].leaf();
-      if (leaf.id > 0 && !is_geospatial(leaf.type)) tallies_[leaf.id].add(chunks_[i].tally());
+      const WrittenChunk chunk =
+          chunks_[i] ? chunks_[i]->write_to(sink) : copy_->file.copy(copy_->group, leaf, sink);
+      inflated += chunk.inflated_bytes;
+      if (leaf.id > 0 && !is_geospatial(leaf.type)) tallies_[leaf.id].add(chunk.tally);
     }
     metadata.set_num_rows(std::exchange(rows_, 0));
     metadata.Finish(inflated);
@@ -120,29 +132,48 @@ class OwnWriter : public FileWriter {
     });
   }
 
-  void encode_waiting(bool ends_row_group) {
+  void add(const Batch& rows) {
+    const Batch part = shredded(settings_.stored_fields, rows);
+    waiting_.push_back({part, std::exchange(starts_page_, false)});
+    waiting_bytes_ += static_cast<int64_t>(bytes_of(part)) + kBytesPerColumn * part->num_columns();
+    rows_ += part->num_rows();
+    if (waiting_bytes_ >= max_waiting_bytes_) encode_waiting(false);
+  }
+
+  void start_row_group() {
     const bool has_bloom_filters = settings_.properties->bloom_filter_enabled();
-    if (chunks_.empty() && has_bloom_filters) bloom_filters_->AppendRowGroup();
-    for (int i = static_cast<int>(chunks_.size()); i < settings_.schema.num_columns(); ++i) {
+    if (has_bloom_filters) bloom_filters_->AppendRowGroup();
+    for (int i = 0; i < settings_.schema.num_columns(); ++i) {
+      std::unique_ptr<ChunkWriter>& chunk = chunks_.emplace_back();
+      if (copy_ != nullptr && copy_->columns.contains(leaves_[i].steps[0].field->id)) continue;
+      if (!is_unique_.contains(i))
+        is_unique_[i] = is_nearly_unique(*LeafRows(leaves_[i], waiting_.at(0).first).values);
       const bool has_filter = has_bloom_filters && settings_.properties->bloom_filter_options(
                                                        settings_.schema.Column(i)->path());
-      chunks_.emplace_back(leaves_[i].leaf(), *settings_.schema.Column(i), *settings_.properties,
-                           settings_.schema.num_columns(),
-                           has_filter ? bloom_filters_->CreateBloomFilter(i) : nullptr);
+      chunk = std::make_unique<ChunkWriter>(
+          leaves_[i].leaf(), *settings_.schema.Column(i), *settings_.properties,
+          settings_.schema.num_columns(), !is_unique_[i],
+          has_filter ? bloom_filters_->CreateBloomFilter(i) : nullptr);
     }
+  }
+
+  void encode_waiting(bool ends_row_group) {
+    if (chunks_.empty()) start_row_group();
     share_out(chunks_.size(), waiting_bytes_, [&](size_t i, PageCodec&) {
+      if (!chunks_[i]) return;
       for (const auto& [batch, starts_page] : waiting_) {
-        if (starts_page) chunks_[i].end_page();
-        chunks_[i].add(LeafRows(leaves_[i], batch));
+        if (starts_page) chunks_[i]->end_page();
+        chunks_[i]->add(LeafRows(leaves_[i], batch));
       }
-      if (ends_row_group) chunks_[i].end();
+      if (ends_row_group) chunks_[i]->end();
     });
     waiting_.clear();
     waiting_bytes_ = 0;
 
     std::vector<EncodedPage*> pages;
-    for (ChunkWriter& chunk : chunks_)
-      std::ranges::copy(chunk.take_new_pages(), std::back_inserter(pages));
+    for (const auto& chunk : chunks_) {
+      if (chunk) std::ranges::copy(chunk->take_new_pages(), std::back_inserter(pages));
+    }
     std::ranges::sort(pages, std::greater(),
                       [](EncodedPage* page) { return page->bytes.length(); });
     int64_t bytes = 0;
@@ -151,9 +182,10 @@ class OwnWriter : public FileWriter {
       pages[i]->pack(codec, request_.packed_pages.get());
     });
     held_bytes_ = spare_bytes_ = 0;
-    for (const ChunkWriter& chunk : chunks_) {
-      held_bytes_ += chunk.held_bytes();
-      spare_bytes_ += chunk.spare_bytes();
+    for (const auto& chunk : chunks_) {
+      if (!chunk) continue;
+      held_bytes_ += chunk->held_bytes();
+      spare_bytes_ += chunk->spare_bytes();
     }
   }
 
@@ -165,6 +197,7 @@ class OwnWriter : public FileWriter {
   std::unique_ptr<parquet::PageIndexBuilder> indexes_;
   std::unique_ptr<parquet::BloomFilterBuilder> bloom_filters_;
   std::map<int, ColumnTally> tallies_;
+  std::map<int, bool> is_unique_;  // By leaf, as its first rows were.
   int64_t max_waiting_bytes_ = 0;
   int64_t row_groups_ = 0;
   int64_t given_rows_ = 0;
@@ -174,7 +207,8 @@ class OwnWriter : public FileWriter {
   std::vector<std::pair<Batch, bool>> waiting_;  // And whether each starts a page.
   bool starts_page_ = false;
   int64_t waiting_bytes_ = 0;
-  std::deque<ChunkWriter> chunks_;
+  const GroupCopy* copy_ = nullptr;
+  std::vector<std::unique_ptr<ChunkWriter>> chunks_;  // Null for those that are copied.
   int64_t held_bytes_ = 0;
   int64_t spare_bytes_ = 0;
   std::vector<PageCodec> codecs_;

@@ -48,17 +48,25 @@ std::optional<parquet::BloomFilterOptions> bloom_filter_for(const Properties& pr
                                      .fpp = *rate};
 }
 
-// Filling a whole dictionary only to give it up costs time and space.
-bool is_nearly_unique(const arrow::Array& column) {
+Fields stored_fields_of(const WriteRequest& request, const Batch& sample) {
+  if (!flag_property(request.properties, kPrefix + "shred-variants", false)) return request.fields;
+  return with_shredding(
+      request.fields, sample,
+      size_property(request.properties, kPrefix + "variant-inference-buffer-size", 100));
+}
+
+}  // namespace
+
+bool is_nearly_unique(const arrow::Array& sample) {
   constexpr int64_t kMinRows = 1024;
   constexpr int64_t kMaxRows = 8192;
-  if (column.length() - column.null_count() < kMinRows) return false;
+  if (sample.length() - sample.null_count() < kMinRows) return false;
   std::vector<uint32_t> seen(4 * kMaxRows);  // Hashes, by linear probing; 0 is an empty slot.
   int64_t sampled = 0;
   int64_t repeats = 0;
-  visit_column(column, [&](auto get) {
-    for (int64_t row = 0; row < column.length() && sampled < kMaxRows; ++row) {
-      if (!column.IsValid(row)) continue;
+  visit_column(sample, [&](auto get) {
+    for (int64_t row = 0; row < sample.length() && sampled < kMaxRows; ++row) {
+      if (!sample.IsValid(row)) continue;
       const uint64_t mixed = std::hash<decltype(get(row))>()(get(row)) * 0x9E37'79B9'7F4A'7C15;
       const uint32_t hash = (mixed >> 32) | 1;
       size_t slot = hash * seen.size() >> 32;
@@ -71,22 +79,14 @@ bool is_nearly_unique(const arrow::Array& column) {
   return repeats * 100'000 <= sampled * sampled;
 }
 
-Fields stored_fields_of(const WriteRequest& request, const Batch& sample) {
-  if (!flag_property(request.properties, kPrefix + "shred-variants", false)) return request.fields;
-  return with_shredding(
-      request.fields, sample,
-      size_property(request.properties, kPrefix + "variant-inference-buffer-size", 100));
-}
-
-}  // namespace
-
 ParquetSettings::ParquetSettings(const WriteRequest& request, const Batch& sample)
     : stored_fields(stored_fields_of(request, sample)), root(to_parquet_schema(stored_fields)) {
   const auto setting = [&](const std::string& name, int64_t fallback) {
     return size_property(request.properties, kPrefix + name, fallback);
   };
   schema.Init(root);
-  row_group_bytes = std::min(setting("row-group-size-bytes", 128 << 20), request.memory_bytes);
+  wanted_row_group_bytes = setting("row-group-size-bytes", 128 << 20);
+  row_group_bytes = std::min(wanted_row_group_bytes, request.memory_bytes);
   constexpr int64_t kFooterBytesPerChunk = 2 << 10;
   constexpr int64_t kMinFooterBytes = 8 << 20;
   max_row_groups = std::max(request.memory_bytes / 2, kMinFooterBytes) / kFooterBytesPerChunk /
@@ -119,7 +119,8 @@ ParquetSettings::ParquetSettings(const WriteRequest& request, const Batch& sampl
     if (!flag_property(request.properties, kPrefix + "stats-enabled.column." + name, true)) {
       builder.disable_statistics(column.path());
     }
-    if (is_nearly_unique(*LeafRows(leaves.at(leaf), sample).values))
+    // Our own writer decides when it first sees the column.
+    if (request.key && is_nearly_unique(*LeafRows(leaves.at(leaf), sample).values))
       builder.disable_dictionary(column.path());
   }
   properties = builder.build();

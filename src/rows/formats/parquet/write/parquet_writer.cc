@@ -6,7 +6,7 @@
 namespace nunatak {
 namespace {
 
-// The first rows decide which columns get a dictionary, so the real writer starts with them.
+// The first rows decide how variants are shredded, so the real writer starts with them.
 class ParquetWriter : public FileWriter {
  public:
   ParquetWriter(std::unique_ptr<OutputFile> file, WriteRequest request)
@@ -14,6 +14,12 @@ class ParquetWriter : public FileWriter {
   ~ParquetWriter() override { output_->abandon(); }
 
   void write(const Batch& batch) override { started(batch).write(batch); }
+  void write_copy(const GroupCopy& copy, const BatchSource& others) override {
+    Batch first = others();
+    started(first ? first : no_rows()).write_copy(copy, [&, has_more = first != nullptr] {
+      return first || !has_more ? std::exchange(first, nullptr) : others();
+    });
+  }
   void mark_page_start(bool of_row_group) override {
     if (writer_) writer_->mark_page_start(of_row_group);
   }
@@ -23,11 +29,11 @@ class ParquetWriter : public FileWriter {
   int64_t estimated_size() const override { return writer_ ? writer_->estimated_size() : 0; }
   bool is_full() const override { return writer_ && writer_->is_full(); }
   bool takes_tallies() const override { return writer_ && writer_->takes_tallies(); }
-  WrittenFile close() override {
-    return (writer_ ? *writer_ : started(make_batch(to_arrow(request_.fields), {}))).close();
-  }
+  WrittenFile close() override { return (writer_ ? *writer_ : started(no_rows())).close(); }
 
  private:
+  Batch no_rows() const { return make_batch(to_arrow(request_.fields), {}); }
+
   FileWriter& started(const Batch& sample) {
     if (writer_) return *writer_;
     settings_.emplace(request_, sample);
