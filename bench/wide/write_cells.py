@@ -18,6 +18,7 @@ class Load:
 
     shape: str
     format: str
+    stored_as: str = "parquet"  # Of the peers, only Spark writes the others.
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ WRITE_CELLS: dict[str, WriteCell] = {
     "load nested JSON": Load("nested", "json"),
     "load Parquet": Load("orders", "parquet"),
     "load nested Parquet": Load("nested", "parquet"),
+    "load into ORC": Load("orders", "parquet", stored_as="orc"),
+    "load into Avro": Load("orders", "parquet", stored_as="avro"),
     "MERGE 100, on read": Merge(100, on_read=True),
     "MERGE 30,000, on read": Merge(30_000, on_read=True),
     "MERGE 100": Merge(100),
@@ -72,3 +75,7 @@ WRITE_CELLS: dict[str, WriteCell] = {
     "compact nested": Compact("nested"),
     "compact by z-order": Compact("orders", ("customer", "amount")),
 }
+
+
+def stored_as(cell: WriteCell) -> str:
+    return cell.stored_as if isinstance(cell, Load) else "parquet"

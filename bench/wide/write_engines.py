@@ -1,7 +1,9 @@
 """Each engine's usual way to do a cell of writing, with zstd and otherwise its defaults."""
 
+import atexit
 from collections.abc import Callable
-from functools import partial
+from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +14,14 @@ import pyarrow.csv
 import pyarrow.json
 import pyarrow.parquet as pq
 from pyiceberg.transforms import DayTransform
+from pyspark.sql import SparkSession
 
 import nunatak
 from bench.engines import TABLE
-from bench.wide.write_cells import Append, Change, Compact, Load, Merge, WriteCell
+from bench.wide.write_cells import Append, Change, Compact, Load, Merge, WriteCell, stored_as
 from tools.peers.duckdb import duckdb_with
 from tools.peers.pyiceberg import pyiceberg_catalog
+from tools.peers.spark import running_spark, session_on
 
 Work = Callable[[], object]
 _MERGE = (
@@ -70,7 +74,9 @@ class PyIceberg(Writer):
     def create(folder: Path, schema: pa.Schema, cell: WriteCell) -> Any:
         catalog = pyiceberg_catalog(folder)
         catalog.create_namespace("bench")
-        table = catalog.create_table(TABLE, schema)
+        form = stored_as(cell)
+        chosen = {"write.format.default": form, f"write.{form}.compression-codec": "zstd"}
+        table = catalog.create_table(TABLE, schema, properties={} if form == "parquet" else chosen)
         if isinstance(cell, Append) and cell.by_day:
             table.update_spec().add_field(cell.by_day, DayTransform()).commit()
         return table
@@ -202,9 +208,37 @@ class DeltaRs(Writer):
         return pa.table(queries.execute("SELECT * FROM t").read_all()).select(self._schema.names)
 
 
+@cache
+def _spark() -> SparkSession:
+    running = ExitStack()
+    atexit.register(running.close)
+    return running.enter_context(running_spark(small_data=False))
+
+
+class Spark(Writer):
+    """It is far behind the others, so it stands in only where they cannot."""
+
+    def __init__(self, folder: Path, schema: pa.Schema, cell: WriteCell) -> None:
+        if stored_as(cell) == "parquet":
+            raise NotImplementedError
+        PyIceberg.create(folder, schema, cell)
+        self._session = session_on(_spark(), folder)
+
+    def work(self, cell: WriteCell, given: Any) -> Work:
+        self._session.read.parquet(str(given)).createOrReplaceTempView("given")
+        insert = partial(self._session.sql, f"INSERT INTO {TABLE} SELECT * FROM given")
+        insert()  # To warm it.
+        self._session.sql(f"TRUNCATE TABLE {TABLE}")
+        return insert
+
+    def rows(self) -> pa.Table:
+        return self._session.table(TABLE).toArrow()
+
+
 WRITERS: dict[str, type[Writer]] = {
     "Nunatak": Nunatak,
     "DuckLake": DuckLake,
     "delta-rs": DeltaRs,
     "PyIceberg": PyIceberg,
+    "Spark": Spark,
 }

@@ -14,7 +14,16 @@ from bench.checks import check_rows
 from bench.measure import Settings
 from bench.wide.run import engine_processes, print_ratios
 from bench.wide.shapes import SHAPES, source_file
-from bench.wide.write_cells import WRITE_CELLS, Append, Change, Compact, Load, Merge, WriteCell
+from bench.wide.write_cells import (
+    WRITE_CELLS,
+    Append,
+    Change,
+    Compact,
+    Load,
+    Merge,
+    WriteCell,
+    stored_as,
+)
 from bench.wide.write_engines import WRITERS
 from tools.cache import CACHE, cached_folder
 from tools.peers.duckdb import duckdb_with
@@ -55,6 +64,8 @@ def _expected(cell: WriteCell, source: Path, given: Path) -> str:
 
 def _timed(name: str, cell: WriteCell, rows: int, is_checked: bool) -> tuple[float, int] | None:
     """Seconds, and the bytes that were added. None for a peer that cannot, or does it wrongly."""
+    if stored_as(cell) != "parquet" and name not in ("Nunatak", "Spark"):
+        return None
     source = source_file(cell.shape, rows)
     given = _file_for(cell, source, rows)
     try:
@@ -65,7 +76,7 @@ def _timed(name: str, cell: WriteCell, rows: int, is_checked: bool) -> tuple[flo
                 for batch in pq.ParquetFile(source).iter_batches(size):
                     writer.append(pa.table(batch))
             work = writer.work(cell, pq.read_table(source) if isinstance(cell, Append) else given)
-            before = set(Path(folder).rglob("*.parquet"))
+            before = set(Path(folder).rglob(f"*.{stored_as(cell)}"))
             os.sync()
             started = time.perf_counter()
             work()
@@ -73,7 +84,7 @@ def _timed(name: str, cell: WriteCell, rows: int, is_checked: bool) -> tuple[flo
             if is_checked:
                 names = ", ".join(f'"{column}"' for column in pq.read_schema(source).names)
                 check_rows("the rows", writer.rows(), _expected(cell, source, given), names)
-            added = set(Path(folder).rglob("*.parquet")) - before
+            added = set(Path(folder).rglob(f"*.{stored_as(cell)}")) - before
             return seconds, sum(file.stat().st_size for file in added)
     except NotImplementedError:
         return None
@@ -82,6 +93,12 @@ def _timed(name: str, cell: WriteCell, rows: int, is_checked: bool) -> tuple[flo
             raise
         print(f"  {name} is left out: {str(error).splitlines()[0][:150]}", file=sys.stderr)
         return None
+
+
+def _kind_of(cell: WriteCell) -> str:
+    if stored_as(cell) != "parquet":
+        return "ORC and Avro"
+    return "Appends and loads" if isinstance(cell, Append | Load) else "Changes and compaction"
 
 
 def report(settings: Settings, only: str, cells: str) -> None:
@@ -104,6 +121,6 @@ def report(settings: Settings, only: str, cells: str) -> None:
                 ratios[title] = min(peers) / best["Nunatak"][0]
                 line += f"{ratios[title]:8.2f}×"
             print(f"  {title:24}{line}", flush=True)
-    for kind, adds in [("Appends and loads", True), ("Changes and compaction", False)]:
-        chosen = (t for t in ratios if isinstance(WRITE_CELLS[t], Append | Load) == adds)
+    for kind in dict.fromkeys(_kind_of(WRITE_CELLS[title]) for title in ratios):
+        chosen = (title for title in ratios if _kind_of(WRITE_CELLS[title]) == kind)
         print_ratios(kind, {title: ratios[title] for title in chosen})
