@@ -14,7 +14,7 @@ PARTS = {
     "retention api",
     "remote": "http credentials aws stores rest_protocol catalogs connect",
     "rows": "arrow spill formats write deletes read table maintenance load workers",
-    "sql": "duckdb syntax dialects session+statements",
+    "sql": "duckdb syntax spark dialects session+statements",
     "apps": "server cli python",
 }
 _RANKS = {

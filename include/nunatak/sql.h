@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,12 +29,22 @@ struct SqlResult {
   std::string message;  // What a statement without rows did, for people to read.
 };
 
+// What queries and expressions mean: DuckDB's meaning, or Spark's in ANSI mode.
+enum class SqlDialect { kNunatak, kSpark };
+
+struct SqlOptions {
+  // Without one, it is the configuration's. If that has none either it is kNunatak, and a script
+  // that seems to be Spark's, and would mean something else there, is refused.
+  std::optional<SqlDialect> dialect;
+  Properties variables;  // For ${name}.
+};
+
 // Runs SQL, and holds what USE, SET and BEGIN leave. One thread at a time may use it. Errors name
 // the line and column. Dropping a session rolls back its transaction.
 class SqlSession {
  public:
   // The catalog's memory budget and threads serve the queries too.
-  explicit SqlSession(const Catalog& catalog);
+  explicit SqlSession(const Catalog& catalog, const SqlOptions& options = {});
   // Its tables are then named as in name.namespace.table.
   void attach(const std::string& name, const Catalog& catalog);
 

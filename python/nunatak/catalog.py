@@ -26,7 +26,7 @@ from nunatak.exceptions import (
 )
 from nunatak.loading import LoadOptions, LoadResult, _load
 from nunatak.partitioning import PartitionSpec
-from nunatak.sql import Session, SqlResult
+from nunatak.sql import Dialect, Session, SqlResult
 from nunatak.table import Table, Transaction
 from nunatak.table.sorting import SortOrder
 
@@ -293,17 +293,30 @@ class Catalog:
     def _session(self) -> Session:
         return self.session()
 
-    def session(self) -> Session:
-        """For SQL whose USE, SET and BEGIN are to stay apart from those of sql()."""
-        return Session(self)
+    def session(
+        self, *, dialect: Dialect | None = None, variables: Mapping[str, object] | None = None
+    ) -> Session:
+        """For SQL whose USE, SET and BEGIN are to stay apart from those of sql().
 
-    def sql(self, text: str, params: Sequence[object] = (), **frames: Any) -> SqlResult:
+        `variables` are what ${name} stands for.
+        """
+        return Session(self, dialect, variables)
+
+    def sql(
+        self,
+        text: str,
+        params: Sequence[object] = (),
+        *,
+        dialect: Dialect | None = None,
+        **frames: Any,
+    ) -> SqlResult:
         """Runs a statement, with a parameter for each ? or $1; or a script, which has none.
 
         A query reads the data frames given by keyword, and those in the caller's variables whose
-        names no table has. A script gives the result of its last statement.
+        names no table has. A script gives the result of its last statement. A `dialect`
+        holds for this call alone.
         """
-        return self._session._run(text, params, frames)
+        return self._session._run(text, params, dialect, frames)
 
     def close(self) -> None:
         """Rolls back any transaction that sql() began. The catalog can still be used."""

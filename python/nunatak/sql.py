@@ -4,7 +4,7 @@ import sys
 import threading
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from nunatak import _native
 from nunatak._forks import keep_from_children
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from nunatak.catalog import Catalog
 
 __all__ = ["Session", "SqlResult"]
+
+Dialect = Literal["nunatak", "spark"]
 
 
 class SqlResult(Rows):
@@ -85,13 +87,20 @@ class _Frames:
 class Session:
     """Holds what USE, SET and BEGIN leave. Dropping it rolls back its transaction."""
 
-    def __init__(self, catalog: "Catalog") -> None:
+    def __init__(
+        self,
+        catalog: "Catalog",
+        dialect: Dialect | None = None,
+        variables: Mapping[str, object] | None = None,
+    ) -> None:
         self._catalog = catalog._native
+        self._dialect = dialect
+        self._variables = {name: str(value) for name, value in (variables or {}).items()}
         self._start()
         keep_from_children(self)
 
     def _start(self) -> None:
-        self._native = _native.SqlSession(self._catalog)
+        self._native = _native.SqlSession(self._catalog, self._dialect, self._variables)
         self._lock = threading.Lock()
         self._frames = _Frames({}, {})
 
@@ -105,11 +114,20 @@ class Session:
         with self._lock:
             self._native.attach(name, catalog._native)
 
-    def sql(self, text: str, params: Sequence[object] = (), **frames: Any) -> SqlResult:
+    def sql(
+        self,
+        text: str,
+        params: Sequence[object] = (),
+        *,
+        dialect: Dialect | None = None,
+        **frames: Any,
+    ) -> SqlResult:
         """Runs a statement, or a script; see Catalog.sql."""
-        return self._run(text, params, frames)
+        return self._run(text, params, dialect, frames)
 
-    def _run(self, text: str, params: Sequence[object], given: Mapping[str, Any]) -> SqlResult:
+    def _run(
+        self, text: str, params: Sequence[object], dialect: Dialect | None, given: Mapping[str, Any]
+    ) -> SqlResult:
         if isinstance(params, str | bytes | Mapping):
             raise TypeError("params is a list, with a value for each ? or $1")
         caller = sys._getframe(2)
@@ -122,7 +140,11 @@ class Session:
             )
         with self._lock:
             self._frames = frames
+            usual = self._native.dialect
+            self._native.dialect = dialect or usual
             try:
                 return SqlResult(self._native.run(text, literals, frames))
             finally:
+                if dialect:
+                    self._native.dialect = usual
                 frames.forget()

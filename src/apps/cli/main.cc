@@ -8,6 +8,7 @@
 #include "apps/cli/terminal.h"
 #include "kernel/base/error.h"
 #include "kernel/base/runtime.h"
+#include "sql/session/session.h"
 
 namespace nunatak::cli {
 namespace {
@@ -127,6 +128,13 @@ void add_sql(const Command& program, Arguments& given) {
                         request.statements);
   sql.option("-f FILE", "A script, or - for standard input",
              [&](Text value) { request.file = value; });
+  sql.option("--dialect NAME", "What queries mean: nunatak or spark",
+             [&](Text value) { request.options.dialect = sql::parse_dialect(value); });
+  sql.option("--var NAME=VALUE...", "What ${NAME} stands for", [&](Text value) {
+    const size_t mark = value.find('=');
+    if (mark == value.npos) throw UsageError("--var takes NAME=VALUE");
+    request.options.variables[value.substr(0, mark)] = value.substr(mark + 1);
+  });
   add_format(sql, request.format);
   sql.flag("--quiet", "Do not say what each statement did", [&] { request.quiet = true; });
   sql.add_examples({"nunatak sql 'SELECT city, sum(fare) FROM city.trips GROUP BY city'",

@@ -15,11 +15,13 @@ std::string flag_for(std::string_view mention) {
       {"allow_short_retention", "--allow-short-retention"},
       {"decimal_mark=','", "--decimal-comma"},
       {"decimal_mark='.'", "--decimal-point"},
+      {"dialect", "--dialect"},
       {"has_header=false", "--no-header"},
       {"memory_bytes", "--memory"},
       {"moved", "--moved"},
       {"quote=''", "--quote none"},
       {"schema", "--schema"},
+      {"variables", "--var"},
       {"watch", "--watch"}};
   if (const auto other = kOthers.find(mention); other != kOthers.end())
     return std::string(other->second);

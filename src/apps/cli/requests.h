@@ -7,6 +7,7 @@
 
 #include "nunatak/catalog.h"
 #include "nunatak/maintenance.h"
+#include "nunatak/sql.h"
 
 namespace nunatak::cli {
 
@@ -37,6 +38,7 @@ struct SqlRequest {
   std::optional<std::string> file;
   Format format = Format::kTable;
   bool quiet = false;
+  SqlOptions options;
 };
 
 struct MaintainRequest {

@@ -2,6 +2,7 @@
 
 #include "apps/python/module.h"
 #include "apps/python/stream.h"
+#include "kernel/base/text.h"
 #include "kernel/metadata/evolution.h"
 #include "nunatak/migration.h"
 #include "nunatak/sql.h"
@@ -61,7 +62,21 @@ void bind_sql(nb::module_& module) {
       .def_ro("rows_deleted", &Outcome::rows_deleted)
       .def_ro("message", &Outcome::message);
   nb::class_<SqlSession>(module, "SqlSession")
-      .def(nb::init<const Catalog&>())
+      .def(
+          "__init__",
+          [](SqlSession* self, const Catalog& catalog, const std::optional<std::string>& dialect,
+             const Properties& variables) {
+            new (self) SqlSession(
+                catalog,
+                {dialect ? std::optional(sql::parse_dialect(*dialect)) : std::nullopt, variables});
+          },
+          nb::arg(), nb::arg().none(), nb::arg())
+      .def_prop_rw(
+          "dialect", [](SqlSession& self) { return self.impl().settings.dialect; },
+          [](SqlSession& self, const std::string& name) {
+            if (!name.empty()) sql::parse_dialect(name);
+            self.impl().settings.dialect = to_lower(name);
+          })
       .def("attach", &SqlSession::attach)
       .def("run", run_sql);
 }

@@ -34,8 +34,8 @@ bool Token::is(std::string_view word_or_symbol) const {
          equals_ignoring_case(text, word_or_symbol);
 }
 
-Lexer::Lexer(std::string_view text, std::string_view description)
-    : text_(text), description_(description) {
+Lexer::Lexer(std::string_view text, std::string_view description, Quoting quoting)
+    : text_(text), description_(description), quoting_(quoting) {
   if (!is_utf8(text)) {
     fail(kInvalidArgument, "the {} is not UTF-8", description.empty() ? "SQL" : description);
   }
@@ -77,17 +77,22 @@ void Lexer::skip_space_and_comments() {
 void Lexer::read_token() {
   const std::string_view rest = text_.substr(at_);
   const char first = rest[0];
-  if (first == '\'' || first == '"' || first == '`') return read_quoted(first);
-  if (rest.starts_with("E'") || rest.starts_with("e'")) return read_escaped_string();
-  if (first == '$' && read_dollar_quoted()) return;
-  if (is_digit(first) || (first == '.' && rest.size() > 1 && is_digit(rest[1]))) {
+  const bool is_spark = quoting_ == Quoting::kSpark;
+  const auto opens_string = [](std::string_view text) {
+    return text.starts_with('\'') || text.starts_with('"');
+  };
+  if (is_spark && opens_string(rest)) return read_spark_string(false);
+  if (is_spark && (first == 'r' || first == 'R') && opens_string(rest.substr(1)))
+    return read_spark_string(true);
+  if (opens_string(rest) || first == '`') return read_quoted(first);
+  if (!is_spark && (rest.starts_with("E'") || rest.starts_with("e'"))) return read_escaped_string();
+  if (!is_spark && first == '$' && read_dollar_quoted()) return;
+  const bool follows_name =
+      is_spark && at_ > 0 && (continues_word(text_[at_ - 1]) || text_[at_ - 1] == '`');
+  if (is_digit(first) || (first == '.' && rest.size() > 1 && is_digit(rest[1]) && !follows_name)) {
     read_number();
   } else if (starts_word(first)) {
-    token_.kind = Token::Kind::kWord;
-    while (at_ < text_.size() && (continues_word(text_[at_]) || text_[at_] == '$') &&
-           wide_space_size(text_.substr(at_)) == 0) {
-      ++at_;
-    }
+    read_word();
   } else {
     token_.kind = Token::Kind::kSymbol;
     const std::string_view pair = rest.substr(0, 2);
@@ -95,6 +100,57 @@ void Lexer::read_token() {
     at_ += std::ranges::count(kPairs, pair) > 0 ? 2 : 1;
   }
   token_.text = text_.substr(token_.offset, at_ - token_.offset);
+}
+
+void Lexer::read_word() {
+  token_.kind = Token::Kind::kWord;
+  while (at_ < text_.size() && (continues_word(text_[at_]) || text_[at_] == '$') &&
+         wide_space_size(text_.substr(at_)) == 0)
+    ++at_;
+}
+
+void Lexer::read_spark_string(bool is_raw) {
+  token_.kind = Token::Kind::kString;
+  at_ += is_raw ? 1 : 0;
+  for (const char quote = text_[at_++]; at_ < text_.size();) {
+    const char c = text_[at_++];
+    if (c == '\\' && !is_raw && at_ < text_.size()) {
+      read_spark_escape();
+    } else if (c != quote) {
+      token_.text += c;
+    } else if (!is_raw && at_ < text_.size() && text_[at_] == quote) {
+      token_.text += text_[at_++];
+    } else {
+      return;
+    }
+  }
+  fail_at(token_.offset, "this quote is never closed");
+}
+
+// After its backslash.
+void Lexer::read_spark_escape() {
+  const auto take_code = [&](std::string_view prefix, size_t digits,
+                             int base) -> std::optional<char32_t> {
+    const std::string_view text = text_.substr(at_, prefix.size() + digits);
+    uint32_t code = 0;
+    const char* const end = text.data() + text.size();
+    if (!text.starts_with(prefix) || text.size() != prefix.size() + digits ||
+        std::from_chars(end - digits, end, code, base).ptr != end || (base == 8 && code > 0177))
+      return std::nullopt;
+    at_ += text.size();
+    return code;
+  };
+  auto code = take_code("u", 4, 16);
+  if (const auto low = code && *code >> 10 == 0x36 ? take_code("\\u", 4, 16) : std::nullopt)
+    code = 0x10000 + ((*code & 0x3FF) << 10) + (*low & 0x3FF);
+  if (!code) code = take_code("U", 8, 16);
+  if (!code) code = take_code("", 3, 8);
+  if (code)
+    return append_code_point(token_.text, *code >> 11 == 0x1B || *code > 0x10FFFF ? U'?' : *code);
+  constexpr std::string_view kLetters = "0bnrtZ";
+  const char c = text_[at_++];
+  if (c == '%' || c == '_') token_.text += '\\';  // It is left for LIKE.
+  token_.text += kLetters.find(c) == kLetters.npos ? c : "\0\b\n\r\t\x1A"[kLetters.find(c)];
 }
 
 void Lexer::read_quoted(char quote) {
@@ -165,6 +221,14 @@ void Lexer::read_number() {
       skip_digits();
     }
   }
+  if (quoting_ != Quoting::kSpark) return;
+  const size_t digits_end = at_;
+  read_word();
+  const std::string suffix = to_lower(text_.substr(digits_end, at_ - digits_end));
+  const std::string_view digits = text_.substr(token_.offset, digits_end - token_.offset);
+  const bool is_typed =
+      std::ranges::count(std::array{"", "l", "s", "y", "d", "f", "bd"}, suffix) > 0;
+  if (is_typed && digits.find('_') == digits.npos) token_.kind = Token::Kind::kNumber;
 }
 
 Token Lexer::take() {
@@ -210,11 +274,13 @@ std::string Lexer::take_string() {
   return take().text;
 }
 
-void Lexer::refuse_variable() const {
-  const bool is_plain_text =
-      token_.written.starts_with('\'') || token_.kind == Token::Kind::kQuotedName;
-  if (!is_plain_text && (token_.kind == Token::Kind::kString || !token_.written.ends_with('$')))
-    return;
+std::vector<std::string_view> Lexer::variables() const {
+  const bool is_string = token_.kind == Token::Kind::kString;
+  const bool is_plain_text = token_.written.starts_with('\'') ||
+                             token_.kind == Token::Kind::kQuotedName ||
+                             (is_string && quoting_ == Quoting::kSpark);
+  if (!is_plain_text && (is_string || !token_.written.ends_with('$'))) return {};
+  std::vector<std::string_view> found;
   // Outside quotes, the token ends with the variable's first character.
   const std::string_view text =
       is_plain_text ? token_.written : text_.substr(token_.offset, token_.written.size() + 200);
@@ -223,11 +289,9 @@ void Lexer::refuse_variable() const {
     while (end < text.size() && (continues_word(text[end]) || text[end] == '.' || text[end] == ':'))
       ++end;
     if (end == text.size() || text[end] != '}' || !starts_word(text[at + 2])) continue;
-    fail_at(token_.offset + at,
-            str("{} is a variable that nothing has set. Put its value there or, if you mean this "
-                "very text, write it between $$ and $$",
-                text.substr(at, end + 1 - at)));
+    found.push_back(text.substr(at, end + 1 - at));
   }
+  return found;
 }
 
 std::string Lexer::place_of(size_t offset) const {

@@ -18,13 +18,21 @@ struct Token {
   bool is_name() const { return kind == Kind::kWord || kind == Kind::kQuotedName; }
 };
 
+// In Spark's, "a" is a string, a backslash escapes, and a name may begin with a digit.
+enum class Quoting { kStandard, kSpark };
+
 // Reads SQL, and the small languages like it: predicates, schemas, partitionings and sort orders.
-// Strings and comments end where DuckDB ends them. Errors are kInvalidArgument, and point at the
-// place. A copy looks ahead.
+// Strings and comments end where DuckDB, or Spark, ends them. Errors are kInvalidArgument, and
+// point at the place. A copy looks ahead.
 class Lexer {
  public:
   // Without a description, the text is a script, and places are lines and columns.
-  explicit Lexer(std::string_view text, std::string_view description = {});
+  explicit Lexer(std::string_view text, std::string_view description = {},
+                 Quoting quoting = Quoting::kStandard);
+
+  std::string_view text() const { return text_; }
+  Quoting quoting() const { return quoting_; }
+  void set_quoting(Quoting quoting) { quoting_ = quoting; }  // For the tokens after the next.
 
   const Token& peek() const { return token_; }
   Token take();
@@ -40,8 +48,8 @@ class Lexer {
   int take_int();
   std::string take_string();
 
-  // Throws if the next token is, or holds, a ${name} that a shell or Spark was meant to replace.
-  void refuse_variable() const;
+  // Each ${name} that the next token holds or begins.
+  std::vector<std::string_view> variables() const;
 
   std::string place_of(size_t offset) const;
   [[noreturn]] void fail_expected(std::string_view what) const;
@@ -65,11 +73,15 @@ class Lexer {
   void read_token();
   void read_quoted(char quote);
   void read_escaped_string();
+  void read_spark_string(bool is_raw);
+  void read_spark_escape();
   bool read_dollar_quoted();
   void read_number();
+  void read_word();
 
   std::string_view text_;
   std::string_view description_;
+  Quoting quoting_;
   size_t at_ = 0;
   int depth_ = 0;
   Token token_;

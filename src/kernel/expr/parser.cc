@@ -134,7 +134,12 @@ class Parser {
   }
 
   std::string take_string() {
-    lexer_.refuse_variable();
+    for (const std::string_view variable : lexer_.variables()) {
+      lexer_.fail_at(variable.data() - lexer_.text().data(),
+                     str("{} is a variable that nothing has set. Put its value there or, if you "
+                         "mean this very text, write it between $$ and $$",
+                         variable));
+    }
     return lexer_.take_string();
   }
 

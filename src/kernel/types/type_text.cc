@@ -128,10 +128,13 @@ Type parse_geospatial(Lexer& lexer, TypeId id) {
 }
 
 Type parse_single(Lexer& lexer) {
+  const bool says_timestamp = lexer.at("timestamp");
   const TypeId id = parse_type_name(lexer);
   if (Type(id).is_nested()) return parse_nested(lexer, id);
   if (is_geospatial(id) && lexer.accept("(")) return parse_geospatial(lexer, id);
+  const bool is_spark = lexer.quoting() == Quoting::kSpark;
   if (id == kDecimal) {
+    if (is_spark && !lexer.at("(")) return Type::decimal(10, 0);
     if (!lexer.accept("(")) lexer.fail_expected("a precision and scale, as in decimal(9, 2)");
     const int precision = lexer.take_int();
     const int scale = lexer.accept(",") ? lexer.take_int() : 0;
@@ -156,7 +159,7 @@ Type parse_single(Lexer& lexer) {
     lexer.expect("zone");
     return zoned ? kTimestampTz : kTimestamp;
   }
-  return id;
+  return is_spark && says_timestamp ? kTimestampTz : id;
 }
 
 }  // namespace

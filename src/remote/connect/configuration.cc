@@ -60,9 +60,9 @@ class FileReader {
       const YAML::Node root = YAML::Load(read_text(path_));
       for_each(root, "the file", [&](const std::string& key, const YAML::Node& value) {
         if (key == "catalog") read_catalogs(value);
-        if (key != "default-catalog" || value.IsNull()) return;
-        if (!value.IsScalar()) refuse(value.Mark(), "default-catalog must be a name");
-        into_.default_name = value.Scalar();
+        if ((key != "default-catalog" && key != "sql-dialect") || value.IsNull()) return;
+        if (!value.IsScalar()) refuse(value.Mark(), key + " must be a name");
+        (key == "sql-dialect" ? into_.sql_dialect : into_.default_name) = value.Scalar();
       });
       return !root.IsNull();
     } catch (const YAML::Exception& error) {
@@ -159,6 +159,7 @@ void read_variables(const std::string& prefix, Configuration& into) {
     const std::string_view value = text.substr(equals + 1);
     const std::vector<std::string> parts = split(key, '.');
     if (key == "default-catalog") into.default_name = value;
+    if (key == "sql-dialect") into.sql_dialect = value;
     if (parts.size() <= 2 || parts[0] != "catalog") continue;
     into.catalogs[name_meant_by(parts[1], into)][join({parts.begin() + 2, parts.end()}, ".")] =
         value;

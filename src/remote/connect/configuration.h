@@ -18,6 +18,7 @@ struct Configuration {
   std::vector<std::string> names() const;
 
   std::string default_name = "default";
+  std::string sql_dialect;
   // Names and keys are in lower case, and nested keys are joined by dots.
   std::map<std::string, Properties> catalogs;
 };

@@ -86,9 +86,11 @@ void tell_scans_their_goals(db::DatabaseInstance& database);
 // Empty unless the plan is a filter on one of our scans.
 std::optional<Expression> filter_of_plan(db::ClientContext& context, db::LogicalOperator& plan);
 db::ScalarFunction store_function();
+db::ScalarFunction row_function();
 inline constexpr std::array<std::string_view, 5> kDivisions{"/", "//", "%", "divide", "mod"};
 void make_division_exact(db::ExtensionLoader& loader);
-Fields fields_of(const db::vector<std::string>& names, const db::vector<db::LogicalType>& types);
+Fields fields_of(const Query& query, const db::vector<std::string>& names,
+                 const db::vector<db::LogicalType>& types);
 // Puts our GROUP BY wherever it can do the work of DuckDB's.
 void use_own_grouping(db::PhysicalPlan& plan);
 // For the connection's later queries, whose own results are then empty.

@@ -157,7 +157,7 @@ class RunningQuery {
     pending_ = connection_.PendingQuery(std::move(statement), values,
                                         db::QueryResultOutputType::FORCE_MATERIALIZED);
     if (pending_->HasError()) fail_with(pending_->GetErrorObject());
-    Fields fields = fields_of(pending_->names, pending_->types);
+    Fields fields = fields_of(state_->query, pending_->names, pending_->types);
     runner_.start([this] {
       try {
         const Waiting waiting;  // Each task takes a core for itself.
@@ -301,6 +301,7 @@ SqlEngine::SqlEngine(std::shared_ptr<Runtime> runtime, std::shared_ptr<FileIO> i
   db::ExtensionLoader loader(*database_->instance->instance, kStateKey);
   loader.RegisterFunction(scan_function());
   loader.RegisterFunction(store_function());
+  loader.RegisterFunction(row_function());
   loader.RegisterFunction(lossless_function());
   make_division_exact(loader);
   register_variant(loader);
@@ -328,7 +329,7 @@ QueryRows SqlEngine::run(const Query& query) const {
 Fields SqlEngine::describe(const Query& query) const {
   Fields fields;
   RunningQuery(*database_, query).plan([&](db::Planner& planner) {
-    fields = fields_of(planner.names, planner.types);
+    fields = fields_of(query, planner.names, planner.types);
   });
   return fields;
 }
@@ -338,6 +339,7 @@ std::string SqlEngine::explain(const Query& query, bool analyze) const {
   describe(query);  // So that errors have their places in the text as it was given.
   Query explained = query;
   explained.text = prefix + query.text;
+  explained.names.clear();
   const std::string plan = value_at(*run(explained).next()->column(1), 0).bytes();
   // The first boxes of a profile quote the rewritten text.
   const size_t timing = analyze ? plan.find("Total Time") : plan.npos;

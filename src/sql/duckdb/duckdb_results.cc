@@ -51,7 +51,7 @@ class Collector : public db::PhysicalResultCollector {
         client_(context.GetClientProperties()),
         queue_(std::move(queue)),
         batch_bytes_(QueryState::of(context).runtime->memory->batch_bytes() / 4),
-        fields_(fields_of(names, types)),
+        fields_(fields_of(QueryState::of(context).query, names, types)),
         projection_(columns_of(fields_), fields_),
         keeps_order_(db::PhysicalPlanGenerator::PreserveInsertionOrder(context, plan)),
         is_numbered_(keeps_order_ && db::PhysicalPlanGenerator::UseBatchIndex(context, plan)) {
@@ -154,10 +154,12 @@ class Collector : public db::PhysicalResultCollector {
 
 }  // namespace
 
-Fields fields_of(const db::vector<std::string>& names, const db::vector<db::LogicalType>& types) {
+Fields fields_of(const Query& query, const db::vector<std::string>& names,
+                 const db::vector<db::LogicalType>& types) {
   Fields fields;
   for (size_t i = 0; i < names.size(); ++i)
-    fields.push_back({.name = names[i], .type = from_duckdb(types[i])});
+    fields.push_back({.name = query.names.empty() ? names[i] : query.names.at(i),
+                      .type = from_duckdb(types[i])});
   int last_id = 0;
   assign_ids(fields, last_id);
   return fields;

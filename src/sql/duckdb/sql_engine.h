@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -44,9 +45,20 @@ class Relation {
 };
 
 // In a query's text, "source:2"."t" is sources[2] with the alias t, "store:"(x, 3, may_lose) is x
-// converted for slots[3], and $1 is parameters[0].
+// converted for slots[3], "row:"(4, NULL::T, x, y) calls functions[4] for a T, and $1 is
+// parameters[0].
 inline constexpr std::string_view kSourcePrefix = "source:";
 inline constexpr std::string_view kStoreFunction = "store:";
+inline constexpr std::string_view kRowFunction = "row:";
+
+// Works out one row's value from its arguments.
+struct RowFunction {
+  using Body = std::function<Value(std::span<const Value>)>;
+
+  std::string key;              // The same for all that do the same.
+  std::function<Body()> start;  // Each thread calls it for a body of its own.
+  bool is_random = false;
+};
 
 struct Query {
   // A relation, or the text of a subquery.
@@ -56,9 +68,11 @@ struct Query {
   std::vector<Source> sources;
   Fields slots;
   std::vector<Literal> parameters;
+  std::vector<RowFunction> functions;
+  std::vector<std::string> names;  // Of the result's columns, if not those in the text.
   // A stored view may be a stranger's, so it is bound only if it reads nothing but the sources.
   bool is_stored_view = false;
-  // One of Spark or Trino is bound only if its types leave no doubt of its meaning.
+  // One of Trino is bound only if its types leave no doubt of its meaning.
   bool is_foreign_view = false;
 };
 

@@ -4,6 +4,7 @@
 #include "kernel/base/text.h"
 #include "kernel/io/path.h"
 #include "rows/arrow/cells.h"
+#include "sql/session/spark_host.h"
 
 namespace nunatak::sql {
 namespace {
@@ -87,10 +88,27 @@ Rendered Binder::translate(TokenSpan query) {
   return render(shorten_columns(bind_tables(*this, without_spark_spellings(query))));
 }
 
+spark::Translated Binder::translate_spark(TokenSpan query, bool for_user) {
+  try {
+    SparkHost host(*this);
+    return spark::translate(query, host, for_user);
+  } catch (const spark::PlacedError& error) {
+    rethrow_placed(error, error.offset);
+  }
+}
+
+spark::Variable Binder::evaluate_in_spark(TokenSpan query) {
+  const spark::Translated translated = translate_spark(query, false);
+  return {translated.types.at(0), SparkHost(*this).evaluate(translated.sql)};
+}
+
 template <typename Use>
 auto Binder::with_query(TokenSpan query, Use&& use) {
-  const Rendered rendered = translate(query);
+  const spark::Translated translated =
+      is_spark() ? translate_spark(query, true) : spark::Translated();
+  const Rendered rendered = is_spark() ? Rendered{translated.sql} : translate(query);
   query_.text = rendered.text;
+  query_.names = translated.names;
   query_.is_stored_view = is_in_stored_view();
   query_.is_foreign_view = false;
   try {
@@ -132,7 +150,8 @@ Literal Binder::evaluate(TokenSpan expression) {
 }
 
 Value Binder::evaluate_as(TokenSpan expression, const Field& field) {
-  return at(expression[0].offset, [&] { return evaluate(stored(expression, field)).value; });
+  return at(expression[0].offset,
+            [&] { return evaluate(stored(expression, field, spark::Storing::kAsArgument)).value; });
 }
 
 Arguments Binder::evaluate_arguments(TokenSpan arguments, std::string_view callee,
@@ -172,14 +191,16 @@ Arguments Binder::evaluate_arguments(TokenSpan arguments, std::string_view calle
   return bound;
 }
 
-Tokens Binder::stored(TokenSpan expression, const Field& field, bool may_lose) {
+Tokens Binder::stored(TokenSpan expression, const Field& field, spark::Storing how) {
   Fields& slots = query_.slots;
   const auto slot = std::ranges::find(slots, field) - slots.begin();
   if (slot == std::ssize(slots)) slots.push_back(field);
   Tokens call = name_token(std::string(kStoreFunction));
   call[0].offset = expression[0].offset;
-  return std::move(call) + "((" + expression + ")," + number_token(slot) +
-         (may_lose ? ", true)" : ", false)");
+  return std::move(call) + "((" + expression + ")," + number_token(slot) + "," +
+         (is_spark() ? number_token(static_cast<int>(how))
+                     : sql(how == spark::Storing::kByCast ? "true" : "false")) +
+         ")";
 }
 
 Tokens Binder::constant(const Type& type, const Value& value) {

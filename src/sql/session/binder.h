@@ -35,6 +35,9 @@ class Binder {
     query_.parameters = std::move(parameters);
   }
 
+  // Of the text at hand: the script, or a view's.
+  bool is_spark() const { return text_->quoting() == Quoting::kSpark; }
+
   QueryRows run(TokenSpan query);
   Fields describe(TokenSpan query, bool is_foreign_view = false);
   std::string explain(TokenSpan query, bool analyze);
@@ -42,13 +45,15 @@ class Binder {
   std::optional<Expression> exact_filter(TokenSpan source, TokenSpan condition);
   bool is_constant(TokenSpan expression);  // Unlike now() and random().
   Literal evaluate(TokenSpan expression);
+  spark::Variable evaluate_in_spark(TokenSpan query);
   Value evaluate_as(TokenSpan expression, const Field& field);
   Arguments evaluate_arguments(TokenSpan arguments, std::string_view callee,
                                std::string_view parameters);
 
-  // The expression, converted for the field. A value that does not fit is an error; but with
-  // `may_lose`, it is only cast.
-  Tokens stored(TokenSpan expression, const Field& field, bool may_lose = false);
+  // The expression, converted for the field. A value that does not fit is an error, unless it is
+  // stored by a cast. Only Spark's dialect tells the other ways apart.
+  Tokens stored(TokenSpan expression, const Field& field,
+                spark::Storing how = spark::Storing::kByName);
   Tokens constant(const Type& type, const Value& value);
   ScanOptions version_of(const Table& table, const std::optional<TimeTravel>& when);
 
@@ -76,9 +81,12 @@ class Binder {
   std::optional<Tokens> source_called(const Name& function, TokenSpan arguments);
 
  private:
+  friend class SparkHost;
+
   [[noreturn]] void rethrow_placed(const Error& error, size_t offset) const;
   bool is_in_stored_view() const;
   Rendered translate(TokenSpan query);
+  spark::Translated translate_spark(TokenSpan query, bool for_user);
   template <typename Use>
   auto with_query(TokenSpan query, Use&& use);
   Tokens add_source(Query::Source source, const std::string& alias);
@@ -92,7 +100,7 @@ class Binder {
   using Wrap = std::function<Tokens(const Tokens& subquery)>;
   // The text of a view's query, read in its own scope, and then put inside `wrap`.
   std::string expand(const ViewId& view, const std::string& title, const std::string& sql,
-                     const Scope& scope, const Wrap& wrap);
+                     Quoting quoting, const Scope& scope, const Wrap& wrap);
   std::string expand_view(const Found& found);
   std::string expand_temporary(const std::string& name, const TemporaryView& view);
 
@@ -105,6 +113,7 @@ class Binder {
   // the scope's catalog, whether it stands in a stored view, and the scope and name as text.
   std::map<std::tuple<const CatalogBackend*, bool, std::string>, Tokens> known_sources_;
   std::vector<ViewId> open_views_;
+  std::map<std::string, spark::Translated> spark_views_;  // By the text of their source.
 };
 
 // Replaces the names of tables and views in the query's FROM clauses.

@@ -36,10 +36,10 @@ void add_names(Session& session, std::string_view context, std::vector<std::stri
 
 }  // namespace
 
-bool ends_statement(std::string_view text) {
+bool ends_statement(std::string_view text, Quoting quoting) {
   try {
     bool ends = true;
-    for (Lexer lexer(text); !lexer.at_end();) ends = lexer.take().is(";");
+    for (Lexer lexer(text, {}, quoting); !lexer.at_end();) ends = lexer.take().is(";");
     return ends;
   } catch (const Error&) {
     return !is_utf8(text);  // An open quote or comment may yet be closed.

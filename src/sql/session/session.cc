@@ -1,8 +1,11 @@
 // Picks the function for each statement, and commits after it.
 
 #include "kernel/base/text.h"
+#include "remote/connect/configuration.h"
 #include "rows/arrow/arrow_types.h"
+#include "sql/dialects/dialects.h"
 #include "sql/session/configured_catalogs.h"
+#include "sql/session/variables.h"
 #include "sql/statements/statement.h"
 
 namespace nunatak {
@@ -100,6 +103,8 @@ SqlResult run_transaction_step(Statement& statement, Step step) {
 SqlResult dispatch(Statement& statement) {
   Parser& parser = statement.parser;
   if (auto result = run_on_rows(statement)) return std::move(*result);
+  if (auto result = statement.binder.is_spark() ? run_spark_statement(statement) : std::nullopt)
+    return std::move(*result);
   if (parser.accept("explain")) return run_explain(statement);
   if (parser.accept("create")) return run_create(statement);
   if (parser.accept_phrase("replace table"))
@@ -142,7 +147,6 @@ SqlResult run_once(Session& session, Parser& parser, const Given& given) {
                       given.parameters.size(),
                       given.is_alone};
   session.runtime->check_interrupt();
-  parser.refuse_variables();
   attach_configured_catalogs(session, parser);
   return dispatch(statement);
 }
@@ -182,20 +186,46 @@ void run_one(Session& session, Parser& parser, const Given& given,
       throw;
     }
     end_statement();
-    visit ? visit(std::move(result)) : read_through(std::move(result));
+    visit(std::move(result));
   });
+}
+
+void run_next(Session& session, Parser& script, const Given& given,
+              const std::function<void(SqlResult)>& visit) {
+  const auto visit_in_dialect = [&](SqlResult result) {
+    script.set_quoting(session.quoting());
+    visit ? visit(std::move(result)) : read_through(std::move(result));
+  };
+  const auto text = take_with_variables(session, script);
+  if (!text) return run_one(session, script, given, visit_in_dialect);
+  if (given.is_alone) Statement{session, script, {session, script, {}}, 0, true}.end();
+  Parser parser(*text, {}, script.quoting());
+  run_one(session, parser, {given.parameters, true}, visit_in_dialect);
+}
+
+Parser parser_for(const Session& session, std::string_view script) {
+  Parser parser(script, {}, session.quoting());
+  if (session.settings.dialect.empty()) refuse_mixed_script(parser);
+  return parser;
 }
 
 void run_each(Session& session, Parser& script, const std::function<void(SqlResult)>& visit) {
   while (!script.at_end()) {
-    if (!script.accept(";")) run_one(session, script, {}, visit);
+    if (!script.accept(";")) run_next(session, script, {}, visit);
   }
 }
 
 }  // namespace
 
+SqlDialect parse_dialect(std::string_view name) {
+  if (equals_ignoring_case(name, "spark")) return SqlDialect::kSpark;
+  if (!equals_ignoring_case(name, kOwnDialect))
+    fail(kInvalidArgument, "there is no dialect {}; there are nunatak and spark", excerpt(name));
+  return SqlDialect::kNunatak;
+}
+
 SqlResult last_result_of(Session& session, std::string_view script) {
-  Parser parser(script);
+  Parser parser = parser_for(session, script);
   SqlResult last;
   run_each(session, parser, [&](SqlResult result) {
     while (parser.accept(";")) {
@@ -223,7 +253,18 @@ void SqlSession::Impl::connect_and_attach(const std::string& name, const Connect
   attach(name, connect_within(runtime, options));
 }
 
-SqlSession::SqlSession(const Catalog& catalog) : impl_(std::make_unique<Impl>(catalog)) {}
+SqlSession::SqlSession(const Catalog& catalog, const SqlOptions& options)
+    : impl_(std::make_unique<Impl>(catalog)) {
+  std::optional<SqlDialect> dialect = options.dialect;
+  const std::string configured = dialect ? "" : Configuration::read().sql_dialect;
+  if (!configured.empty()) dialect = sql::parse_dialect(configured);
+  if (dialect)
+    impl_->first_settings.dialect =
+        dialect == SqlDialect::kSpark ? sql::kSparkDialect : sql::kOwnDialect;
+  impl_->settings = impl_->first_settings;
+  impl_->variables = options.variables;
+}
+
 SqlSession::SqlSession(SqlSession&&) noexcept = default;
 SqlSession& SqlSession::operator=(SqlSession&&) noexcept = default;
 SqlSession::~SqlSession() = default;
@@ -235,15 +276,15 @@ void SqlSession::attach(const std::string& name, const Catalog& catalog) {
 bool SqlSession::in_transaction() const { return impl_->in_transaction; }
 
 SqlResult SqlSession::execute(std::string_view statement, const std::vector<Literal>& parameters) {
-  sql::Parser parser(statement);
+  sql::Parser parser = sql::parser_for(*impl_, statement);
   SqlResult result;
-  sql::run_one(*impl_, parser, {parameters, true},
-               [&](SqlResult given) { result = std::move(given); });
+  sql::run_next(*impl_, parser, {parameters, true},
+                [&](SqlResult given) { result = std::move(given); });
   return result;
 }
 
 void SqlSession::run_script(std::string_view script, const std::function<void(SqlResult)>& visit) {
-  sql::Parser parser(script);
+  sql::Parser parser = sql::parser_for(*impl_, script);
   sql::run_each(*impl_, parser, visit);
 }
 

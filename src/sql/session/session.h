@@ -6,6 +6,7 @@
 #include "sql/session/frame.h"
 #include "sql/session/kept_sources.h"
 #include "sql/session/workspace.h"
+#include "sql/spark/binder/host.h"
 
 namespace nunatak {
 namespace sql {
@@ -22,9 +23,11 @@ struct TemporaryView {
   std::string sql;
   Scope scope;
   std::vector<std::string> column_names;  // Those of the query if empty.
+  Quoting quoting = Quoting::kStandard;   // Which also says its dialect.
 };
 
 struct Settings {
+  std::string dialect;  // Empty unless one was chosen.
   std::string time_zone = "UTC";
   std::string overwrite_mode = "static";
   std::string wap_id;
@@ -42,6 +45,9 @@ struct SqlSession::Impl {
         scope{catalog.name(), catalog, sql::kDefaultNamespace},
         io_(catalog.impl().context.io) {}
 
+  Quoting quoting() const {
+    return settings.dialect == "spark" ? Quoting::kSpark : Quoting::kStandard;
+  }
   // Started by the first statement that needs it.
   SqlEngine& engine();
   void attach(const std::string& name, const Catalog& catalog);
@@ -51,8 +57,13 @@ struct SqlSession::Impl {
   std::shared_ptr<Runtime> runtime;
   std::map<std::string, Catalog> catalogs;
   sql::Scope scope;
+  sql::Settings first_settings;
   sql::Settings settings;
-  std::map<std::string, sql::TemporaryView> temporary_views;  // By name, in lower case.
+  Properties variables;
+  // By name, in lower case, as the next two are.
+  std::map<std::string, spark::Variable> declared;
+  std::map<std::string, spark::SqlFunction> spark_functions;
+  std::map<std::string, sql::TemporaryView> temporary_views;
   // Asked about each name of one part that a query reads from.
   std::function<std::optional<Frame>(const std::string&)> find_frame;
   sql::Workspace workspace;
@@ -69,11 +80,14 @@ namespace sql {
 
 using Session = SqlSession::Impl;
 
+// Throws unless it is "spark" or "nunatak", in any letter case.
+SqlDialect parse_dialect(std::string_view name);
+
 // Runs a script. Each query but the last is read to its end, so that its errors stop the script.
 SqlResult last_result_of(Session& session, std::string_view script);
 
 // Whether the text ends a statement, so that a shell need not wait for another line.
-bool ends_statement(std::string_view text);
+bool ends_statement(std::string_view text, Quoting quoting = Quoting::kStandard);
 // Keywords, and the names of namespaces, tables and the columns of those that `context` mentions.
 std::vector<std::string> completions(Session& session, std::string_view prefix,
                                      std::string_view context);

@@ -89,7 +89,8 @@ Tokens Binder::source_named(const Name& name, const std::optional<TimeTravel>& w
   const bool is_temporary = temporary != session_.temporary_views.end();
   const std::tuple<const CatalogBackend*, bool, std::string> key(
       scope_->catalog.impl().backend.get(), in_stored_view,
-      spell_name({scope_->catalog_name, format_name(scope_->space), format_name(parts)}));
+      spell_name({scope_->catalog_name, format_name(scope_->space), format_name(parts),
+                  is_spark() ? "spark" : ""}));
   note_written(parts);
   if (const auto known = known_sources_.find(key); known != known_sources_.end() && !when) {
     return known->second;

@@ -57,7 +57,7 @@ Tokens column_numbers(size_t count) {
 }  // namespace
 
 std::string Binder::expand(const ViewId& view, const std::string& title, const std::string& text,
-                           const Scope& scope, const Wrap& wrap) {
+                           Quoting quoting, const Scope& scope, const Wrap& wrap) {
   if (std::ranges::count(open_views_, view) > 0)
     fail(kInvalidArgument, "the {} refers to itself", title);
   if (open_views_.size() == kMaxViewNesting) {
@@ -70,9 +70,10 @@ std::string Binder::expand(const ViewId& view, const std::string& title, const s
     text_ = outer_text;
     written_names_ = outer_names;
   };
+  const bool is_read_by_spark = is_spark();
   open_views_.push_back(view);
   try {
-    Parser parser(text);
+    Parser parser(text, {}, quoting);
     scope_ = &scope;
     text_ = &parser;
     attach_configured_catalogs(session_, parser);
@@ -80,7 +81,16 @@ std::string Binder::expand(const ViewId& view, const std::string& title, const s
     parser.accept(";");
     parser.expect_end();
     if (parser.has_seen_parameters()) fail(kInvalidArgument, "a view cannot have parameters");
-    std::string expanded = translate(wrap(query)).text;
+    std::string expanded;
+    if (is_spark()) {
+      spark::Translated translated = translate_spark(wrap(query), !is_read_by_spark);
+      std::vector<Tokens> names;
+      for (const std::string& name : translated.names) names.push_back(name_token(name));
+      expanded = str("SELECT * FROM ({}) AS v({})", translated.sql, render(joined(names)).text);
+      spark_views_[expanded] = std::move(translated);
+    } else {
+      expanded = translate(wrap(query)).text;
+    }
     restore();
     return expanded;
   } catch (const std::exception&) {
@@ -112,7 +122,8 @@ std::string Binder::expand_view(const Found& found) {
     std::vector<Tokens> list;
     for (size_t i = 0; i < columns.size(); ++i) {
       const Tokens column = name_token(std::to_string(positions[i]));
-      list.push_back(stored(column, columns[i], true) + "AS" + name_token(columns[i].name));
+      list.push_back(stored(column, columns[i], spark::Storing::kByCast) + "AS" +
+                     name_token(columns[i].name));
     }
     return sql("SELECT") + joined(list) + "FROM" + in_parentheses(query) + "AS v" +
            column_numbers(given.size());
@@ -120,7 +131,7 @@ std::string Binder::expand_view(const Found& found) {
   const bool is_ours = text.dialect == kOwnDialect;
   return expand({&found.name.backend(), found.name.to_string()},
                 is_ours ? title : str("{}, in the dialect {}", title, excerpt(text.dialect)),
-                text.sql, scope, select_columns);
+                text.sql, quoting_of(text), scope, select_columns);
 }
 
 std::string Binder::expand_temporary(const std::string& name, const TemporaryView& view) {
@@ -132,7 +143,8 @@ std::string Binder::expand_temporary(const std::string& name, const TemporaryVie
     return sql("SELECT * FROM") + in_parentheses(query) + "AS v" + in_parentheses(joined(names));
   };
   const std::string key = to_lower(name);
-  return expand({nullptr, key}, "temporary view " + key, view.sql, view.scope, name_columns);
+  return expand({nullptr, key}, "temporary view " + key, view.sql, view.quoting, view.scope,
+                name_columns);
 }
 
 }  // namespace nunatak::sql

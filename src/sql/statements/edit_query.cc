@@ -125,9 +125,9 @@ Tokens EditQuery::value_for(const Field& field, const Values& values,
     std::vector<Tokens> parts;
     for (const Field& inner : field.type.fields) {
       const auto was = old ? std::optional(*old + "." + name_token(inner.name)) : std::nullopt;
-      parts.push_back(name_token(inner.name) + ":=" + value_for(inner, values, was));
+      parts.push_back(string_token(inner.name) + "," + value_for(inner, values, was));
     }
-    return sql("struct_pack") + in_parentheses(joined(parts));
+    return sql("named_struct") + in_parentheses(joined(parts));
   }
   if (given == values.end() && old) return *old;
   const bool is_default =
@@ -140,15 +140,15 @@ Tokens EditQuery::value_for(const Field& field, const Values& values,
 Tokens EditQuery::outcome(const Action& action, bool is_new, const Fields& written) {
   const Values values = bind_values(action);
   const bool writes = action.edit == Edit::kInsert || action.edit == Edit::kUpdate;
-  Tokens all = sql("struct_pack(edit :=") + number_token(static_cast<int>(action.edit));
+  Tokens all = sql("named_struct('edit',") + number_token(static_cast<int>(action.edit));
   for (const Field& place : RowEdits::place_columns()) {
-    all += sql(",") + name_token(place.name) + ":=";
+    all += sql(",") + string_token(place.name) + ",";
     all += is_new ? statement_.binder.stored(sql("NULL"), place)
                   : alias_ + "." + name_token(place.name);
   }
   for (const Field& column : written) {
     const auto old = is_new ? std::nullopt : std::optional(alias_ + "." + name_token(column.name));
-    all += sql(",") + name_token(std::to_string(column.id)) + ":=";
+    all += sql(",") + string_token(std::to_string(column.id)) + ",";
     all += writes ? value_for(column, values, old) : statement_.binder.stored(sql("NULL"), column);
   }
   return std::move(all) + ")";

@@ -44,9 +44,9 @@ bool is_uniform(const std::vector<std::vector<TokenSpan>>& rows, size_t column) 
   return kinds.size() < 2;
 }
 
-// Each cell goes to its column's type directly, and not through one that all the rows share.
+// Each cell goes to its column's type directly; or, as in Spark, through one that all rows share.
 Tokens typed_values(Binder& binder, const std::vector<std::vector<TokenSpan>>& rows,
-                    const Fields& columns) {
+                    const Fields& columns, spark::Storing how) {
   for (const auto& row : rows) {
     binder.at(row.empty() || row[0].empty() ? kNowhere : row[0][0].offset, [&] {
       check_count(row.size(), columns);
@@ -60,8 +60,9 @@ Tokens typed_values(Binder& binder, const std::vector<std::vector<TokenSpan>>& r
     for (size_t row = 0; row < rows.size(); ++row) {
       const TokenSpan cell = rows[row][i];
       const bool is_default = cell.size() == 1 && cell[0].is("default");
-      typed[row].push_back(stays ? Tokens() + cell
-                                 : binder.stored(is_default ? fallback : cell, columns[i]));
+      typed[row].push_back(is_default                   ? binder.stored(fallback, columns[i], how)
+                           : stays || binder.is_spark() ? Tokens() + cell
+                                                        : binder.stored(cell, columns[i], how));
     }
   }
   std::vector<Tokens> lists;
@@ -71,10 +72,10 @@ Tokens typed_values(Binder& binder, const std::vector<std::vector<TokenSpan>>& r
 }
 
 Tokens select_for_columns(Statement& statement, Tokens query, const Fields& columns,
-                          std::vector<Tokens> list = {}) {
+                          spark::Storing how, std::vector<Tokens> list = {}) {
   Binder& binder = statement.binder;
   if (const auto rows = cells_of(query)) {
-    query = typed_values(binder, *rows, columns);
+    query = typed_values(binder, *rows, columns, how);
   } else {
     const size_t count =
         binder.describe(statement.with + "SELECT * FROM" + in_parentheses(query)).size();
@@ -83,7 +84,7 @@ Tokens select_for_columns(Statement& statement, Tokens query, const Fields& colu
   std::vector<Tokens> numbers;
   for (const Field& column : columns) {
     numbers.push_back(name_token(std::to_string(numbers.size())));
-    list.push_back(binder.stored(numbers.back(), column) + "AS" + name_token(column.name));
+    list.push_back(binder.stored(numbers.back(), column, how) + "AS" + name_token(column.name));
   }
   return statement.with + "SELECT" + joined(list) + "FROM" + in_parentheses(query) + "AS given" +
          in_parentheses(joined(numbers));
@@ -151,7 +152,10 @@ class Insert {
     }
     if (!replaced_.empty()) filter.operands.push_back(replaced_rows(table));
 
-    const Tokens query = select_for_columns(statement_, query_, given_columns(table), constants);
+    const Fields columns = given_columns(table);
+    const Tokens query = select_for_columns(
+        statement_, query_, columns,
+        listed_.empty() ? spark::Storing::kByPosition : spark::Storing::kByName, constants);
     if (statement_.only_explain) return plan_result(binder_.explain(query, false));
     ArrowStream rows = stream_of(binder_.run(query));
     Transaction& transaction = target.transaction;
@@ -221,7 +225,8 @@ class Insert {
 }  // namespace
 
 ArrowStream rows_for_columns(Statement& statement, const Tokens& query, const Fields& columns) {
-  return stream_of(statement.binder.run(select_for_columns(statement, query, columns)));
+  return stream_of(statement.binder.run(
+      select_for_columns(statement, query, columns, spark::Storing::kByPosition)));
 }
 
 SqlResult run_insert(Statement& statement) { return Insert(statement).run(); }

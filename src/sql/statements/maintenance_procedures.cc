@@ -21,7 +21,7 @@ RewriteOptions rewrite_options(const Call& call, const Table& table) {
   RewriteOptions options{.options = call.given.map("options")};
   const std::string where = call.given.text("where");
   if (where.empty()) return options;
-  Parser parser(where, "where");
+  Parser parser(where, "where", call.statement.parser.quoting());
   Tokens condition = parser.take_until({}, "a condition");
   parser.expect_end();
   for (Token& token : condition) token.offset = kNowhere;  // They lie inside a string.

@@ -107,13 +107,6 @@ SqlResult show_properties(Statement& statement) {
   return rows_result("key string, value string", rows);
 }
 
-Tokens select_all(const Name& name) {
-  std::vector<Tokens> parts;
-  for (const std::string& part : name.parts) parts.push_back(name_token(part));
-  parts[0][0].offset = name.offset;
-  return sql("SELECT * FROM") + joined(parts, ".");
-}
-
 // Stored columns have their comments and exact types, and need no query.
 Fields columns_named(Statement& statement, const Name& name, std::optional<Found>& found) {
   Session& session = statement.session;
@@ -166,6 +159,13 @@ SqlResult describe_namespace(Statement& statement) {
 
 }  // namespace
 
+Tokens select_all(const Name& name) {
+  std::vector<Tokens> parts;
+  for (const std::string& part : name.parts) parts.push_back(name_token(part));
+  parts[0][0].offset = name.offset;
+  return sql("SELECT * FROM") + joined(parts, ".");
+}
+
 SqlResult run_show(Statement& statement) {
   Parser& parser = statement.parser;
   const Session& session = statement.session;
@@ -198,7 +198,7 @@ SqlResult run_show(Statement& statement) {
   statement.end();
   if (!shows_columns)
     return rows_result("createtab_stmt string not null",
-                       {{definition_of(object_named(statement, name))}});
+                       {{definition_of(object_named(statement, name), parser.quoting())}});
   std::optional<Found> found;
   for (const Field& field : columns_named(statement, name, found)) rows.push_back({field.name});
   return rows_result("col_name string", rows);
@@ -223,7 +223,10 @@ SqlResult run_describe(Statement& statement) {
   RowList rows;
   for (const Field& field :
        is_query ? statement.binder.describe(query) : columns_named(statement, name, found)) {
-    rows.push_back({field.name, spell_type(field.type), field.doc.empty() ? Value() : field.doc});
+    const std::string type = statement.binder.is_spark()
+                                 ? spark::DataType::of(field.type).to_string()
+                                 : spell_type(field.type, Quoting::kStandard);
+    rows.push_back({field.name, type, field.doc.empty() ? Value() : field.doc});
   }
   if (found && found->table) {
     std::vector<std::pair<std::string, std::string>> lines;

@@ -71,6 +71,10 @@ SqlResult run_rename(Statement& statement, const Name& name, bool is_view);
 
 SqlResult run_create_view(Statement& statement, Existing existing, bool is_temporary);
 SqlResult run_alter_view(Statement& statement);
+// After USING.
+TemporaryView take_view_of_files(Statement& statement, const Tokens& columns);
+// Empty, with nothing taken, unless it is one that only Spark's dialect has.
+std::optional<SqlResult> run_spark_statement(Statement& statement);
 
 SqlResult run_create_namespace(Statement& statement);
 SqlResult run_alter_namespace(Statement& statement);
@@ -83,9 +87,10 @@ SqlResult run_show(Statement& statement);
 SqlResult run_describe(Statement& statement);
 SqlResult run_call(Statement& statement);
 
+Tokens select_all(const Name& name);
 // The statement that would create it.
-std::string definition_of(const Found& found);
+std::string definition_of(const Found& found, Quoting quoting);
 // With SQL's names, such as BIGINT.
-std::string spell_type(const Type& type);
+std::string spell_type(const Type& type, Quoting quoting);
 
 }  // namespace nunatak::sql

@@ -9,11 +9,6 @@
 namespace nunatak::sql {
 namespace {
 
-// As the user wrote it, with its comments.
-std::string text_of(const Tokens& query) {
-  return {query.front().written.data(), std::to_address(query.back().written.end())};
-}
-
 // Applies `change` to the newest version until it lands. A view that is absent has no versions.
 void commit_view(const FullName& name, const std::function<ViewMetadata(ViewMetadata)>& change) {
   const auto attempt = [&] {
@@ -83,7 +78,8 @@ SqlResult store_view(Statement& statement, ViewDefinition given, Existing existi
   const ViewVersion version{
       .timestamp_ms = session.runtime->now_ms(),
       .summary = {{"engine-name", "nunatak"}, {"engine-version", NUNATAK_VERSION}},
-      .texts = {{kOwnDialect, text_of(given.query)}},
+      .texts = {{statement.binder.is_spark() ? kSparkDialect : kOwnDialect,
+                 text_of(given.query.front(), given.query.back())}},
       .default_namespace = session.scope.space};
   commit_view(name, [&](ViewMetadata view) {
     const bool is_new = view.versions.empty();
@@ -116,21 +112,27 @@ SqlResult run_create_view(Statement& statement, Existing existing, bool is_tempo
   Parser& parser = statement.parser;
   const bool if_absent = existing == Existing::kFail && parser.accept_phrase("if not exists");
   ViewDefinition given{parser.take_dotted_name()};
+  Parser ahead = parser;
+  const Tokens typed_columns = ahead.at("(") ? ahead.take_group() : Tokens();
+  const bool is_of_files = is_temporary && ahead.accept("using");
+  if (is_of_files) parser = ahead;
   if (parser.at("(")) {
     parser.take_list_in_parentheses([&] {
       given.columns.push_back({.name = parser.take_name()});
       if (parser.accept("comment")) given.columns.back().doc = parser.take_string();
     });
   }
-  while (!parser.accept("as")) {
+  while (!is_of_files && !parser.accept("as")) {
     if (parser.accept("comment")) {
       given.properties["comment"] = parser.take_string();
     } else {
-      if (!parser.accept("tblproperties")) parser.fail_expected("AS and a query");
+      if (!parser.accept_any({"tblproperties", "options"})) parser.fail_expected("AS and a query");
       given.properties.merge(parser.take_properties());
     }
   }
-  given.query = take_view_query(statement);
+  const auto files =
+      is_of_files ? std::optional(take_view_of_files(statement, typed_columns)) : std::nullopt;
+  if (!files) given.query = take_view_query(statement);
   if (!is_temporary) return store_view(statement, std::move(given), existing, if_absent);
 
   if (given.name.parts.size() > 1)
@@ -141,9 +143,12 @@ SqlResult run_create_view(Statement& statement, Existing existing, bool is_tempo
     if (if_absent) return said(key + " exists already");
     fail(kAlreadyExists, "the temporary view {} already exists", excerpt(key));
   }
-  columns_for(statement, given);
+  if (!files) columns_for(statement, given);
   views.insert_or_assign(
-      key, TemporaryView{text_of(given.query), statement.session.scope, names_of(given.columns)});
+      key, files
+               ? *files
+               : TemporaryView{text_of(given.query.front(), given.query.back()),
+                               statement.session.scope, names_of(given.columns), parser.quoting()});
   return said("Created temporary view " + key);
 }
 

@@ -27,11 +27,6 @@ Token Parser::peek_second() const {
   return ahead.peek();
 }
 
-void Parser::refuse_variables() const {
-  if (!may_have_variables_) return;
-  for (Parser ahead = *this; !ahead.at_statement_end(); ahead.take()) ahead.refuse_variable();
-}
-
 Name Parser::take_dotted_name() {
   const size_t offset = peek().offset;
   return {take_path(), offset};

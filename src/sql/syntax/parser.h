@@ -1,5 +1,5 @@
 // Reads the parts that statements are made of. Queries and expressions are not parsed: they are
-// taken as tokens, for DuckDB.
+// taken as tokens, for their dialect.
 #pragma once
 
 #include "nunatak/value.h"
@@ -14,8 +14,9 @@ struct Name {
 
 class Parser : public Lexer {
  public:
-  explicit Parser(std::string_view text, std::string_view description = {})
-      : Lexer(text, description), may_have_variables_(text.find("${") != text.npos) {}
+  explicit Parser(std::string_view text, std::string_view description = {},
+                  Quoting quoting = Quoting::kStandard)
+      : Lexer(text, description, quoting), may_have_variables_(text.find("${") != text.npos) {}
 
   using Words = std::initializer_list<std::string_view>;
 
@@ -25,7 +26,7 @@ class Parser : public Lexer {
   Token peek_second() const;
   bool at_statement_end() const { return at_end() || at(";"); }
 
-  void refuse_variables() const;  // In the statement that comes next.
+  bool may_have_variables() const { return may_have_variables_; }
 
   Name take_dotted_name();
   std::string take_name_or_string();

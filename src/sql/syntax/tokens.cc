@@ -87,6 +87,10 @@ std::vector<std::string> read_path(TokenSpan tokens, size_t& at) {
   return path;
 }
 
+std::string text_of(const Token& first, const Token& last) {
+  return {first.written.data(), std::to_address(last.written.end())};
+}
+
 size_t Rendered::origin_of(size_t offset) const {
   const auto after = std::ranges::upper_bound(origins, std::pair(offset, kNowhere));
   return after == origins.begin() ? kNowhere : std::prev(after)->second;

@@ -47,6 +47,9 @@ std::vector<TokenSpan> split_at_commas(TokenSpan tokens);
 // Reads names joined by dots from `at`, and moves it past them.
 std::vector<std::string> read_path(TokenSpan tokens, size_t& at);
 
+// From one token of a text to another, as it was written, with its comments.
+std::string text_of(const Token& first, const Token& last);
+
 struct Rendered {
   // Where the token at this place of `text` was written, or else the last one before it that was.
   size_t origin_of(size_t offset) const;

@@ -97,7 +97,7 @@ class Shell {
       return true;
     }
     pending_ += line;
-    if (!sql::ends_statement(pending_)) return true;
+    if (!sql::ends_statement(pending_, session_.impl().quoting())) return true;
     const std::string script(trim(std::exchange(pending_, {})));
     // A catalog's properties may hold secrets.
     if (!script.empty() && to_lower(script).find("attach") == script.npos) editor_.remember(script);
@@ -129,7 +129,7 @@ class Shell {
 }  // namespace
 
 void run_sql(const Catalog& catalog, const SqlRequest& request) {
-  SqlSession session(catalog);
+  SqlSession session(catalog, request.options);
   const auto run = [&](const std::string& script) {
     session.run_script(script,
                        [&](SqlResult result) { show(std::move(result), catalog, request); });
