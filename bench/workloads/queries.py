@@ -16,8 +16,11 @@ import pyarrow as pa
 from bench.checks import check
 from bench.engines import nunatak, nunatak_json
 from bench.measure import Meter, Settings, Workload
+from bench.spark import spark_and_pid
 from tools.cache import cached_folder, digest
 from tools.peers.duckdb import duckdb_with
+from tools.peers.spark import session_on
+from tools.peers.tpcds import generate_tpcds, spark_queries
 from tools.process import run
 
 
@@ -31,11 +34,6 @@ class _Suite:
 def _generate_tpch(scale: float, folder: Path) -> None:
     generator = Path(sys.executable).with_name("tpchgen-cli")
     run([generator, "parquet", "--quiet", f"--scale-factor={scale:g}", f"--output-dir={folder}"])
-
-
-def _generate_tpcds(scale: float, folder: Path) -> None:
-    export = f"CALL dsdgen(sf = {scale:g}); EXPORT DATABASE '{folder}' (FORMAT parquet)"
-    duckdb_with("tpcds").execute(export)
 
 
 def _warehouse(suite: _Suite, scale: float) -> tuple[Path, list[str]]:
@@ -98,14 +96,40 @@ def _duckdb(suite: _Suite, meter: Meter) -> None:
                 database.sql(query).fetchall()
 
 
-def _workload(title: str, suite: _Suite) -> Workload:
+def _in_spark_dialect(suite: _Suite, meter: Meter) -> None:
+    warehouse, _ = _warehouse(suite, meter.settings.scale)
+    for folder in meter.runs():
+        script = folder / "queries.sql"
+        script.write_text(";".join([f"USE {suite.name}", *spark_queries()]))
+        meter.command(nunatak(warehouse, "sql", "-f", script, "--quiet", "--dialect", "spark"))
+
+
+def _spark(suite: _Suite, meter: Meter) -> None:
+    """It has run every tenth query first."""
+    warehouse, _ = _warehouse(suite, meter.settings.scale)
+    with spark_and_pid() as (spark, pid):
+        session = session_on(spark, warehouse)
+        session.sql(f"USE {suite.name}")
+        for query in spark_queries()[::10]:
+            session.sql(query).collect()
+        with meter.block(pid=pid):
+            for query in spark_queries():
+                session.sql(query).collect()
+
+
+def _workload(
+    title: str, suite: _Suite, more: dict[str, Callable[[_Suite, Meter], None]]
+) -> Workload:
     def describe(settings: Settings) -> str:
         return f"{title}'s {suite.query_count} queries at scale {settings.scale:g}, in one session"
 
-    return Workload(
-        describe, {"Nunatak": partial(_nunatak, suite), "DuckDB": partial(_duckdb, suite)}
-    )
+    trials = {"Nunatak": _nunatak, "DuckDB": _duckdb, **more}
+    return Workload(describe, {name: partial(trial, suite) for name, trial in trials.items()})
 
 
-TPC_H = _workload("TPC-H", _Suite("tpch", 22, _generate_tpch))
-TPC_DS = _workload("TPC-DS", _Suite("tpcds", 99, _generate_tpcds))
+TPC_H = _workload("TPC-H", _Suite("tpch", 22, _generate_tpch), {})
+TPC_DS = _workload(
+    "TPC-DS",
+    _Suite("tpcds", 99, generate_tpcds),
+    {"Nunatak, Spark dialect": _in_spark_dialect, "Spark": _spark},
+)

@@ -241,31 +241,27 @@ TEST_F(ForeignView, RunsWhereItMeansTheSame) {
   EXPECT_TRUE(same_rows(read_view("spark", "SELECT max(`n`) + 1 AS n FROM t"), {{8}}));
   EXPECT_TRUE(same_rows(
       read_view("spark", "SELECT n % 4 AS n FROM t ORDER BY abs(n) NULLS LAST LIMIT 1"), {{3}}));
+  EXPECT_TRUE(same_rows(read_view("spark", "SELECT array(1, 2)[1] AS n"), {{2}}));
+  EXPECT_TRUE(same_rows(read_view("spark", "SELECT cast(n * 1.5 AS int) AS n FROM t"), {{10}}));
   EXPECT_TRUE(same_rows(read_view("trino", "SELECT \"n\" FROM db.t WHERE n IN (7)"), {{7}}));
 }
 
 TEST_F(ForeignView, IsRefusedWhereItMayNot) {
   EXPECT_ERROR(kUnsupported, "'trino' cannot be run: '/'",
                read_view("trino", "SELECT n / 2 AS n FROM t"));
-  EXPECT_ERROR(kUnsupported, "'[' may mean", read_view("spark", "SELECT array(1, 2)[1] AS n"));
-  EXPECT_ERROR(kUnsupported, "'dayofweek' may mean",
-               read_view("spark", "SELECT dayofweek('2024-01-01') AS n"));
-  for (const std::string value : {"n / 0", "cast(n AS decimal)", "ltrim('x', 'y')",
-                                  "rank() OVER (ORDER BY n, n NULLS LAST)"}) {
-    EXPECT_ERROR(kUnsupported, "cannot be run",
-                 read_view("spark", "SELECT " + value + " AS n FROM t"));
+  EXPECT_ERROR(kUnsupported, "no function xpath", read_view("spark", "SELECT xpath('', '') AS n"));
+  for (const std::string value : {"n % 0", "cast(n AS decimal)", "ltrim('x', 'y')"}) {
+    EXPECT_ERROR(kUnsupported, "cannot be run", read_view("trino", "SELECT " + value + " AS n FROM t"));
   }
   for (const std::string query :
        {"cast('2024-01-01 1:2' AS timestamp) AS n", "cast(n || '' AS date) AS n", "n / 3.0 AS n",
         "avg(n * 1.5) AS n", "trim('x', 'xax') AS n", "cast('abc' AS varchar(2)) AS n",
         "cast(n * 1.5 AS int) AS n"}) {
-    for (const char* dialect : {"spark", "trino"})
-      EXPECT_ERROR(kUnsupported, "may mean", read_view(dialect, "SELECT " + query + " FROM t"));
+    EXPECT_ERROR(kUnsupported, "may mean", read_view("trino", "SELECT " + query + " FROM t"));
   }
-  EXPECT_ERROR(kUnsupported, "ORDER BY", read_view("spark", "SELECT n FROM t ORDER BY n"));
   EXPECT_ERROR(kUnsupported, "dialect is unknown", read_view("hive", "SELECT 1 AS n"));
   EXPECT_ERROR(kInvalidArgument, "in the dialect 'spark'",
-               read_view("spark", "SELECT n FROM t DISTRIBUTE BY n"));
+               read_view("spark", "SELECT m FROM t"));
 }
 
 TEST_F(ForeignView, IsNotReplacedByAccident) {

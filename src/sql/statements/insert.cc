@@ -155,7 +155,7 @@ class Insert {
     const Fields columns = given_columns(table);
     const Tokens query = select_for_columns(
         statement_, query_, columns,
-        listed_.empty() ? spark::Storing::kByPosition : spark::Storing::kByName, constants);
+        by_name_ ? spark::Storing::kByName : spark::Storing::kByPosition, constants);
     if (statement_.only_explain) return plan_result(binder_.explain(query, false));
     ArrowStream rows = stream_of(binder_.run(query));
     Transaction& transaction = target.transaction;

@@ -1,11 +1,13 @@
 // Lends the library's public API to the Python tests: interop_driver WAREHOUSE.
 //
 // Each line of input is a JSON command for the open transaction. Each is answered by one line:
-// "ok ROWS_ADDED ROWS_DELETED", "conflict MESSAGE" or "error MESSAGE".
+// "ok ROWS_ADDED ROWS_DELETED", "conflict MESSAGE" or "error MESSAGE". The command "sql"
+// is for one session instead, and writes any rows to the file that it names.
 
 #include <arrow/c/bridge.h>
 #include <arrow/io/file.h>
 #include <arrow/ipc/reader.h>
+#include <arrow/ipc/writer.h>
 #include <simdjson.h>
 
 #include <algorithm>
@@ -177,16 +179,33 @@ WriteResult run(const Catalog& catalog, std::optional<Transaction>& tx, Json com
   return {};
 }
 
+WriteResult run_sql(SqlSession& session, Json command) {
+  SqlResult result = session.execute(text(command, "text"));
+  if (!result.has_rows()) return {};
+  const auto rows = arrow::ImportRecordBatchReader(result.rows.get()).ValueOrDie();
+  const auto file = arrow::io::FileOutputStream::Open(text(command, "into")).ValueOrDie();
+  const auto writer = arrow::ipc::MakeStreamWriter(file, rows->schema()).ValueOrDie();
+  for (const auto& batch : *rows) {
+    const arrow::Status status = batch.ok() ? writer->WriteRecordBatch(**batch) : batch.status();
+    if (!status.ok()) throw Error(ErrorCode::kInvalidArgument, status.message());
+  }
+  if (!writer->Close().ok()) throw std::runtime_error("the rows cannot be written");
+  return {};
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   if (argc != 2) throw std::invalid_argument("usage: interop_driver WAREHOUSE");
   const Catalog catalog = connect({.warehouse = argv[1]});
   std::optional<Transaction> tx;
+  SqlSession session(catalog);
   simdjson::dom::parser parser;
   for (std::string line; std::getline(std::cin, line); std::cout.flush()) {
     try {
-      const WriteResult result = run(catalog, tx, parser.parse(line));
+      const Json command = parser.parse(line);
+      const WriteResult result =
+          text(command, "do") == "sql" ? run_sql(session, command) : run(catalog, tx, command);
       std::cout << "ok " << result.rows_added << ' ' << result.rows_deleted << '\n';
     } catch (const Error& error) {
       std::string message = error.what();

@@ -56,6 +56,12 @@ class Library:
         finally:
             self._transaction.abandon()
 
+    def sql(self, text):
+        with tempfile.NamedTemporaryFile() as file:
+            self._transaction.sql(text=text, into=file.name)
+            rows = file.read()
+        return pa.ipc.open_stream(rows).read_all() if rows else None
+
     def begin(self, table):
         return self._committing("begin", table=table)
 

@@ -37,6 +37,7 @@ Typed sum(Call& call) {
 
 // The arguments are a sum and a count.
 Value quotient(const Row& r) {
+  if (r.result().is_interval()) in_range(r[0].unscaled(), r.result());
   if (r.result().is_interval())
     return in_range(
         fitted(calculate('/', r.decimal(0), r.decimal(1), DataType::decimal(kMaxDigits, 0)),
@@ -104,6 +105,7 @@ Typed concatenate(Call& call) {
   Names keys;
   for (const SortKey& key : call.clauses.within_group)
     keys.push_back(call.compiler.sort_key(call.compiler.bind(key.value, call.scope), key));
+  if (keys.empty() && call.clauses.is_distinct) keys.push_back(call[0].sql);
   call.arguments.push_back({.sql = keys.empty() ? "" : " ORDER BY " + join(keys, ", ")});
   return call.aggregate(kString, "string_agg({0}, {1}{2})");
 }

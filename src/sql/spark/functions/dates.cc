@@ -236,8 +236,9 @@ Typed add_days(Call& call) {
 }
 
 template <int64_t kUnit>
-Value units_since_1970(const Row& r) {
-  return floor_div(r.integer(0), kUnit);
+Typed units_since_1970(Call& call) {
+  if (call.type(0).kind != kTimestamp && call.type(0).kind != kNull) call.fail_types();
+  return call.kernel(kLong, [](const Row& r) -> Value { return floor_div(r.integer(0), kUnit); });
 }
 
 }  // namespace
@@ -315,9 +316,9 @@ Functions date_functions() {
        "string|date|timestamp|timestamp_ntz, string='yyyy-MM-dd HH:mm:ss'", "", unix_timestamp},
       {"unix_date", "date", "int", [](const Row& r) { return r[0]; }},
       {"date_from_unix_date", "int", "date", [](const Row& r) { return r[0]; }},
-      {"unix_seconds", "timestamp", "bigint", units_since_1970<kSecondMicros>},
-      {"unix_millis", "timestamp", "bigint", units_since_1970<1000>},
-      {"unix_micros", "timestamp", "bigint", units_since_1970<1>},
+      {"unix_seconds", "any", "", units_since_1970<kSecondMicros>},
+      {"unix_millis", "any", "", units_since_1970<1000>},
+      {"unix_micros", "any", "", units_since_1970<1>},
       {"timestamp_seconds", "numeric", "timestamp", timestamp_of_seconds},
       {"timestamp_millis", "integral", "timestamp",
        [](const Row& r) -> Value { return exact_product(r.integer(0), 1000); }},

@@ -34,6 +34,7 @@ inline Value texts(const std::vector<std::string>& all) {
 inline Value text(std::string_view view) { return std::string(view); }
 inline Value count(size_t number) { return static_cast<int64_t>(number); }
 
+size_t utf16_size(std::string_view text);  // Its length to Java.
 // Throws for a null or repeated key. Keys and values alternate.
 Value checked_map(List entries);
 // Throws if an array or a text would be longer than a row may hold.

@@ -1,6 +1,7 @@
 // Numbers as text for people.
 
 #include "sql/spark/functions/families.h"
+#include "sql/spark/values/regex.h"
 
 namespace nunatak::spark {
 namespace {
@@ -15,9 +16,38 @@ std::string with_commas(std::string number) {
   return number;
 }
 
+// Of java.text.DecimalFormat's, those like #,##0.0#.
+struct NumberPattern {
+  NumberPattern(std::string_view text, bool is_written) {
+    thread_local Regex form(R"(^(#*,(?=[#0]{3}(?![#0])))?#*(0*)(?:\.(0*)(#*))?\z)");
+    form.start(text);
+    if (!form.find_next() || text.empty() || (is_written && text.ends_with('.')) || text.starts_with(".#")) refuse("the pattern {} of format_number", excerpt(text));
+    has_commas = !form.group(1).empty();
+    min_decimals = form.group(3).size();
+    max_decimals = static_cast<int>(min_decimals + form.group(4).size());
+    min_whole = std::max<size_t>(form.group(2).size(), min_decimals == 0 ? 1 : 0);
+  }
+
+  std::string apply(std::string number) const {
+    const size_t point = std::min(number.find('.'), number.size());
+    std::string fraction = number.substr(std::min(point + 1, number.size()));
+    while (fraction.size() > min_decimals && fraction.ends_with('0')) fraction.pop_back();
+    number.resize(number.starts_with('0') ? 0 : point);
+    number.insert(0, min_whole - std::min(min_whole, number.size()), '0');
+    return (has_commas ? with_commas(std::move(number)) : number) + (fraction.empty() ? "" : "." + fraction);
+  }
+
+  bool has_commas = false;
+  size_t min_whole = 0;
+  size_t min_decimals = 0;
+  int max_decimals = 0;
+};
+
 Value format_number(const Row& r) {
-  if (r.integer(1) < 0) return {};
-  const int digits = static_cast<int>(std::min<int64_t>(r.integer(1), 340));
+  const bool has_pattern = r.type(1).kind == kString;
+  if (!has_pattern && r.integer(1) < 0) return {};
+  const NumberPattern pattern(has_pattern ? r.text(1) : "#,##0." + std::string(std::min<int64_t>(r.integer(1), 340), '0'), has_pattern);
+  const int digits = pattern.max_decimals;
   if (r.type(0).is_floating() && !std::isfinite(r.real(0)))
     return std::isnan(r.real(0)) ? "NaN" : r.real(0) > 0 ? "∞" : "-∞";
   std::string given =
@@ -29,21 +59,16 @@ Value format_number(const Row& r) {
   if (r.type(0).is_floating() && round_text(given, digits + 1, Rounding::kDown).ends_with('5') &&
       std::abs(r.real(0)) < 1e15)
     out = str("{:.{}f}", std::abs(r.real(0)), digits);
-  return (is_negative ? "-" : "") + with_commas(out);
+  return (is_negative ? "-" : "") + pattern.apply(std::move(out));
 }
 
 // One % of java.util.Formatter.
 struct Conversion {
   // Takes it off the front of `rest`, which follows the %.
   explicit Conversion(std::string_view& rest) {
-    const auto take_while = [&](std::string_view set) {
-      return std::exchange(rest, rest.substr(std::min(rest.find_first_not_of(set), rest.size())))
-          .substr(0, 0)
-          .data();
-    };
     const auto take = [&](std::string_view set) {
-      const char* start = take_while(set);
-      return std::string_view(start, rest.data());
+      const size_t size = std::min(rest.find_first_not_of(set), rest.size());
+      return std::exchange(rest, rest.substr(size)).substr(0, size);
     };
     constexpr std::string_view kDigits = "0123456789";
     if (const size_t end = rest.find_first_not_of(kDigits);
@@ -63,7 +88,7 @@ struct Conversion {
 
   std::string padded(std::string body, const std::string& sign = "") const {
     const auto missing = static_cast<size_t>(
-        std::max<int64_t>(0, width - static_cast<int64_t>(count_code_points(body) + sign.size())));
+        std::max<int64_t>(0, width - static_cast<int64_t>(utf16_size(body) + sign.size())));
     if (letter < 'a') body = to_upper(body);
     if (has('0')) return sign + std::string(missing, '0') + body;
     return has('-') ? sign + body + std::string(missing, ' ')
@@ -97,6 +122,7 @@ struct Conversion {
       if ((kind == 'x' || letter == 'o') && flags.find_first_of("+ ,") == flags.npos)
         return padded(kind == 'x' ? str("{:x}", bits) : str("{:o}", bits));
     }
+    if (letter == 'f' && !value.is_null() && type.is_floating() && !std::isfinite(value.real()) && is_plain) return padded(floating_text(value.real()));
     if (letter == 'f' && !value.is_null() && type.is_floating() && std::isfinite(value.real()))
       return number(round_text(floating_text(std::abs(value.real())), precision.value_or(6),
                                Rounding::kHalfUp),
@@ -137,11 +163,7 @@ Value format_string(const Row& r) {
 
 Functions format_functions() {
   return {
-      {"format_number", "numeric, int|string", "",
-       [](Call& c) {
-         if (c.type(1).kind == kString) refuse("format_number with a pattern");
-         return c.kernel(kString, format_number);
-       }},
+      {"format_number", "numeric, int|string", "string", format_number},
       {"format_string, printf", "string, any...", "string", lenient(format_string)},
       {"to_char, to_varchar", "any, string", "",
        [](Call& c) {

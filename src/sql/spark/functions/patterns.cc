@@ -107,12 +107,7 @@ Functions pattern_functions() {
       {"regexp_instr", "string, string, int=0", "int",
        [](const Row& r) -> Value {
          Regex& regex = searching(r);
-         if (!regex.find_next()) return 0;
-         int64_t place = 1;  // In UTF-16, as Java counts.
-         for (std::string_view rest = std::string_view(r.text(0)).substr(0, regex.match_begin());
-              !rest.empty();)
-           place += take_code_point(rest) > 0xFFFF ? 2 : 1;
-         return place;
+         return count(regex.find_next() ? utf16_size(r.text(0).substr(0, regex.match_begin())) + 1 : 0);
        }},
       {"regexp_replace", "string, string, string, int=1", "string", replace_matches},
       {"split", "string, string, int=-1", "array<string>", split_text},

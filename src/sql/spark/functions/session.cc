@@ -20,6 +20,13 @@ Functions session_functions() {
          const Names parts = c.compiler.host.current_namespace();
          return c.compiler.constant(kString, join({parts.begin() + 1, parts.end()}, "."));
        }},
+      // There is one partition here.
+      {"spark_partition_id", "", "int", "0"},
+      {"monotonically_increasing_id", "", "", [](Call& c) {
+         if (c.scope.query == nullptr) refuse("monotonically_increasing_id in this clause");
+         c.compiler.note({.varies = true, .has_window = true});
+         return c.sql(kLong, "row_number() OVER () - 1");
+       }},
       {"uuid", "", "",
        [](Call& c) {
          c.compiler.note({.is_random = true});

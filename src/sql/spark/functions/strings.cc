@@ -1,6 +1,7 @@
 #include <unicode/bytestream.h>
 #include <unicode/casemap.h>
 #include <unicode/uchar.h>
+#include <unicode/stringoptions.h>
 
 #include <numeric>
 
@@ -57,15 +58,14 @@ std::string in_case(std::string_view given) {
 }
 
 Value capitalize(const Row& r) {
-  std::vector<std::string> words = split(in_case<false>(r.text(0)), ' ');
+  std::vector<std::string> words = split(r.text(0), ' ');
   for (std::string& word : words) {
     const std::string first(first_code_points(word, 1));
     std::string title;
     icu::StringByteSink<std::string> sink(&title);
     UErrorCode status = U_ZERO_ERROR;
-    if ((first[0] & 0x80) != 0)
-      icu::CaseMap::utf8ToTitle("", 0, nullptr, first, sink, nullptr, status);
-    word.replace(0, first.size(), title.empty() ? to_upper(first) : title);
+    if ((first[0] & 0x80) != 0) icu::CaseMap::utf8ToTitle("", U_TITLECASE_WHOLE_STRING, nullptr, first, sink, nullptr, status);
+    word = (title.empty() ? to_upper(first) : title) + in_case<false>(word).substr(in_case<false>(first).size());
   }
   return join(words, " ");
 }

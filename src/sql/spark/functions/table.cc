@@ -46,6 +46,10 @@ Names function_names() {
   return names;
 }
 
+size_t utf16_size(std::string_view text) {
+  return count_code_points(text) + std::ranges::count_if(text, [](char c) { return (c & 0xF8) == 0xF0; });
+}
+
 Value checked_map(List entries) {
   std::set<std::string> keys;
   for (size_t i = 0; i < entries.size(); i += 2) {

@@ -321,6 +321,7 @@ Expr Parser::take_call(Names name, size_t offset) {
     const bool has_quantifier = at_any({"distinct", "all"}) && !sql::is_any(peek(1), {")", ","});
     clauses.is_distinct = has_quantifier && take().is("distinct");
     for (bool has_more = !at(")"); has_more; has_more = accept(",")) {
+      accept_any({"collection =>", "input =>"});  // The one argument of a generator.
       if (peek(1).is("=>")) refuse_here("an argument by name");
       made.arguments.push_back(function_of(made) == "struct" ? take_named() : take_expression());
     }

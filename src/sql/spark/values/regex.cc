@@ -120,6 +120,7 @@ Regex::~Regex() = default;
 void Regex::start(std::string_view text) {
   UErrorCode status = U_ZERO_ERROR;
   text_ = text;
+  has_matched_ = false;
   matcher_->text.adoptInstead(
       utext_openUTF8(matcher_->text.orphan(), text.data(), std::ssize(text), &status));
   check_status(status);
@@ -127,10 +128,13 @@ void Regex::start(std::string_view text) {
 }
 
 bool Regex::find_next() {
+  // Java would go on from the middle of the character, and Spark then write it as two marks.
+  if (has_matched_ && group(0).empty() && match_begin() < text_.size() && (text_[match_begin()] & 0xF8) == 0xF0)
+    refuse("a pattern that matches nothing before a character past U+FFFF, such as an emoji,");
   UErrorCode status = U_ZERO_ERROR;
-  const bool is_found = matcher_->icu->find(status) != 0;
+  has_matched_ = matcher_->icu->find(status) != 0;
   check_status(status);
-  return is_found;
+  return has_matched_;
 }
 
 size_t Regex::match_begin() const {

@@ -36,6 +36,7 @@ class Regex {
   struct Matcher;
   std::unique_ptr<Matcher> matcher_;
   std::string_view text_;
+  bool has_matched_ = false;
 };
 
 }  // namespace nunatak::spark

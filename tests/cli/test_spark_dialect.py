@@ -1,0 +1,1 @@
+"""Choosing the dialect, and variables."""
