@@ -97,16 +97,32 @@ int64_t count_rows(const BatchSource& source) {
   return rows;
 }
 
-BatchSource in_usual_sizes(BatchSource source) {
-  return chain([source = std::move(source)]() -> BatchSource {
+BatchSource in_usual_sizes(BatchSource source, size_t bytes) {
+  return chain([source = std::move(source), bytes]() -> BatchSource {
     const Batch batch = source();
     if (!batch) return {};
-    const int64_t step = rows_within(batch, kBatchBytes);
+    const int64_t step = rows_within(batch, bytes);
     if (batch->num_rows() > 0 && batch->num_rows() < 2 * step) return each_batch_of({batch});
     return [batch, step, at = int64_t{0}]() mutable {
       return at < batch->num_rows() ? batch->Slice(std::exchange(at, at + step), step) : nullptr;
     };
   });
+}
+
+BatchSource in_larger_batches(BatchSource source) {
+  return [source = std::move(source), has_ended = false]() mutable -> Batch {
+    std::vector<Batch> parts;
+    size_t bytes = 0;
+    for (int64_t rows = 0; rows < kBatchRows / 4 && bytes < kBatchBytes / 4;) {
+      Batch batch = has_ended ? nullptr : source();
+      has_ended = !batch;
+      if (has_ended) break;
+      rows += batch->num_rows();
+      bytes += bytes_of(batch);
+      parts.push_back(std::move(batch));
+    }
+    return parts.empty() ? nullptr : concatenate(std::move(parts));
+  };
 }
 
 size_t bytes_of(const Batch& batch) {

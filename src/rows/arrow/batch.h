@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 
 #include "kernel/base/error.h"
 #include "nunatak/arrow_stream.h"
@@ -33,7 +34,9 @@ BatchSource followed_by(BatchSource first, std::function<BatchSource()> second);
 BatchSource map_batches(BatchSource source, std::function<Batch(const Batch&)> change);
 int64_t count_rows(const BatchSource& source);
 // Cuts long or wide batches short, and leaves out empty ones.
-BatchSource in_usual_sizes(BatchSource source);
+BatchSource in_usual_sizes(BatchSource source, size_t bytes = kBatchBytes);
+// Joins short batches, which cost more in calls than in work, and are a poor sample of a column.
+BatchSource in_larger_batches(BatchSource source);
 
 // The memory that a batch refers to; for a slice, only its own part.
 size_t bytes_of(const Batch& batch);
@@ -47,6 +50,8 @@ Batch concatenate(std::vector<Batch> batches);  // At least one.
 Batch keep_rows(const Batch& batch, const std::vector<uint8_t>& keep);
 // The values of a column of strings or bytes that holds 32-bit indices into a dictionary.
 ArrayPtr look_up(const arrow::ArrayData& indices);
+std::shared_ptr<arrow::ArrayData> take_values(const std::shared_ptr<arrow::ArrayData>& column,
+                                              std::span<const int32_t> rows);
 Batch take_rows(const Batch& batch, const std::vector<int32_t>& indices);
 
 // One of our own streams is unwrapped, not copied, and keeps its errors. Others are validated.

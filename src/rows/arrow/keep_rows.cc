@@ -46,12 +46,16 @@ std::shared_ptr<arrow::Buffer> gather_bits(const arrow::Buffer& bitmap, int64_t 
   std::shared_ptr<arrow::Buffer> kept = unwrap(arrow::AllocateBitmap(std::ssize(rows)));
   const uint8_t* const bits = bitmap.data();
   uint8_t* out = kept->mutable_data();
-  for (size_t first = 0; first < rows.size(); first += 8) {
+  const auto byte_of = [&](auto some) {
     unsigned byte = 0;
-    for (size_t i = 0; i < std::min<size_t>(8, rows.size() - first); ++i)
-      byte |= arrow::bit_util::GetBit(bits, offset + rows[first + i]) << i;
-    *out++ = byte;
-  }
+    for (size_t i = 0; i < some.size(); ++i) {
+      const uint64_t at = offset + some[i];
+      byte |= (bits[at / 8] >> at % 8 & 1) << i;
+    }
+    return byte;
+  };
+  for (; rows.size() >= 8; rows = rows.subspan(8)) *out++ = byte_of(rows.first<8>());
+  if (!rows.empty()) *out = byte_of(rows);
   return kept;
 }
 
@@ -80,19 +84,21 @@ std::shared_ptr<arrow::ArrayData> gather(const arrow::ArrayData& column, Indices
 }
 
 Batch gather_rows(const Batch& batch, Indices rows) {
-  const auto wrapped = std::make_shared<arrow::Int32Array>(
-      std::ssize(rows), arrow::Buffer::Wrap(rows.data(), rows.size()));
-  const auto options = arrow::compute::TakeOptions::NoBoundsCheck();
   arrow::ArrayDataVector columns;
-  for (const auto& column : batch->column_data()) {
-    auto taken = gather(*column, rows);
-    if (!taken) taken = unwrap(arrow::compute::Take(column, ArrayPtr(wrapped), options)).array();
-    columns.push_back(std::move(taken));
-  }
+  for (const auto& column : batch->column_data()) columns.push_back(take_values(column, rows));
   return arrow::RecordBatch::Make(batch->schema(), std::ssize(rows), std::move(columns));
 }
 
 }  // namespace
+
+std::shared_ptr<arrow::ArrayData> take_values(const std::shared_ptr<arrow::ArrayData>& column,
+                                              Indices rows) {
+  if (auto taken = gather(*column, rows)) return taken;
+  const ArrayPtr wrapped = std::make_shared<arrow::Int32Array>(
+      std::ssize(rows), arrow::Buffer::Wrap(rows.data(), rows.size()));
+  return unwrap(arrow::compute::Take(column, wrapped, arrow::compute::TakeOptions::NoBoundsCheck()))
+      .array();
+}
 
 ArrayPtr look_up(const arrow::ArrayData& indices) {
   const arrow::ArrayData& values = *indices.dictionary;

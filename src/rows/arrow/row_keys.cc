@@ -33,6 +33,29 @@ char* encode(std::string_view bytes, char* out) {
   return std::fill_n(std::ranges::copy(bytes, out).out, 2, '\0');
 }
 
+// Bytes of a column that has no zeros, so that no value need be searched for them.
+struct WithoutZeros {
+  std::string_view bytes;
+};
+
+size_t encoded_size(WithoutZeros value) { return value.bytes.size() + 2; }
+
+char* encode(WithoutZeros value, char* out) {
+  return std::fill_n(std::ranges::copy(value.bytes, out).out, 2, '\0');
+}
+
+// As visit_column.
+template <typename Visit>
+void visit_key_column(const arrow::Array& column, Visit visit) {
+  if (arrow::is_binary_like(column.type_id()) && column.length() > 0) {
+    const auto& strings = static_cast<const arrow::BinaryArray&>(column);
+    if (std::string_view(strings.GetView(0).data(), strings.total_values_length()).find('\0') ==
+        std::string_view::npos)
+      return visit([&](int64_t row) { return WithoutZeros{strings.GetView(row)}; });
+  }
+  visit_column(column, visit);
+}
+
 template <typename T>
 char* encode(T number, char* out) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -118,7 +141,7 @@ void RowKeys::encode_unevenly(const std::vector<KeyColumn>& columns, std::string
   arrow::ArrayVector arrays;
   for (const KeyColumn& column : columns) {
     const arrow::Array& array = *arrays.emplace_back(flatten(column.values));
-    visit_column(array, [&, has_nulls = array.null_count() > 0](auto get) {
+    visit_key_column(array, [&, has_nulls = array.null_count() > 0](auto get) {
       for (int64_t row = 0; row < rows; ++row) {
         if (!has_nulls || array.IsValid(row)) offsets_[row + 1] += encoded_size(get(row));
       }
@@ -135,7 +158,7 @@ void RowKeys::encode_unevenly(const std::vector<KeyColumn>& columns, std::string
   for (size_t i = 0; i < columns.size(); ++i) {
     const arrow::Array& array = *arrays[i];
     const KeyColumn& column = columns[i];
-    visit_column(array, [&, has_nulls = array.null_count() > 0](auto get) {
+    visit_key_column(array, [&, has_nulls = array.null_count() > 0](auto get) {
       for (int64_t row = 0; row < rows; ++row) {
         char* const start = ends[row]++;
         if (has_nulls && array.IsNull(row)) {

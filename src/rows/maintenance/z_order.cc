@@ -41,11 +41,15 @@ std::vector<Sample> draw_samples(const std::vector<int>& ids, const Fields& fiel
   return samples;
 }
 
-// Finds how many of a sorted sample lie below a key, mostly by their first 16 bytes alone.
+// Finds how many of a sorted sample lie below a key, mostly by eight bytes alone: those after the
+// start that all values of the sample share.
 class Ranks {
  public:
-  explicit Ranks(Sample sample) : sample_(std::move(sample)), heads_(2 * kSampleSize, ~Head()) {
-    std::ranges::transform(sample_, heads_.begin(), head_of);
+  explicit Ranks(Sample sample) : sample_(std::move(sample)), heads_(2 * kSampleSize, UINT64_MAX) {
+    const auto is_null = [](const std::string& key) { return key.size() == 1; };
+    if (const auto first = std::ranges::find_if_not(sample_, is_null); first != sample_.end())
+      shared_.assign(first->begin(), std::ranges::mismatch(*first, sample_.back()).in1);
+    std::ranges::transform(sample_, heads_.begin(), [&](const auto& key) { return head_of(key); });
   }
 
   size_t size() const { return sample_.size(); }
@@ -56,7 +60,7 @@ class Ranks {
     std::vector<uint16_t> ranks(keys.size());
     for (int64_t first = 0; first < keys.size(); first += kAtOnce) {
       const int64_t count = std::min<int64_t>(kAtOnce, keys.size() - first);
-      std::array<Head, kAtOnce> heads{};
+      std::array<uint64_t, kAtOnce> heads{};
       std::array<size_t, kAtOnce> found{};
       for (int i = 0; i < count; ++i) heads[i] = head_of(keys[first + i]);
       for (size_t step = kSampleSize; step > 0; step /= 2) {
@@ -66,7 +70,7 @@ class Ranks {
       for (int i = 0; i < count; ++i) {
         const std::string_view key = keys[first + i];
         auto at = sample_.begin() + static_cast<ptrdiff_t>(found[i]);
-        if (key.size() > sizeof(Head) && heads_[found[i]] == heads[i])
+        if (heads_[found[i]] == heads[i] && at != sample_.end() && *at < key)
           at = std::lower_bound(at, sample_.end(), key);
         ranks[first + i] = at - sample_.begin();
       }
@@ -75,16 +79,18 @@ class Ranks {
   }
 
  private:
-  using Head = __uint128_t;
-
-  static Head head_of(std::string_view key) {
-    std::array<uint64_t, 2> words{};
-    key.copy(reinterpret_cast<char*>(words.data()), sizeof words);
-    return Head{__builtin_bswap64(words[0])} << 64 | __builtin_bswap64(words[1]);
+  uint64_t head_of(std::string_view key) const {
+    if (!key.starts_with(shared_)) return key < shared_ ? 0 : UINT64_MAX;
+    uint64_t head = 0;
+    const size_t count = std::min(key.size() - shared_.size(), sizeof head);
+    for (size_t i = 0; i < count; ++i)
+      head |= uint64_t{static_cast<uint8_t>(key[shared_.size() + i])} << (56 - 8 * i);
+    return head;
   }
 
   Sample sample_;
-  std::vector<Head> heads_;
+  std::string shared_;
+  std::vector<uint64_t> heads_;
 };
 
 using Axes = std::vector<std::vector<uint16_t>>;  // For each column, a rank for each row.

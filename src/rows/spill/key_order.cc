@@ -2,6 +2,8 @@
 
 #include "rows/spill/key_order.h"
 
+#include <arrow/array/concatenate.h>
+
 #include <numeric>
 
 #include "kernel/base/parallel.h"
@@ -10,6 +12,8 @@ namespace nunatak {
 namespace {
 
 constexpr int kSliceBits = 15;
+constexpr uint32_t kSliceRows = 1 << kSliceBits;
+constexpr size_t kMaxSlices = 1 << (32 - kSliceBits);
 constexpr int kDigitBits = 11;
 constexpr size_t kFewItems = 48;
 constexpr size_t kItemsWorthAThread = 32 << 10;
@@ -17,29 +21,40 @@ constexpr size_t kMaxRadixBytes = 64;  // Keys that agree for longer are compare
 
 struct [[gnu::packed]] Item {
   uint64_t word;
-  int32_t row;
+  uint32_t row;  // Its slice, and its place in that.
 };
 using Items = std::span<Item>;
 
 class KeySorter {
  public:
-  KeySorter(const Batch& batch, const KeysOf& keys_of, const Runtime& runtime)
-      : runtime_(runtime),
-        keys_(((batch->num_rows() - 1) >> kSliceBits) + 1),
-        space_(unwrap(arrow::AllocateBuffer(2 * batch->num_rows() * int64_t{sizeof(Item)}))),
-        items_(space_->mutable_data_as<Item>(), batch->num_rows()) {
-    parallel_for(runtime, keys_.size(), [&](size_t i) {
-      const auto first = static_cast<int32_t>(i << kSliceBits);
-      const RowKeys& keys = keys_[i].emplace(keys_of(batch->Slice(first, 1 << kSliceBits)));
-      for (int32_t row = 0; row < keys.size(); ++row)
-        items_[first + row] = {word_of(keys[row], 0), first + row};
+  KeySorter(const std::vector<Batch>& batches, const KeysOf& keys_of, const Runtime& runtime)
+      : runtime_(runtime) {
+    std::vector<Batch> slices;
+    for (const Batch& batch : batches) {
+      for (int64_t row = 0; row < batch->num_rows(); row += kSliceRows) {
+        slices.push_back(batch->num_rows() > kSliceRows ? batch->Slice(row, kSliceRows) : batch);
+        starts_.push_back(starts_.back() + static_cast<int32_t>(slices.back()->num_rows()));
+      }
+    }
+    check_invariant(slices.size() <= kMaxSlices, "a sort takes few batches at once", "a sort");
+    keys_.resize(slices.size());
+    space_ = unwrap(arrow::AllocateBuffer(2 * int64_t{sizeof(Item)} * starts_.back()));
+    items_ = Items(space_->mutable_data_as<Item>(), starts_.back());
+    const int threads = items_.size() < kItemsWorthAThread ? 1 : runtime.threads();
+    parallel_for(runtime, threads, slices.size(), [&](size_t i) {
+      const RowKeys& keys = keys_[i].emplace(keys_of(slices[i]));
+      for (uint32_t row = 0; row < keys.size(); ++row)
+        items_[starts_[i] + row] = {word_of(keys[row], 0),
+                                    static_cast<uint32_t>(i << kSliceBits) | row};
     });
   }
 
   std::vector<int32_t> order() {
     sort(items_, 0);
     std::vector<int32_t> rows(items_.size());
-    std::ranges::transform(items_, rows.begin(), [](const Item& item) { return item.row; });
+    std::ranges::transform(items_, rows.begin(), [&](const Item& item) {
+      return starts_[item.row >> kSliceBits] + item.row % kSliceRows;
+    });
     return rows;
   }
 
@@ -55,8 +70,8 @@ class KeySorter {
     return __builtin_bswap64(word);
   }
 
-  std::string_view key_at(int32_t row) const {
-    return (*keys_[row >> kSliceBits])[row & ((1 << kSliceBits) - 1)];
+  std::string_view key_at(uint32_t row) const {
+    return (*keys_[row >> kSliceBits])[row % kSliceRows];
   }
 
   // The items' keys agree before `offset`, and their words are the bytes from there on.
@@ -98,17 +113,36 @@ class KeySorter {
   }
 
   const Runtime& runtime_;
-  std::vector<std::optional<RowKeys>> keys_;  // Of each slice.
+  std::vector<int32_t> starts_{0};            // Of each slice.
+  std::vector<std::optional<RowKeys>> keys_;  // Likewise.
   std::unique_ptr<arrow::Buffer> space_;      // The items, and as many spare.
   Items items_;
 };
 
 }  // namespace
 
-std::vector<int32_t> order_by_keys(const Batch& batch, const KeysOf& keys_of,
+std::vector<int32_t> order_by_keys(const std::vector<Batch>& batches, const KeysOf& keys_of,
                                    const Runtime& runtime) {
-  if (batch->num_rows() == 0) return {};
-  return KeySorter(batch, keys_of, runtime).order();
+  return KeySorter(batches, keys_of, runtime).order();
+}
+
+std::vector<Batch> sorted_in_memory(std::vector<Batch> batches, const KeysOf& keys_of,
+                                    const Runtime& runtime) {
+  const std::vector<int32_t> order = order_by_keys(batches, keys_of, runtime);
+  if (std::ranges::is_sorted(order)) return batches;
+  const std::shared_ptr<arrow::Schema> schema = batches[0]->schema();
+  std::vector<arrow::ArrayVector> parts(schema->num_fields());
+  for (const Batch& batch : std::exchange(batches, {})) {
+    for (int i = 0; i < batch->num_columns(); ++i) parts[i].push_back(batch->column(i));
+  }
+  // A column at a time stays in the processor's cache, and the rows are not held twice.
+  arrow::ArrayDataVector columns(parts.size());
+  parallel_for(runtime, parts.size(), [&](size_t i) {
+    const ArrayPtr all = parts[i].size() == 1 ? parts[i][0] : unwrap(arrow::Concatenate(parts[i]));
+    parts[i].clear();
+    columns[i] = take_values(all->data(), order);
+  });
+  return {arrow::RecordBatch::Make(schema, std::ssize(order), std::move(columns))};
 }
 
 }  // namespace nunatak

@@ -84,13 +84,20 @@ Batch SpillFile::read(Place place) const {
 }
 
 BatchSource SpillFile::drain(std::vector<Place> places) const {
-  return [this, places = std::move(places), index = size_t{0}]() mutable -> Batch {
-    if (index == places.size()) return nullptr;
-    const Place place = places[index++];
-    Batch batch = read(place);
-    file_->discard(place.offset, place.size);
-    return batch;
-  };
+  return
+      [this, places = std::move(places), index = size_t{0}, done = int64_t{0}]() mutable -> Batch {
+        constexpr int64_t kWorthACall = 4 << 20;
+        if (index == places.size()) return nullptr;
+        const Place place = places[index++];
+        Batch batch = read(place);
+        const int64_t end = place.offset + place.size;
+        done += place.size;
+        if (done >= kWorthACall || index == places.size() || places[index].offset != end) {
+          file_->discard(end - done, done);
+          done = 0;
+        }
+        return batch;
+      };
 }
 
 void Spool::add(Batch batch) {

@@ -141,22 +141,6 @@ BatchSource as_stored(const Fields& fields, const FileRecipe& recipe, BatchSourc
 
 }  // namespace
 
-BatchSource in_larger_batches(BatchSource source) {
-  return [source = std::move(source), has_ended = false]() mutable -> Batch {
-    std::vector<Batch> parts;
-    size_t bytes = 0;
-    for (int64_t rows = 0; rows < kBatchRows / 4 && bytes < kBatchBytes / 4;) {
-      Batch batch = has_ended ? nullptr : source();
-      has_ended = !batch;
-      if (has_ended) break;
-      rows += batch->num_rows();
-      bytes += bytes_of(batch);
-      parts.push_back(std::move(batch));
-    }
-    return parts.empty() ? nullptr : concatenate(std::move(parts));
-  };
-}
-
 Ordering Ordering::of(const SortOrder& order, int claimed_id) {
   // A sort order is advice, so one that we cannot follow is only not claimed.
   const bool is_unknown = std::ranges::any_of(order.fields, [](const SortField& field) {

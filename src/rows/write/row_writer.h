@@ -15,9 +15,6 @@ struct Ordering {
   std::function<RowKeys(const Batch&, const Fields&)> keys;  // Empty to leave them as they come.
 };
 
-// Short batches cost the writer more in calls than in work, and are a poor sample of a column.
-BatchSource in_larger_batches(BatchSource source);
-
 // Rows of these fields, partitioned as the table is now, and by default sorted so too.
 std::vector<DataFile> write_data(NewFiles& files, const Fields& fields, BatchSource rows,
                                  const std::optional<Ordering>& ordering = {});

@@ -31,7 +31,9 @@ TEST(KeyOrder, IsThatOfAStableSort) {
     std::vector<int32_t> expected(rows.size());
     std::iota(expected.begin(), expected.end(), 0);
     std::ranges::stable_sort(expected, {}, [&](int32_t row) { return keys[row]; });
-    EXPECT_EQ(order_by_keys(batch, keys_of, runtime), expected) << seed;
+    const int64_t cut = random.below(batch->num_rows() + 1);
+    EXPECT_EQ(order_by_keys({batch->Slice(0, cut), batch->Slice(cut)}, keys_of, runtime), expected)
+        << seed;
   }
 }
 
