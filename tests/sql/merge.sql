@@ -90,6 +90,21 @@ WHEN NOT MATCHED THEN INSERT * WHEN NOT MATCHED BY SOURCE AND id > 1 THEN DELETE
 SELECT (SELECT count(*) FROM t), (SELECT count(*) FROM t VERSION AS OF 'audit');
 --> 7|1
 
+-- A clause sees only the rows of its own kind: in a window, a call that gives rows, or a cast.
+CREATE TABLE kinds TBLPROPERTIES (${each}) AS SELECT range AS id, 0::long AS n FROM range(2);
+MERGE INTO kinds USING range(4) s(id) ON kinds.id = s.id
+WHEN MATCHED THEN UPDATE SET n = count(*) OVER ()
+WHEN NOT MATCHED THEN INSERT VALUES (id, row_number() OVER (ORDER BY id));
+SELECT list(n ORDER BY id)::string FROM kinds;
+--> [2, 2, 1, 2]
+MERGE INTO kinds USING range(3, 5) s(id) ON kinds.id = s.id
+WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT VALUES (id, unnest([7, 8]));
+MERGE INTO kinds USING (VALUES (0, '5', 'no'), (9, 'no', '6')) s(id, old, new) ON kinds.id = s.id
+WHEN MATCHED AND old::int > 0 THEN UPDATE SET n = old::int
+WHEN NOT MATCHED AND new::int > 0 THEN INSERT VALUES (id, new::int);
+SELECT list(n ORDER BY id, n)::string FROM kinds;
+--> [5, 2, 1, 7, 8, 6]
+
 -- Each join sees the same random source, so each of its rows is either an update or an insert.
 CREATE TABLE big TBLPROPERTIES (${each}) AS SELECT range * 2 AS id, 0 AS n FROM range(5000);
 MERGE INTO big USING (SELECT range AS id, 1 AS n FROM range(10000) ORDER BY random() LIMIT 3000) s

@@ -94,14 +94,15 @@ Action with_columns_named(const Clause& clause, const Fields& columns, const Tok
   return action;
 }
 
-// Whether it has no subquery, which DuckDB would run for the rows of both kinds, and never takes
-// the source's whole row, which the join widens.
+// Whether it has no subquery, window or unnest, which DuckDB would run over the rows of both kinds,
+// and never takes the source's whole row, which the join widens.
 bool is_plain(const Action& action, const Token& source) {
   const auto is_plain_text = [&](TokenSpan tokens) {
     for (size_t at = 0; at < tokens.size(); ++at) {
       const bool is_source =
           tokens[at].is_name() && equals_ignoring_case(tokens[at].text, source.text);
-      if (is_any(tokens[at], {"select", "from", "columns"}) ||
+      if (is_any(tokens[at], {"select", "from", "columns", "over", "unnest", "unlist",
+                              "generate_subscripts", "regexp_split_to_table"}) ||
           (is_source && !(token_at(tokens, at + 1).is(".") && token_at(tokens, at + 2).is_name())))
         return false;
     }
@@ -189,11 +190,12 @@ SqlResult run_merge(Statement& statement) {
     }
   }
   // One join for both kinds reads the target once.
+  const auto are_plain = [&](const EditQuery::Branch& branch) {
+    return std::ranges::all_of(branch.actions,
+                               [&](const Action& action) { return is_plain(action, alias[0]); });
+  };
   if (!clauses[kMatched].empty() && !clauses[kNotMatched].empty() && !has_subquery &&
-      std::ranges::all_of(branches[0].actions,
-                          [&](const Action& action) { return is_plain(action, alias[0]); }) &&
-      std::ranges::all_of(branches[1].actions,
-                          [&](const Action& action) { return is_plain(action, alias[0]); })) {
+      are_plain(branches[0]) && are_plain(branches[1])) {
     branches[0].rows = given + "LEFT JOIN" + query.from() + on;
     branches[0].source = alias;
     branches[0].unmatched = std::move(branches[1].actions);
