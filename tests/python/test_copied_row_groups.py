@@ -175,3 +175,46 @@ def test_a_damaged_page_is_not_copied(lake):
     with pytest.raises(nunatak.NunatakError, match=rf"{file.name}.*fails its checksum"):
         lake.sql("DELETE FROM db.t WHERE id = 5")
     assert list(file.parent.iterdir()) == [file]
+
+
+@pytest.mark.parametrize("mode", ["truncate(63)", "full"])
+def test_awkward_values_keep_their_metrics(lake, mode):
+    query = f"""SELECT i AS id, 0 AS n, md5(i::text)::uuid AS token,
+        repeat('😀é', 20) || i % 50 AS wide, repeat(chr(1114111), 30) || i % 50 AS highest,
+        unhex(repeat('ff', 70) || md5((i % 7)::text)) AS bytes,
+        (CASE i WHEN 70000 THEN '-0.0' ELSE (i % 50)::text END)::double AS zero,
+        parse_json('{{"a": ' || i || '}}') AS doc, ST_GeomFromText('POINT(1 ' || i % 9 || ')') AS spot
+        FROM range({ROWS}) r(i)"""
+    properties = {"format-version": 3, "write.metadata.metrics.default": mode}
+    create(lake, "db.t", query, **properties, **{"write.parquet.shred-variants": "true"})
+    before, rows = metrics(lake, "db.t"), pa.table(lake.sql("FROM db.t"))
+    lake.load_table("db.t").update({"n": 1}, "id = 5")
+    lake.load_table("db.t").update({"n": 0}, "id = 5")
+    assert metrics(lake, "db.t") == before
+    assert pa.table(lake.sql("FROM db.t")).equals(rows)
+    assert lake.load_table("db.t").maintenance.check(deep=True).findings == []
+
+
+def test_an_encrypted_file_is_written_afresh(tmp_path):
+    (keys := tmp_path / "keys").write_text(f"main {'A' * 32}\n")
+    lake = nunatak.connect(tmp_path / "lake", properties={"encryption.key-file": keys})
+    lake.create_namespace("db")
+    query = f"SELECT i AS id, 'secret' AS text FROM range({ROWS}) r(i)"
+    plain = {"write.parquet.compression-codec": "uncompressed"}
+    create(lake, "db.t", query, **plain, **{"encryption.key-id": "main"})
+    lake.sql("UPDATE db.t SET id = id WHERE id = 5")
+    assert b"secret" not in files_of(lake, "db.t")[0].read_bytes()
+    assert_sound(lake, "db.t", query)
+
+
+@pytest.mark.parametrize("target", [2_000_000, 5_000_000])
+def test_maintain_settles_with_copied_row_groups(lake, target):
+    create(lake, "db.t")
+    for _ in range(6):
+        lake.sql(f"INSERT INTO db.t FROM db.t LIMIT {ROWS}")
+    lake.sql(f"ALTER TABLE db.t SET TBLPROPERTIES ('write.target-file-size-bytes' = '{target}')")
+    lake.load_table("db.t").maintenance.run()
+    settled = files_of(lake, "db.t")
+    lake.load_table("db.t").maintenance.run()
+    assert files_of(lake, "db.t") == settled
+    assert lake.load_table("db.t").scan().count() == 7 * ROWS

@@ -21,6 +21,12 @@ std::vector<int64_t> listed_in(const PositionSet& positions, RowRange range) {
   return listed;
 }
 
+int64_t count_in(const PositionSet& positions, RowRange range) {
+  int64_t count = 0;
+  positions.for_each(range.begin, range.end, [&](int64_t) { ++count; });
+  return count;
+}
+
 BatchSource read_group(TaskRead read, const TaskPtr& task, int group) {
   read.row_group = group;
   return read_tasks(std::move(read), with_residual(each_of({task}), {}));
@@ -141,11 +147,9 @@ std::optional<std::vector<DataFile>> GroupRewriter::rewrite(const FileEdit& edit
   const TaskPtr& task = edit.gone->task;
   const auto stored = open(*task);
   std::vector<GroupCopy> copies;
-  std::vector<std::vector<int64_t>> replaced;
   for (int group = 0; group < stored->size(); ++group) {
-    replaced.push_back(listed_in(edit.replaced, stored->rows(group)));
-    const bool loses_rows =
-        listed_in(edit.gone->positions, stored->rows(group)).size() > replaced.back().size();
+    const bool loses_rows = count_in(edit.gone->positions, stored->rows(group)) >
+                            count_in(edit.replaced, stored->rows(group));
     copies.push_back({*stored, group, loses_rows ? std::set<int>() : stored->copyable(group)});
   }
   const auto copies_nothing = [](const GroupCopy& copy) { return copy.columns.empty(); };
@@ -158,9 +162,10 @@ std::optional<std::vector<DataFile>> GroupRewriter::rewrite(const FileEdit& edit
     std::erase_if(among, [&](int id) {
       return !copy.columns.contains(id) && !placing_columns_.contains(id);
     });
-    if (!among.empty() && !replaced[copy.group].empty()) {
-      for (const int id :
-           differing(edit, copy.group, std::move(replaced[copy.group]), among, compared)) {
+    std::vector<int64_t> replaced;
+    if (!among.empty()) replaced = listed_in(edit.replaced, stored->rows(copy.group));
+    if (!replaced.empty()) {
+      for (const int id : differing(edit, copy.group, std::move(replaced), among, compared)) {
         if (placing_columns_.contains(id)) return std::nullopt;
         copy.columns.erase(id);
       }
