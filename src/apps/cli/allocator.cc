@@ -49,7 +49,12 @@ void suit_allocators_to(int64_t budget_bytes) {
   constexpr int64_t kCodeBytes = 32 << 20;
   static std::jthread trimmer;
   trimmer = {};
-  if (budget_bytes < kUsualMemoryBudget) prefer_memory_to_speed();
+  if (budget_bytes < kUsualMemoryBudget) {
+    prefer_memory_to_speed();
+    // ReleaseUnused does nothing to jemalloc, which keeps what each thread frees for a second.
+    constexpr int64_t kBudgetPerMs = 16 << 20;
+    std::ignore = arrow::jemalloc_set_decay_ms(static_cast<int>(budget_bytes / kBudgetPerMs));
+  }
   trimmer = std::jthread(
       [budget_bytes](const std::stop_token& stop) { trim_past(budget_bytes + kCodeBytes, stop); });
 }
