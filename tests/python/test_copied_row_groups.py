@@ -101,8 +101,8 @@ def test_a_delete_beside_updates_and_inserts(lake):
     assert_sound(
         lake,
         "db.t",
-        f"""SELECT * REPLACE (if(id IN (6, 30000), 'new', kind) AS kind) FROM db.before WHERE id <> 5
-            UNION ALL BY NAME SELECT {ROWS} AS id""",
+        f"""SELECT * REPLACE (if(id IN (6, 30000), 'new', kind) AS kind) FROM db.before
+            WHERE id <> 5 UNION ALL BY NAME SELECT {ROWS} AS id""",
     )
 
 
@@ -183,7 +183,8 @@ def test_awkward_values_keep_their_metrics(lake, mode):
         repeat('😀é', 20) || i % 50 AS wide, repeat(chr(1114111), 30) || i % 50 AS highest,
         unhex(repeat('ff', 70) || md5((i % 7)::text)) AS bytes,
         (CASE i WHEN 70000 THEN '-0.0' ELSE (i % 50)::text END)::double AS zero,
-        parse_json('{{"a": ' || i || '}}') AS doc, ST_GeomFromText('POINT(1 ' || i % 9 || ')') AS spot
+        parse_json('{{"a": ' || i || '}}') AS doc,
+        ST_GeomFromText('POINT(1 ' || i % 9 || ')') AS spot
         FROM range({ROWS}) r(i)"""
     properties = {"format-version": 3, "write.metadata.metrics.default": mode}
     create(lake, "db.t", query, **properties, **{"write.parquet.shred-variants": "true"})

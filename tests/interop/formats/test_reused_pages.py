@@ -11,7 +11,8 @@ ROWS = 100_000
 def test_after_each_rewrite(nunatak, audience, table, version):
     nunatak.sql(
         f"""CREATE TABLE {table} (id BIGINT, n BIGINT, text STRING, tags ARRAY<BIGINT>)
-            TBLPROPERTIES ('format-version' = '{version}', 'write.parquet.row-group-limit' = '30000',
+            TBLPROPERTIES ('format-version' = '{version}',
+                           'write.parquet.row-group-limit' = '30000',
                            'write.parquet.bloom-filter-enabled.column.text' = 'true')""",
         *(
             f"INSERT INTO {table} SELECT i, i, 't' || i, [i] FROM range({start}, {end}) r(i)"
