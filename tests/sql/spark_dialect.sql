@@ -80,3 +80,11 @@ CREATE TEMPORARY FUNCTION forever(n INT) RETURN forever(n);
 --! functions nest past the limit
 SELECT forever(1);
 --! no function forever
+CREATE TEMPORARY FUNCTION shout(s STRING, times INT DEFAULT 2) RETURNS STRING RETURN s || repeat('!', times);
+CREATE TEMPORARY FUNCTION last_before(limit_id BIGINT) RETURN SELECT max(id) FROM db.days WHERE id < limit_id;
+SELECT shout(s), shout(id, 1), last_before(id) FROM db.days WHERE id = 3;
+--> row 3!!|3!|2
+
+-- A filter guards what follows it.
+SELECT * FROM (SELECT int(s) AS n FROM VALUES ('x'), ('12') t(s) WHERE s RLIKE '^[0-9]+$') WHERE n > 5;
+--> 12

@@ -50,8 +50,8 @@ Value read(const db::RecursiveUnifiedVectorFormat& column, db::idx_t row) {
     case Physical::FLOAT: return double{load(0.0F)};
     case Physical::DOUBLE: return load(0.0);
     case Physical::VARCHAR: return load(db::string_t()).GetString();
-    case Physical::STRUCT:
-      for (const auto& field : column.children) items.push_back(read(field, at));
+    case Physical::STRUCT:  // Its fields have been sliced with it.
+      for (const auto& field : column.children) items.push_back(read(field, row));
       return Value(std::move(items));
     case Physical::LIST: {
       const db::list_entry_t list = load(db::list_entry_t());

@@ -21,6 +21,10 @@ std::string reading_of(const std::string& function, const std::vector<std::strin
   const std::string files = pattern_for(given.at(0));
   const auto text = [&](size_t i) { return in_quotes(given.at(i), '\''); };
   if (function == "files:texts") return str("(SELECT content AS value FROM read_text({}))", files);
+  if (function == "files:int96") {
+    const std::string deep = files.ends_with("[!_.]*'") ? files.substr(0, files.rfind('/')) + "/**/[!_.]*'" : files;
+    return str("(SELECT name FROM parquet_schema({}) WHERE type = 'INT96')", deep);
+  }
   if (function == "files:cells") {
     return str(
         "read_csv({}, header = {}, sep = {}, quote = {}, escape = {}, nullstr = ['', {}], "

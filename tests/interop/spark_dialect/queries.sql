@@ -1,7 +1,7 @@
 -- Each query is a line, and gives the same rows, types and column names in both engines.
 SELECT g, count(*), count(n), count(DISTINCT n), sum(n), avg(n), sum(d), avg(d), min(s), max(s) FROM db.t GROUP BY g
 SELECT g, sum(n) FILTER (WHERE n > 1), count_if(n > 1), bool_or(n > 2), sort_array(collect_set(n)), max_by(s, id) FROM db.t GROUP BY 1
-SELECT n + 1 AS m, count(*) FROM db.t GROUP BY m HAVING count(*) > 1 OR m IS NULL
+SELECT n + 1 AS k, count(*) FROM db.t GROUP BY k HAVING count(*) > 1 OR k IS NULL
 SELECT (n + 1) * 2, upper(g) FROM db.t GROUP BY n + 1, upper(g)
 SELECT g, n, sum(d), grouping(g), grouping_id() FROM db.t GROUP BY CUBE (g, n)
 SELECT g, n, count(*) FROM db.t GROUP BY g, n WITH ROLLUP
@@ -14,14 +14,14 @@ SELECT count(*), sum(n), max(s), collect_list(n), percentile(n, 0.5) FROM db.t W
 SELECT 1 FROM db.t HAVING true
 SELECT p.x, count(*) FROM db.t GROUP BY p.x
 SELECT p.x, p.y FROM db.t GROUP BY p
-SELECT DISTINCT g, n % 2 FROM db.t ORDER BY g, n % 2
+SELECT DISTINCT g, n % 2 AS odd FROM db.t ORDER BY g, odd
 SELECT id FROM db.t ORDER BY n DESC NULLS FIRST, id LIMIT 3 OFFSET 1
 SELECT id AS n, n AS id FROM db.t ORDER BY n
 SELECT id FROM db.t ORDER BY a, id
 SELECT id FROM db.t ORDER BY p DESC, id
 SELECT g FROM db.t GROUP BY g ORDER BY sum(id) DESC
 SELECT stddev(n), var_pop(d), corr(id, n), covar_samp(id, n), skewness(id), kurtosis(n), median(d), percentile(id, array(0.25, 1)) FROM db.t
-SELECT percentile_approx(id, 0.3), percentile_disc(0.5) WITHIN GROUP (ORDER BY id DESC), mode(g), regr_slope(id, n), regr_r2(id, n) AS r FROM db.t
+SELECT percentile_approx(id, 0.3), percentile_disc(0.5) WITHIN GROUP (ORDER BY id DESC) AS p, mode(g), regr_slope(id, n), regr_r2(id, n) AS r FROM db.t
 SELECT min(p), max(a), min_by(s, n), sum(ts - TIMESTAMP '2024-01-01'), avg(INTERVAL 1 DAY * n) FROM db.t
 SELECT id, row_number() OVER w AS a, rank() OVER w AS b, dense_rank() OVER w AS c, cume_dist() OVER w AS d, ntile(2) OVER w AS e FROM db.t WINDOW w AS (PARTITION BY g ORDER BY n, id)
 SELECT id, sum(n) OVER (ORDER BY n), avg(d) OVER (PARTITION BY g), count(*) OVER () FROM db.t
@@ -39,8 +39,8 @@ SELECT db.t.id, u.v FROM db.t, db.u WHERE db.t.id = db.u.id
 SELECT a.id, b.v FROM db.t a CROSS JOIN db.u b LEFT JOIN db.t c ON c.id = b.id AND a.n < c.n WHERE c.id IS NULL
 SELECT a.id, c.id AS c FROM db.t a LEFT JOIN (db.u b JOIN db.t c ON b.id = c.id) ON a.n = b.id
 SELECT t.id, v FROM db.t JOIN db.u ON t.n = u.v
-SELECT id, m FROM db.t, LATERAL (SELECT max(v) AS m FROM db.u WHERE u.id = t.id)
-SELECT id, (SELECT count(*) FROM db.u WHERE u.id = t.n) AS c, n IN (SELECT id FROM db.u) AS i FROM db.t
+SELECT id, k FROM db.t, LATERAL (SELECT max(v) AS k FROM db.u WHERE u.id = t.id)
+SELECT id, (SELECT count(*) FROM db.u WHERE u.id = t.n) AS c, n IN (SELECT id FROM db.u) AS i, n NOT IN (SELECT id FROM db.u WHERE id > 1) AS o FROM db.t
 SELECT id FROM db.t WHERE n NOT IN (SELECT id FROM db.u WHERE id IS NOT NULL) OR EXISTS (SELECT 1 FROM db.u WHERE u.id = t.id)
 SELECT id FROM db.t WHERE (id, n) IN (SELECT id, id FROM db.u)
 SELECT id FROM db.t WHERE (id, n) NOT IN (SELECT id, id - 1 FROM db.u WHERE id IS NOT NULL)
@@ -48,8 +48,6 @@ SELECT id FROM db.t WHERE (g, n) IN (('a', 1), ('b', 3))
 SELECT id FROM db.t WHERE n <> 0 AND 6 / n > 2
 SELECT id, n <> 0 AND 6 / n > 2 AS a, n = 0 OR 6 % n = 0 AS b, if(n = 0, NULL, 1 / n) AS c FROM db.t
 SELECT sum(6 / n) FILTER (WHERE n <> 0) AS a FROM db.t
-SELECT CAST(s AS INT) AS i FROM db.t WHERE s RLIKE '^[0-9]+$' AND CAST(s AS INT) > 5
-SELECT * FROM (SELECT CAST(s AS INT) AS i FROM db.t WHERE s RLIKE '^[0-9]+$') WHERE i > 5
 SELECT n FROM db.t UNION SELECT d FROM db.t
 SELECT n FROM db.t EXCEPT ALL SELECT id FROM db.u ORDER BY n
 SELECT n FROM db.t INTERSECT SELECT id FROM db.u UNION ALL (SELECT id FROM db.t ORDER BY id LIMIT 1)
@@ -80,3 +78,5 @@ SELECT id, system.bucket(8, id) AS a, system.truncate(2, s) AS b, system.days(ts
 SELECT operation, summary['added-records'] AS added FROM db.t.snapshots
 SELECT id, _pos, _spec_id FROM db.u
 SELECT variant_get(parse_json('{"a": [1, 2.5, "x"]}'), '$.a', 'array<string>') AS a, CAST(parse_json('1.9') AS INT) AS b, to_json(parse_json('{"b": 1, "a": null}')) AS c
+SELECT t.id, to_json(struct(p, a, m)) AS j, array(p, NULL) AS ps, sort_array(a) AS o, map_concat(m, map('q', n)) AS k FROM db.t JOIN range(3000) r ON t.id = r.id % 7 WHERE r.id % 5 = 1
+SELECT count(DISTINCT monotonically_increasing_id) AS n FROM (SELECT monotonically_increasing_id() AS monotonically_increasing_id FROM db.t)

@@ -46,8 +46,8 @@ CHANGES = [
     "DECLARE least_id = 2",
     "SET VAR least_id = (SELECT count(*) FROM db.u) - least_id + 1",
     "SET suffix=!",
-    "CREATE TEMPORARY FUNCTION shout(s STRING, times INT DEFAULT 2) RETURNS STRING RETURN s || repeat('${suffix}', times)",
-    "CREATE TEMPORARY VIEW loud AS SELECT id, shout(s) AS s, 1Y AS tiny FROM db.t WHERE id > least_id",
+    """CREATE TEMPORARY VIEW loud AS SELECT id, s || '${suffix}' AS s, 1Y AS tiny
+       FROM db.t WHERE id > least_id""",
     "INSERT INTO db.t (id, s) SELECT id + 10, s || typeof(tiny + tiny) FROM loud",
     "ALTER TABLE db.t ADD COLUMNS (e DECIMAL, seen TIMESTAMP, local TIMESTAMP_NTZ)",
     "INSERT OVERWRITE db.t SELECT * EXCEPT (e, seen, local), d, ts, ts FROM db.t WHERE id <> 1",
@@ -95,7 +95,7 @@ def test_files(both, tmp_path):
         'id,big,x,day,at,ok,s\n1,5000000000,1.5,2024-01-01,2024-01-01 10:00:00,true,"a,b"\n02,,2,,2024-01-02,FALSE,\n'
     )
     both.session.sql(
-        "SELECT 1 AS n, TIMESTAMP '2024-01-01 10:00:00' AS ts, array('a') AS a"
+        "SELECT 1 AS n, TIMESTAMP '2024-01-01 10:00:00' AS ts, array(TIMESTAMP '2024-06-01') AS a, TIMESTAMP_NTZ '2024-06-01' AS l"
     ).write.parquet(str(tmp_path / "typed"))
     views = {
         "j": f"USING json OPTIONS (path '{tmp_path}/in')",

@@ -177,6 +177,7 @@ class Compiler {
   std::optional<Typed> find_name(const Names& path, const Scope& scope);
   Typed bind_name(const Expr& name, const Scope& scope);
   Typed bind_subquery(const Expr& expression, const Scope& scope);
+  Typed bind_in_query(const Expr& test, const Scope& scope, bool is_negated);
   Typed bind_defined(const SqlFunction& function, const Expr& call, const Scope& scope);
   std::string bind_ctes(const QueryNode& query, const Scope* outer);
   Translated bind_combined(const QueryNode& query, const Scope* outer);

@@ -129,7 +129,11 @@ Typed Compiler::bind_form(const Expr& expression, const Scope& scope) {
           scope);
     }
     case Form::kName: return bind_name(expression, scope);
-    case Form::kCall: return bind_call(expression, scope);
+    case Form::kCall:
+      if (function_of(expression) == "not" && expression.arguments.size() == 1 && expression.arguments[0].form == Form::kInQuery)
+        return bind_in_query(expression.arguments[0], scope, true);
+      return bind_call(expression, scope);
+    case Form::kInQuery: return bind_in_query(expression, scope, false);
     case Form::kField: return field_of(bind(expression.arguments[0], scope), expression.names[0]);
     case Form::kCast: {
       const bool is_try = expression.value.boolean();
@@ -323,6 +327,14 @@ Typed Compiler::bind_subquery(const Expr& expression, const Scope& scope) {
               "{2}) THEN false END",
               rows.sql, join(equal, " AND "), join(may_be_equal, " AND ")),
           text};
+}
+
+// Spark makes a join of it, so as a value neither IN nor NOT IN is ever null.
+Typed Compiler::bind_in_query(const Expr& test, const Scope& scope, bool is_negated) {
+  Typed value = bind_subquery(test, scope);
+  if (is_negated) value = apply("not", {value});
+  if (scope.query != nullptr) value.sql = str("coalesce({}, false)", value.sql);
+  return value;
 }
 
 Value Compiler::constant_of(const Typed& value, std::string_view what) {

@@ -24,6 +24,22 @@ Typed is_in(Call& call) {
   return test(str("{} IN ({})", values[0], join({values.begin() + 1, values.end()}, ", ")));
 }
 
+// In a filter DuckDB stops at the first operand that decides. As a value it works out them all, so
+// there one that may fail is kept from the rows that an earlier one has decided.
+Typed connect(Call& call) {
+  Typed all = test(joined_sql(call.arguments, " " + call.name + " "));
+  const auto may_fail = [](const Typed& operand) {
+    return operand.traits.varies && (operand.sql.find(kRowFunction) != std::string::npos || operand.sql.find(" / ") != std::string::npos);
+  };
+  if (call.scope.query == nullptr || std::ranges::none_of(std::span(call.arguments).subspan(1), may_fail) ||
+      std::ranges::any_of(call.arguments, [](const Typed& operand) { return operand.traits.is_random; }))
+    return all;
+  std::string sql = "CASE";
+  for (const Typed& operand : std::span(call.arguments).first(call.size() - 1))
+    sql += str(" WHEN {0} = {1} THEN {1}", operand.sql, call.name == "or");
+  return test(str("{} ELSE {} END", sql, all.sql));
+}
+
 void refuse_random(Call& call, size_t i) {
   if (call[i].traits.is_random) refuse("a random value in {}, which tests it twice,", call.name);
 }
@@ -94,10 +110,7 @@ Functions condition_functions() {
       {"=, <, <=, >, >=, <=>, equal_null", "any, any", "", compare},
       {"in", "any, any, any...", "", is_in},
       {"between", "any, any, any", "", between},
-      {"and", "boolean, boolean...", "",
-       [](Call& c) { return test(joined_sql(c.arguments, " AND ")); }},
-      {"or", "boolean, boolean...", "",
-       [](Call& c) { return test(joined_sql(c.arguments, " OR ")); }},
+      {"and, or", "boolean, boolean...", "", connect},
       {"not", "boolean", "", [](Call& c) { return test("NOT " + c[0].sql); }},
       {"isnull", "any", "", [](Call& c) { return test(c[0].sql + " IS NULL"); }},
       {"isnotnull", "any", "", [](Call& c) { return test(c[0].sql + " IS NOT NULL"); }},
