@@ -11,7 +11,9 @@ SECOND = "SELECT array(10, 20)[1] AS n"
 
 
 def value(nunatak, *arguments, **options):
-    return nunatak.run("sql", "--format", "csv", *arguments, **options).stdout.decode().splitlines()[1]
+    return (
+        nunatak.run("sql", "--format", "csv", *arguments, **options).stdout.decode().splitlines()[1]
+    )
 
 
 def test_each_way_to_choose_it(nunatak):
@@ -45,7 +47,16 @@ def test_a_script_for_spark_does_not_run_with_another_meaning(nunatak, expressio
 
 @pytest.mark.parametrize("dialect", ["spark", "nunatak"])
 def test_a_variable_in_quotes_stays_text(nunatak, dialect):
-    given = ["--dialect", dialect, "--var", "who=O'Neil \\", "--var", "n=2", "--var", "more=1; SELECT 2"]
+    given = [
+        "--dialect",
+        dialect,
+        "--var",
+        "who=O'Neil \\",
+        "--var",
+        "n=2",
+        "--var",
+        "more=1; SELECT 2",
+    ]
     assert value(nunatak, "SELECT '${who}' || (${n} + 1) AS v", *given) == "O'Neil \\3"
     assert "only one statement" in nunatak.error("sql", "SELECT ${more}", *given)
     message = nunatak.error("sql", "SELECT 1;\n  SELECT '${n}', '${day}'", *given)

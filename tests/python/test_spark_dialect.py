@@ -18,5 +18,9 @@ def test_a_dialect_for_one_call(lake):
 def test_a_session_with_variables_parameters_and_frames(lake):
     session = lake.session(dialect="spark", variables={"day": dt.date(2024, 3, 1)})
     frame = pa.table({"n": pa.array([3], pa.int8())})
-    found = session.sql("SELECT date_sub('${day}', n) AS a, ? / 2 AS b, year(?) AS c FROM frame", [5, dt.date(2020, 1, 1)], frame=frame)
+    found = session.sql(
+        "SELECT date_sub('${day}', n) AS a, ? / 2 AS b, year(?) AS c FROM frame",
+        [5, dt.date(2020, 1, 1)],
+        frame=frame,
+    )
     assert list(found) == [{"a": dt.date(2024, 2, 27), "b": 2.5, "c": 2020}]

@@ -251,7 +251,8 @@ TEST_F(ForeignView, IsRefusedWhereItMayNot) {
                read_view("trino", "SELECT n / 2 AS n FROM t"));
   EXPECT_ERROR(kUnsupported, "no function xpath", read_view("spark", "SELECT xpath('', '') AS n"));
   for (const std::string value : {"n % 0", "cast(n AS decimal)", "ltrim('x', 'y')"}) {
-    EXPECT_ERROR(kUnsupported, "cannot be run", read_view("trino", "SELECT " + value + " AS n FROM t"));
+    EXPECT_ERROR(kUnsupported, "cannot be run",
+                 read_view("trino", "SELECT " + value + " AS n FROM t"));
   }
   for (const std::string query :
        {"cast('2024-01-01 1:2' AS timestamp) AS n", "cast(n || '' AS date) AS n", "n / 3.0 AS n",
@@ -260,8 +261,7 @@ TEST_F(ForeignView, IsRefusedWhereItMayNot) {
     EXPECT_ERROR(kUnsupported, "may mean", read_view("trino", "SELECT " + query + " FROM t"));
   }
   EXPECT_ERROR(kUnsupported, "dialect is unknown", read_view("hive", "SELECT 1 AS n"));
-  EXPECT_ERROR(kInvalidArgument, "in the dialect 'spark'",
-               read_view("spark", "SELECT m FROM t"));
+  EXPECT_ERROR(kInvalidArgument, "in the dialect 'spark'", read_view("spark", "SELECT m FROM t"));
 }
 
 TEST_F(ForeignView, IsNotReplacedByAccident) {

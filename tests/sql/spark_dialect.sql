@@ -43,11 +43,11 @@ CREATE VIEW db.leaky AS SELECT * FROM text.`${folder}/lake/catalog.db`;
 CREATE TABLE db.days (id BIGINT, day DATE, ts TIMESTAMP, s STRING) USING iceberg PARTITIONED BY (day);
 INSERT INTO db.days SELECT id, date_add(DATE '2024-01-01', int(id)), timestamp_seconds(id * 86400), 'row ' || id FROM range(4);
 EXPLAIN SELECT * FROM db.days WHERE day >= '2024-01-04';
---~ files: 1 of 4
-EXPLAIN SELECT * FROM db.days WHERE day = date_sub('2024-01-03', 1) OR id IN (0, '2');
 --~ files: 3 of 4
-EXPLAIN SELECT * FROM db.days WHERE ts BETWEEN '1970-01-02' AND DATE '1970-01-02' AND s LIKE 'row%';
+EXPLAIN SELECT * FROM db.days WHERE day = date_sub('2024-01-03', 1) OR id IN (0, '2');
 --~ files: 1 of 4
+EXPLAIN SELECT * FROM db.days WHERE ts BETWEEN '1970-01-02' AND DATE '1970-01-02' AND s LIKE 'row%';
+--~ files: 3 of 4
 CALL system.rewrite_data_files(table => "db.days", where => 'day = "2024-01-01"');
 --~ 0
 SELECT count(*) FROM db.days TIMESTAMP AS OF '2999-01-01' d WHERE d._file LIKE '%day=2024-01-02%';

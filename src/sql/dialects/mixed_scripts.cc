@@ -67,8 +67,14 @@ std::optional<Meanings> meanings_of(TokenSpan tokens, size_t at) {
   const Token& token = tokens[at];
   const Token& previous = token_at(tokens, at - 1);
   const Token& next = token_at(tokens, at + 1);
-  if (token.written.starts_with('"')) return Meanings{token.written, "is text", "is a name"};
-  if (token.written.starts_with('\'') && token.text.find('\\') != token.text.npos)
+  // Neither counts where SHOW CREATE TABLE writes it.
+  const bool is_value =
+      is_any(previous, {"=", "==", "<>", "!=", "like", "then", "else"}) && !next.is(".");
+  if (token.written.starts_with('"') && is_value)
+    return Meanings{token.written, "is text", "is a name"};
+  const bool describes = is_any(previous, {"comment", "default", "location"}) ||
+                         (previous.is("=") && token_at(tokens, at - 2).kind == Kind::kString);
+  if (token.written.starts_with('\'') && token.text.find('\\') != token.text.npos && !describes)
     return Meanings{token.written, "has an escape", "has a plain backslash"};
   if (token.is("[") && next.kind == Kind::kNumber &&
       (closes_group(previous) || previous.is_name()) && token_at(tokens, at + 2).is("]") &&

@@ -133,6 +133,7 @@ CHOICES = {
     "unit": ["YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE", "SECOND"],
     "zone": ["'UTC'", "'Asia/Kolkata'", "'America/Los_Angeles'", "'+02:00'"],
     "path": ["'$.a'", "'$.b'", "'$.c[1]'", "'$.c[*]'", "'$[0]'", "'$.b.e'", "'$'", "'$.c[2].d'"],
+    "picture": ["'999'", "'000.00'", "'$9,999.99'", "'0G000D0'", "'999,999,999,999.999999'"],
     "test": ["=", "<", ">=", "<>", "<=>"],
     "op": ["+", "-", "*", "/", "%"],
     "whole_type": ["TINYINT", "SMALLINT", "INT", "BIGINT"],
@@ -161,55 +162,98 @@ GROUPS = {
     ],
 }
 FORMS = {
-    "bool": """({num} {test} {num}); ({text} {test} {text}); ({moment} {test} {moment}); ({text} {test} {scalar}); ({ints} {test} {ints})
-        ({row} {test} {row}); ({span} {test} {span}); ({bool} AND {bool}); ({bool} OR {bool}); (NOT {bool}); ({any} IS NULL); ({bool} IS NOT TRUE)
-        ({num} IN ({num}, {num})); ({text} NOT IN ({text}, {int})); ({num} BETWEEN {num} AND {num}); ({text} LIKE {like}); ({text} ILIKE {like})
-        ({text} RLIKE {regex}); contains({text}, {text}); startswith({text}, {text}); endswith({text}, {text}); isnan({num}); {cast}({scalar} AS BOOLEAN)
-        array_contains({ints}, {num}); arrays_overlap({ints}, {ints}); exists({ints}, x -> x > {int}); forall({texts}, x -> x < {text})
-        map_contains_key({map}, {text})""",
-    "int": """({int} + {int}); ({int} - {small}); ({small} * {small}); ({int} % {int}); pmod({int}, {int}); (- {int}); abs({int}); ({int} & {whole})
-        ({int} << {small}); shiftrightunsigned({int}, {small}); (~ {int}); length({text}); instr({text}, {text}); locate({text}, {text}, {small}); ascii({text})
-        levenshtein({text}, {text}); year({moment}); month({moment}); dayofweek({moment}); weekofyear({moment}); dayofyear({moment}); hour({moment})
-        minute({time}); datediff({moment}, {moment}); size({ints}); {ints}[{small}]; try_element_at({ints}, {small}); get({ints}, {small}); {map}[{text}]
-        array_max({ints}); aggregate({ints}, 0, (a, x) -> a + x); hash({any}, {any}); {cast}({scalar} AS INT); regexp_count({text}, {regex}); {row}.a
-        round({int}, {digits}); find_in_set({text}, {text}); bit_count({whole}); try_add({int}, {int}); nullif({int}, {int}); regexp_instr({text}, {regex})""",
-    "small": "({int} % 4); length({text}); sign({int})::INT",
-    "whole": """({whole} + {whole}); ({whole} * {int}); ({whole} % {whole}); ({exact} div {exact}); ({whole} ^ {whole}); ({text} + {int}); floor({real})
-        ceil({real}); {cast}({scalar} AS {whole_type}); xxhash64({any}); unix_timestamp({moment}); unix_millis({time}); try_multiply({whole}, {whole})
-        timestampdiff({unit}, {moment}, {moment}); array_position({ints}, {int}); greatest({whole}, {int}); coalesce({text}, {int}); bround({whole}, {digits})
-        shiftright({whole}, {int}); CAST({span} AS BIGINT); extract(DAY FROM {span}); unix_timestamp({text}, {pattern}); pmod({whole}, {whole})""",
-    "real": """({real} {op} {num}); ({int} / {whole}); ({text} * {dec}); round({real}, {digits}); bround({real}, {digits}); sqrt({num}); abs({real})
-        {cast}({scalar} AS DOUBLE); {cast}({num} AS FLOAT); months_between({moment}, {moment}); try_divide({num}, {real}); least({real}, {num})
-        nanvl({real}, {num}); sign({num}); pmod({real}, {num}); if({bool}, {real}, {num}); rint({num}); (- {real})""",
-    "dec": """({dec} {op} {dec}); ({dec} {op} {exact}); ({exact} {op} {dec}); round({dec}, {digits}); bround({dec}, {digits}); floor({dec}); ceil({num}, {digits})
-        {cast}({scalar} AS {dec_type}); abs({dec}); (- {dec}); coalesce({dec}, {exact}); greatest({dec}, {exact}); pmod({dec}, {exact})
-        try_divide({dec}, {exact}); CASE WHEN {bool} THEN {dec} ELSE {exact} END; extract(SECOND FROM {time})""",
-    "text": """({text} || {scalar}); concat_ws({text}, {texts}, {text}); upper({text}); lower({text}); initcap({text}); trim({text}); ltrim({text}, {text})
-        substring({text}, {small}, {small}); substr({text}, {int}); left({text}, {small}); right({text}, {small}); lpad({text}, {small}, {text})
-        rpad({text}, 7); repeat({text}, {small}); reverse({text}); replace({text}, {text}, {text}); translate({text}, {text}, {text})
-        split_part({text}, {text}, {small}); substring_index({text}, {text}, {small}); overlay({text} PLACING {text} FROM {small} FOR {small})
-        regexp_extract({text}, {regex}, 0); regexp_extract({text}, {regex}); regexp_replace({text}, {regex}, '<$0>'); regexp_substr({text}, {regex})
-        CAST({any} AS STRING); CAST({map} AS STRING); date_format({moment}, {pattern}); from_unixtime({int}); hex({whole}); hex({text}); md5({text}); base64({text})
-        conv({text}, 16, -10); format_number({num}, {small}); format_number({num}, '#,##0.0#'); format_string('%5d|%-6s|%.1f', {whole}, {text}, {real}); array_join({texts}, {text})
-        get_json_object({json}, {path}); to_json(struct({any} AS a, {map} AS m)); soundex({text}); nvl({text}, {text}); chr({int}); url_encode({text})
-        elt({small}, {text}, {text}); element_at({texts}, {small}); mask({text}); dayname({moment})""",
-    "date": """date_add({moment}, {small}); date_sub({date}, {small}); ({date} + {small}); ({date} + {months}); add_months({moment}, {small}); last_day({moment})
-        trunc({moment}, '{unit}'); next_day({date}, 'Tue'); {cast}({text} AS DATE); to_date({time}); try_to_date({text}, {pattern}); make_date(2024, {small}, 30)""",
-    "time": """({moment} + {span}); ({time} - {span}); ({time} - {months}); date_trunc('{unit}', {moment}); timestampadd({unit}, {small}, {moment})
-        {cast}({scalar} AS TIMESTAMP); {cast}({text} AS TIMESTAMP_NTZ); CAST({moment} AS TIMESTAMP_NTZ); from_utc_timestamp({time}, {zone})
-        to_utc_timestamp({time}, {zone}); try_to_timestamp(date_format({time}, {pattern}), {pattern}); timestamp_seconds({num}); coalesce({moment}, {moment})
-        try_to_timestamp({text}, {pattern}); convert_timezone({zone}, {zone}, {time})""",
-    "span": "({moment} - {moment}); ({span} + {span}); ({span} * {num}); ({span} / {num}); (- {span}); CAST({span} AS INTERVAL HOUR); CAST({exact} AS INTERVAL SECOND)",
-    "months": "({months} - {months}); ({months} * {num}); make_ym_interval({small}, {small})",
-    "ints": """array({int}, {small}); concat({ints}, {ints}); array_distinct({ints}); array_union({ints}, {ints}); array_except({ints}, {ints})
-        array_intersect({ints}, {ints}); sort_array({ints}, false); array_sort({ints}); slice({ints}, {small}, {small}); array_remove({ints}, {int})
-        array_insert({ints}, {small}, {int}); array_append({ints}, {int}); transform({ints}, (x, i) -> x * i + {small}); filter({ints}, x -> x <> {int})
-        zip_with({ints}, {ints}, (x, y) -> x - y); sequence({small}, {small}); map_values({map}); array_repeat({int}, {small}); from_json({json}, 'ARRAY<INT>')
+    "bool": """({num} {test} {num}); ({text} {test} {text}); ({moment} {test} {moment})
+        ({text} {test} {scalar}); ({ints} {test} {ints}); ({row} {test} {row})
+        ({span} {test} {span}); ({bool} AND {bool}); ({bool} OR {bool}); (NOT {bool})
+        ({any} IS NULL); ({bool} IS NOT TRUE); ({num} IN ({num}, {num}))
+        ({text} NOT IN ({text}, {int})); ({num} BETWEEN {num} AND {num}); ({text} LIKE {like})
+        ({text} ILIKE {like}); ({text} RLIKE {regex}); contains({text}, {text})
+        startswith({text}, {text}); endswith({text}, {text}); isnan({num})
+        {cast}({scalar} AS BOOLEAN); array_contains({ints}, {num})
+        arrays_overlap({ints}, {ints}); exists({ints}, x -> x > {int})
+        forall({texts}, x -> x < {text}); map_contains_key({map}, {text})""",
+    "int": """({int} + {int}); ({int} - {small}); ({small} * {small}); ({int} % {int})
+        pmod({int}, {int}); (- {int}); abs({int}); ({int} & {whole}); ({int} << {small})
+        shiftrightunsigned({int}, {small}); (~ {int}); length({text}); instr({text}, {text})
+        locate({text}, {text}, {small}); ascii({text}); levenshtein({text}, {text})
+        year({moment}); month({moment}); dayofweek({moment}); weekofyear({moment})
+        dayofyear({moment}); hour({moment}); minute({time}); datediff({moment}, {moment})
+        size({ints}); {ints}[{small}]; try_element_at({ints}, {small}); get({ints}, {small})
+        {map}[{text}]; array_max({ints}); aggregate({ints}, 0, (a, x) -> a + x)
+        hash({any}, {any}); {cast}({scalar} AS INT); regexp_count({text}, {regex}); {row}.a
+        round({int}, {digits}); find_in_set({text}, {text}); bit_count({whole})
+        try_add({int}, {int}); nullif({int}, {int}); regexp_instr({text}, {regex})""",
+    "small": """({int} % 4); length({text}); sign({int})::INT""",
+    "whole": """({whole} + {whole}); ({whole} * {int}); ({whole} % {whole})
+        ({exact} div {exact}); ({whole} ^ {whole}); ({text} + {int}); floor({real})
+        ceil({real}); {cast}({scalar} AS {whole_type}); xxhash64({any})
+        unix_timestamp({moment}); unix_millis({time}); try_multiply({whole}, {whole})
+        timestampdiff({unit}, {moment}, {moment}); array_position({ints}, {int})
+        greatest({whole}, {int}); coalesce({text}, {int}); bround({whole}, {digits})
+        shiftright({whole}, {int}); CAST({span} AS BIGINT); extract(DAY FROM {span})
+        unix_timestamp({text}, {pattern}); pmod({whole}, {whole})""",
+    "real": """({real} {op} {num}); ({int} / {whole}); ({text} * {dec})
+        round({real}, {digits}); bround({real}, {digits}); sqrt({num}); abs({real})
+        {cast}({scalar} AS DOUBLE); {cast}({num} AS FLOAT); months_between({moment}, {moment})
+        try_divide({num}, {real}); least({real}, {num}); nanvl({real}, {num}); sign({num})
+        pmod({real}, {num}); if({bool}, {real}, {num}); rint({num}); (- {real})""",
+    "dec": """({dec} {op} {dec}); ({dec} {op} {exact}); ({exact} {op} {dec})
+        round({dec}, {digits}); bround({dec}, {digits}); floor({dec}); ceil({num}, {digits})
+        {cast}({scalar} AS {dec_type}); abs({dec}); (- {dec}); coalesce({dec}, {exact})
+        greatest({dec}, {exact}); pmod({dec}, {exact}); try_divide({dec}, {exact})
+        CASE WHEN {bool} THEN {dec} ELSE {exact} END; extract(SECOND FROM {time})""",
+    "text": """to_char({exact}, {picture}); string(to_number({text}, {picture}))
+        ({text} || {scalar}); concat_ws({text}, {texts}, {text}); upper({text})
+        lower({text}); initcap({text}); trim({text}); ltrim({text}, {text})
+        substring({text}, {small}, {small}); substr({text}, {int}); left({text}, {small})
+        right({text}, {small}); lpad({text}, {small}, {text}); rpad({text}, 7)
+        repeat({text}, {small}); reverse({text}); replace({text}, {text}, {text})
+        translate({text}, {text}, {text}); split_part({text}, {text}, {small})
+        substring_index({text}, {text}, {small})
+        overlay({text} PLACING {text} FROM {small} FOR {small})
+        regexp_extract({text}, {regex}, 0); regexp_extract({text}, {regex})
+        regexp_replace({text}, {regex}, '<$0>'); regexp_substr({text}, {regex})
+        CAST({any} AS STRING); CAST({map} AS STRING); date_format({moment}, {pattern})
+        from_unixtime({int}); hex({whole}); hex({text}); md5({text}); base64({text})
+        conv({text}, 16, -10); format_number({num}, {small}); format_number({num}, '#,##0.0#')
+        format_string('%5d|%-6s|%.1f', {whole}, {text}, {real}); array_join({texts}, {text})
+        get_json_object({json}, {path}); to_json(struct({any} AS a, {map} AS m))
+        soundex({text}); nvl({text}, {text}); chr({int}); url_encode({text})
+        elt({small}, {text}, {text}); element_at({texts}, {small}); mask({text})
+        dayname({moment})""",
+    "date": """date_add({moment}, {small}); date_sub({date}, {small}); ({date} + {small})
+        ({date} + {months}); add_months({moment}, {small}); last_day({moment})
+        trunc({moment}, '{unit}'); next_day({date}, 'Tue'); {cast}({text} AS DATE)
+        to_date({time}); try_to_date({text}, {pattern}); make_date(2024, {small}, 30)""",
+    "time": """({moment} + {span}); ({time} - {span}); ({time} - {months})
+        date_trunc('{unit}', {moment}); timestampadd({unit}, {small}, {moment})
+        {cast}({scalar} AS TIMESTAMP); {cast}({text} AS TIMESTAMP_NTZ)
+        CAST({moment} AS TIMESTAMP_NTZ); from_utc_timestamp({time}, {zone})
+        to_utc_timestamp({time}, {zone})
+        try_to_timestamp(date_format({time}, {pattern}), {pattern}); timestamp_seconds({num})
+        coalesce({moment}, {moment}); try_to_timestamp({text}, {pattern})
+        convert_timezone({zone}, {zone}, {time})""",
+    "span": """({moment} - {moment}); ({span} + {span}); ({span} * {num}); ({span} / {num})
+        (- {span}); CAST({span} AS INTERVAL HOUR); CAST({exact} AS INTERVAL SECOND)""",
+    "months": """({months} - {months}); ({months} * {num}); make_ym_interval({small}, {small})""",
+    "ints": """array({int}, {small}); concat({ints}, {ints}); array_distinct({ints})
+        array_union({ints}, {ints}); array_except({ints}, {ints})
+        array_intersect({ints}, {ints}); sort_array({ints}, false); array_sort({ints})
+        slice({ints}, {small}, {small}); array_remove({ints}, {int})
+        array_insert({ints}, {small}, {int}); array_append({ints}, {int})
+        transform({ints}, (x, i) -> x * i + {small}); filter({ints}, x -> x <> {int})
+        zip_with({ints}, {ints}, (x, y) -> x - y); sequence({small}, {small})
+        map_values({map}); array_repeat({int}, {small}); from_json({json}, 'ARRAY<INT>')
         TRY_CAST({texts} AS ARRAY<INT>); reverse({ints})""",
-    "texts": "split({text}, {regex}); split({text}, {regex}, {small}); regexp_extract_all({text}, {regex}, 0); map_keys({map}); CAST({ints} AS ARRAY<STRING>); json_object_keys({json})",
-    "map": "map({text}, {int}); map_concat({map}, {map}); map_filter({map}, (k, v) -> v > {int}); transform_values({map}, (k, v) -> length(k)); from_json({json}, 'MAP<STRING, INT>')",
-    "row": "named_struct('a', {int}, 'b', {text}); from_json({json}, 'a INT, b STRING'); if({bool}, {row}, {row})",
-    "json": "to_json({row}); to_json({ints})",
+    "texts": """split({text}, {regex}); split({text}, {regex}, {small})
+        regexp_extract_all({text}, {regex}, 0); map_keys({map}); CAST({ints} AS ARRAY<STRING>)
+        json_object_keys({json})""",
+    "map": """map({text}, {int}); map_concat({map}, {map})
+        map_filter({map}, (k, v) -> v > {int}); transform_values({map}, (k, v) -> length(k))
+        from_json({json}, 'MAP<STRING, INT>')""",
+    "row": """named_struct('a', {int}, 'b', {text}); from_json({json}, 'a INT, b STRING')
+        if({bool}, {row}, {row})""",
+    "json": """to_json({row}); to_json({ints})""",
 }
 
 

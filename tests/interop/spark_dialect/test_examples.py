@@ -8,7 +8,8 @@ from spark_dialect.both_engines import Tally
 
 # Their answers change from run to run, name the engine, or may be any of several.
 UNREPEATABLE = re.compile(
-    r"\b(rand|randn|random|uuid|now|curdate|localtimestamp|current_\w+|unix_timestamp\(\)|mode\(col, false)",
+    r"\b(rand|randn|random|uuid|shuffle|now|curdate|localtimestamp|current_\w+|unix_timestamp\(\)"
+    r"|mode\(col, false)",
     re.IGNORECASE,
 )
 

@@ -9,17 +9,22 @@ from tools.peers.spark import session_on
 
 TABLES = [
     "CREATE NAMESPACE db",
-    """CREATE TABLE db.t (id INT, g STRING, n INT, d DECIMAL(10, 2), s STRING, ts TIMESTAMP, a ARRAY<INT>,
-       m MAP<STRING, INT>, p STRUCT<x: INT, y: STRING>) USING iceberg""",
+    """CREATE TABLE db.t (id INT, g STRING, n INT, d DECIMAL(10, 2), s STRING, ts TIMESTAMP,
+       a ARRAY<INT>, m MAP<STRING, INT>, p STRUCT<x: INT, y: STRING>) USING iceberg""",
     """INSERT INTO db.t VALUES
-       (1, 'a', 1, 1.25, '12', TIMESTAMP '2024-01-01 10:00:00', array(1, 2), map('k', 1), struct(1, 'u')),
-       (2, 'a', 2, -0.10, 'x y', TIMESTAMP '2024-01-02 23:30:00', array(3, NULL), map(), struct(NULL, 'v')),
+       (1, 'a', 1, 1.25, '12', TIMESTAMP '2024-01-01 10:00:00',
+        array(1, 2), map('k', 1), struct(1, 'u')),
+       (2, 'a', 2, -0.10, 'x y', TIMESTAMP '2024-01-02 23:30:00',
+        array(3, NULL), map(), struct(NULL, 'v')),
        (3, 'b', 2, NULL, NULL, TIMESTAMP '2024-01-05 00:00:00', array(), NULL, NULL),
        (4, 'b', NULL, 7.00, '', NULL, NULL, map('k', 2, 'l', NULL), struct(1, 'u')),
-       (5, 'b', 3, 99.99, '3', TIMESTAMP '2024-01-05 01:00:00', array(NULL), map('', 0), struct(2, NULL)),
-       (6, NULL, 0, 0.01, 'é', TIMESTAMP '2023-12-31 00:00:00', array(1), map('z', 9), struct(0, 'w'))""",
+       (5, 'b', 3, 99.99, '3', TIMESTAMP '2024-01-05 01:00:00',
+        array(NULL), map('', 0), struct(2, NULL)),
+       (6, NULL, 0, 0.01, 'é', TIMESTAMP '2023-12-31 00:00:00',
+        array(1), map('z', 9), struct(0, 'w'))""",
     "CREATE TABLE db.u (id BIGINT, v STRING) USING iceberg",
-    "INSERT INTO db.u SELECT /*+ COALESCE(1) */ * FROM VALUES (1, '1'), (2, '02'), (9, NULL), (NULL, '3')",
+    "INSERT INTO db.u SELECT /*+ COALESCE(1) */ * "
+    "FROM VALUES (1, '1'), (2, '02'), (9, NULL), (NULL, '3')",
 ]
 
 # After each, both engines have failed or both have the same rows.
@@ -37,7 +42,8 @@ CHANGES = [
     "UPDATE db.t SET p.y = upper(p.y), a = array_append(a, id), d = d / 3 WHERE t.id < 5",
     "UPDATE db.t x SET n = (SELECT max(id) FROM db.u) WHERE x.id IN (SELECT id FROM db.u)",
     "UPDATE db.t SET n = s WHERE id = 1",
-    """MERGE INTO db.t t USING (SELECT id, v FROM db.u WHERE id IS NOT NULL) u ON t.id = u.id + 1
+    """MERGE INTO db.t t USING (SELECT id, v FROM db.u WHERE id IS NOT NULL) u
+       ON t.id = u.id + 1
        WHEN MATCHED AND v = 2 THEN DELETE WHEN MATCHED THEN UPDATE SET t.s = concat(t.s, v)
        WHEN NOT MATCHED THEN INSERT (id, s) VALUES (id + 100, nvl(v, "none"))
        WHEN NOT MATCHED BY SOURCE AND g = 'c' THEN UPDATE SET n = -id""",
@@ -89,13 +95,16 @@ def test_files(both, tmp_path):
     (tmp_path / "in").mkdir()
     (tmp_path / "in" / "_SUCCESS").write_text("not data")
     (tmp_path / "in" / "a.json").write_text(
-        '{"z": 1, "when": "2024-01-01T00:00:00Z", "o": {"b": [1, 2.5], "a": null}}\n\n{"z": "x", "e": {}}\n[{"n": 5}, {"n": 6}]\n'
+        '{"z": 1, "when": "2024-01-01T00:00:00Z", "o": {"b": [1, 2.5], "a": null}}\n'
+        '\n{"z": "x", "e": {}}\n[{"n": 5}, {"n": 6}]\n'
     )
     (tmp_path / "a.csv").write_text(
-        'id,big,x,day,at,ok,s\n1,5000000000,1.5,2024-01-01,2024-01-01 10:00:00,true,"a,b"\n02,,2,,2024-01-02,FALSE,\n'
+        "id,big,x,day,at,ok,s\n"
+        '1,5000000000,1.5,2024-01-01,2024-01-01 10:00:00,true,"a,b"\n02,,2,,2024-01-02,FALSE,\n'
     )
     both.session.sql(
-        "SELECT 1 AS n, TIMESTAMP '2024-01-01 10:00:00' AS ts, array(TIMESTAMP '2024-06-01') AS a, TIMESTAMP_NTZ '2024-06-01' AS l"
+        "SELECT 1 AS n, TIMESTAMP '2024-01-01 10:00:00' AS ts, "
+        "array(TIMESTAMP '2024-06-01') AS a, TIMESTAMP_NTZ '2024-06-01' AS l"
     ).write.parquet(str(tmp_path / "typed"))
     views = {
         "j": f"USING json OPTIONS (path '{tmp_path}/in')",
@@ -123,7 +132,8 @@ def test_files(both, tmp_path):
 
 def test_each_engine_reads_the_other_s_views(spark, nunatak, tmp_path):
     ours = type(nunatak)(tmp_path)
-    query = """SELECT g, split(concat_ws('|', sort_array(collect_list(s))), '\\\\|')[0] AS first, CAST(sum(d) AS INT), count(*) + 1
+    query = """SELECT g, split(concat_ws('|', sort_array(collect_list(s))), '\\\\|')[0] AS first,
+               CAST(sum(d) AS INT), count(*) + 1
                FROM db.t LATERAL VIEW OUTER explode(a) e AS x GROUP BY g"""
     ours.run("sql", "--dialect", "spark", ";".join([*TABLES, f"CREATE VIEW db.ours AS {query}"]))
     session = session_on(spark.session, tmp_path, with_views=True)

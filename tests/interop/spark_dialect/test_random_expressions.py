@@ -12,7 +12,7 @@ BATCH = 50
 
 
 def is_moot(expression, table, both):
-    """Whether Spark binds it, and so has failed in an operand that a NULL beside it made needless."""
+    """Whether Spark binds it, and so failed in an operand that a NULL made needless."""
     return not isinstance(both.theirs(f"DESCRIBE SELECT {expression} FROM {table}"), str)
 
 
@@ -49,6 +49,10 @@ def test_no_answer_differs(both, count):
             elif count < 10_000 or draw.random() < 0.05:
                 both.compare(f"SELECT {expression} FROM {expressions.table}", tally)
         compare_answered(both, expressions.table, answers, tally)
-    print(*tally.refused, f"{tally.same} the same, {tally.moot} moot, {len(tally.refused)} refused", sep="\n")
+    print(
+        *tally.refused,
+        f"{tally.same} the same, {tally.moot} moot, {len(tally.refused)} refused",
+        sep="\n",
+    )
     tally.assert_none_different()
     assert len(tally.refused) * 20 < count

@@ -130,7 +130,8 @@ Typed Compiler::bind_form(const Expr& expression, const Scope& scope) {
     }
     case Form::kName: return bind_name(expression, scope);
     case Form::kCall:
-      if (function_of(expression) == "not" && expression.arguments.size() == 1 && expression.arguments[0].form == Form::kInQuery)
+      if (function_of(expression) == "not" && expression.arguments.size() == 1 &&
+          expression.arguments[0].form == Form::kInQuery)
         return bind_in_query(expression.arguments[0], scope, true);
       return bind_call(expression, scope);
     case Form::kInQuery: return bind_in_query(expression, scope, false);

@@ -41,7 +41,12 @@ class Files {
   static DataType with_instants(DataType type, const std::string& name, const Value::List& int96) {
     if (type.kind == kTimestampNtz && std::ranges::count(int96, Value(name)) > 0) return kTimestamp;
     for (size_t i = 0; i < type.items.size(); ++i) {
-      type.items[i] = with_instants(type.items[i], type.kind == kStruct ? type.names[i] : type.kind == kArray ? "element" : i == 0 ? "key" : "value", int96);
+      type.items[i] = with_instants(type.items[i],
+                                    type.kind == kStruct  ? type.names[i]
+                                    : type.kind == kArray ? "element"
+                                    : i == 0              ? "key"
+                                                          : "value",
+                                    int96);
     }
     return type;
   }
@@ -50,17 +55,23 @@ class Files {
     const std::string table = str("`files:typed`({}, '{}')", path_, format);
     const Translated found = bound("SELECT * FROM " + table);
     const DataType stored = DataType::struct_of(found.names, found.types);
-    const Value int96 = format == "parquet" && stored.contains(kTimestampNtz)
-                            ? host_.evaluate(bound(str("SELECT collect_set(name) FROM `files:int96`({})", path_)).sql)
-                            : Value(Value::List());
+    const Value int96 =
+        format == "parquet" && stored.contains(kTimestampNtz)
+            ? host_.evaluate(
+                  bound(str("SELECT collect_set(name) FROM `files:int96`({})", path_)).sql)
+            : Value(Value::List());
     const DataType own = with_instants(stored, "", int96.list());
     const DataType& wanted = schema_ ? *schema_ : own;
     Names columns;
     for (const std::string& name : wanted.names) {
       const auto place = own.find_field(name);
       const bool differs = place && own.items[*place] != stored.items[*place];
-      const std::string value = differs ? str("`files:as`({}, {})", quoted_name(name), quoted_text(own.items[*place].to_sql())) : place ? quoted_name(name) : "NULL";
-      columns.push_back(str("CAST({} AS {}) AS {}", value, wanted.items[columns.size()].to_sql(), quoted_name(name)));
+      const std::string value = differs ? str("`files:as`({}, {})", quoted_name(name),
+                                              quoted_text(own.items[*place].to_sql()))
+                                : place ? quoted_name(name)
+                                        : "NULL";
+      columns.push_back(str("CAST({} AS {}) AS {}", value, wanted.items[columns.size()].to_sql(),
+                            quoted_name(name)));
     }
     return str("SELECT {} FROM {}", join(columns, ", "), table);
   }

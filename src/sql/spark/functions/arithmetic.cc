@@ -191,7 +191,8 @@ class Arithmetic {
     if (a.kind == kDate && b.is_integral())
       return call_.apply(op_ == '+' ? "date_add" : "date_sub", call_.arguments);
     if (op_ == '+') call_.fail_types();
-    if (a.kind != b.kind && std::min(a.kind, b.kind) == kTimestampNtz && std::max(a.kind, b.kind) == kTimestamp) {
+    if (a.kind != b.kind && std::min(a.kind, b.kind) == kTimestampNtz &&
+        std::max(a.kind, b.kind) == kTimestamp) {
       for (const size_t i : {0, 1}) call_.cast(i, kTimestampNtz);
     }
     call_.unify();

@@ -1,5 +1,7 @@
 // Arrays, and the generators that make rows of them.
 
+#include <random>
+
 #include "sql/spark/functions/families.h"
 
 namespace nunatak::spark {
@@ -321,6 +323,15 @@ Functions array_functions() {
       {"array_sort", "array", "", on_ordered_items<sort_with_nulls_last>},
       {"reverse", "array", "0",
        [](const Row& r) { return Value(List(r.list(0).rbegin(), r.list(0).rend())); }},
+      {"shuffle", "array", "0",
+       Kernel(
+           [](const Row& r) {
+             thread_local std::mt19937_64 engine{std::random_device()()};
+             List items = r.list(0);
+             std::ranges::shuffle(items, engine);
+             return Value(std::move(items));
+           },
+           Kernel::kRandom)},
       {"slice", "array, int, int", "0", slice},
       {"flatten", "array", "",
        [](Call& c) {

@@ -29,10 +29,13 @@ Typed is_in(Call& call) {
 Typed connect(Call& call) {
   Typed all = test(joined_sql(call.arguments, " " + call.name + " "));
   const auto may_fail = [](const Typed& operand) {
-    return operand.traits.varies && (operand.sql.find(kRowFunction) != std::string::npos || operand.sql.find(" / ") != std::string::npos);
+    return operand.traits.varies && (operand.sql.find(kRowFunction) != std::string::npos ||
+                                     operand.sql.find(" / ") != std::string::npos);
   };
-  if (call.scope.query == nullptr || std::ranges::none_of(std::span(call.arguments).subspan(1), may_fail) ||
-      std::ranges::any_of(call.arguments, [](const Typed& operand) { return operand.traits.is_random; }))
+  if (call.scope.query == nullptr ||
+      std::ranges::none_of(std::span(call.arguments).subspan(1), may_fail) ||
+      std::ranges::any_of(call.arguments,
+                          [](const Typed& operand) { return operand.traits.is_random; }))
     return all;
   std::string sql = "CASE";
   for (const Typed& operand : std::span(call.arguments).first(call.size() - 1))

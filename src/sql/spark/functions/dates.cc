@@ -314,7 +314,8 @@ Functions date_functions() {
       {"unix_timestamp", "", "", unix_timestamp},
       {"unix_timestamp, to_unix_timestamp",
        "string|date|timestamp|timestamp_ntz, string='yyyy-MM-dd HH:mm:ss'", "", unix_timestamp},
-      {"files:as", "any, string", "", [](Call& c) {  // The same numbers, as instants.
+      {"files:as", "any, string", "",
+       [](Call& c) {  // The same numbers, as instants.
          const DataType type = parse_schema(c.constant(1).bytes());
          if (!can_assign(c.type(0), type)) c.fail_types();
          return c.kernel(type, [](const Row& r) { return r[0]; });

@@ -18,6 +18,7 @@ Functions json_functions();
 Functions lambda_functions();
 Functions map_functions();
 Functions math_functions();
+Functions number_picture_functions();
 Functions pattern_functions();
 Functions session_functions();
 Functions statistic_functions();

@@ -21,7 +21,9 @@ struct NumberPattern {
   NumberPattern(std::string_view text, bool is_written) {
     thread_local Regex form(R"(^(#*,(?=[#0]{3}(?![#0])))?#*(0*)(?:\.(0*)(#*))?\z)");
     form.start(text);
-    if (!form.find_next() || text.empty() || (is_written && text.ends_with('.')) || text.starts_with(".#")) refuse("the pattern {} of format_number", excerpt(text));
+    if (!form.find_next() || text.empty() || (is_written && text.ends_with('.')) ||
+        text.starts_with(".#"))
+      refuse("the pattern {} of format_number", excerpt(text));
     has_commas = !form.group(1).empty();
     min_decimals = form.group(3).size();
     max_decimals = static_cast<int>(min_decimals + form.group(4).size());
@@ -34,7 +36,8 @@ struct NumberPattern {
     while (fraction.size() > min_decimals && fraction.ends_with('0')) fraction.pop_back();
     number.resize(number.starts_with('0') ? 0 : point);
     number.insert(0, min_whole - std::min(min_whole, number.size()), '0');
-    return (has_commas ? with_commas(std::move(number)) : number) + (fraction.empty() ? "" : "." + fraction);
+    return (has_commas ? with_commas(std::move(number)) : number) +
+           (fraction.empty() ? "" : "." + fraction);
   }
 
   bool has_commas = false;
@@ -46,7 +49,9 @@ struct NumberPattern {
 Value format_number(const Row& r) {
   const bool has_pattern = r.type(1).kind == kString;
   if (!has_pattern && r.integer(1) < 0) return {};
-  const NumberPattern pattern(has_pattern ? r.text(1) : "#,##0." + std::string(std::min<int64_t>(r.integer(1), 340), '0'), has_pattern);
+  const NumberPattern pattern(
+      has_pattern ? r.text(1) : "#,##0." + std::string(std::min<int64_t>(r.integer(1), 340), '0'),
+      has_pattern);
   const int digits = pattern.max_decimals;
   if (r.type(0).is_floating() && !std::isfinite(r.real(0)))
     return std::isnan(r.real(0)) ? "NaN" : r.real(0) > 0 ? "∞" : "-∞";
@@ -122,7 +127,9 @@ struct Conversion {
       if ((kind == 'x' || letter == 'o') && flags.find_first_of("+ ,") == flags.npos)
         return padded(kind == 'x' ? str("{:x}", bits) : str("{:o}", bits));
     }
-    if (letter == 'f' && !value.is_null() && type.is_floating() && !std::isfinite(value.real()) && is_plain) return padded(floating_text(value.real()));
+    if (letter == 'f' && !value.is_null() && type.is_floating() && !std::isfinite(value.real()) &&
+        is_plain)
+      return padded(floating_text(value.real()));
     if (letter == 'f' && !value.is_null() && type.is_floating() && std::isfinite(value.real()))
       return number(round_text(floating_text(std::abs(value.real())), precision.value_or(6),
                                Rounding::kHalfUp),
@@ -165,11 +172,6 @@ Functions format_functions() {
   return {
       {"format_number", "numeric, int|string", "string", format_number},
       {"format_string, printf", "string, any...", "string", lenient(format_string)},
-      {"to_char, to_varchar", "any, string", "",
-       [](Call& c) {
-         if (!c.type(0).is_datetime()) refuse("{} of a {}", c.name, c.type(0).to_sql());
-         return c.apply("date_format", c.arguments);
-       }},
   };
 }
 

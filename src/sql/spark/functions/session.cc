@@ -22,7 +22,8 @@ Functions session_functions() {
        }},
       // There is one partition here.
       {"spark_partition_id", "", "int", "0"},
-      {"monotonically_increasing_id", "", "", [](Call& c) {
+      {"monotonically_increasing_id", "", "",
+       [](Call& c) {
          if (c.scope.query == nullptr) refuse("monotonically_increasing_id in this clause");
          c.compiler.note({.varies = true, .has_window = true});
          return c.sql(kLong, "row_number() OVER () - 1");

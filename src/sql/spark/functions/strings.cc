@@ -1,7 +1,7 @@
 #include <unicode/bytestream.h>
 #include <unicode/casemap.h>
-#include <unicode/uchar.h>
 #include <unicode/stringoptions.h>
+#include <unicode/uchar.h>
 
 #include <numeric>
 
@@ -64,8 +64,11 @@ Value capitalize(const Row& r) {
     std::string title;
     icu::StringByteSink<std::string> sink(&title);
     UErrorCode status = U_ZERO_ERROR;
-    if ((first[0] & 0x80) != 0) icu::CaseMap::utf8ToTitle("", U_TITLECASE_WHOLE_STRING, nullptr, first, sink, nullptr, status);
-    word = (title.empty() ? to_upper(first) : title) + in_case<false>(word).substr(in_case<false>(first).size());
+    if ((first[0] & 0x80) != 0)
+      icu::CaseMap::utf8ToTitle("", U_TITLECASE_WHOLE_STRING, nullptr, first, sink, nullptr,
+                                status);
+    word = (title.empty() ? to_upper(first) : title) +
+           in_case<false>(word).substr(in_case<false>(first).size());
   }
   return join(words, " ");
 }

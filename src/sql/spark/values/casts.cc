@@ -80,7 +80,8 @@ Value from_exact(Decimal number, const DataType& to) {
   const auto amount =
       calculate('*', number, unit, widest, to.is_interval() ? Rounding::kHalfUp : Rounding::kDown);
   // Spark would wrap it, or take the last time that there is.
-  if (to.kind == kTimestamp && !(amount && is_in_range(*amount, to))) refuse("a cast of {} seconds to TIMESTAMP, which is out of range,", decimal_text(number));
+  if (to.kind == kTimestamp && !(amount && is_in_range(*amount, to)))
+    refuse("a cast of {} seconds to TIMESTAMP, which is out of range,", decimal_text(number));
   return amount ? whole(*amount, to) : Value();
 }
 

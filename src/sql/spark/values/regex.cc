@@ -129,7 +129,8 @@ void Regex::start(std::string_view text) {
 
 bool Regex::find_next() {
   // Java would go on from the middle of the character, and Spark then write it as two marks.
-  if (has_matched_ && group(0).empty() && match_begin() < text_.size() && (text_[match_begin()] & 0xF8) == 0xF0)
+  if (has_matched_ && group(0).empty() && match_begin() < text_.size() &&
+      (text_[match_begin()] & 0xF8) == 0xF0)
     refuse("a pattern that matches nothing before a character past U+FFFF, such as an emoji,");
   UErrorCode status = U_ZERO_ERROR;
   has_matched_ = matcher_->icu->find(status) != 0;
