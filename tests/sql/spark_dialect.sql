@@ -88,3 +88,10 @@ SELECT shout(s), shout(id, 1), last_before(id) FROM db.days WHERE id = 3;
 -- A filter guards what follows it.
 SELECT * FROM (SELECT int(s) AS n FROM VALUES ('x'), ('12') t(s) WHERE s RLIKE '^[0-9]+$') WHERE n > 5;
 --> 12
+CREATE TEMPORARY FUNCTION plus(x INT) RETURN transform(array(1, 2), y -> y + x);
+SELECT transform(array(0), a -> transform(array(10), z -> plus(z)));
+--> [[[11,12]]]
+CREATE TABLE db.hours (n DEC(5, 2), h INT) PARTITIONED BY (h);
+INSERT INTO db.hours PARTITION (h = '03') VALUES (1);
+SELECT * FROM db.hours;
+--> 1.00|3

@@ -45,6 +45,7 @@ constexpr std::pair<std::string_view, TypeId> kNames[] = {
     {"bigint", kLong},
     {"real", kFloat},
     {"numeric", kDecimal},
+    {"dec", kDecimal},
     {"timestamp_ntz", kTimestamp},
     {"timestamp_ltz", kTimestampTz},
     {"varchar", kString},

@@ -14,29 +14,25 @@ std::string pattern_for(const std::string& path) {
   const bool is_folder =
       is_local(path) ? std::filesystem::is_directory(local_path(path))
                      : path.ends_with('/') || file_name_of(path).find_first_of(".*") == path.npos;
-  return in_quotes(is_folder ? path + (path.ends_with('/') ? "" : "/") + "[!_.]*" : path, '\'');
+  std::string pattern = is_folder ? path + (path.ends_with('/') ? "*" : "/*") : path;
+  if (const size_t name = pattern.rfind('/') + 1; pattern[name] == '*')
+    pattern.insert(name, "[!_.]");
+  return in_quotes(pattern, '\'');
 }
 
 std::string reading_of(const std::string& function, const std::vector<std::string>& given) {
   const std::string files = pattern_for(given.at(0));
-  const auto text = [&](size_t i) { return in_quotes(given.at(i), '\''); };
   if (function == "files:texts") return str("(SELECT content AS value FROM read_text({}))", files);
-  if (function == "files:int96") {
+  if (function == "files:schema") {
     const std::string deep =
         files.ends_with("[!_.]*'") ? files.substr(0, files.rfind('/')) + "/**/[!_.]*'" : files;
-    return str("(SELECT name FROM parquet_schema({}) WHERE type = 'INT96')", deep);
-  }
-  if (function == "files:cells") {
-    return str(
-        "read_csv({}, header = {}, sep = {}, quote = {}, escape = {}, nullstr = ['', {}], "
-        "all_varchar = true, skip = 0, comment = '', hive_partitioning = false)",
-        files, text(1), text(2), text(3), text(4), text(5));
+    return str("(SELECT name, type FROM parquet_schema({}))", deep);
   }
   return str(
       "(SELECT coalesce(value, '') AS value FROM read_csv({}, columns = {{'value': 'VARCHAR'}}, "
-      "sep = chr(1) || chr(2), quote = '', "
-      "escape = '', header = false, auto_detect = false, hive_partitioning = false))",
-      files);
+      "sep = chr(1) || chr(2), quote = '', escape = '', header = {}, auto_detect = false, "
+      "strict_mode = false, hive_partitioning = false))",
+      files, given.back() == "1");
 }
 
 template <typename Map>

@@ -80,3 +80,14 @@ SELECT id, _pos, _spec_id FROM db.u
 SELECT variant_get(parse_json('{"a": [1, 2.5, "x"]}'), '$.a', 'array<string>') AS a, CAST(parse_json('1.9') AS INT) AS b, to_json(parse_json('{"b": 1, "a": null}')) AS c
 SELECT t.id, to_json(struct(p, a, m)) AS j, array(p, NULL) AS ps, sort_array(a) AS o, map_concat(m, map('q', n)) AS k FROM db.t JOIN range(3000) r ON t.id = r.id % 7 WHERE r.id % 5 = 1
 SELECT count(DISTINCT monotonically_increasing_id) AS n FROM (SELECT monotonically_increasing_id() AS monotonically_increasing_id FROM db.t)
+SELECT NOT (id IN (SELECT id FROM db.u) OR id = 9) AS a, NOT (NOT id IN (SELECT id FROM db.u) AND n > 1) AS b FROM db.t
+SELECT id FROM db.t WHERE nvl(id IN (SELECT id FROM db.u), true) OR (id NOT IN (SELECT id FROM db.u)) IS NULL
+SELECT count(*), grouping__id FROM db.t WHERE id < 0 GROUP BY CUBE (g)
+SELECT id AS a0, if(a0 > 2, a0, a0 + 1) AS a1, if(a1 > 3, a1, -a1) AS a2, *, sum(a2) OVER () AS total FROM db.t WHERE n > 0
+SELECT count(*) AS n FROM (SELECT explode_outer(filter(array(1), x -> rand() < 0.5)) FROM range(200))
+SELECT count(*) AS n FROM (SELECT rand() AS r, r - r AS zero FROM range(20)) WHERE zero = 0
+SELECT g, stddev(if(id = 1, double('NaN'), id)) AS a, var_pop(if(id = 6, double('inf'), id)) AS b, variance(if(id = 6, double('inf'), id)) AS c FROM db.t GROUP BY g
+SELECT p['x'], array(p)[0].y, to_json(struct(m['k'], p['y'], array(p)[0].x)) AS j FROM db.t
+SELECT * FROM (SELECT 1 AS id, 'a' AS g) NATURAL JOIN (SELECT 1 AS id, 'b' AS G)
+SELECT from_json('{"a":x}', 'a INT, _corrupt_record STRING') AS a, from_json('{"n":"1,000.5"}', 'n DECIMAL(9,2)') AS b, get_json_object('{"a":NaN}', '$.a') AS c
+SELECT regexp_replace('^-a', '[\\]-_]|[\\d-a]', 'X') AS a, regexp_extract('{ab}', '\\{([^}]{1,2})}') AS b, concat('a', chr(12)) RLIKE 'a$' AS c, 'a\n' RLIKE 'a$' AS d, date_format(DATE '2024-12-30', 'F') AS e

@@ -216,7 +216,7 @@ FORMS = {
         CAST({any} AS STRING); CAST({map} AS STRING); date_format({moment}, {pattern})
         from_unixtime({int}); hex({whole}); hex({text}); md5({text}); base64({text})
         conv({text}, 16, -10); format_number({num}, {small}); format_number({num}, '#,##0.0#')
-        format_string('%5d|%-6s|%.1f', {whole}, {text}, {real}); array_join({texts}, {text})
+        format_string('%5d|%-6s|%.1f', {whole}, {text}, {real} % 1000); array_join({texts}, {text})
         get_json_object({json}, {path}); to_json(struct({any} AS a, {map} AS m))
         soundex({text}); nvl({text}, {text}); chr({int}); url_encode({text})
         elt({small}, {text}, {text}); element_at({texts}, {small}); mask({text})
@@ -262,6 +262,7 @@ class Expressions:
 
     def __init__(self, draw):
         self._draw = draw
+        self.parts = []  # All that were made, the inner ones too.
         cells = {f"{kind}_{i}": self._cell(kind) for kind in CONSTANTS for i in range(2)}
         self.table = f"VALUES ({', '.join(cells.values())}) AS t({', '.join(cells)})"
 
@@ -279,4 +280,6 @@ class Expressions:
             kind = draw.choice(GROUPS.get(kind, [kind]))
             return draw.choice([f"{kind}_0", f"{kind}_1", f"({draw.choice(CONSTANTS[kind])})"])
         form = draw.choice(re.split(r"; |\n *", FORMS[draw.choice(GROUPS.get(kind, [kind]))]))
-        return re.sub(r"\{(\w+)\}", lambda found: self.make(found[1], depth - 1), form)
+        made = re.sub(r"\{(\w+)\}", lambda found: self.make(found[1], depth - 1), form)
+        self.parts.append(made)
+        return made

@@ -83,6 +83,17 @@ def test_queries(both, tables):
     assert tally.same == len(lines) - 1
 
 
+def test_days_follow_the_clock_and_hours_do_not(both):
+    both.run("SET TIME ZONE 'America/New_York'")
+    tally = Tally()
+    assert both.compare(
+        """SELECT timestampadd(HOUR, 24, x), timestampadd(DAY, 1, x), x + INTERVAL 24 HOURS,
+                  count(*) OVER (ORDER BY x RANGE INTERVAL 1 DAY PRECEDING)
+           FROM VALUES (TIMESTAMP '2024-11-02 12:00'), (TIMESTAMP '2024-11-03 12:00') t(x)""",
+        tally,
+    ), tally
+
+
 def test_changes(both, tables):
     tally = Tally()
     for statement in CHANGES:
@@ -106,7 +117,18 @@ def test_files(both, tmp_path):
         "SELECT 1 AS n, TIMESTAMP '2024-01-01 10:00:00' AS ts, "
         "array(TIMESTAMP '2024-06-01') AS a, TIMESTAMP_NTZ '2024-06-01' AS l"
     ).write.parquet(str(tmp_path / "typed"))
+    (tmp_path / "in" / "_hidden.json").write_text('{"n": 9}')
+    (tmp_path / "odd.csv").write_bytes(
+        b'a,A,,d\r\n"C:\\d","q\\"", "x",""\r\n\r\nNA,yes\n1,2,3,4,5\n'
+    )
+    (tmp_path / "long.csv").write_text('a\tb\n"say ""hi""\nagain"\t2\n')
+    parts = both.session.sql("SELECT 1 AS a, '2024-01-01' AS day, '01' AS h, 'x' AS s")
+    parts.write.partitionBy("day", "h", "s").parquet(str(tmp_path / "parts"))
     views = {
+        "o": f"USING csv OPTIONS (path '{tmp_path}/odd.csv', header true, nullValue 'NA')",
+        "p": f"(a STRING, b BOOLEAN) USING csv OPTIONS (path '{tmp_path}/odd.csv')",
+        "q": f"""USING csv OPTIONS (path '{tmp_path}/long.csv', header true, multiLine true,
+                 sep '\\t', escape '"', encoding 'UTF-8')""",
         "j": f"USING json OPTIONS (path '{tmp_path}/in')",
         "k": f"(n INT, `when` TIMESTAMP) USING json OPTIONS (path '{tmp_path}/in/a.json')",
         "c": f"USING csv OPTIONS (path '{tmp_path}/a.csv', header true, inferSchema 'true')",
@@ -118,6 +140,9 @@ def test_files(both, tmp_path):
         f"{form}.`{tmp_path}/{path}`"
         for form, path in [
             ("json", "in"),
+            ("json", "in/*.json"),
+            ("parquet", "parts"),
+            ("parquet", "parts/day=2024-01-01"),
             ("csv", "a.csv"),
             ("text", "a.csv"),
             ("parquet", "typed"),

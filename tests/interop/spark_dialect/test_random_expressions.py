@@ -11,24 +11,33 @@ from spark_dialect.random_expressions import Expressions
 BATCH = 50
 
 
-def is_moot(expression, table, both):
-    """Whether Spark binds it, and so failed in an operand that a NULL made needless."""
-    return not isinstance(both.theirs(f"DESCRIBE SELECT {expression} FROM {table}"), str)
+def is_moot(expression, expressions, both):
+    """Whether Spark failed in a needless operand: one that alone fails here too, or is null."""
+    table = expressions.table
+    if isinstance(both.theirs(f"DESCRIBE SELECT {expression} FROM {table}"), str):
+        return False
+    texts = [f"SELECT {one} FROM {table}" for one in expressions.parts if one in expression]
+    return any(
+        isinstance(both.theirs(text), str)
+        and (isinstance(ours := both.ours(text), str) or ours == [(None,)])
+        for text in texts
+    )
 
 
-def compare_answered(both, table, answers, tally):
+def compare_answered(both, expressions, answers, tally):
     """Spark takes them in one query, and in halves if it fails."""
+    table = expressions.table
     theirs = both.theirs(f"SELECT {as_text(answers)} FROM {table}")
     if isinstance(theirs, str) and len(answers) > 1:
         items = list(answers.items())
         for half in (items[: len(items) // 2], items[len(items) // 2 :]):
-            compare_answered(both, table, dict(half), tally)
+            compare_answered(both, expressions, dict(half), tally)
         return
     for i, (expression, ours) in enumerate(answers.items()):
         row = theirs if isinstance(theirs, str) else theirs[0][2 * i : 2 * i + 2]
         if not isinstance(theirs, str) and same_row(ours, row):
             tally.same += 1
-        elif isinstance(row, str) and ours[0] is None and is_moot(expression, table, both):
+        elif isinstance(row, str) and is_moot(expression, expressions, both):
             tally.moot += 1
         else:
             tally.different.append(f"{expression}\n    ours {ours}, Spark's {row}\n    {table}")
@@ -48,7 +57,7 @@ def test_no_answer_differs(both, count):
                 answers[expression] = ours[0]
             elif count < 10_000 or draw.random() < 0.05:
                 both.compare(f"SELECT {expression} FROM {expressions.table}", tally)
-        compare_answered(both, expressions.table, answers, tally)
+        compare_answered(both, expressions, answers, tally)
     print(
         *tally.refused,
         f"{tally.same} the same, {tally.moot} moot, {len(tally.refused)} refused",

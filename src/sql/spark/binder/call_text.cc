@@ -64,6 +64,8 @@ std::string case_text(const TypedList& arguments) {
 }  // namespace
 
 std::string call_text(const std::string& name, const TypedList& arguments, bool is_distinct) {
+  if (name == "[]" && arguments[0].type.kind == kStruct)
+    return arguments[0].text + "." + arguments[1].text;
   for (const Shown& shown : kShown) {
     if (shown.name != name || (shown.arguments != 0 && shown.arguments != arguments.size()))
       continue;

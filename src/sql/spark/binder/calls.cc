@@ -258,6 +258,7 @@ Typed Compiler::bind_defined(const SqlFunction& function, const Expr& written, c
     return bind(body, where);
   };
   Scope inner;
+  inner.locals.resize(scope.locals.size());  // So that its lambdas' variables have other numbers.
   TypedList shown;
   for (size_t i = 0; i < parameters.items.size(); ++i) {
     Typed value = i < written.arguments.size() ? bind(written.arguments[i], scope)

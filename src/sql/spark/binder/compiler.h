@@ -3,6 +3,7 @@
 #pragma once
 
 #include <any>
+#include <set>
 
 #include "sql/spark/binder/host.h"
 #include "sql/spark/types/coercion.h"
@@ -156,6 +157,8 @@ class Compiler {
 
   // from_clauses.cc
   BoundFrom bind_from(const FromNode& from, const Scope* outer);
+  // Adds a column, which has no name or type yet.
+  BoundFrom with_value(const BoundFrom& input, const std::string& sql);
   // Adds a row for each of a generator's, and its columns.
   BoundFrom generate(const BoundFrom& input, const Typed& rows, bool keeps_empty,
                      const std::string& alias, Names names);
@@ -189,6 +192,7 @@ class Compiler {
 
   Traits traits_;  // Of what has been bound inside the expression at hand.
   std::vector<Cte> ctes_;
+  std::set<const Expr*> filters_;  // Subqueries after IN whose null only drops a row.
   int aliases_ = 0;
   size_t open_functions_ = 0;
 };

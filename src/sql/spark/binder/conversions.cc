@@ -193,7 +193,7 @@ Typed Compiler::stored(Typed value, size_t slot, Storing how) {
     const bool is_left_to_us =
         how == Storing::kAsArgument || (to.kind == kOther && value.type.kind != kNull);
     if (how == Storing::kByCast || (!is_left_to_us && can_assign(value.type, to)) ||
-        (is_left_to_us && value.type.kind == kString && to.is_datetime())) {
+        (is_left_to_us && value.type.kind == kString && (to.is_datetime() || to.is_numeric()))) {
       value = cast(value, to);
     } else if (!is_left_to_us) {
       fail(kInvalidArgument, "a value of type {} cannot be stored as {} without a cast",

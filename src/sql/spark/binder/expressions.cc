@@ -55,6 +55,31 @@ std::string literal_text(const DataType& type, const Value& value, const Zone& z
   return type.is_datetime() ? str("{} '{}'", type.to_sql(), text) : text;
 }
 
+bool is_logic(const Expr& expression) {
+  const std::string name = function_of(expression);
+  return name == "and" || name == "or" || (name == "not" && expression.arguments.size() == 1);
+}
+
+bool has_in_query(const Expr& test) {
+  return test.form == Form::kInQuery ||
+         (is_logic(test) && std::ranges::any_of(test.arguments, has_in_query));
+}
+
+// With the NOT moved inside, as Spark moves it before it makes joins of subqueries.
+Expr negated(const Expr& logic) {
+  if (function_of(logic) == "not") return logic.arguments[0];
+  Expr other = call(function_of(logic) == "and" ? "or" : "and", {}, logic.offset);
+  for (const Expr& operand : logic.arguments)
+    other.arguments.push_back(call("not", {operand}, operand.offset));
+  return other;
+}
+
+void note_filters(const Expr& test, std::set<const Expr*>& filters) {
+  if (test.form == Form::kInQuery) filters.insert(&test);
+  if (function_of(test) != "and") return;
+  for (const Expr& operand : test.arguments) note_filters(operand, filters);
+}
+
 DataType type_of(const Literal& given) {
   switch (given.kind) {
     case Literal::Kind::kNull: return kNull;
@@ -97,7 +122,10 @@ Typed Compiler::bind(const Expr& expression, const Scope& scope) {
 
 Typed Compiler::bind_condition(const Expr& expression, const Scope& scope,
                                std::string_view clause) {
+  auto outer_filters = std::exchange(filters_, {});
+  note_filters(expression, filters_);
   const Typed test = bind(expression, scope);
+  filters_ = std::move(outer_filters);
   return placed(expression.offset, [&] {
     if (test.type.kind != kBoolean && test.type.kind != kNull)
       fail(kInvalidArgument, "{} takes a BOOLEAN, not {}", clause, test.type.to_sql());
@@ -131,11 +159,18 @@ Typed Compiler::bind_form(const Expr& expression, const Scope& scope) {
     case Form::kName: return bind_name(expression, scope);
     case Form::kCall:
       if (function_of(expression) == "not" && expression.arguments.size() == 1 &&
-          expression.arguments[0].form == Form::kInQuery)
-        return bind_in_query(expression.arguments[0], scope, true);
+          has_in_query(expression.arguments[0])) {
+        const Expr& inner = expression.arguments[0];
+        return inner.form == Form::kInQuery ? bind_in_query(inner, scope, true)
+                                            : bind(negated(inner), scope);
+      }
       return bind_call(expression, scope);
     case Form::kInQuery: return bind_in_query(expression, scope, false);
-    case Form::kField: return field_of(bind(expression.arguments[0], scope), expression.names[0]);
+    case Form::kField: {
+      Typed value = field_of(bind(expression.arguments[0], scope), expression.names[0]);
+      value.name.clear();
+      return value;
+    }
     case Form::kCast: {
       const bool is_try = expression.value.boolean();
       Typed value = cast(bind(expression.arguments[0], scope), expression.type, is_try);
@@ -213,6 +248,11 @@ Typed Compiler::bind_name(const Expr& name, const Scope& scope) {
   if (path.size() == 1 && (word == "current_date" || word == "current_timestamp" ||
                            word == "current_user" || word == "user" || word == "session_user"))
     return bind_call(call(word, {}), scope);
+  if (path.size() == 1 && word == "grouping__id") {
+    Typed id = bind(call("grouping_id", {}), scope);
+    id.name = path[0];
+    return id;
+  }
   for (const size_t skipped : {0, 1, 2}) {
     const std::string prefix = to_lower(join(
         Names(path.begin(), path.begin() + static_cast<ptrdiff_t>(std::min(skipped, path.size()))),
@@ -230,7 +270,7 @@ Typed Compiler::bind_name(const Expr& name, const Scope& scope) {
   for (const Column& column : scope.from != nullptr ? scope.from->columns : std::vector<Column>())
     known.push_back(column.name);
   fail(kInvalidArgument, "there is no column {}{}", excerpt(join(path, ".")),
-       suggestion(path.back(), known));
+       std::ranges::count(known, path.back()) > 0 ? " here" : suggestion(path.back(), known));
 }
 
 Typed Compiler::field_of(const Typed& value, const std::string& name) {
@@ -334,7 +374,7 @@ Typed Compiler::bind_subquery(const Expr& expression, const Scope& scope) {
 Typed Compiler::bind_in_query(const Expr& test, const Scope& scope, bool is_negated) {
   Typed value = bind_subquery(test, scope);
   if (is_negated) value = apply("not", {value});
-  if (scope.query != nullptr) value.sql = str("coalesce({}, false)", value.sql);
+  if (!filters_.contains(&test)) value.sql = str("coalesce({}, false)", value.sql);
   return value;
 }
 

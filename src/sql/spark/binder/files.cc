@@ -14,6 +14,11 @@ class Files {
     for (const auto& [key, value] : options) options_[to_lower(key)] = value;
     path_ = quoted_text(take("path", ""));
     if (path_ == "''") fail(kInvalidArgument, "the option path must name the files");
+    // Bad input is an error in either mode.
+    for (const auto& [key, usual] :
+         {std::pair("encoding", "utf-8"), {"mode", "permissive"}, {"mode", "failfast"}}) {
+      if (options_.contains(key) && equals_ignoring_case(options_[key], usual)) options_.erase(key);
+    }
     if (schema && schema->kind != kStruct) fail(kInvalidArgument, "files need a list of columns");
   }
 
@@ -55,19 +60,44 @@ class Files {
     const std::string table = str("`files:typed`({}, '{}')", path_, format);
     const Translated found = bound("SELECT * FROM " + table);
     const DataType stored = DataType::struct_of(found.names, found.types);
-    const Value int96 =
-        format == "parquet" && stored.contains(kTimestampNtz)
-            ? host_.evaluate(
-                  bound(str("SELECT collect_set(name) FROM `files:int96`({})", path_)).sql)
-            : Value(Value::List());
-    const DataType own = with_instants(stored, "", int96.list());
+    const auto names_where = [&](std::string_view test) {
+      return host_
+          .evaluate(
+              bound(str("SELECT collect_set(name) FROM `files:schema`({}) WHERE {}", path_, test))
+                  .sql)
+          .list();
+    };
+    const bool is_parquet = format == "parquet";
+    DataType own =
+        with_instants(stored, "",
+                      is_parquet && stored.contains(kTimestampNtz) ? names_where("type = 'INT96'")
+                                                                   : Value::List());
+    const DataType zoned = own;
+    // The other columns come from folders such as day=1. Spark takes only those below the path.
+    const Value::List in_files =
+        is_parquet ? names_where("true") : Value::List(own.names.begin(), own.names.end());
+    for (auto i = std::ssize(own.names) - 1; i >= 0; --i) {
+      if (std::ranges::count(in_files, Value(own.names[i])) > 0) continue;
+      if (path_.find("/" + own.names[i] + "=") != path_.npos) {
+        own.names.erase(own.names.begin() + i);
+        own.items.erase(own.items.begin() + i);
+      } else if (path_.find_first_of("*?[") != path_.npos) {
+        refuse("a pattern over partitioned folders (name the folder above them)");
+      } else if (const DataType guess =
+                     inferred(str("string({})", quoted_name(own.names[i])), table);
+                 guess.kind != kBoolean) {
+        own.items[i] = guess;
+      } else {
+        own.items[i] = kString;
+      }
+    }
     const DataType& wanted = schema_ ? *schema_ : own;
     Names columns;
     for (const std::string& name : wanted.names) {
-      const auto place = own.find_field(name);
-      const bool differs = place && own.items[*place] != stored.items[*place];
+      const auto place = zoned.find_field(name);
+      const bool differs = place && zoned.items[*place] != stored.items[*place];
       const std::string value = differs ? str("`files:as`({}, {})", quoted_name(name),
-                                              quoted_text(own.items[*place].to_sql()))
+                                              quoted_text(zoned.items[*place].to_sql()))
                                 : place ? quoted_name(name)
                                         : "NULL";
       columns.push_back(str("CAST({} AS {}) AS {}", value, wanted.items[columns.size()].to_sql(),
@@ -101,12 +131,13 @@ class Files {
 
   // The first of Spark's guesses that every value of the column fits.
   DataType inferred(const std::string& column, const std::string& cells) {
-    constexpr std::pair<Kind, std::string_view> kGuesses[] = {{kInt, R"(^[+-]?\d+$)"},
-                                                              {kLong, R"(^[+-]?\d+$)"},
-                                                              {kDouble, R"(^(?![+-]?\d{19,38}$))"},
-                                                              {kDate, R"(^\d{4}-\d\d-\d\d$)"},
-                                                              {kTimestamp, R"(^\d{4}-\d\d?-\d)"},
-                                                              {kBoolean, "^(?i)(true|false)$"}};
+    constexpr std::pair<Kind, std::string_view> kGuesses[] = {
+        {kInt, R"(^[+-]?\d+$)"},
+        {kLong, R"(^[+-]?\d+$)"},
+        {kDouble, R"(^(?![+-]?\d{19,38}$))"},
+        {kDate, R"(^\d{4}-\d\d-\d\d$)"},
+        {kTimestamp, R"(^(\d{4}-\d|\d\d?:\d))"},
+        {kBoolean, "^(?i)(true|false)$"}};
     std::string cases;
     for (size_t i = 0; const auto& [kind, form] : kGuesses)
       cases += str(" WHEN every({0} RLIKE {1} AND try_cast({0} AS {2}) IS NOT NULL) THEN {3}",
@@ -116,28 +147,55 @@ class Files {
     return place.is_null() ? kString : kGuesses[place.integer()].first;
   }
 
+  // As in Spark, a name that is missing or repeated gets its column's number.
+  static Names header_names(const Value::List& cells, bool has_header) {
+    Names names;
+    for (const Value& cell : cells) {
+      const auto is_alike = [&](const Value& other) {
+        return !other.is_null() && equals_ignoring_case(other.bytes(), cell.bytes());
+      };
+      const bool is_named = has_header && !cell.is_null();
+      names.push_back(is_named && std::ranges::count_if(cells, is_alike) == 1
+                          ? cell.bytes()
+                          : str("{}{}", is_named ? cell.bytes() : "_c", names.size()));
+    }
+    return names;
+  }
+
   std::string csv() {
     const bool has_header = take_flag("header");
     const bool infers = take_flag("inferschema");
-    const std::string cells =
-        str("`files:cells`({}, '{}', {}, {}, {}, {})", path_, has_header,
-            quoted_text(take("sep", take("delimiter", ","))), quoted_text(take("quote", "\"")),
-            quoted_text(take("escape", "\\")), quoted_text(take("nullvalue", "")));
-    take("multiline", "");
-    const Names names = bound("SELECT * FROM " + cells).names;
-    if (schema_ && schema_->names.size() != names.size())
-      refuse("a schema of {} for a file of {}", counted(std::ssize(schema_->names), "column"),
-             names.size());
+    const bool is_whole = take_flag("multiline");
+    std::string separator = take("sep", take("delimiter", ","));
+    if (separator == "\\t") separator = "\t";
+    const std::string rows =
+        str("`files:cells`(value, {}, {}, {}, {})", quoted_text(separator),
+            quoted_text(take("quote", "\"")), quoted_text(take("escape", "\\")),
+            quoted_text(take("nullvalue", "")));
+    const auto cells_from = [&](int first) {
+      return is_whole
+                 ? str("(SELECT explode(slice({}, {}, 2147483000)) AS c FROM `files:texts`({}))",
+                       rows, first + 1, path_)
+                 : str("(SELECT explode({}) AS c FROM `files:lines`({}, '{}'))", rows, path_,
+                       first);
+    };
+    const std::string cells = cells_from(has_header ? 1 : 0);
+    const Value first =
+        schema_
+            ? Value()
+            : host_.evaluate(bound(str("SELECT (SELECT c FROM {} LIMIT 1)", cells_from(0))).sql);
+    if (!schema_ && first.is_null())
+      fail(kInvalidArgument, "{} is empty, so its columns cannot be told", path_);
     Names columns;
-    for (const std::string& name : names) {
-      const size_t i = columns.size();
-      const DataType type = schema_  ? schema_->items[i]
-                            : infers ? inferred(quoted_name(name), cells)
+    for (const std::string& name :
+         schema_ ? schema_->names : header_names(first.list(), has_header)) {
+      std::string cell = str("get(c, {})", columns.size());
+      const DataType type = schema_  ? schema_->items[columns.size()]
+                            : infers ? inferred(cell, cells)
                                      : kString;
-      columns.push_back(str("CAST({} AS {}) AS {}", quoted_name(name), type.to_sql(),
-                            quoted_name(schema_      ? schema_->names[i]
-                                        : has_header ? name
-                                                     : str("_c{}", i))));
+      if (type.kind == kBoolean)
+        cell = str("decode(lower({}), 'true', true, 'false', false)", cell);
+      columns.push_back(str("CAST({} AS {}) AS {}", cell, type.to_sql(), quoted_name(name)));
     }
     return str("SELECT {} FROM {}", join(columns, ", "), cells);
   }

@@ -32,7 +32,7 @@ Names shared_names(const BoundFrom& left, const BoundFrom& right) {
   Names names;
   for (const Column& column : left.columns) {
     const auto is_alike = [&](const Column& other) {
-      return !other.is_hidden && equals_ignoring_case(other.name, column.name);
+      return !other.is_hidden && other.name == column.name;
     };
     if (!column.is_hidden && std::ranges::any_of(right.columns, is_alike))
       names.push_back(column.name);
@@ -135,6 +135,20 @@ BoundFrom Compiler::bind_table_function(const FromNode& from, const Scope* outer
   return generate({}, bind(written, scope), name.ends_with("_outer"), "", {});
 }
 
+BoundFrom Compiler::with_value(const BoundFrom& input, const std::string& sql) {
+  TypedList items;
+  for (const Column& column : input.columns) items.push_back(value_of(column));
+  items.push_back({.sql = sql});
+  const std::string own = new_alias();
+  BoundFrom from{str("(SELECT {}{}) AS {}", select_list(items),
+                     input.sql.empty() ? "" : " FROM " + input.sql, own),
+                 input.columns};
+  from.columns.emplace_back();
+  for (size_t i = 0; i < from.columns.size(); ++i)
+    from.columns[i].sql = own + "." + column_alias(i);
+  return from;
+}
+
 BoundFrom Compiler::generate(const BoundFrom& input, const Typed& rows, bool keeps_empty,
                              const std::string& alias, Names names) {
   const DataType& row = rows.type.items[0];
@@ -142,18 +156,16 @@ BoundFrom Compiler::generate(const BoundFrom& input, const Typed& rows, bool kee
   if (names.size() != row.names.size())
     fail(kInvalidArgument, "there are {} names for the generator's {}", names.size(),
          counted(std::ssize(row.names), "column"));
-  TypedList items;
-  for (const Column& column : input.columns) items.push_back(value_of(column));
-  items.push_back(
-      {.sql = keeps_empty ? str("unnest(CASE WHEN len({0}) > 0 THEN {0} ELSE [NULL] END)", rows.sql)
-                          : str("unnest({})", rows.sql)});
-  const std::string own = new_alias();
-  BoundFrom from{str("(SELECT {}{}) AS {}", select_list(items),
-                     input.sql.empty() ? "" : " FROM " + input.sql, own),
-                 input.columns};
-  for (size_t i = 0; i < input.columns.size(); ++i)
-    from.columns[i].sql = own + "." + column_alias(i);
-  const Typed made{row, own + "." + column_alias(input.columns.size())};
+  BoundFrom from = input;
+  std::string list = rows.sql;
+  if (keeps_empty) {
+    from = with_value(from, list);
+    list = str("CASE WHEN len({0}) > 0 THEN {0} ELSE [NULL] END", from.columns.back().sql);
+    from.columns.pop_back();
+  }
+  from = with_value(from, str("unnest({})", list));
+  const Typed made{row, from.columns.back().sql};
+  from.columns.pop_back();
   for (size_t i = 0; i < names.size(); ++i)
     from.columns.push_back({{alias}, names[i], row.items[i], field_of(made, row.names[i]).sql});
   return from;

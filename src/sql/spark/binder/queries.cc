@@ -79,6 +79,11 @@ std::string Compiler::bind_ctes(const QueryNode& query, const Scope* outer) {
   bool recurs = false;
   for (const QueryNode::Cte& written : query.with) {
     const QueryNode& body = *written.query;
+    const auto is_alike = [&](const QueryNode::Cte& other) {
+      return equals_ignoring_case(other.name, written.name);
+    };
+    if (std::ranges::count_if(query.with, is_alike) > 1)
+      fail(kInvalidArgument, "WITH defines {} twice", excerpt(written.name));
     const std::string own = new_alias();
     const auto declare = [&](Translated bound) {
       placed(body.offset, [&] { name_columns(bound, written.columns); });

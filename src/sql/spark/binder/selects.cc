@@ -28,6 +28,12 @@ bool has_aggregate(const Expr& expression) {
          std::ranges::any_of(over->order, has_aggregate, &SortKey::value);
 }
 
+bool mentions(const Expr& expression, const std::string& name) {
+  return (expression.form == Form::kName && equals_ignoring_case(expression.names[0], name)) ||
+         std::ranges::any_of(expression.arguments,
+                             [&](const Expr& inner) { return mentions(inner, name); });
+}
+
 class Select {
  public:
   Select(Compiler& compiler, const QueryNode& query, const Scope* outer)
@@ -49,6 +55,7 @@ class Select {
       generate(i);
     }
     scope_.query = &query_;
+    if (!is_grouped_) work_out_aliases();
     if (query_.grouping) bind_grouping(*query_.grouping);
     items_ = bind_items();
     for (const Typed& item : items_) {
@@ -61,9 +68,13 @@ class Select {
                          group_by_)};
     scope_.aliases = items_;
     scope_.aliases_come = Scope::Aliases::kAfterKeys;
+    Names tests;
     if (query_.having)
-      bound.sql += " HAVING " +
-                   require_grouped(compiler_.bind_condition(*query_.having, scope_, "HAVING")).sql;
+      tests.push_back(
+          require_grouped(compiler_.bind_condition(*query_.having, scope_, "HAVING")).sql);
+    // With no rows Spark has no group, not even for the empty set.
+    if (query_.grouping && !query_.grouping->sets.empty()) tests.emplace_back("count(*) > 0");
+    if (!tests.empty()) bound.sql += " HAVING " + join(tests, " AND ");
     scope_.aliases_come = Scope::Aliases::kFirst;
     bound.sql +=
         bind_order() + bind_count(query_.limit, "LIMIT") + bind_count(query_.skipped, "OFFSET");
@@ -129,10 +140,33 @@ class Select {
     return compiler_.bind_select(outer, scope_.outer);
   }
 
-  TypedList bind_items() {
+  // An item that later ones name becomes a column of the input, so that it is worked out once.
+  void work_out_aliases() {
+    for (size_t i = 0; i < written_.size(); ++i) {
+      const auto names_it = [&](const Expr& later) {
+        return mentions(later, written_[i].names[0]);
+      };
+      if (written_[i].form != Form::kAlias ||
+          std::ranges::none_of(std::span(written_).subspan(i + 1), names_it))
+        continue;
+      const auto hides_it = [&](const Column& column) {
+        return equals_ignoring_case(column.name, written_[i].names[0]);
+      };
+      if (std::ranges::any_of(from_.columns, hides_it)) continue;
+      const Typed value = bind_items(i + 1).back();
+      if (value.traits.has_window || !(value.traits.varies || value.traits.is_random)) continue;
+      const std::string name = "alias:" + compiler_.new_alias();
+      from_.sql = (from_.sql.empty() ? "(SELECT true)" : from_.sql) + std::exchange(where_, {});
+      from_ = compiler_.with_value(from_, value.sql);
+      from_.columns.back() = {{}, name, value.type, from_.columns.back().sql, true};
+      written_[i].arguments[0] = {Form::kName, written_[i].offset, {name}};
+    }
+  }
+
+  TypedList bind_items(size_t count = SIZE_MAX) {
     TypedList items;
     Scope scope = scope_;
-    for (const Expr& item : written_) {
+    for (const Expr& item : std::span(written_).first(std::min(count, written_.size()))) {
       if (item.form == Form::kStar) {
         std::ranges::move(compiler_.expand_star(item, scope), std::back_inserter(items));
         continue;

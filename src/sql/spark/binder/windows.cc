@@ -24,9 +24,12 @@ const Window& resolved(const Window& written, const Scope& scope) {
 
 // How far a RANGE reaches, in what DuckDB adds to the key.
 std::string range_distance(Compiler& compiler, const Typed& distance, const DataType& key) {
-  if (key.is_datetime() && distance.type.is_interval())
-    return str("{}({})", distance.type.kind == kYearMonth ? "to_months" : "to_microseconds",
-               distance.sql);
+  if (key.is_datetime() && distance.type.kind == kYearMonth)
+    return str("to_months({})", distance.sql);
+  // Whole days are those of the calendar.
+  if (key.is_datetime() && distance.type.kind == kDayTime)
+    return str("(to_days(CAST({0} // {1} AS INTEGER)) + to_microseconds({0} % {1}))", distance.sql,
+               kDayMicros);
   if (!(key.is_numeric() || key.kind == kDate) || !distance.type.is_numeric() ||
       (!key.is_floating() && key.kind != kDecimal && !distance.type.is_integral()))
     fail(kInvalidArgument, "a RANGE over {} cannot be measured in {}", key.to_sql(),

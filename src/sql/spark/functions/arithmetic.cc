@@ -1,5 +1,6 @@
 // The operators, on numbers, times and intervals.
 
+#include "kernel/types/values.h"
 #include "sql/spark/functions/families.h"
 
 namespace nunatak::spark {
@@ -228,6 +229,23 @@ Typed whole_division(Call& call) {
   return call.kernel(kLong, whole_quotient);
 }
 
+// Spark keeps only 34 digits of a decimal whose sign it changes.
+template <bool kOnlyIfNegative>
+Typed change_sign(Call& call) {
+  static constexpr int kKeptDigits = 34;
+  if (call.type(0).precision <= kKeptDigits)
+    return call.sql(call.type(0), kOnlyIfNegative ? "abs({0})" : "-({0})");
+  return call.kernel(call.type(0), [](const Row& r) -> Value {
+    const Decimal number = r.decimal(0);
+    if (kOnlyIfNegative && number.unscaled >= 0) return r[0];
+    int dropped = 0;
+    while (std::max(number.unscaled, -number.unscaled) >= power_of_ten(kKeptDigits + dropped))
+      ++dropped;
+    return -fitted(round_decimal(number, number.scale - dropped, Rounding::kHalfEven, r.result()),
+                   r.result());
+  });
+}
+
 Typed bitwise(Call& call) {
   call.unify();
   if (call.type(0).kind == kNull) return call.compiler.constant(kInt, {});
@@ -258,9 +276,9 @@ Functions arithmetic_functions() {
       {"/, try_divide", "any, any", "", arithmetic<'/'>},
       {"%, mod, try_mod, pmod", "any, any", "", arithmetic<'%'>},
       {"div", "any, any", "", whole_division},
-      {"unary -, negative", "numeric|interval", "0", "-({0})"},
+      {"unary -, negative", "numeric|interval", "", change_sign<false>},
       {"unary +, positive", "numeric|interval", "0", "{0}"},
-      {"abs", "numeric|interval", "0", "abs({0})"},
+      {"abs", "numeric|interval", "", change_sign<true>},
       {"&, |, ^", "any, any", "", bitwise},
       {"~", "integral", "0", "~({0})"},
       {"<<, shiftleft", "int|bigint, int", "0", shift<'<'>},

@@ -339,8 +339,10 @@ Functions array_functions() {
          return c.kernel(item_type(c), flatten);
        }},
       {"array_join", "array<string>, string, string?", "string", join_items},
-      {"array_repeat", "any, int", "",
+      {"array_repeat", "any, integral", "",
        [](Call& c) {
+         if (c.type(1).kind == kLong) c.fail_types();
+
          return c.kernel(DataType::array_of(c.type(0)), lenient([](const Row& r) {
                            return r[1].is_null() ? Value()
                                                  : Value(List(checked_size(r.integer(1)), r[0]));

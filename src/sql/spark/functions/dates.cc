@@ -60,6 +60,7 @@ Value add_spans(const Row& r) {
   const Zone& zone = zone_for(r, r.type(2));
   const int64_t local = local_at(r, 2);
   const int64_t micros = exact_product(r.integer(1), span.micros);
+  if (span.months == 0 && span.micros < kDayMicros) return exact_sum(r.integer(2), micros);
   const int64_t days =
       add_months(day_of(local), exact_product(r.integer(1), span.months)) + micros / kDayMicros;
   return exact_sum(zone.to_instant(exact_sum(exact_product(days, kDayMicros), time_of(local)),

@@ -10,6 +10,7 @@ Functions aggregate_functions();
 Functions arithmetic_functions();
 Functions array_functions();
 Functions condition_functions();
+Functions csv_functions();
 Functions date_functions();
 Functions encoding_functions();
 Functions format_functions();
@@ -35,7 +36,6 @@ inline Value texts(const std::vector<std::string>& all) {
 inline Value text(std::string_view view) { return std::string(view); }
 inline Value count(size_t number) { return static_cast<int64_t>(number); }
 
-size_t utf16_size(std::string_view text);  // Its length to Java.
 // Throws for a null or repeated key. Keys and values alternate.
 Value checked_map(List entries);
 // Throws if an array or a text would be longer than a row may hold.

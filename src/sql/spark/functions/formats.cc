@@ -8,6 +8,12 @@ namespace {
 
 constexpr int kMaxWidth = 10'000;
 
+// Its length to Java.
+size_t utf16_size(std::string_view text) {
+  return count_code_points(text) +
+         std::ranges::count_if(text, [](char c) { return (c & 0xF8) == 0xF0; });
+}
+
 // The text has no sign.
 std::string with_commas(std::string number) {
   for (auto at = static_cast<int64_t>(std::min(number.find('.'), number.size())) - 3; at > 0;

@@ -27,7 +27,7 @@ void take_options(Call& call, size_t i, const Names& known) {
 
 Value parse_typed(const Row& r) {
   if (trim(r.text(0)).empty()) return {};
-  auto json = JsonValue::parse(r.text(0));
+  auto json = JsonValue::parse(r.text(0), true);
   const DataType& type = r.result();
   if (json && json->form == Form::kObject && type.kind == kArray && type.items[0].kind == kStruct)
     json = JsonValue{.form = Form::kArray, .items = {std::move(*json)}};
@@ -36,7 +36,12 @@ Value parse_typed(const Row& r) {
       json ? from_json(*json, type, {r.zone(), r.text(1), r.text(2)}, is_damaged) : Value();
   if (is_damaged && equals_ignoring_case(r.text(3), "failfast"))
     fail(kInvalidArgument, "{} is not JSON of the type {}", excerpt(r.text(0)), type.to_sql());
-  return value.is_null() && type.kind == kStruct ? Value(List(type.items.size())) : value;
+  if (type.kind != kStruct) return value;
+  List fields = value.is_null() ? List(type.items.size()) : value.list();
+  if (const auto kept = type.find_field("_corrupt_record");
+      kept && type.items[*kept].kind == kString)
+    fields[*kept] = is_damaged ? r[0] : Value();
+  return Value(std::move(fields));
 }
 
 Typed bind_from_json(Call& call) {
@@ -76,7 +81,7 @@ Typed json_tuple(Call& call) {
 }
 
 DataType type_of_text(const std::string& text) {
-  const auto json = JsonValue::parse(text);
+  const auto json = JsonValue::parse(text, true);
   if (!json) fail(kInvalidArgument, "{} is not JSON", excerpt(text));
   return infer_type(*json);
 }

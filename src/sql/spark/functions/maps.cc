@@ -18,9 +18,14 @@ Typed struct_of(Names names, const TypedList& values) {
 Typed plain_struct(Call& call) {
   Names names;
   for (size_t i = 0; i < call.size(); ++i) {
-    const bool is_named = !call[i].name.empty() && (call.written[i] == nullptr ||
-                                                    call.written[i]->form != Expr::Form::kCast);
-    names.push_back(is_named ? call[i].name : str("col{}", i + 1));
+    std::string name = call[i].name;
+    if (const Expr* written = call.written[i]) {
+      if (written->form == Expr::Form::kCast) name.clear();
+      if (written->form == Expr::Form::kField) name = written->names[0];
+      if (function_of(*written) == "[]" && written->arguments[1].value.is<std::string>())
+        name = written->arguments[1].value.bytes();
+    }
+    names.push_back(name.empty() ? str("col{}", i + 1) : name);
   }
   return struct_of(std::move(names), call.arguments);
 }

@@ -107,8 +107,9 @@ Functions pattern_functions() {
       {"regexp_instr", "string, string, int=0", "int",
        [](const Row& r) -> Value {
          Regex& regex = searching(r);
-         return count(regex.find_next() ? utf16_size(r.text(0).substr(0, regex.match_begin())) + 1
-                                        : 0);
+         return count(regex.find_next()
+                          ? count_code_points(r.text(0).substr(0, regex.match_begin())) + 1
+                          : 0);
        }},
       {"regexp_replace", "string, string, string, int=1", "string", replace_matches},
       {"split", "string, string, int=-1", "array<string>", split_text},

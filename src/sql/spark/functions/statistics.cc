@@ -103,6 +103,15 @@ Typed moment(Call& call) {
       kDouble, {sorted_values(call)});
 }
 
+// DuckDB fails for a value that is not finite, where Spark gives NaN.
+Typed spread(Call& call) {
+  const std::string name = call.name == "std" ? "stddev" : call.name;
+  return {kDouble, str("CASE WHEN {} AND {} > {} THEN CAST('NaN' AS DOUBLE) ELSE {} END",
+                       call.aggregate(kBoolean, "bool_or(NOT isfinite({0}))").sql,
+                       call.aggregate(kLong, "count({0})").sql, name.ends_with("pop") ? 0 : 1,
+                       call.aggregate(kDouble, name + "({0})", "isfinite({0})").sql)};
+}
+
 // DuckDB gives NaN where there is no spread.
 Typed without_nan(Call& call) {
   const Typed value = call.aggregate(kDouble, call.name + "({0}, {1})");
@@ -116,10 +125,8 @@ Functions statistic_functions() {
   constexpr Role kRole = Role::kAggregate;
   constexpr std::string_view kPair = "double, double";
   return {
-      {"stddev, stddev_samp, std", "double", "double", "stddev_samp({0})", kRole},
-      {"stddev_pop", "double", "double", "stddev_pop({0})", kRole},
-      {"variance, var_samp", "double", "double", "var_samp({0})", kRole},
-      {"var_pop", "double", "double", "var_pop({0})", kRole},
+      {"stddev, stddev_samp, std, stddev_pop, variance, var_samp, var_pop", "double", "", spread,
+       kRole},
       {"skewness", "double", "", moment<3>, kRole},
       {"kurtosis", "double", "", moment<4>, kRole},
       {"covar_pop", kPair, "double", "covar_pop({0}, {1})", kRole},

@@ -7,8 +7,8 @@ struct Table {
   Table() {
     for (const auto family :
          {aggregate_functions, arithmetic_functions, array_functions, condition_functions,
-          date_functions, encoding_functions, format_functions, hash_functions, json_functions,
-          lambda_functions, map_functions, math_functions, number_picture_functions,
+          csv_functions, date_functions, encoding_functions, format_functions, hash_functions,
+          json_functions, lambda_functions, map_functions, math_functions, number_picture_functions,
           pattern_functions, session_functions, statistic_functions, string_functions}) {
       std::ranges::move(family(), std::back_inserter(all));
     }
@@ -44,11 +44,6 @@ Names function_names() {
       names.push_back(name);
   }
   return names;
-}
-
-size_t utf16_size(std::string_view text) {
-  return count_code_points(text) +
-         std::ranges::count_if(text, [](char c) { return (c & 0xF8) == 0xF0; });
 }
 
 Value checked_map(List entries) {

@@ -77,7 +77,7 @@ std::string field_text(const Part& part, int64_t local) {
                  ? str("Q{}", quarter)
                  : str("{} quarter", std::array{"1st", "2nd", "3rd", "4th"}[quarter - 1]);
     case 'E': return named(day_name(weekday_of(days)));
-    case 'F': return padded((date.day - 1) / 7 + 1);
+    case 'F': return padded((date.day - 1) % 7 + 1);
     case 'a': return hour < 12 ? "AM" : "PM";
     case 'h': return padded((hour + 11) % 12 + 1);
     case 'K': return padded(hour % 12);
@@ -227,6 +227,7 @@ DatePattern::DatePattern(std::string_view pattern) {
     const char c = pattern[at];
     if (is_letter(c)) {
       const size_t count = std::min(pattern.find_first_not_of(c, at), pattern.size()) - at;
+      if (c == 'O') refuse("the pattern letter O");
       const auto* known = std::ranges::find(kLetters, c, &std::pair<char, size_t>::first);
       if (known == std::end(kLetters) || count > known->second || (c == 'V' && count == 1))
         invalid(str("Spark has no field {}", pattern.substr(at, count)));

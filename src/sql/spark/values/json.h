@@ -1,4 +1,4 @@
-// JSON as Spark reads and writes it. Its reader takes single quotes and NaN, and ignores what
+// JSON as Spark reads and writes it. Its reader takes single quotes, and ignores what
 // follows the first value.
 #pragma once
 
@@ -9,7 +9,7 @@ namespace nunatak::spark {
 struct JsonValue {
   enum class Form { kNull, kBoolean, kInteger, kFraction, kText, kArray, kObject };
 
-  static std::optional<JsonValue> parse(std::string_view text);
+  static std::optional<JsonValue> parse(std::string_view text, bool takes_nan = false);
   std::string dump() const;
   // Text is given without its quotes.
   std::string content() const { return form == Form::kText ? text : dump(); }

@@ -14,7 +14,7 @@ constexpr std::string_view kEscapes = "bfnrt\"\\/'";
 
 class Reader {
  public:
-  explicit Reader(std::string_view text) : text_(text) {}
+  Reader(std::string_view text, bool takes_nan) : text_(text), takes_nan_(takes_nan) {}
 
   bool take(JsonValue& value, int depth) {
     if (depth > kMaxDocumentNesting)
@@ -79,7 +79,7 @@ class Reader {
     if (word == "true" || word == "false") return value.form = Form::kBoolean, true;
     const std::string_view size = word.substr(word.starts_with('-') ? 1 : 0);
     value.form = std::ranges::all_of(size, is_digit) ? Form::kInteger : Form::kFraction;
-    if (word == "NaN" || size == "Infinity") return true;
+    if (word == "NaN" || size == "Infinity") return takes_nan_;
     return !size.empty() && is_digit(size[0]) && is_digit(size.back()) &&
            size.find_first_not_of("0123456789.eE+-") == size.npos &&
            !(size[0] == '0' && size.size() > 1 && is_digit(size[1])) &&
@@ -87,6 +87,7 @@ class Reader {
   }
 
   std::string_view text_;
+  bool takes_nan_;
 };
 
 std::string in_json_quotes(std::string_view text) {
@@ -173,9 +174,9 @@ void follow(const JsonValue& json, std::span<const Step> steps, Style style,
 
 }  // namespace
 
-std::optional<JsonValue> JsonValue::parse(std::string_view text) {
+std::optional<JsonValue> JsonValue::parse(std::string_view text, bool takes_nan) {
   JsonValue value;
-  return Reader(text).take(value, 0) ? std::optional(std::move(value)) : std::nullopt;
+  return Reader(text, takes_nan).take(value, 0) ? std::optional(std::move(value)) : std::nullopt;
 }
 
 std::string JsonValue::dump() const {

@@ -32,7 +32,11 @@ Value single_of(const JsonValue& json, const DataType& type, const JsonOptions& 
   if (type.kind == kVariant) return parse_variant(json.dump());
   if (type.kind == kBoolean) return json.form == Form::kBoolean ? read(type) : Value();
   if (type.is_integral()) return json.form == Form::kInteger ? read(type) : Value();
-  if (type.kind == kDecimal) return is_number || is_text ? read(type) : Value();
+  if (type.kind == kDecimal) {
+    return is_number || is_text
+               ? cast_value(join(split(json.text, ','), ""), kString, type, options.zone, true)
+               : Value();
+  }
   if (type.is_floating())
     return is_number || (is_text && (json.text == "NaN" || json.text.ends_with("Infinity") ||
                                      json.text.ends_with("INF")))

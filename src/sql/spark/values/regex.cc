@@ -67,11 +67,20 @@ std::string translate(std::string_view pattern) {
            excerpt(pattern));
   std::string out;
   int depth = 0;
+  bool follows_class = false;
+  bool is_in_count = false;
   for (size_t at = 0; at < pattern.size(); ++at) {
     const char c = pattern[at];
+    const size_t before = out.size();
     const bool starts_class =
         depth > 0 && (out.ends_with("[^") || out.ends_with('[')) && !out.ends_with("\\[");
     const char after = at + 1 < pattern.size() ? pattern[at + 1] : '\0';
+    // ICU would give these a meaning that Java does not.
+    const bool is_plain = depth == 0
+                              ? c == '}' && !is_in_count
+                              : std::string_view(":{}$]").find(c) != pattern.npos ||
+                                    (c == '-' && (starts_class || after == ']' || follows_class)) ||
+                                    (c == '&' && after != '&' && !out.ends_with('&'));
     if (c == '\\') {
       at += translate_escape(pattern.substr(at + 1), out);
     } else if (c == '[' || (c == ']' && depth > 0 && !starts_class)) {
@@ -79,15 +88,13 @@ std::string translate(std::string_view pattern) {
       out += c;
     } else if (depth == 0 && c == '.' && !has_flag('s')) {
       out += R"([^\n\r\x85\u2028\u2029])";
-    } else if (depth == 0
-                   ? c == '}' && out.find('{') == out.npos
-                   : std::string_view(":{}$]").find(c) != pattern.npos ||
-                         (c == '-' && (starts_class || after == ']' || out.ends_with(']'))) ||
-                         (c == '&' && after != '&' && !out.ends_with('&'))) {
-      out += str("\\x{:02X}", static_cast<int>(c));  // ICU would give it a meaning.
+    } else if (depth == 0 && c == '$' && !has_flag('d')) {
+      out += R"((?:(?![\x0B\f])$))";
     } else {
-      out += c;
+      is_plain ? out += str("\\x{:02X}", static_cast<int>(c)) : out += c;
+      if (depth == 0 && (c == '{' || c == '}')) is_in_count = c == '{';
     }
+    follows_class = out.ends_with(']') && out[before] != '\\';
   }
   return out.empty() ? "(?:)" : out;
 }
@@ -110,8 +117,9 @@ Regex::Regex(std::string_view pattern) : matcher_(std::make_unique<Matcher>()) {
   matcher_->icu = std::make_unique<icu::RegexMatcher>(
       icu::UnicodeString::fromUTF8(translate(pattern)), 0, status);
   if (U_FAILURE(status) != 0)
-    fail(kInvalidArgument, "the regular expression {} is invalid ({})", excerpt(pattern),
-         u_errorName(status));
+    fail(kInvalidArgument,
+         "the regular expression {} is invalid, or is one that only Java runs ({})",
+         excerpt(pattern), u_errorName(status));
   matcher_->icu->setTimeLimit(kMaxSteps, status);
 }
 
