@@ -13,7 +13,7 @@ PARTS = {
     "kernel": "base io avro crypto types expr metadata puffin manifest plan catalog commit "
     "retention api",
     "remote": "http credentials aws stores rest_protocol catalogs connect",
-    "rows": "arrow spill formats write deletes read table maintenance load workers",
+    "rows": "arrow spill formats write deletes read table maintenance load export workers",
     "sql": "duckdb syntax spark dialects session+statements",
     "apps": "server cli python",
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,7 +20,8 @@ struct RewriteOptions {
   Properties options;  // Spark's, such as "min-input-files".
   // For data files. Such as "city, ts DESC" or "zorder(x, y)"; the table's order if empty.
   std::string sort_order;
-  Executor executor;  // For data files. Without one, this process rewrites them.
+  Executor executor;            // For data files. Without one, this process rewrites them.
+  std::string branch = "main";  // For data files.
 };
 
 struct RewriteResult {
@@ -43,7 +45,9 @@ struct ManifestRewriteResult {
   int64_t removed_manifests = 0;
   int64_t added_manifests = 0;
 };
-ManifestRewriteResult rewrite_manifests(const Table& table, std::optional<int> spec_id = {});
+// In the order of the partition fields that `sort_by` names, or else of all.
+ManifestRewriteResult rewrite_manifests(const Table& table, std::optional<int> spec_id = {},
+                                        const std::vector<std::string>& sort_by = {});
 
 // Where one is unset, history.expire.* decides: by default, five days and one snapshot. Unless the
 // retention is under an hour, a snapshot that was current in the last hour stays.
@@ -79,6 +83,9 @@ struct OrphanOptions {
   Mismatch prefix_mismatch_mode = Mismatch::kError;
   Properties equal_schemes;  // Such as {"s3a,s3n", "s3"}.
   Properties equal_authorities;
+
+  // If set, no other file is taken. Each has the time of its last change, which must be old too.
+  std::optional<std::map<std::string, int64_t>> candidates;
 };
 // Gives the paths. It takes no file older than the table, and refuses a location that another
 // table shares.

@@ -8,6 +8,7 @@
 #include "kernel/base/text.h"
 #include "kernel/catalog/deletion_gate.h"
 #include "kernel/catalog/dropped_tables.h"
+#include "kernel/catalog/name_changes.h"
 #include "kernel/catalog/pointer_ownership.h"
 #include "kernel/io/path.h"
 #include "kernel/metadata/locations.h"
@@ -40,7 +41,7 @@ TableState parse_version(std::string_view text, const std::string& location,
   return {std::make_shared<TableMetadata>(std::move(*table)), location, std::move(snapshots)};
 }
 
-class PointerCatalog : public CatalogBackend {
+class PointerCatalog : public CatalogBackend, public NameCommitter {
  public:
   PointerCatalog(std::shared_ptr<PointerStore> store, std::shared_ptr<FileIO> io,
                  std::shared_ptr<Runtime> runtime, std::string warehouse,
@@ -112,7 +113,19 @@ class PointerCatalog : public CatalogBackend {
   }
 
   std::vector<CommitResult> commit_all(const std::vector<TableCommit>& commits) override {
-    std::vector<CommitResult> results(commits.size());
+    return commit_with_names(commits, {});
+  }
+
+  bool can_commit_names() override { return store_->can_swap_and_rename(); }
+
+  std::vector<CommitResult> commit_with_names(const std::vector<TableCommit>& commits,
+                                              const NameChanges& names) override {
+    for (const auto& [name, view] : names.views) {
+      if (store_->pointer(name).value_or("") != view.location ||
+          store_->has_table({name.space, name.name}))
+        fail(kConflict, "another commit has changed {}. Nothing was committed", name.to_string());
+    }
+    std::vector<CommitResult> results(std::max<size_t>(commits.size(), 1));
     const auto answer = [&](Outcome outcome, const std::string& cause) {
       for (CommitResult& result : results) {
         result = {outcome, outcome == Outcome::kStale ? TableState() : result.state, cause};
@@ -135,12 +148,16 @@ class PointerCatalog : public CatalogBackend {
         swaps.push_back({name, base.location, results[i].state.location, results[i].state.metadata,
                          nullptr, base.metadata, true, is_borrowed});
       }
+      for (const auto& [name, view] : names.views)
+        swaps.push_back(write_view(name, view.location, view.metadata));
     } catch (...) {
       discard(swaps);
       throw;
     }
-    const auto [outcome, cause] = swap(swaps);
-    for (size_t i = 0; i < commits.size() && outcome == Outcome::kDone; ++i) {
+    const auto [outcome, cause] = swap(swaps, names.renames);
+    // After a rename, the gate would ask about another table.
+    for (size_t i = 0; i < commits.size() && outcome == Outcome::kDone && names.renames.empty();
+         ++i) {
       remove_trimmed_files(commits[i].name, *commits[i].base.metadata, results[i].state);
     }
     return answer(outcome, cause);
@@ -197,15 +214,10 @@ class PointerCatalog : public CatalogBackend {
 
   bool commit_view(const TableName& name, const std::string& base_location,
                    const ViewMetadata& next) override {
-    // Unlike a table's, a view's metadata is gzipped by default.
-    TableMetadata placed{.location = next.location, .properties = next.properties};
-    placed.properties.try_emplace("write.metadata.compression-codec", "gzip");
-    const std::string location =
-        next_metadata_location(placed, base_location, runtime_->random_uuid());
-    write_metadata(location, to_json(next));
-    const auto [outcome, cause] = swap({{name, base_location, location, nullptr, &next}});
+    const PointerSwap entry = write_view(name, base_location, next);
+    const auto [outcome, cause] = swap({entry});
     if (outcome == Outcome::kUnknown) {
-      if (points_at(name, location)) return true;
+      if (points_at(name, entry.next)) return true;
       fail(kCommitUnknown, "it is unknown whether the view {} changed: {}", name.to_string(),
            cause);
     }
@@ -213,6 +225,17 @@ class PointerCatalog : public CatalogBackend {
   }
 
  private:
+  PointerSwap write_view(const TableName& name, const std::string& base_location,
+                         const ViewMetadata& next) {
+    // Unlike a table's, a view's metadata is gzipped by default.
+    TableMetadata placed{.location = next.location, .properties = next.properties};
+    placed.properties.try_emplace("write.metadata.compression-codec", "gzip");
+    const std::string location =
+        next_metadata_location(placed, base_location, runtime_->random_uuid());
+    write_metadata(location, to_json(next));
+    return {name, base_location, location, nullptr, &next};
+  }
+
   ViewMetadata read_view(const std::string& location) {
     return at_place(location, [&] { return parse_view(read_metadata_text(*io_, location)); });
   }
@@ -266,10 +289,12 @@ class PointerCatalog : public CatalogBackend {
   }
 
   // Removes the new files only if the swap certainly did not happen.
-  std::pair<Outcome, std::string> swap(const std::vector<PointerSwap>& swaps) {
+  std::pair<Outcome, std::string> swap(const std::vector<PointerSwap>& swaps,
+                                       const PointerStore::Renames& renames = {}) {
     try {
       runtime_->check_interrupt();
-      if (store_->swap(swaps)) return {Outcome::kDone, ""};
+      if (renames.empty() ? store_->swap(swaps) : store_->swap_and_rename(swaps, renames))
+        return {Outcome::kDone, ""};
     } catch (const Overtaken& error) {
       const Outcome outcome = outcome_by_log(swaps[0]);
       if (outcome != Outcome::kStale) return {outcome, error.what()};
@@ -336,6 +361,10 @@ class PointerCatalog : public CatalogBackend {
 };
 
 }  // namespace
+
+bool PointerStore::swap_and_rename(const std::vector<PointerSwap>&, const Renames&) {
+  fail(kUnsupported, "the catalog cannot rename as part of a commit");
+}
 
 bool PointerStore::send_again(const Error& doubt, const std::function<bool()>& write) {
   try {

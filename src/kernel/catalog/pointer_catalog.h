@@ -44,6 +44,10 @@ class PointerStore : public NameStore {
   // anything but an Error leaves the outcome unknown. Unsent, or any other code, means that nothing
   // changed.
   virtual bool swap(const std::vector<PointerSwap>& swaps) = 0;
+  // The same, and then the renames, in one step. It throws what rename_table() would.
+  using Renames = std::vector<std::pair<TableName, TableName>>;
+  virtual bool can_swap_and_rename() const { return false; }
+  virtual bool swap_and_rename(const std::vector<PointerSwap>& swaps, const Renames& renames);
 
   // The metadata file of each table and view, or at least of those whose location holds `part`.
   virtual std::map<TableName, std::string> pointers(std::string_view part) = 0;

@@ -56,6 +56,8 @@ struct FileChange {
 
   bool is_compaction = false;         // It changes no row.
   std::optional<int> regrouped_spec;  // Its manifests are written anew, in the order of partitions.
+  std::vector<size_t>
+      regrouped_by;  // The positions of the fields that give that order; all if empty.
   bool replaces_partitions = false;
   // For new data files. A compaction keeps the one that it read, so later equality deletes apply.
   std::optional<int64_t> data_sequence_number;

@@ -113,6 +113,17 @@ void PendingCommit::add_guard_in_front(FileChange empty_change) {
   steps_.insert(steps_.begin(), std::move(step));
 }
 
+void PendingCommit::return_to(const Savepoint& savepoint) {
+  for (; steps_.size() > savepoint.steps; steps_.pop_back()) {
+    const auto& staged = steps_.back().staged;
+    if (!staged) continue;
+    own_snapshots_.erase(staged->snapshot_id());
+    staged->abandon();
+  }
+  while (updates_.size() > savepoint.updates) updates_.pop_back();
+  current_ = savepoint.current;
+}
+
 void PendingCommit::add_recipe(Recipe recipe) {
   check_open();
   Step step{.requirements = requirements_for(*current_, {}), .recipe = std::move(recipe)};
@@ -249,7 +260,8 @@ void PendingCommit::rebase(TableState newer) {
   has_put_off_ = false;
 }
 
-std::vector<TableState> PendingCommit::commit_together(const std::vector<PendingCommit*>& all) {
+std::vector<TableState> PendingCommit::commit_together(const std::vector<PendingCommit*>& all,
+                                                       const NameChanges& names) {
   std::vector<PendingCommit*> changed;
   for (PendingCommit* one : all) {
     one->check_not_over();
@@ -258,7 +270,7 @@ std::vector<TableState> PendingCommit::commit_together(const std::vector<Pending
     if (!one->is_empty()) changed.push_back(one);
   }
   try {
-    if (!changed.empty()) commit_with_retries(changed);
+    if (!changed.empty()) commit_with_retries(changed, names);
   } catch (...) {
     const bool is_in_doubt = std::ranges::any_of(changed, &PendingCommit::may_have_landed_);
     for (PendingCommit* one : changed) {
@@ -288,7 +300,8 @@ TableCommit PendingCommit::prepare(bool may_take_turn) {
   return {name_, base_, {requirements_for(base(), updates_), std::move(updates)}};
 }
 
-void PendingCommit::commit_with_retries(const std::vector<PendingCommit*>& all) {
+void PendingCommit::commit_with_retries(const std::vector<PendingCommit*>& all,
+                                        const NameChanges& names) {
   const PendingCommit& first = *all[0];
   const auto check_refusal = [&] {
     for (PendingCommit* one : all) one->fail_if_landed(one->catalog_->load(one->name_, one->base_));
@@ -309,7 +322,9 @@ void PendingCommit::commit_with_retries(const std::vector<PendingCommit*>& all) 
     for (const PendingCommit* one : all)
       check_invariant(!one->may_have_landed_,
                       "a commit is sent again only after a definite refusal", one->name_.name);
-    const std::vector<CommitResult> results = first.catalog_->commit_all(commits);
+    const std::vector<CommitResult> results =
+        names.is_empty() ? first.catalog_->commit_all(commits)
+                         : NameCommitter::of(*first.catalog_)->commit_with_names(commits, names);
     if (results[0].outcome != Outcome::kStale) {
       for (PendingCommit* one : all) one->may_have_landed_ = true;
       for (size_t i = 0; i < all.size(); ++i) {
@@ -323,8 +338,9 @@ void PendingCommit::commit_with_retries(const std::vector<PendingCommit*>& all) 
       if (!one->base_.location.empty()) continue;
       TableName view = one->name_;
       view.is_view = true;
-      NameStore& names = one->catalog_->names();
-      if (all.size() == 1 || names.has_table(one->name_) || names.has_table(view)) {
+      NameStore& store = one->catalog_->names();
+      if ((all.size() == 1 && names.is_empty()) || store.has_table(one->name_) ||
+          store.has_table(view)) {
         check_refusal();
         fail(kAlreadyExists, "the table {} already exists", one->name_.to_string());
       }

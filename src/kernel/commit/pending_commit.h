@@ -8,7 +8,7 @@
 #include <set>
 #include <vector>
 
-#include "kernel/catalog/catalog_backend.h"
+#include "kernel/catalog/name_changes.h"
 #include "kernel/commit/stage.h"
 #include "kernel/commit/turn.h"
 #include "nunatak/error.h"
@@ -49,6 +49,15 @@ class PendingCommit {
   // The same for what was read in base(), or earlier, before any of the changes.
   void add_guard_in_front(FileChange empty_change);
 
+  // For a statement of several steps, which must leave none if a later one fails.
+  struct Savepoint {
+    size_t steps = 0;
+    size_t updates = 0;
+    MetadataPtr current;
+  };
+  Savepoint savepoint() const { return {steps_.size(), updates_.size(), current_}; }
+  void return_to(const Savepoint& savepoint);
+
   // For updates that are worked out anew on each version that the commit meets.
   using Recipe = std::function<Updates(const MetadataPtr& table)>;
   void add_recipe(Recipe recipe);
@@ -58,8 +67,10 @@ class PendingCommit {
 
   // Throws kConflict, kCommitUnknown, or kAlreadyExists if another writer created the table.
   TableState commit() { return commit_together({this})[0]; }
-  // Commits to several tables of one catalog, all or none.
-  static std::vector<TableState> commit_together(const std::vector<PendingCommit*>& all);
+  // Commits to several tables of one catalog, all or none. `names` need a NameCommitter, and a
+  // table that has changed.
+  static std::vector<TableState> commit_together(const std::vector<PendingCommit*>& all,
+                                                 const NameChanges& names = {});
 
   // For a statement whose attempts each have a PendingCommit.
   const std::shared_ptr<Turn>& turn() const { return turn_; }
@@ -93,7 +104,7 @@ class PendingCommit {
   void fail_if_landed(const std::optional<TableState>& newest);
   void catch_up(bool may_take_turn);
   void rebase(TableState newer);
-  static void commit_with_retries(const std::vector<PendingCommit*>& all);
+  static void commit_with_retries(const std::vector<PendingCommit*>& all, const NameChanges& names);
   TableCommit prepare(bool may_take_turn);
   TableState settle(const CommitResult& result);
   bool has_landed(const TableState& state, const std::string& location) const;

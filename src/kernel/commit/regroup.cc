@@ -26,7 +26,15 @@ std::vector<ManifestFile> manifests_to_regroup(const TableMetadata& table,
 }
 
 void write_in_partition_order(const Context& context, const TableMetadata& table,
-                              const std::vector<ManifestFile>& sources, ManifestWriter& writer) {
+                              const std::vector<ManifestFile>& sources,
+                              const std::vector<size_t>& fields, ManifestWriter& writer) {
+  const auto key_of = [&](const ManifestEntry& entry) {
+    if (fields.empty()) return entry.file.partition;
+    std::vector<Value> key;
+    key.reserve(fields.size());
+    for (const size_t field : fields) key.push_back(entry.file.partition.at(field));
+    return key;
+  };
   prefetch_manifests(context, sources);
   const auto each_entry = [&](const auto& visit) {
     for (auto source = sources.rbegin(); source != sources.rend(); ++source) {
@@ -37,7 +45,7 @@ void write_in_partition_order(const Context& context, const TableMetadata& table
     }
   };
   std::map<std::vector<Value>, size_t, decltype(&partition_less)> counts(partition_less);
-  each_entry([&](const ManifestReader& reader) { ++counts[reader.entry().file.partition]; });
+  each_entry([&](const ManifestReader& reader) { ++counts[key_of(reader.entry())]; });
 
   const size_t entry_bytes = 1000 + sizeof(ColumnMetrics) * table.last_column_id;
   Reservation memory(context.runtime->memory, Share::kQuarter);
@@ -47,21 +55,19 @@ void write_in_partition_order(const Context& context, const TableMetadata& table
     // The first partition of a pass need not wait, so it may be of any size.
     auto end = std::next(first);
     for (size_t held = 0; end != counts.end() && (held += end->second) <= max_held;) ++end;
-    std::vector<ManifestEntry> waiting;
+    std::multimap<std::vector<Value>, ManifestEntry, decltype(&partition_less)> waiting(
+        partition_less);
     each_entry([&](const ManifestReader& reader) {
-      const std::vector<Value>& partition = reader.entry().file.partition;
+      const std::vector<Value> partition = key_of(reader.entry());
       if (partition_less(partition, first->first) ||
           (end != counts.end() && !partition_less(partition, end->first)))
         return;
       ManifestEntry entry = reader.whole_entry();
       entry.status = EntryStatus::kExisting;
       if (!partition_less(first->first, partition)) return writer.add(entry);
-      waiting.push_back(std::move(entry));
+      waiting.emplace(partition, std::move(entry));
     });
-    std::ranges::stable_sort(waiting, partition_less, [](const ManifestEntry& entry) -> auto& {
-      return entry.file.partition;
-    });
-    for (const ManifestEntry& entry : waiting) writer.add(entry);
+    for (const auto& [key, entry] : waiting) writer.add(entry);
     first = end;
   }
 }

@@ -11,8 +11,10 @@ std::vector<ManifestFile> manifests_to_regroup(const TableMetadata& table,
                                                bool has_deletes);
 
 // Copies the live entries. It reads the sources once for each part that fits the memory budget.
+// `fields` is as FileChange::regrouped_by.
 void write_in_partition_order(const Context& context, const TableMetadata& table,
-                              const std::vector<ManifestFile>& sources, ManifestWriter& writer);
+                              const std::vector<ManifestFile>& sources,
+                              const std::vector<size_t>& fields, ManifestWriter& writer);
 
 // Nulls come first.
 bool partition_less(const std::vector<Value>& a, const std::vector<Value>& b);

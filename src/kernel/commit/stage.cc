@@ -237,7 +237,7 @@ void StagedChange::regroup_manifests(const TableMetadata& base,
       if (sources.empty()) continue;  // Even the spec may be gone by now.
       ManifestWriter writer(context_, base, *change_.regrouped_spec, has_deletes, snapshot_id_,
                             [&] { return next_path(base, rewritten_paths_); });
-      write_in_partition_order(context_, base, sources, writer);
+      write_in_partition_order(context_, base, sources, change_.regrouped_by, writer);
       append(regrouped_.results, writer.finish());
       append(regrouped_.sources, sources);
     }

@@ -1,6 +1,7 @@
 #include "kernel/retention/commits.h"
 
 #include "kernel/base/error.h"
+#include "kernel/base/text.h"
 #include "kernel/commit/pending_commit.h"
 #include "kernel/commit/regroup.h"
 #include "kernel/commit/retry.h"
@@ -41,17 +42,28 @@ Snapshot commit_change(const LoadedTable& table, Updates first, FileChange chang
   return *pending.current()->snapshots.back();
 }
 
-ManifestRewriteResult regroup_manifests(const LoadedTable& given, std::optional<int> spec_id) {
+ManifestRewriteResult regroup_manifests(const LoadedTable& given, std::optional<int> spec_id,
+                                        const std::vector<std::string>& sort_by) {
   const LoadedTable table = given.newest();
   const TableMetadata& metadata = table.metadata();
   const int spec = metadata.spec(spec_id.value_or(metadata.default_spec_id)).id;
+  const std::vector<PartitionField>& fields = metadata.spec(spec).fields;
+  std::vector<size_t> positions;
+  for (const std::string& name : sort_by) {
+    positions.push_back(std::ranges::find(fields, name, &PartitionField::name) - fields.begin());
+    if (positions.back() == fields.size())
+      fail(kInvalidArgument, "the partition spec {} has no field {}", spec, excerpt(name));
+  }
   const std::vector<ManifestFile> all =
       read_manifest_list(table.context, metadata, metadata.head());
   if (manifests_to_regroup(metadata, all, spec, false).empty() &&
       manifests_to_regroup(metadata, all, spec, true).empty())
     return {};
-  const Snapshot made = commit_change(
-      table, {}, {.read = table.state.metadata, .is_compaction = true, .regrouped_spec = spec});
+  const Snapshot made = commit_change(table, {},
+                                      {.read = table.state.metadata,
+                                       .is_compaction = true,
+                                       .regrouped_spec = spec,
+                                       .regrouped_by = positions});
   return {number_property(made.summary, "manifests-replaced").value(),
           number_property(made.summary, "manifests-created").value()};
 }

@@ -7,7 +7,8 @@
 
 namespace nunatak {
 
-ManifestRewriteResult regroup_manifests(const LoadedTable& table, std::optional<int> spec_id);
+ManifestRewriteResult regroup_manifests(const LoadedTable& table, std::optional<int> spec_id,
+                                        const std::vector<std::string>& sort_by = {});
 
 // Calls `attempt` with the table and, after each of a few conflicts, with its newest version.
 // Unlike a statement, maintenance takes no turn for that, since writers would have to wait.

@@ -79,6 +79,19 @@ class OrphanSearch {
     return unused;
   }
 
+  // The folder is listed all the same, since only that shows who else has files in it.
+  void keep_candidates(std::vector<ListedFile>& files, int64_t cutoff_ms) const {
+    std::unordered_map<std::string, NormalPath> old;
+    for (const auto& [path, modified_ms] : options_.candidates.value()) {
+      if (modified_ms < cutoff_ms) old.emplace(normal(path).path, normal(path));
+    }
+    std::erase_if(files, [&](const ListedFile& file) {
+      const NormalPath path = normal(file.path);
+      const auto found = old.find(path.path);
+      return found == old.end() || !found->second.is_at_or_below(path);
+    });
+  }
+
   const LoadedTable& table() const { return table_; }
   int64_t table_created_ms() const { return created_ms_; }
 
@@ -236,6 +249,7 @@ std::vector<std::string> remove_orphans(const LoadedTable& given, const OrphanOp
   }
   OrphanSearch search(table, options, folder_to_clean(table, options));
   std::vector<ListedFile> orphans = search.find(cutoff_ms);
+  if (options.candidates) search.keep_candidates(orphans, cutoff_ms);
   if (orphans.empty()) return {};
 
   // The search takes long, and the table may have changed hands meanwhile.

@@ -1,6 +1,11 @@
 // Each file is read once, so that its metrics and partition are what its rows say, and a file that
 // the table could not read is refused now.
 
+#include "rows/maintenance/add_files.h"
+
+#include <ranges>
+
+#include "kernel/base/lexer.h"
 #include "kernel/base/text.h"
 #include "kernel/catalog/ownership_records.h"
 #include "kernel/catalog/table_folders.h"
@@ -10,7 +15,6 @@
 #include "kernel/metadata/encryption.h"
 #include "kernel/metadata/locations.h"
 #include "kernel/metadata/ownership.h"
-#include "kernel/retention/commits.h"
 #include "kernel/retention/neighbours.h"
 #include "kernel/types/value_text.h"
 #include "kernel/types/values.h"
@@ -34,23 +38,30 @@ std::string percent_decoded(std::string_view text) {
   return plain;
 }
 
-// Hive's name=value folders.
-Properties folder_values(const std::string& path) {
-  Properties values;
+using FolderValues = std::vector<std::pair<std::string, std::string>>;
+
+FolderValues values_in_order(std::string_view path) {
+  FolderValues values;
   for (const std::string& part : split(parent_of(path), '/')) {
     const size_t mark = part.find('=');
     if (mark != part.npos)
-      values[to_lower(percent_decoded(part.substr(0, mark)))] =
-          percent_decoded(part.substr(mark + 1));
+      values.emplace_back(percent_decoded(part.substr(0, mark)),
+                          percent_decoded(part.substr(mark + 1)));
   }
   return values;
 }
+
+constexpr std::string_view kNullFolder = "__HIVE_DEFAULT_PARTITION__";
 
 std::vector<ListedFile> files_below(FileIO& io, const std::string& location,
                                     const Properties& filter) {
   std::vector<ListedFile> files;
   io.walk(location, [&](ListedFile file) {
     const std::string_view relative = std::string_view(file.path).substr(location.size());
+    if (relative.find("/_delta_log/") != relative.npos ||
+        relative.find("/.hoodie/") != relative.npos)
+      fail(kUnsupported,
+           "{} holds a Delta Lake or Hudi table, of whose files only some are current", location);
     if (!is_hidden(relative)) files.push_back(std::move(file));
   });
   if (files.empty()) {
@@ -210,9 +221,8 @@ std::map<int, Value> constants_for(const StoredFile& file, const std::string& pa
            "only its folder gives the column {}, so the table must be partitioned by that",
            excerpt(column.name));
     }
-    const auto value = given->second == "__HIVE_DEFAULT_PARTITION__"
-                           ? Value()
-                           : parse_value(column.type, given->second);
+    const auto value =
+        given->second == kNullFolder ? Value() : parse_value(column.type, given->second);
     if (!value)
       fail(kInvalidArgument, "{} is not a value for the column {}", excerpt(given->second),
            excerpt(column.name));
@@ -277,11 +287,100 @@ void refuse_others_files(const LoadedTable& table, const std::vector<std::string
   }
 }
 
+// A reader's batches have no names.
+Fields named_after(Fields fields, const SourceColumns& columns, TypeId parent) {
+  for (size_t i = 0; i < fields.size() && i < columns.size(); ++i) {
+    Type& type = fields[i].type;
+    if (parent == kStruct) fields[i].name = columns[i].name;
+    if (columns[i].is_enum) type = kString;
+    type.fields = named_after(type.fields, columns[i].children, type.id);
+  }
+  return fields;
+}
+
+Fields columns_in(const Context& context, const ListedFile& file) {
+  const auto reader = open_parquet(context.io->open_expecting(file.path, file.size));
+  const ReadRequest request{.columns = reader->columns()};
+  for (size_t segment = 0; segment < reader->segment_count(); ++segment) {
+    if (const Batch batch = reader->open(segment, request)().batch)
+      return named_after(from_arrow(*batch->schema()), request.columns, kStruct);
+  }
+  return {};
+}
+
+// Types that are not alike are left for the check of each file.
+void unite(Fields& all, const Fields& more, TypeId parent = kStruct) {
+  for (size_t i = 0; i < more.size(); ++i) {
+    const Field& field = more[i];
+    const size_t at =
+        parent == kStruct ? std::ranges::find(all, field.name, &Field::name) - all.begin() : i;
+    if (at == all.size()) all.push_back(field);
+    all[at].required = parent == kMap && i == 0;
+    Type& type = all[at].type;
+    if (type.is_nested() && type.id == field.type.id)
+      unite(type.fields, field.type.fields, type.id);
+    if (!type.is_nested() && can_promote(type, field.type, 2)) type = field.type;
+  }
+}
+
+// Only one that gives back the very text of each, so that 007 stays.
+Type type_for(const std::set<std::string>& texts) {
+  for (const Type type : {kInt, kLong, kDate}) {
+    const auto fits = [&](const std::string& text) {
+      const auto value = parse_value(type, text);
+      return value && format_value(type, *value) == text;
+    };
+    if (!texts.empty() && std::ranges::all_of(texts, fits)) return type;
+  }
+  return kString;
+}
+
 }  // namespace
 
-AddFilesResult add_files(const Table& given, const std::vector<std::string>& paths,
-                         const AddFilesOptions& options) {
-  const LoadedTable table = given.impl().newest();
+Properties folder_values(const std::string& path) {
+  Properties values;
+  for (const auto& [name, value] : values_in_order(path)) values[to_lower(name)] = value;
+  return values;
+}
+
+TableDefinition definition_for_parquet(const Context& context, const std::string& location) {
+  const std::vector<ListedFile> files = files_below(*context.io, location, {});
+  std::vector<Fields> columns(files.size());
+  parallel_for(
+      *context.runtime, threads_for(*context.io, *context.runtime, location, 2 * kBatchBytes),
+      files.size(), [&](size_t i) {
+        columns[i] = at_place(files[i].path, [&] { return columns_in(context, files[i]); });
+      });
+  TableDefinition definition;
+  Fields& fields = definition.schema.fields;
+  for (const Fields& more : columns) unite(fields, more);
+  if (fields.empty()) fail(kInvalidArgument, "no file below {} has a row", location);
+
+  const FolderValues first = values_in_order(files[0].path.substr(location.size()));
+  std::vector<std::set<std::string>> texts(first.size());
+  for (const ListedFile& file : files) {
+    const FolderValues own = values_in_order(file.path.substr(location.size()));
+    if (!std::ranges::equal(own | std::views::keys, first | std::views::keys))
+      fail(kInvalidArgument, "{} and {} lie in folders of different partition columns",
+           files[0].path, file.path);
+    for (size_t i = 0; i < own.size(); ++i) {
+      if (own[i].second != kNullFolder) texts[i].insert(own[i].second);
+    }
+  }
+  std::vector<std::string> terms;
+  for (size_t i = 0; i < first.size(); ++i) {
+    if (find_child(fields, first[i].first) == nullptr)
+      fields.push_back({.name = first[i].first, .type = type_for(texts[i])});
+    terms.push_back(quote_name(first[i].first));
+  }
+  definition.partition_by = join(terms, ", ");
+  return definition;
+}
+
+AddFilesResult stage_added_files(PendingCommit& pending, const std::vector<std::string>& paths,
+                                 const AddFilesOptions& options) {
+  LoadedTable table = pending.table();
+  table.state.metadata = pending.current();
   refuse_if_encrypted(table.metadata(), "add_files",
                       "the files are in clear, so load them instead");
   const Context& context = table.context;
@@ -330,7 +429,16 @@ AddFilesResult add_files(const Table& given, const std::vector<std::string>& pat
   const AddFilesResult result{std::ssize(change.added), std::ssize(partitions)};
   if (result.files == 0) return result;
   record_added_files(*context.io, *context.runtime, table.metadata(), added);
-  commit_change(table, std::move(updates), std::move(change));
+  pending.add(std::move(updates), std::move(change));
+  return result;
+}
+
+AddFilesResult add_files(const Table& table, const std::vector<std::string>& paths,
+                         const AddFilesOptions& options) {
+  const LoadedTable newest = table.impl().newest();
+  PendingCommit pending(newest.context, newest.backend, newest.name, newest.state);
+  const AddFilesResult result = stage_added_files(pending, paths, options);
+  pending.commit();
   return result;
 }
 

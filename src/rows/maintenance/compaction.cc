@@ -1,6 +1,8 @@
 #include "rows/maintenance/compaction.h"
 
 #include "kernel/base/lexer.h"
+#include "kernel/base/text.h"
+#include "kernel/commit/refs.h"
 #include "kernel/metadata/evolution.h"
 #include "kernel/metadata/properties.h"
 #include "kernel/plan/wire.h"
@@ -124,15 +126,22 @@ std::vector<FileGroup> still_worth_rewriting(std::span<const FileGroup> groups,
   return left;
 }
 
+const Snapshot* head_of(const TableMetadata& table, const std::string& branch) {
+  if (branch != kMainBranch && find_ref(table, branch).is_tag)
+    fail(kInvalidArgument, "{} is a tag, not a branch", excerpt(branch));
+  return table.head(branch);
+}
+
 class Compaction {
  public:
   Compaction(const LoadedTable& table, const Inventory& inventory, const CompactionPolicy& policy,
-             const std::string& sort_order, const Executor& executor)
+             const std::string& sort_order, const Executor& executor, const std::string& branch)
       : table_(table),
         inventory_(inventory),
         policy_(policy),
         sort_order_(sort_order),
-        executor_(executor) {
+        executor_(executor),
+        branch_(branch) {
     std::ignore = SortRequest(*inventory.table, sort_order);  // Refused before any work.
   }
 
@@ -163,8 +172,9 @@ class Compaction {
   // several parts shared go only after a new look at the table.
   void drop_shared_deletes() {
     const LoadedTable now = table_.newest();
-    const Inventory left(now.context, now.state.metadata, now.metadata().head());
-    result_.removed_delete_files += compact(now, left, {}, policy_, "").removed_delete_files;
+    const Inventory left(now.context, now.state.metadata, head_of(now.metadata(), branch_));
+    result_.removed_delete_files +=
+        compact(now, left, {}, policy_, "", {}, branch_).removed_delete_files;
   }
 
   // The table, as the new files are to be written.
@@ -213,14 +223,17 @@ class Compaction {
       if (is_first) return rewrite_and_commit(now, inventory_, groups);
       if (now.metadata().default_spec_id != inventory_.table->default_spec_id)
         fail_conflict("the partitioning changed");
-      const Inventory left(now.context, now.state.metadata, now.metadata().head());
+      const Inventory left(now.context, now.state.metadata, head_of(now.metadata(), branch_));
       rewrite_and_commit(now, left, still_worth_rewriting(groups, left));
     });
   }
 
   void rewrite_and_commit(const LoadedTable& table, const Inventory& inventory,
                           std::span<const FileGroup> groups) {
-    FileChange change{.read = inventory.table, .guard = {rules_for({})}, .is_compaction = true};
+    FileChange change{.read = inventory.table,
+                      .branch = branch_,
+                      .guard = {rules_for({})},
+                      .is_compaction = true};
     // So that equality deletes that come meanwhile apply to the new files, and are no conflict.
     if (policy_.keeps_sequence_number && change.read->format_version > 1 && !groups.empty()) {
       change.data_sequence_number = inventory.snapshot->sequence_number;
@@ -263,6 +276,7 @@ class Compaction {
   const CompactionPolicy& policy_;
   const std::string& sort_order_;
   const Executor& executor_;
+  const std::string& branch_;
   RewriteResult result_;
   int commits_ = 0;
   std::unordered_set<std::string> dropped_;  // Delete files that earlier commits removed.
@@ -281,13 +295,14 @@ void refuse_twins(const Inventory& inventory, const std::unordered_set<std::stri
 
 RewriteResult compact(const LoadedTable& table, const Inventory& inventory,
                       const std::vector<FileGroup>& groups, const CompactionPolicy& policy,
-                      const std::string& sort_order, const Executor& executor) {
+                      const std::string& sort_order, const Executor& executor,
+                      const std::string& branch) {
   std::unordered_set<std::string> paths;
   for (const FileGroup& group : groups) {
     for (const TaskPtr& task : group.tasks) paths.insert(task->entry.file.path);
   }
   refuse_twins(inventory, std::exchange(paths, {}));
-  return Compaction(table, inventory, policy, sort_order, executor).run(groups);
+  return Compaction(table, inventory, policy, sort_order, executor, branch).run(groups);
 }
 
 std::vector<DataFile> compact_part(std::string_view payload, NewFiles& files) {
@@ -300,7 +315,8 @@ std::vector<DataFile> compact_part(std::string_view payload, NewFiles& files) {
 RewriteResult rewrite_data_files(const Table& given, const RewriteOptions& options) {
   const LoadedTable table = given.impl().newest();
   const CompactionPolicy policy(table.metadata(), options.options);
-  const Inventory inventory(table.context, table.state.metadata, table.metadata().head());
+  const Inventory inventory(table.context, table.state.metadata,
+                            head_of(table.metadata(), options.branch));
   const MemoryLedger& ledger = *table.context.runtime->memory;
   const CompactionPlan plan = plan_compaction([&] { return inventory.data(options.where); }, policy,
                                               ledger.max_bytes() / kTaskBytes);
@@ -308,7 +324,8 @@ RewriteResult rewrite_data_files(const Table& given, const RewriteOptions& optio
     ledger.require(ledger.max_bytes() + plan.files_put_off * kTaskBytes,
                    "rewriting so many files at once, and not in passes as maintain does,");
   }
-  return compact(table, inventory, plan.groups, policy, options.sort_order, options.executor);
+  return compact(table, inventory, plan.groups, policy, options.sort_order, options.executor,
+                 options.branch);
 }
 
 }  // namespace nunatak

@@ -13,7 +13,8 @@ void refuse_twins(const Inventory& inventory, const std::unordered_set<std::stri
 // Rewrites groups of the inventory's files, and commits in as many parts as the policy allows.
 RewriteResult compact(const LoadedTable& table, const Inventory& inventory,
                       const std::vector<FileGroup>& groups, const CompactionPolicy& policy,
-                      const std::string& sort_order, const Executor& executor = {});
+                      const std::string& sort_order, const Executor& executor = {},
+                      const std::string& branch = kMainBranch);
 // A worker's share of that.
 std::vector<DataFile> compact_part(std::string_view payload, NewFiles& files);
 

@@ -10,8 +10,9 @@
 
 namespace nunatak {
 
-ManifestRewriteResult rewrite_manifests(const Table& table, std::optional<int> spec_id) {
-  return regroup_manifests(table.impl(), spec_id);
+ManifestRewriteResult rewrite_manifests(const Table& table, std::optional<int> spec_id,
+                                        const std::vector<std::string>& sort_by) {
+  return regroup_manifests(table.impl(), spec_id, sort_by);
 }
 
 ExpireResult expire_snapshots(const Table& table, const ExpireOptions& options) {

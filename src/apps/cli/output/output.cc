@@ -6,6 +6,7 @@
 #include "apps/cli/terminal.h"
 #include "rows/arrow/arrow_types.h"
 #include "rows/arrow/cells.h"
+#include "rows/export/export.h"
 #include "rows/formats/arrow_output.h"
 #include "rows/formats/file_format.h"
 #include "rows/table/impl.h"
@@ -38,26 +39,9 @@ void print_arrow(const Rows& rows) {
   output->throw_any_failure();
 }
 
-void replace_unknown_types(Fields& fields) {
-  for (Field& field : fields) {
-    if (field.type.id == TypeId::kUnknown) field.type = TypeId::kString;
-    replace_unknown_types(field.type.fields);
-  }
-}
-
 void print_parquet(const Rows& rows, const std::shared_ptr<Runtime>& runtime) {
-  Fields fields = from_arrow(*rows.schema);
-  int last_id = 0;
-  assign_ids(fields, last_id);
-  replace_unknown_types(fields);
-  const Projection projection = Projection::by_name(*rows.schema, fields);
-  const auto writer = create_parquet(std::make_unique<StandardOutput>(),
-                                     {.fields = fields,
-                                      .properties = {{"write.parquet.compression-codec", "zstd"}},
-                                      .runtime = runtime,
-                                      .may_use_threads = true});
-  while (const Batch batch = rows.next()) writer->write(projection.apply(batch));
-  writer->close();
+  write_rows(from_arrow(*rows.schema), rows.next, std::make_unique<StandardOutput>(),
+             {.format = "parquet"}, runtime);
 }
 
 }  // namespace

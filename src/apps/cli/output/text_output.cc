@@ -1,10 +1,10 @@
 // CSV and JSON Lines, formatted on all threads.
 #include "apps/cli/output/output.h"
-#include "apps/cli/output/row_text.h"
 #include "apps/cli/terminal.h"
 #include "kernel/base/parallel.h"
 #include "kernel/base/text.h"
 #include "rows/arrow/arrow_types.h"
+#include "rows/export/row_text.h"
 
 namespace nunatak::cli {
 namespace {

@@ -16,6 +16,9 @@ namespace {
 struct Storage {
   enum { kColumns = 1, kLocation, kInputFormat, kOutputFormat, kCompressed, kBuckets, kSerde };
 };
+struct HivePartition {
+  enum { kValues = 1, kStorage = 6 };
+};
 struct HiveDatabase {
   enum { kName = 1, kDescription, kLocation, kParameters, kOwner = 6, kOwnerType };
 };
@@ -126,7 +129,73 @@ std::string text_of(const ViewVersion& version) {
   return version.texts.empty() ? "" : version.texts[0].sql;
 }
 
+// Other formats, such as Hudi's, have classes of their own.
+std::string format_in(const Thrift& storage) {
+  const Properties known{
+      {"org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat", "parquet"},
+      {"org.apache.hadoop.hive.ql.io.orc.OrcInputFormat", "orc"},
+      {"org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat", "avro"}};
+  return text_property(known, storage[Storage::kInputFormat].text);
+}
+
+std::vector<ForeignTable::Column> columns_in(const Thrift& list) {
+  std::vector<ForeignTable::Column> columns;
+  for (const Thrift& column : list.items)
+    columns.push_back({column[1].text, column[2].text, column[3].text});
+  return columns;
+}
+
+bool is_bookkeeping(const std::string& key) {
+  return std::ranges::any_of(
+      std::array{"EXTERNAL", "external.", "TRANSLATED_", "transient_", "transactional", "spark.",
+                 "num", "totalSize", "rawDataSize", "COLUMN_STATS", "DO_NOT_", "bucketing_",
+                 "last_modified_", "discover."},
+      [&](const char* start) { return key.starts_with(start); });
+}
+
 }  // namespace
+
+ForeignTable foreign_table_of(const Thrift& table, const std::vector<Thrift>& partitions) {
+  const Thrift& storage = table[HiveTable::kStorage];
+  Properties parameters = table[HiveTable::kParameters].properties();
+  const auto refuse_if = [&](bool holds, std::string_view why) {
+    if (holds)
+      fail(kUnsupported, "the Hive table {}.{} {}", table[HiveTable::kDatabase].text,
+           table[HiveTable::kName].text, why);
+  };
+  const auto is_true = [&](const char* key) {
+    return equals_ignoring_case(text_property(parameters, key), "true");
+  };
+  constexpr int kSerdeParameters = 3;  // Spark's own tables have their path there.
+  ForeignTable foreign{format_in(storage),
+                       text_property(storage[Storage::kSerde][kSerdeParameters].properties(),
+                                     "path", storage[Storage::kLocation].text),
+                       columns_in(storage[Storage::kColumns]),
+                       columns_in(table[HiveTable::kPartitionKeys])};
+  const std::string provider =
+      to_lower(text_property(parameters, "spark.sql.sources.provider", "hive"));
+  refuse_if(foreign.format.empty() || (provider != "hive" && provider != foreign.format),
+            "is not of plain Parquet, ORC or Avro files");
+  refuse_if(is_true("transactional"), "is transactional, so its files are not simply its rows");
+  refuse_if(storage[Storage::kBuckets].number > 0 ||
+                parameters.contains("spark.sql.sources.schema.numBuckets"),
+            "is bucketed, which an Iceberg table cannot keep");
+  refuse_if(provider != "hive" && !foreign.partition_columns.empty() &&
+                text_property(parameters, "spark.sql.partitionProvider") != "catalog",
+            "has partitions that the metastore does not list");
+  for (const Thrift& partition : partitions) {
+    const Thrift& own = partition[HivePartition::kStorage];
+    refuse_if(format_in(own) != foreign.format, "has partitions in more than one format");
+    ForeignTable::Partition& made = foreign.partitions.emplace_back();
+    made.location = own[Storage::kLocation].text;
+    for (const Thrift& value : partition[HivePartition::kValues].items)
+      made.values.push_back(value.text);
+  }
+  foreign.is_external = is_true("EXTERNAL") && !is_true("TRANSLATED_TO_EXTERNAL");
+  std::erase_if(parameters, [](const auto& one) { return is_bookkeeping(one.first); });
+  foreign.properties = std::move(parameters);
+  return foreign;
+}
 
 Thrift new_hive_table(const PointerSwap& swap, const std::string& user, int64_t now_ms) {
   Thrift storage;

@@ -31,7 +31,7 @@ std::optional<Thrift> unless(ErrorCode code, const std::function<Thrift()>& call
   return answer;
 }
 
-class HiveStore : public Metastore {
+class HiveStore : public Metastore, public ForeignTables {
  public:
   HiveStore(const Properties& settings, std::string warehouse, std::shared_ptr<Runtime> runtime)
       : Metastore("Hive's metastore", /*has_views=*/true),
@@ -46,6 +46,25 @@ class HiveStore : public Metastore {
     for (const Thrift& name : names.items) all.push_back({name.text});
     return all;
   }
+
+  std::optional<ForeignTable> foreign_table(const TableName& name) override {
+    const auto table = name.space.size() == 1 ? get_table(name) : std::nullopt;
+    if (!table) return std::nullopt;
+    const Thrift all{.kind = Thrift::kI16, .number = -1};
+    const Thrift partitions =
+        (*table)[HiveTable::kPartitionKeys].items.empty()
+            ? Thrift()
+            : client_.read("get_partitions", {text(name.space[0]), text(name.name), all},
+                           {kNotFound, kIo});
+    return foreign_table_of(*table, partitions.items);
+  }
+
+  void rename_foreign(const TableName& from, const TableName& to) override {
+    if (parameters(to)) fail(kAlreadyExists, "the name {} is taken", to.to_string());
+    rename(from, to);
+  }
+
+  void drop_foreign(const TableName& name) override { drop(name); }
 
  private:
   Thrift get_database(const std::string& name) {

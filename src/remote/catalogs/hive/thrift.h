@@ -15,6 +15,7 @@ struct Thrift {
   // As on the wire.
   enum Kind : int8_t {
     kBool = 2,
+    kI16 = 6,
     kI32 = 8,
     kI64 = 10,
     kString = 11,

@@ -125,12 +125,7 @@ class SqlStore : public PointerStore {
   bool has_table(const TableName& name) override { return pointer(name).has_value(); }
 
   void rename_table(const TableName& from, const TableName& to) override {
-    write([&](SqlConnection& sql) {
-      require(sql, to.space);
-      if (is_taken(sql, to)) fail(kAlreadyExists, "the name {} is taken", to.to_string());
-      change_one(sql, from, "UPDATE iceberg_tables SET table_namespace = $4, table_name = $5",
-                 {flatten(to.space), to.name});
-    });
+    write([&](SqlConnection& sql) { rename(sql, from, to); });
   }
 
   std::string drop_table(const TableName& name) override {
@@ -250,15 +245,25 @@ class SqlStore : public PointerStore {
     create_if_missing();
     if (swaps.size() == 1 && !swaps[0].expected.empty() && !swaps[0].is_borrowed)
       return update_alone(swaps[0]);
+    return swap_and_rename(swaps, {});
+  }
+
+  bool can_swap_and_rename() const override { return true; }
+
+  bool swap_and_rename(const std::vector<PointerSwap>& swaps, const Renames& renames) override {
+    create_if_missing();
     // In one order, so that two commits cannot deadlock.
     std::vector<PointerSwap> sorted = swaps;
     std::ranges::sort(sorted, {}, &PointerSwap::name);
     return database_->transaction([&](SqlConnection& sql) {
-      return std::ranges::all_of(sorted, [&](const PointerSwap& one) {
+      const bool has_swapped = std::ranges::all_of(sorted, [&](const PointerSwap& one) {
         if (one.is_borrowed == true) put_row(sql, {records_, "", borrowed_key(*one.table), "true"});
         if (one.is_borrowed == false) delete_row(sql, {records_, "", borrowed_key(*one.table)});
         return one.expected.empty() ? insert(sql, one.name, one.next) : update(sql, one);
       });
+      if (!has_swapped) return false;
+      for (const auto& [from, to] : renames) rename(sql, from, to);
+      return true;
     });
   }
 
@@ -405,6 +410,13 @@ class SqlStore : public PointerStore {
       if (send_again(error, [&] { return update(*database_, one); })) return true;
       throw Overtaken(error.what());
     }
+  }
+
+  void rename(SqlConnection& sql, const TableName& from, const TableName& to) {
+    require(sql, to.space);
+    if (is_taken(sql, to)) fail(kAlreadyExists, "the name {} is taken", to.to_string());
+    change_one(sql, from, "UPDATE iceberg_tables SET table_namespace = $4, table_name = $5",
+               {flatten(to.space), to.name});
   }
 
   // Gives the metadata location.

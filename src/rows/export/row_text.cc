@@ -1,4 +1,4 @@
-#include "apps/cli/output/row_text.h"
+#include "rows/export/row_text.h"
 
 #include "kernel/base/text.h"
 #include "kernel/types/number_text.h"
@@ -6,7 +6,7 @@
 #include "rows/arrow/cells.h"
 #include "rows/arrow/visit_column.h"
 
-namespace nunatak::cli {
+namespace nunatak {
 namespace {
 
 using enum TypeId;
@@ -254,4 +254,4 @@ std::shared_ptr<arrow::Buffer> json_lines(const Fields& fields, const Batch& bat
   return out.take();
 }
 
-}  // namespace nunatak::cli
+}  // namespace nunatak

@@ -4,10 +4,10 @@
 #include "kernel/types/fields.h"
 #include "rows/arrow/batch.h"
 
-namespace nunatak::cli {
+namespace nunatak {
 
 std::string csv_header(const std::vector<std::string>& names);
 std::shared_ptr<arrow::Buffer> csv_lines(const Fields& fields, const Batch& batch);
 std::shared_ptr<arrow::Buffer> json_lines(const Fields& fields, const Batch& batch);
 
-}  // namespace nunatak::cli
+}  // namespace nunatak
