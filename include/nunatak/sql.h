@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -39,6 +40,15 @@ struct SqlOptions {
   Properties variables;  // For ${name}.
 };
 
+// Why a statement of a script would fail. Lines and columns count from 1.
+struct SqlRefusal {
+  bool operator==(const SqlRefusal&) const = default;
+
+  int line = 0;
+  int column = 0;
+  std::string message;
+};
+
 // Runs SQL, and holds what USE, SET and BEGIN leave. One thread at a time may use it. Errors name
 // the line and column. Dropping a session rolls back its transaction.
 class SqlSession {
@@ -50,8 +60,14 @@ class SqlSession {
 
   // One statement. Parameters stand for each ? in turn, or for $1, $2 and so on.
   SqlResult execute(std::string_view statement, const std::vector<Literal>& parameters = {});
+  // The same for :name and $name. Those that the statement lacks are ignored.
+  SqlResult execute_named(std::string_view statement,
+                          const std::map<std::string, Literal>& parameters);
   // Statements that end in semicolons. It stops at the first error.
   void run_script(std::string_view script, const std::function<void(SqlResult)>& visit = {});
+  // Parses and binds each statement as if those before it had run, and goes on after errors. It
+  // changes no catalog, no file and nothing of this session.
+  std::vector<SqlRefusal> check(std::string_view script) const;
   bool in_transaction() const;
 
   struct [[gnu::visibility("hidden")]] Impl;

@@ -26,7 +26,7 @@ from nunatak.exceptions import (
 )
 from nunatak.loading import LoadOptions, LoadResult, _load
 from nunatak.partitioning import PartitionSpec
-from nunatak.sql import Dialect, Session, SqlResult
+from nunatak.sql import Dialect, Parameters, Refusal, Session, SqlResult
 from nunatak.table import Table, Transaction
 from nunatak.table.sorting import SortOrder
 
@@ -305,18 +305,26 @@ class Catalog:
     def sql(
         self,
         text: str,
-        params: Sequence[object] = (),
+        params: Parameters = (),
         *,
         dialect: Dialect | None = None,
         **frames: Any,
     ) -> SqlResult:
-        """Runs a statement, with a parameter for each ? or $1; or a script, which has none.
+        """Runs a statement, or a script, which has no parameters.
+
+        `params` is a list for ? or $1, or a mapping for :name or $name.
 
         A query reads the data frames given by keyword, and those in the caller's variables whose
         names no table has. A script gives the result of its last statement. A `dialect`
         holds for this call alone.
         """
         return self._session._run(text, params, dialect, frames)
+
+    def check_sql(
+        self, text: str, *, dialect: Dialect | None = None, **frames: Any
+    ) -> list[Refusal]:
+        """Parses and binds each statement as if those before it had run, and changes nothing."""
+        return self._session._check(text, dialect, frames)
 
     def close(self) -> None:
         """Rolls back any transaction that sql() began. The catalog can still be used."""

@@ -4,7 +4,9 @@ import sys
 import threading
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from contextlib import contextmanager
+from types import FrameType
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from nunatak import _native
 from nunatak._forks import keep_from_children
@@ -16,9 +18,18 @@ from nunatak.exceptions import ValidationError
 if TYPE_CHECKING:
     from nunatak.catalog import Catalog
 
-__all__ = ["Session", "SqlResult"]
+__all__ = ["Dialect", "Parameters", "Refusal", "Session", "SqlResult"]
 
 Dialect = Literal["nunatak", "spark"]
+Parameters = Sequence[object] | Mapping[str, object]
+
+
+class Refusal(NamedTuple):
+    """Why a statement of a script would fail. Lines and columns count from 1."""
+
+    line: int
+    column: int
+    message: str
 
 
 class SqlResult(Rows):
@@ -117,7 +128,7 @@ class Session:
     def sql(
         self,
         text: str,
-        params: Sequence[object] = (),
+        params: Parameters = (),
         *,
         dialect: Dialect | None = None,
         **frames: Any,
@@ -125,14 +136,32 @@ class Session:
         """Runs a statement, or a script; see Catalog.sql."""
         return self._run(text, params, dialect, frames)
 
+    def check(self, text: str, *, dialect: Dialect | None = None, **frames: Any) -> list[Refusal]:
+        """Lists what a script would have refused, and changes nothing; see Catalog.check_sql."""
+        return self._check(text, dialect, frames)
+
     def _run(
-        self, text: str, params: Sequence[object], dialect: Dialect | None, given: Mapping[str, Any]
+        self, text: str, params: Parameters, dialect: Dialect | None, given: Mapping[str, Any]
     ) -> SqlResult:
-        if isinstance(params, str | bytes | Mapping):
-            raise TypeError("params is a list, with a value for each ? or $1")
-        caller = sys._getframe(2)
+        if isinstance(params, str | bytes):
+            raise TypeError("params is a list, for each ? or $1; or a mapping, for :name or $name")
+        if isinstance(params, Mapping):
+            literals, named = [], {name: literal_of(value) for name, value in params.items()}
+        else:
+            literals, named = [literal_of(value) for value in params], {}
+        with self._in_use(dialect, given, sys._getframe(2)) as frames:
+            return SqlResult(self._native.run(text, literals, named, frames))
+
+    def _check(self, text: str, dialect: Dialect | None, given: Mapping[str, Any]) -> list[Refusal]:
+        with self._in_use(dialect, given, sys._getframe(2)) as frames:
+            found = self._native.check(text, frames)
+        return [Refusal(one.line, one.column, one.message) for one in found]
+
+    @contextmanager
+    def _in_use(
+        self, dialect: Dialect | None, given: Mapping[str, Any], caller: FrameType
+    ) -> Iterator[_Frames]:
         frames = _Frames(given, ChainMap(caller.f_locals, caller.f_globals))
-        literals = [literal_of(value) for value in params]
         if self._lock.locked() and self._frames.may_be_calling():
             raise ValidationError(
                 "a stream that a statement reads cannot run SQL in that statement's session; "
@@ -143,7 +172,7 @@ class Session:
             usual = self._native.dialect
             self._native.dialect = dialect or usual
             try:
-                return SqlResult(self._native.run(text, literals, frames))
+                yield frames
             finally:
                 if dialect:
                     self._native.dialect = usual

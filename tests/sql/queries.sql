@@ -28,6 +28,7 @@ SELECT count(*) FROM (TABLE orders UNION ALL TABLE orders);
 --> 6
 CREATE TABLE sales.orders AS SELECT 1 AS id;
 SELECT * FROM sales.orders WHERE EXISTS (FROM sales.eu.orders WHERE sales.orders.id = sales.eu.orders.id + 5);
+SELECT * FROM sales.orders WHERE EXISTS (FROM sales.eu.orders WHERE sales.orders.id = orders.id + 5);
 --! give them aliases
 
 -- Text in strings, comments and quoted names is never rewritten.
@@ -106,7 +107,7 @@ SELECT id,
 SELECT (1;
 --! expected ')'
 INSTALL httpfs;
---! expected a statement
+--! has no extensions
 
 -- More rows than any buffer holds, from a join that must end before the next begins.
 CREATE TABLE wide AS SELECT range AS id, repeat('x', 200) AS pad FROM range(600000);

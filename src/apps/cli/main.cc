@@ -135,6 +135,8 @@ void add_sql(const Command& program, Arguments& given) {
     if (mark == value.npos) throw UsageError("--var takes NAME=VALUE");
     request.options.variables[value.substr(0, mark)] = value.substr(mark + 1);
   });
+  sql.flag("--check", "Change nothing, and list what would be refused",
+           [&] { request.only_checks = true; });
   add_format(sql, request.format);
   sql.flag("--quiet", "Do not say what each statement did", [&] { request.quiet = true; });
   sql.add_examples({"nunatak sql 'SELECT city, sum(fare) FROM city.trips GROUP BY city'",

@@ -38,6 +38,7 @@ struct SqlRequest {
   std::optional<std::string> file;
   Format format = Format::kTable;
   bool quiet = false;
+  bool only_checks = false;
   SqlOptions options;
 };
 

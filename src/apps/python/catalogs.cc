@@ -45,13 +45,20 @@ struct Outcome {
 
 // Of a script, gives the last statement's outcome.
 Outcome run_sql(SqlSession& session, Text text, const std::vector<Literal>& parameters,
-                nb::callable find_frame) {
+                const std::map<std::string, Literal>& named, nb::callable find_frame) {
   session.impl().find_frame = frames_of(std::move(find_frame));
   const Unlocked unlocked;
-  SqlResult last = parameters.empty() ? sql::last_result_of(session.impl(), text)
-                                      : session.execute(text, parameters);
+  SqlResult last = !named.empty()       ? session.execute_named(text, named)
+                   : parameters.empty() ? sql::last_result_of(session.impl(), text)
+                                        : session.execute(text, parameters);
   return {last.has_rows() ? std::optional(Stream(std::move(last.rows))) : std::nullopt,
           last.rows_inserted, last.rows_updated, last.rows_deleted, last.message};
+}
+
+std::vector<SqlRefusal> check_sql(SqlSession& session, Text text, nb::callable find_frame) {
+  session.impl().find_frame = frames_of(std::move(find_frame));
+  const Unlocked unlocked;
+  return session.check(text);
 }
 
 void bind_sql(nb::module_& module) {
@@ -61,6 +68,10 @@ void bind_sql(nb::module_& module) {
       .def_ro("rows_updated", &Outcome::rows_updated)
       .def_ro("rows_deleted", &Outcome::rows_deleted)
       .def_ro("message", &Outcome::message);
+  nb::class_<SqlRefusal>(module, "SqlRefusal")
+      .def_ro("line", &SqlRefusal::line)
+      .def_ro("column", &SqlRefusal::column)
+      .def_ro("message", &SqlRefusal::message);
   nb::class_<SqlSession>(module, "SqlSession")
       .def(
           "__init__",
@@ -78,6 +89,7 @@ void bind_sql(nb::module_& module) {
             self.impl().settings.dialect = to_lower(name);
           })
       .def("attach", &SqlSession::attach)
+      .def("check", check_sql)
       .def("run", run_sql);
 }
 

@@ -14,8 +14,20 @@ constexpr size_t kMaxDigits = 38;
 
 Tokens rewrite(TokenSpan in, bool is_cast);
 
-bool touches(const Token& left, const Token& right) {
-  return !left.written.empty() && std::to_address(left.written.end()) == right.written.data();
+// Whether name(...) gives a CTE or an alias its columns, and so is no call.
+bool names_columns(TokenSpan in, size_t at) {
+  const Token& previous = token_at(in, at - 1);
+  const size_t after = group_end(in, at + 1) + 1;
+  if (previous.is("as")) return true;
+  if (previous.is(")")) {  // Only DISTINCT ON (...) has an expression right after it.
+    size_t open = at - 1;
+    for (int depth = 1; depth > 0 && open-- > 0;)
+      depth += closes_group(in[open]) - opens_group(in[open]);
+    return !token_at(in, open - 2).is("distinct") || !token_at(in, open - 1).is("on");
+  }
+  return is_any(previous, {"with", "recursive"}) ||
+         (previous.is(",") && token_at(in, after).is("as") &&
+          is_any(token_at(in, after + 1), {"(", "materialized", "not"}));
 }
 
 // Errors in what we make point at the word that it came from.
@@ -191,7 +203,8 @@ Tokens rewrite(TokenSpan in, bool is_cast) {
       at = take_type(in, at + 1, out);
     } else if (is_word && next.is("(") &&
                is_any(token, {"cast", "try_cast", "named_struct", "struct", "map", "array", "nvl",
-                              "variant_get", "try_variant_get"})) {
+                              "variant_get", "try_variant_get"}) &&
+               !names_columns(in, at)) {
       const size_t end = group_end(in, at + 1);
       out += rewrite_call(token, in.subspan(at + 2, end - at - 2));
       at = end + 1;

@@ -87,6 +87,7 @@ void tell_scans_their_goals(db::DatabaseInstance& database);
 std::optional<Expression> filter_of_plan(db::ClientContext& context, db::LogicalOperator& plan);
 db::ScalarFunction store_function();
 db::ScalarFunction row_function();
+void register_transforms(db::ExtensionLoader& loader);
 inline constexpr std::array<std::string_view, 5> kDivisions{"/", "//", "%", "divide", "mod"};
 void make_division_exact(db::ExtensionLoader& loader);
 Fields fields_of(const Query& query, const db::vector<std::string>& names,

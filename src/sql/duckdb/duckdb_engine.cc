@@ -10,9 +10,11 @@
 #include <duckdb/planner/planner.hpp>
 #include <duckdb/storage/buffer_manager.hpp>
 
+#include "kernel/base/lexer.h"
 #include "kernel/base/text.h"
 #include "rows/arrow/cells.h"
 #include "sql/duckdb/checks/duckdb_losses.h"
+#include "sql/duckdb/checks/duckdb_messages.h"
 #include "sql/duckdb/checks/duckdb_plan_checks.h"
 #include "sql/duckdb/duckdb_files.h"
 #include "sql/duckdb/types/duckdb_extension_types.h"
@@ -208,10 +210,26 @@ class RunningQuery {
     }
   }
 
+  void define_macros() {
+    for (const auto& [name, definition] : state_->query.macros) {
+      try {
+        checked([&] {
+          db::Parser parser(context().GetParserOptions());
+          parser.ParseQuery(str("CREATE TEMPORARY MACRO {} {}", in_quotes(name, '"'), definition));
+          const auto result = connection_.Query(std::move(parser.statements.at(0)));
+          if (result->HasError()) fail_with(result->GetErrorObject());
+        });
+      } catch (const Error& error) {
+        fail(error.code(), "macro {}: {}", name, error.what());  // Its place is not in the query.
+      }
+    }
+  }
+
   // The text is one statement. It may be a stranger's view, so nothing but a query may run, and the
   // connection's own parsing, which carries out pragmas, is not used.
   db::unique_ptr<db::SQLStatement> parse() {
     using enum db::StatementType;
+    if (!state_->query.is_stored_view) define_macros();
     db::Parser parser(context().GetParserOptions());
     parser.ParseQuery(state_->query.text);
     if (parser.statements.size() != 1) fail(kInvalidArgument, "expected a query");
@@ -254,7 +272,7 @@ class RunningQuery {
       fail(kIo, "the statement needs more memory or room to spill; raise `memory_bytes` ({})",
            split(data.RawMessage(), '\n')[0]);
     }
-    const Error error(code_of(data.Type()), std::string(trim(data.RawMessage())));
+    const Error error(code_of(data.Type()), in_own_terms(context(), data, state_->query));
     const auto position = data.ExtraInfo().find("position");
     const auto offset =
         position == data.ExtraInfo().end() || data.Type() == db::ExceptionType::CONVERSION
@@ -307,6 +325,7 @@ SqlEngine::SqlEngine(std::shared_ptr<Runtime> runtime, std::shared_ptr<FileIO> i
   register_variant(loader);
   register_geospatial(loader);
   register_timestamptz_ns(loader);
+  register_transforms(loader);
   check_every_plan_of(*database_->instance->instance);
   tell_scans_their_goals(*database_->instance->instance);
   set_time_zone("UTC");
@@ -353,6 +372,12 @@ bool SqlEngine::is_constant(const Query& query) const {
     answer = value.IsFoldable() && value.IsConsistent();
   });
   return answer;
+}
+
+bool SqlEngine::has_function(const std::string& name) const {
+  const db::Connection connection(*database_->instance);
+  return std::ranges::count(function_names(*connection.context, false), name) > 0 ||
+         std::ranges::count(function_names(*connection.context, true), name) > 0;
 }
 
 std::optional<Expression> SqlEngine::exact_filter(const Query& query) const {

@@ -69,6 +69,8 @@ struct Query {
   Fields slots;
   std::vector<Literal> parameters;
   std::vector<RowFunction> functions;
+  // Each is a name and what follows it in CREATE MACRO, and may use those before it.
+  std::vector<std::pair<std::string, std::string>> macros;
   std::vector<std::string> names;  // Of the result's columns, if not those in the text.
   // A stored view may be a stranger's, so it is bound only if it reads nothing but the sources.
   bool is_stored_view = false;
@@ -105,6 +107,7 @@ class SqlEngine {
   std::optional<Expression> exact_filter(const Query& query) const;
   // For "SELECT expression": whether it gives the same value at any time.
   bool is_constant(const Query& query) const;
+  bool has_function(const std::string& name) const;
 
   // As a query writes it.
   static std::string spelling_of(const Type& type);

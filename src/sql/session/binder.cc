@@ -2,7 +2,6 @@
 
 #include "kernel/base/bytes.h"
 #include "kernel/base/text.h"
-#include "kernel/io/path.h"
 #include "rows/arrow/cells.h"
 #include "sql/session/spark_host.h"
 
@@ -14,22 +13,6 @@ std::pair<Fields, Value::List> only_row(const QueryRows& rows) {
   Value::List values;
   for (const ArrayPtr& column : batch->columns()) values.push_back(value_at(*column, 0));
   return {rows.fields, std::move(values)};
-}
-
-// Whether the user has written the name alone, as for an alias or a CTE, or as a file's.
-bool may_name_another(TokenSpan tokens, const std::string& name) {
-  for (size_t at = 0; at < tokens.size(); ++at) {
-    const Token& token = tokens[at];
-    const bool is_alone =
-        token.is_name() && !token_at(tokens, at - 1).is(".") && !token_at(tokens, at + 1).is(".");
-    const std::string_view file = file_name_of(token.text);
-    const bool is_file =
-        token.kind == Token::Kind::kString && to_lower(file).starts_with(to_lower(name) + ".");
-    if (token.offset != kNowhere &&
-        (is_file || (is_alone && equals_ignoring_case(token.text, name))))
-      return true;
-  }
-  return false;
 }
 
 }  // namespace
@@ -85,7 +68,33 @@ void Binder::rethrow_placed(const Error& error, size_t offset) const {
 }
 
 Rendered Binder::translate(TokenSpan query) {
-  return render(shorten_columns(bind_tables(*this, without_spark_spellings(query))));
+  for (size_t at = 0; !session_.macros.empty() && !is_in_stored_view() && at < query.size(); ++at) {
+    if (query[at].is_name() && token_at(query, at + 1).is("("))
+      this->at(query[at].offset, [&] { add_macro(to_lower(query[at].text)); });
+  }
+  const Tokens bound = bind_tables(*this, without_spark_spellings(query));
+  try {
+    return render(with_columns_shortened(bound, written_names_));
+  } catch (const QueryError& error) {
+    rethrow_placed(error, error.offset);
+  }
+}
+
+// Like a temporary view's, its tables are looked up anew for each statement.
+void Binder::add_macro(const std::string& name) {
+  const auto found = session_.macros.find(name);
+  if (found == session_.macros.end() ||
+      std::ranges::count(query_.macros, name, &std::pair<std::string, std::string>::first) > 0)
+    return;
+  const Macro& macro = found->second;
+  const std::string body = expand({nullptr, name + "()"}, "macro " + name, macro.body,
+                                  Quoting::kStandard, macro.scope, std::identity());
+  query_.macros.emplace_back(name, macro.head + body);
+}
+
+void Binder::check_macro(const std::string& name) {
+  add_macro(name);
+  describe(sql("SELECT 1"));
 }
 
 spark::Translated Binder::translate_spark(TokenSpan query, bool for_user) {
@@ -219,48 +228,21 @@ Tokens Binder::add_source(Query::Source source, const std::string& alias) {
 }
 
 Tokens Binder::source(std::shared_ptr<const Relation> relation, const Parts& written) {
-  note_written(written);
-  return add_source(std::move(relation), written.back());
+  const Tokens tokens = add_source(std::move(relation), written.back());
+  note_written(written, tokens, true);
+  return tokens;
 }
 
-void Binder::note_written(const Parts& written) {
-  if (std::ranges::count(written_names_, written) == 0) written_names_.push_back(written);
-}
-
-// DuckDB knows a table only by its last part, so db.t.id becomes t.id.
-Tokens Binder::shorten_columns(const Tokens& tokens) const {
-  Tokens out;
-  out.reserve(tokens.size());
-  for (size_t at = 0; at < tokens.size();) {
-    if (!tokens[at].is_name() || !token_at(tokens, at + 3).is(".")) {
-      out.push_back(tokens[at++]);
-      continue;
-    }
-    size_t end = at;
-    const Parts path = read_path(tokens, end);
-    const size_t qualifiers = path.size() - (token_at(tokens, end).is(".") ? 0 : 1);  // As in t.*
-    const auto table = std::ranges::find_if(written_names_, [&](const Parts& name) {
-      return name.size() > 1 && name.size() <= qualifiers &&
-             std::equal(name.begin(), name.end(), path.begin());
-    });
-    if (table != written_names_.end()) {
-      const auto alike = [&](const Parts& name) {
-        return equals_ignoring_case(name.back(), table->back());
-      };
-      if (std::ranges::count_if(written_names_, alike) > 1 ||
-          may_name_another(tokens, table->back())) {
-        rethrow_placed(
-            Error(kInvalidArgument, str("more than one thing here is called {}; give them aliases",
-                                        excerpt(table->back()))),
-            tokens[at].offset);
-      }
-      at += 2 * (table->size() - 1);
-      out.push_back({Token::Kind::kQuotedName, tokens[at].text, tokens[at].offset});
-      ++at;
-    }
-    for (; at < end; ++at) out.push_back(tokens[at]);
-  }
-  return out;
+void Binder::note_written(const Parts& written, const Tokens& source, bool has_alias) {
+  const std::string& first = source[0].text;
+  if (!first.starts_with(kSourcePrefix) ||
+      std::ranges::count(written_names_, first, &WrittenTable::source) > 0)
+    return;
+  Parts whole = written.size() == 1 ? scope_->space : Parts();
+  if (written.size() < 3 || !session_.catalogs.contains(written[0]))
+    whole.insert(whole.begin(), scope_->catalog_name);
+  whole.insert(whole.end(), written.begin(), written.end());
+  written_names_.push_back({written, std::move(whole), first, has_alias});
 }
 
 }  // namespace nunatak::sql

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sql/session/names.h"
+#include "sql/session/naming/qualified_columns.h"
 #include "sql/syntax/parser.h"
 
 namespace nunatak::sql {
@@ -63,7 +64,12 @@ class Binder {
   // Queries are from now on the definition of this view, which they may not come back to.
   void begin_stored_view(const FullName& name) {
     open_views_.emplace_back(&name.backend(), name.to_string());
+    stored_scope_ = session_.scope;
+    stored_scope_->is_stored = true;
+    scope_ = &*stored_scope_;
   }
+  // Throws what a call of the session's macro would, whatever its arguments.
+  void check_macro(const std::string& name);
 
   // Runs `body`, naming the line and column of `offset` in what it throws.
   template <typename Body>
@@ -90,8 +96,9 @@ class Binder {
   template <typename Use>
   auto with_query(TokenSpan query, Use&& use);
   Tokens add_source(Query::Source source, const std::string& alias);
-  Tokens shorten_columns(const Tokens& tokens) const;
-  void note_written(const Parts& written);
+  Tokens new_source_named(const Name& name, const std::optional<TimeTravel>& when);
+  void note_written(const Parts& written, const Tokens& source, bool has_alias);
+  void add_macro(const std::string& name);
 
   std::shared_ptr<const Relation> relation_of(const Found& found,
                                               const std::optional<TimeTravel>& when);
@@ -108,7 +115,8 @@ class Binder {
   const Scope* scope_;
   const Lexer* text_;  // What offsets are in: the script, or a view's SQL.
   Query query_;
-  std::vector<Parts> written_names_;
+  std::optional<Scope> stored_scope_;
+  std::vector<WrittenTable> written_names_;
   // So that DuckDB sees a table named twice as one. The key is all that a name's meaning hangs on:
   // the scope's catalog, whether it stands in a stored view, and the scope and name as text.
   std::map<std::tuple<const CatalogBackend*, bool, std::string>, Tokens> known_sources_;

@@ -42,14 +42,31 @@ std::vector<FullName> readings(const Session& session, const Scope& scope, const
   return all;
 }
 
+FullName name_for_temporary(const Session& session, const Parts& parts) {
+  if (parts.size() > 1) fail(kInvalidArgument, "a temporary table has no namespace");
+  return full_name(session.temporary, {kTemporaryNamespace[0], to_lower(parts[0])});
+}
+
+std::optional<FullName> temporary_named(const Session& session, const Parts& parts) {
+  if (parts.size() > 1) return std::nullopt;
+  const FullName name{session.temporary, {kTemporaryNamespace, to_lower(parts[0])}};
+  return session.workspace.has(name) ? std::optional(name) : std::nullopt;
+}
+
+bool is_temporary(const Session& session, const FullName& name) {
+  return &name.backend() == session.workspace.temporary;
+}
+
 std::optional<Found> find_object(Session& session, const Scope& scope, const Parts& parts) {
+  if (const auto name = scope.is_stored ? std::nullopt : temporary_named(session, parts))
+    return Found{*name, session.workspace.find(*name)};
   // No namespace has a dot in it, but a file's name does.
   const auto has_dot = [](const std::string& part) { return part.find('.') != part.npos; };
   if (!std::any_of(parts.begin(), parts.end() - 1, has_dot)) {
     for (const FullName& name : readings(session, scope, parts)) {
       if (auto table = session.workspace.find(name)) return Found{name, std::move(table)};
       const FullName as_view = name.as_view();
-      if (auto view = name.backend().load_view(as_view.name))
+      if (auto view = session.workspace.find_view(as_view))
         return Found{as_view, {}, std::move(view)};
     }
   }
@@ -68,6 +85,7 @@ Found require_object(Session& session, const Scope& scope, const Parts& parts,
   std::string elsewhere;
   for (const TableName& other :
        names_to_suggest(wanted.backend().names(), wanted.name.space, true)) {
+    if (other.to_string() == wanted.to_string()) continue;  // The transaction has renamed it.
     known.push_back(other.to_string());
     if (other.name == wanted.name.name) elsewhere = known.back();
   }

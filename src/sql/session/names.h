@@ -19,6 +19,10 @@ struct Found {
 
 // A namespace may have a catalog's name, as "default" often does, so there may be two.
 std::vector<FullName> readings(const Session& session, const Scope& scope, const Parts& parts);
+// Unset unless the session has such a temporary table. It hides any other of its name.
+std::optional<FullName> temporary_named(const Session& session, const Parts& parts);
+FullName name_for_temporary(const Session& session, const Parts& parts);
+bool is_temporary(const Session& session, const FullName& name);
 std::optional<Found> find_object(Session& session, const Scope& scope, const Parts& parts);
 // Throws kNotFound, suggesting the nearest name.
 Found require_object(Session& session, const Scope& scope, const Parts& parts,

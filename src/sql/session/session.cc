@@ -49,7 +49,7 @@ SqlResult run_explain(Statement& statement) {
     if (!starts_query(parser.peek())) parser.fail_expected("a query");
     const Tokens query = parser.take_until({}, "a query");
     statement.end();
-    return plan_result(statement.binder.explain(query, true));
+    return plan_result(statement.binder.explain(query, !statement.session.is_checking));
   }
   parser.accept_any({"extended", "formatted"});
   statement.only_explain = true;
@@ -67,11 +67,12 @@ SqlResult run_create(Statement& statement) {
       parser.accept_phrase("or replace") ? Existing::kReplace : Existing::kFail;
   const bool is_temporary = parser.accept_any({"temporary", "temp"});
   if (parser.accept("view")) return run_create_view(statement, existing, is_temporary);
-  if (is_temporary) parser.fail_expected("VIEW");
-  if (parser.accept("table")) return run_create_table(statement, existing);
+  if (parser.accept("table")) return run_create_table(statement, existing, is_temporary);
+  if (parser.accept_any({"macro", "function"})) return run_create_macro(statement, existing);
+  if (is_temporary) parser.fail_expected("TABLE, VIEW or MACRO");
   if (existing == Existing::kFail && accept_namespace(parser))
     return run_create_namespace(statement);
-  parser.fail_expected("TABLE, VIEW or NAMESPACE");
+  parser.fail_expected("TABLE, VIEW, NAMESPACE or MACRO");
 }
 
 SqlResult run_alter_or_drop(Statement& statement, bool is_drop) {
@@ -79,6 +80,7 @@ SqlResult run_alter_or_drop(Statement& statement, bool is_drop) {
   if (parser.accept("table"))
     return is_drop ? run_drop(statement, false) : run_alter_table(statement);
   if (parser.accept("view")) return is_drop ? run_drop(statement, true) : run_alter_view(statement);
+  if (is_drop && parser.accept_any({"macro", "function"})) return run_drop_macro(statement);
   if (!accept_namespace(parser)) parser.fail_expected("TABLE, VIEW or NAMESPACE");
   return is_drop ? run_drop_namespace(statement) : run_alter_namespace(statement);
 }
@@ -108,11 +110,13 @@ SqlResult dispatch(Statement& statement) {
   if (parser.accept("explain")) return run_explain(statement);
   if (parser.accept("create")) return run_create(statement);
   if (parser.accept_phrase("replace table"))
-    return run_create_table(statement, Existing::kMustExist);
+    return run_create_table(statement, Existing::kMustExist, false);
   if (parser.accept("alter")) return run_alter_or_drop(statement, false);
   if (parser.accept("drop")) return run_alter_or_drop(statement, true);
   if (parser.accept("truncate")) return run_truncate(statement);
   if (parser.accept("restore")) return run_restore(statement);
+  if (parser.accept_phrase("comment on")) return run_comment(statement);
+  if (parser.accept("copy")) return run_copy(statement);
   if (parser.accept("show")) return run_show(statement);
   if (parser.accept_any({"describe", "desc"})) return run_describe(statement);
   if (parser.accept("call")) return run_call(statement);
@@ -128,6 +132,10 @@ SqlResult dispatch(Statement& statement) {
     statement.end();
     return said("Refreshed " + statement.table_named(name).name.to_string());
   }
+  if (is_any(parser.peek(), {"install", "load", "pragma"}))
+    parser.fail_at(parser.peek().offset,
+                   "Nunatak has no extensions or pragmas. To read a file, select from it, as in "
+                   "FROM 'data.csv'");
   parser.fail_expected("a statement, such as SELECT, INSERT, MERGE, CREATE, ALTER, SHOW or CALL");
 }
 
@@ -138,6 +146,7 @@ void read_through(SqlResult result) {
 struct Given {
   std::vector<Literal> parameters;
   bool is_alone = false;
+  const std::vector<std::string>* names = nullptr;  // Of the parameters, if they have any.
 };
 
 SqlResult run_once(Session& session, Parser& parser, const Given& given) {
@@ -146,6 +155,8 @@ SqlResult run_once(Session& session, Parser& parser, const Given& given) {
                       {session, parser, given.parameters},
                       given.parameters.size(),
                       given.is_alone};
+  statement.only_explain = session.is_checking;
+  parser.name_parameters(given.names);
   session.runtime->check_interrupt();
   attach_configured_catalogs(session, parser);
   return dispatch(statement);
@@ -200,7 +211,7 @@ void run_next(Session& session, Parser& script, const Given& given,
   if (!text) return run_one(session, script, given, visit_in_dialect);
   if (given.is_alone) Statement{session, script, {session, script, {}}, 0, true}.end();
   Parser parser(*text, {}, script.quoting());
-  run_one(session, parser, {given.parameters, true}, visit_in_dialect);
+  run_one(session, parser, {given.parameters, true, given.names}, visit_in_dialect);
 }
 
 Parser parser_for(const Session& session, std::string_view script) {
@@ -215,7 +226,18 @@ void run_each(Session& session, Parser& script, const std::function<void(SqlResu
   }
 }
 
+SqlResult run_alone(Session& session, std::string_view statement, const Given& given) {
+  Parser parser = parser_for(session, statement);
+  SqlResult result;
+  run_next(session, parser, given, [&](SqlResult own) { result = std::move(own); });
+  return result;
+}
+
 }  // namespace
+
+void run_next_statement(Session& session, Parser& script) {
+  run_next(session, script, {}, [](SqlResult) {});
+}
 
 SqlDialect parse_dialect(std::string_view name) {
   if (equals_ignoring_case(name, "spark")) return SqlDialect::kSpark;
@@ -244,7 +266,7 @@ SqlEngine& SqlSession::Impl::engine() {
 }
 
 void SqlSession::Impl::attach(const std::string& name, const Catalog& catalog) {
-  if (!catalogs.emplace(name, catalog).second) {
+  if (!catalogs.emplace(name, is_checking ? sql::make_scratch_copy(catalog) : catalog).second) {
     fail(kAlreadyExists, "a catalog is already attached as {}", excerpt(name));
   }
 }
@@ -276,11 +298,18 @@ void SqlSession::attach(const std::string& name, const Catalog& catalog) {
 bool SqlSession::in_transaction() const { return impl_->in_transaction; }
 
 SqlResult SqlSession::execute(std::string_view statement, const std::vector<Literal>& parameters) {
-  sql::Parser parser = sql::parser_for(*impl_, statement);
-  SqlResult result;
-  sql::run_next(*impl_, parser, {parameters, true},
-                [&](SqlResult given) { result = std::move(given); });
-  return result;
+  return sql::run_alone(*impl_, statement, {parameters, true});
+}
+
+SqlResult SqlSession::execute_named(std::string_view statement,
+                                    const std::map<std::string, Literal>& parameters) {
+  std::vector<std::string> names;
+  std::vector<Literal> values;
+  for (const auto& [name, value] : parameters) {
+    names.push_back(name);
+    values.push_back(value);
+  }
+  return sql::run_alone(*impl_, statement, {std::move(values), true, &names});
 }
 
 void SqlSession::run_script(std::string_view script, const std::function<void(SqlResult)>& visit) {

@@ -5,8 +5,10 @@
 #include "sql/duckdb/sql_engine.h"
 #include "sql/session/frame.h"
 #include "sql/session/kept_sources.h"
+#include "sql/session/scratch/scratch_catalog.h"
 #include "sql/session/workspace.h"
 #include "sql/spark/binder/host.h"
+#include "sql/syntax/parser.h"
 
 namespace nunatak {
 namespace sql {
@@ -16,6 +18,7 @@ struct Scope {
   std::string catalog_name;
   Catalog catalog;
   Namespace space;
+  bool is_stored = false;  // It outlives the session, so it has no temporary tables.
 };
 
 // A view of this session only.
@@ -24,6 +27,12 @@ struct TemporaryView {
   Scope scope;
   std::vector<std::string> column_names;  // Those of the query if empty.
   Quoting quoting = Quoting::kStandard;   // Which also says its dialect.
+};
+
+struct Macro {
+  std::string head;  // Its parameters in parentheses, AS and perhaps TABLE.
+  std::string body;
+  Scope scope;
 };
 
 struct Settings {
@@ -43,7 +52,10 @@ struct SqlSession::Impl {
       : runtime(catalog.impl().context.runtime),
         catalogs{{catalog.name(), catalog}},
         scope{catalog.name(), catalog, sql::kDefaultNamespace},
-        io_(catalog.impl().context.io) {}
+        temporary(sql::make_temporary_catalog(catalog.impl().context)),
+        io_(catalog.impl().context.io) {
+    workspace.temporary = temporary.impl().backend.get();
+  }
 
   Quoting quoting() const {
     return settings.dialect == "spark" ? Quoting::kSpark : Quoting::kStandard;
@@ -57,17 +69,21 @@ struct SqlSession::Impl {
   std::shared_ptr<Runtime> runtime;
   std::map<std::string, Catalog> catalogs;
   sql::Scope scope;
+  Catalog temporary;  // Its tables are named in lower case.
   sql::Settings first_settings;
   sql::Settings settings;
   Properties variables;
-  // By name, in lower case, as the next two are.
+  // By name, in lower case, as the next three are.
   std::map<std::string, spark::Variable> declared;
   std::map<std::string, spark::SqlFunction> spark_functions;
   std::map<std::string, sql::TemporaryView> temporary_views;
+  std::map<std::string, sql::Macro> macros;
   // Asked about each name of one part that a query reads from.
   std::function<std::optional<Frame>(const std::string&)> find_frame;
   sql::Workspace workspace;
   bool in_transaction = false;
+  // Then its catalogs are scratch copies, and its statements leave their work on rows undone.
+  bool is_checking = false;
   // Shared with the engine, whose queries may outlive the session.
   std::shared_ptr<sql::KeptSources> kept = std::make_shared<sql::KeptSources>();
 
@@ -85,6 +101,9 @@ SqlDialect parse_dialect(std::string_view name);
 
 // Runs a script. Each query but the last is read to its end, so that its errors stop the script.
 SqlResult last_result_of(Session& session, std::string_view script);
+
+// Runs the statement that comes next, and drops its result unread.
+void run_next_statement(Session& session, Parser& script);
 
 // Whether the text ends a statement, so that a shell need not wait for another line.
 bool ends_statement(std::string_view text, Quoting quoting = Quoting::kStandard);

@@ -5,6 +5,7 @@
 #include "kernel/io/path.h"
 #include "rows/load/file_rows.h"
 #include "sql/session/binder.h"
+#include "sql/session/naming/information_schema.h"
 #include "sql/session/relations.h"
 
 namespace nunatak::sql {
@@ -80,6 +81,12 @@ bool Binder::is_in_stored_view() const {
 }
 
 Tokens Binder::source_named(const Name& name, const std::optional<TimeTravel>& when) {
+  const Tokens source = new_source_named(name, when);
+  note_written(name.parts, source, false);
+  return source;
+}
+
+Tokens Binder::new_source_named(const Name& name, const std::optional<TimeTravel>& when) {
   const Parts& parts = name.parts;
   // A stored view outlives the session, so it cannot see the session's own.
   const bool in_stored_view = is_in_stored_view();
@@ -91,11 +98,11 @@ Tokens Binder::source_named(const Name& name, const std::optional<TimeTravel>& w
       scope_->catalog.impl().backend.get(), in_stored_view,
       spell_name({scope_->catalog_name, format_name(scope_->space), format_name(parts),
                   is_spark() ? "spark" : ""}));
-  note_written(parts);
   if (const auto known = known_sources_.find(key); known != known_sources_.end() && !when) {
     return known->second;
   }
-  if (session_.find_frame && parts.size() == 1 && !in_stored_view && !is_temporary) {
+  if (session_.find_frame && parts.size() == 1 && !in_stored_view && !is_temporary &&
+      !temporary_named(session_, parts)) {
     auto& relation = session_.kept->frames[parts[0]];
     auto frame = relation ? std::nullopt : session_.find_frame(parts[0]);
     if (frame && (frame->hides_table || !find_object(session_, *scope_, parts)))
@@ -103,6 +110,8 @@ Tokens Binder::source_named(const Name& name, const std::optional<TimeTravel>& w
     if (relation && when) fail(kInvalidArgument, "a data frame cannot be read AS OF a version");
     if (relation) return known_sources_[key] = add_source(relation, parts[0]);
   }
+  if (const auto listing = when ? nullptr : information_schema(session_, *scope_, parts))
+    return known_sources_[key] = add_source(listing, parts.back());
   const std::string format = to_lower(parts[0]);  // As in Spark's parquet.`folder/file`.
   const bool names_format =
       parts.size() == 2 && (format == "parquet" || format == "csv" || format == "json");

@@ -82,8 +82,11 @@ spark::Source SparkHost::source_of(const Tokens& tokens, Parts name) {
 spark::Source SparkHost::table(const spark::FromNode& table) {
   const Parts& parts = table.name;
   const Scope& scope = *binder_.scope_;
-  if (parts.size() == 2 && parts[0].starts_with(kSourcePrefix))
-    return source_of(name_token(parts[0]) + "." + name_token(parts[1]), {parts[1]});
+  if (parts.size() == 2 && parts[0].starts_with(kSourcePrefix)) {
+    const auto written = std::ranges::find(binder_.written_names_, parts[0], &WrittenTable::source);
+    return source_of(name_token(parts[0]) + "." + name_token(parts[1]),
+                     written == binder_.written_names_.end() ? Parts{parts[1]} : written->whole);
+  }
   const bool names_format = parts.size() == 2 && is_any({Token::Kind::kWord, parts[0]},
                                                         {"parquet", "orc", "json", "csv", "text"});
   if (names_format && !find_object(binder_.session_, scope, parts)) {

@@ -111,6 +111,7 @@ std::string Binder::expand_view(const Found& found) {
   const auto named = session_.catalogs.find(version.default_catalog.value_or(""));
   if (named != session_.catalogs.end() && named->first != scope.catalog_name)
     scope = {named->first, named->second, scope.space};
+  scope.is_stored = true;
 
   const Fields& columns = view.schema().fields;
   std::vector<std::string> names =

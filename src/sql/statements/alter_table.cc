@@ -245,7 +245,9 @@ Change take_change(Statement& statement) {
   if (parser.accept_phrase("rewrite column")) {
     const std::string name = dotted(parser.take_path());
     parser.expect("as");
-    return [name, type = parse_type(parser)](Transaction& transaction, const TableMetadata&) {
+    return [name, type = parse_type(parser), &statement](Transaction& transaction,
+                                                         const TableMetadata&) {
+      if (statement.session.is_checking) transaction.truncate();
       rewrite_column(transaction, name, type);
     };
   }

@@ -1,6 +1,8 @@
 // Making, dropping and renaming.
 
 #include "kernel/base/text.h"
+#include "kernel/metadata/evolution.h"
+#include "kernel/metadata/locations.h"
 #include "kernel/types/type_text.h"
 #include "nunatak/maintenance.h"
 #include "rows/arrow/batch.h"
@@ -10,30 +12,71 @@
 namespace nunatak::sql {
 namespace {
 
+std::string title_of(const Session& session, const FullName& name) {
+  return is_temporary(session, name) ? "temporary table " + name.name.name
+                                     : "table " + name.to_string();
+}
+
+// How the table is written and kept, but not where, nor anything about its own files or owner.
+bool is_inherited(std::string_view key) {
+  return std::ranges::count(kFolderProperties, key) == 0 &&
+         std::ranges::any_of(std::array{"write.", "read.", "commit.", "history.", "encryption."},
+                             [&](const char* start) { return key.starts_with(start); });
+}
+
+// What the statement has said itself stays.
+void inherit(TableDefinition& definition, const Table& table) {
+  const Schema& schema = table.schema();
+  definition.schema.fields = schema.fields;
+  std::vector<std::string> terms;
+  for (const PartitionField& field : table.spec().fields) {
+    const std::string term = describe_spec(schema, {0, {field}});
+    if (!term.empty())
+      terms.push_back(field.transform == Transform() ? term
+                                                     : term + " AS " + quote_name(field.name));
+  }
+  if (definition.partition_by.empty()) definition.partition_by = join(terms, ", ");
+  if (definition.sort_by.empty())
+    definition.sort_by = describe_sort_order(schema, table.sort_order());
+  for (const int id :
+       definition.identifier_fields.empty() ? schema.identifier_field_ids : std::vector<int>())
+    definition.identifier_fields.push_back(dotted_name(find_path(schema.fields, id)));
+  definition.properties.emplace("format-version", std::to_string(table.format_version()));
+  for (const auto& [key, value] : table.properties()) {
+    if (is_inherited(key)) definition.properties.emplace(key, value);
+  }
+}
+
 class CreateTable {
  public:
-  CreateTable(Statement& statement, Existing existing)
-      : statement_(statement), parser_(statement.parser), existing_(existing) {
+  CreateTable(Statement& statement, Existing existing, bool is_temporary)
+      : statement_(statement),
+        parser_(statement.parser),
+        existing_(existing),
+        is_temporary_(is_temporary) {
     if_absent_ = existing == Existing::kFail && parser_.accept_phrase("if not exists");
     name_ = parser_.take_dotted_name();
-    if (parser_.at("like")) fail(kUnsupported, "CREATE TABLE ... LIKE is not supported");
-    if (parser_.at("(")) {
+    const bool is_like_inside = parser_.accept_phrase("( like");
+    if (is_like_inside || parser_.accept("like")) {
+      like_ = parser_.take_dotted_name();
+      if (is_like_inside) parser_.expect(")");
+    } else if (parser_.at("(")) {
       parser_.take_list_in_parentheses([&] { take_column(parser_.take_name()); });
     }
     while (take_clause()) {
     }
     if (parser_.accept("as") || starts_query(parser_.peek()))
       query_ = parser_.take_until({}, "a query");
-    if (columns_.empty() && query_.empty()) parser_.fail_expected("columns, or AS and a query");
+    if (columns_.empty() && query_.empty() && !like_)
+      parser_.fail_expected("columns, or AS and a query");
     statement.end();
   }
 
   SqlResult run() {
     Session& session = statement_.session;
     Binder& binder = statement_.binder;
-    const FullName name =
-        binder.at(name_.offset, [&] { return name_for_new(session, session.scope, name_.parts); });
-    const bool is_view = name.backend().names().has_table(name.as_view().name);
+    const FullName name = binder.at(name_.offset, [&] { return new_name(); });
+    const bool is_view = session.workspace.has(name.as_view());
     const bool exists = is_view || session.workspace.find(name).has_value();
     if (exists && if_absent_) return said(name.to_string() + " exists already");
     if (is_view || (exists && existing_ == Existing::kFail)) {
@@ -41,13 +84,15 @@ class CreateTable {
            name.to_string());
     }
     if (!exists && existing_ == Existing::kMustExist) statement_.table_named(name_);
-    if (exists && !(session.settings.wap_id + session.settings.wap_branch).empty()) {
+    if (exists && !is_temporary_ &&
+        !(session.settings.wap_id + session.settings.wap_branch).empty()) {
       fail(kInvalidArgument, "spark.wap.* is set, but replacing a table cannot be staged");
     }
     session.workspace.check_definable(name);
 
     Fields& fields = definition_.schema.fields;
-    if (columns_.empty()) fields = binder.describe(query_);
+    if (like_) copy_definition(*like_);
+    if (columns_.empty() && !like_) fields = binder.describe(query_);
     for (const ColumnDefinition& column : columns_) {
       Field& field = fields.emplace_back(column.field);
       field.initial_default = field.write_default = column.evaluate_default(binder);
@@ -56,12 +101,13 @@ class CreateTable {
         exists ? name.catalog.begin_create_or_replace(name.to_string(), definition_)
                : name.catalog.begin_create(name.to_string(), definition_);
     refuse_names_alike(transaction.table().schema().fields);
-    SqlResult result = said(str("{} table {}", exists ? "Replaced" : "Created", name.to_string()));
+    SqlResult result = said(str("{} {}", exists ? "Replaced" : "Created", title_of(session, name)));
     if (!query_.empty()) {
       const Table table = transaction.table();
       result.rows_inserted =
           transaction.append(rows_for_columns(statement_, query_, table.schema().fields))
               .rows_added;
+      if (session.is_checking) add_empty_snapshot(transaction);
       result.message += ": " + changed_rows(result.rows_inserted, 0, 0).message;
     }
     session.workspace.define(name, std::move(transaction));
@@ -69,6 +115,35 @@ class CreateTable {
   }
 
  private:
+  FullName new_name() const {
+    const Session& session = statement_.session;
+    if (!is_temporary_) {
+      // Whoever replaces it means the table that the name stands for in every other statement.
+      if (existing_ != Existing::kFail && temporary_named(session, name_.parts))
+        fail(
+            kInvalidArgument,
+            "{} is a temporary table; write CREATE OR REPLACE TEMPORARY TABLE, or name a namespace",
+            excerpt(name_.parts[0]));
+      return name_for_new(session, session.scope, name_.parts);
+    }
+    refuse_temporary(session, name_.parts);
+    if (!definition_.location.empty()) fail(kInvalidArgument, "a temporary table has no LOCATION");
+    return name_for_temporary(session, name_.parts);
+  }
+
+  void copy_definition(const Name& other) {
+    Session& session = statement_.session;
+    const bool is_temporary_view =
+        other.parts.size() == 1 && session.temporary_views.contains(to_lower(other.parts[0]));
+    const auto found = is_temporary_view ? std::nullopt : statement_.binder.at(other.offset, [&] {
+      return find_object(session, session.scope, other.parts);
+    });
+    if (found && found->table && found->suffix.empty()) return inherit(definition_, *found->table);
+    definition_.schema.fields = found && found->view
+                                    ? found->view->metadata.schema().fields
+                                    : statement_.binder.describe(select_all(other));
+  }
+
   void take_column(std::string name) {
     if (!parser_.at("key") || !equals_ignoring_case(name, "primary")) {
       columns_.push_back(ColumnDefinition::take(parser_, std::move(name)));
@@ -126,7 +201,9 @@ class CreateTable {
   Statement& statement_;
   Parser& parser_;
   Existing existing_;
+  bool is_temporary_;
   bool if_absent_ = false;
+  std::optional<Name> like_;
   Name name_;
   std::vector<ColumnDefinition> columns_;
   TableDefinition definition_;
@@ -138,9 +215,11 @@ std::optional<FullName> entry_named(Statement& statement, const Name& name, bool
                                     bool may_be_absent) {
   return statement.binder.at(name.offset, [&]() -> std::optional<FullName> {
     refuse_temporary(statement.session, name.parts);
+    if (auto temporary = is_view ? std::nullopt : temporary_named(statement.session, name.parts))
+      return temporary;
     for (FullName reading : readings(statement.session, statement.session.scope, name.parts)) {
       reading.name.is_view = is_view;
-      if (reading.backend().names().has_table(reading.name)) return reading;
+      if (statement.session.workspace.has(reading)) return reading;
     }
     const char* noun = is_view ? "view" : "table";
     if (may_be_absent && !find_object(statement.session, statement.session.scope, name.parts)) {
@@ -177,8 +256,8 @@ Value ColumnDefinition::evaluate_default(Binder& binder) const {
   return binder.evaluate_as(default_value, field);
 }
 
-SqlResult run_create_table(Statement& statement, Existing existing) {
-  return CreateTable(statement, existing).run();
+SqlResult run_create_table(Statement& statement, Existing existing, bool is_temporary) {
+  return CreateTable(statement, existing, is_temporary).run();
 }
 
 SqlResult run_drop(Statement& statement, bool is_view) {
@@ -195,7 +274,14 @@ SqlResult run_drop(Statement& statement, bool is_view) {
   const auto entry = entry_named(statement, name, is_view, if_exists);
   if (!entry) return said(format_name(name.parts) + " does not exist");
   const std::string title = entry->to_string();
-  if (purges) {
+  if (is_temporary(statement.session, *entry)) {
+    FileIO& io = *entry->catalog.impl().context.io;
+    const std::string folder = statement.session.workspace.find(*entry).value().location();
+    entry->backend().names().drop_table(entry->name);
+    io.walk(folder, [&](const ListedFile& file) { io.remove(file.path); });
+    return said("Dropped " + title_of(statement.session, *entry));
+  }
+  if (purges && !statement.session.is_checking) {
     const PurgeResult done = purge_table(statement.session.workspace.find(*entry).value());
     if (done.is_left_to_catalog)
       return said(str("Dropped table {}, and asked the catalog to delete its files", title));
@@ -204,7 +290,7 @@ SqlResult run_drop(Statement& statement, bool is_view) {
                                            : str(", but for {} that it does not own",
                                                  counted(done.spared_files, "file"))));
   }
-  if (is_view) {
+  if (is_view || purges) {
     entry->backend().names().drop_table(entry->name);
     return said("Dropped view " + title);
   }
@@ -215,16 +301,20 @@ SqlResult run_drop(Statement& statement, bool is_view) {
 SqlResult run_rename(Statement& statement, const Name& name, bool is_view) {
   const Name given = statement.parser.take_dotted_name();
   statement.end();
-  statement.refuse_in_transaction("RENAME");
   const FullName from = entry_named(statement, name, is_view, false).value();
   // A bare name stays in its namespace, and one without a catalog in its catalog.
   FullName to = statement.binder.at(given.offset, [&] {
+    if (is_temporary(statement.session, from)) {
+      refuse_temporary(statement.session, given.parts);
+      return name_for_temporary(statement.session, given.parts);
+    }
     return name_for_new(statement.session, {"", from.catalog, from.name.space}, given.parts);
   });
   if (&to.backend() != &from.backend())
     fail(kInvalidArgument, "RENAME cannot move to another catalog");
   to.name.is_view = is_view;
-  from.backend().names().rename_table(from.name, to.name);
+  statement.session.in_transaction ? statement.session.workspace.rename(from, to)
+                                   : from.backend().names().rename_table(from.name, to.name);
   return said(str("Renamed {} to {}", from.to_string(), to.to_string()));
 }
 

@@ -50,6 +50,7 @@ SqlResult run_truncate(Statement& statement) {
   const Name name = statement.parser.take_dotted_name();
   statement.end();
   const Target target(statement, name);
+  if (statement.session.is_checking) return {};
   return changed_rows(0, 0, target.transaction.truncate(target.options).rows_deleted);
 }
 

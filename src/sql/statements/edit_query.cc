@@ -80,8 +80,8 @@ EditQuery::EditQuery(Statement& statement, const TargetName& name, Command comma
   const Table table = target_.transaction.table();
   const std::string& branch = target_.options.branch;
   const auto plain = rows_relation(table, {.ref = table.refs().contains(branch) ? branch : ""});
-  from_ = statement.binder.source(std::make_shared<TargetRelation>(edits_, plain), written_) +
-          "AS" + alias_;
+  from_ = statement.binder.source(std::make_shared<TargetRelation>(edits_, plain), written_);
+  if (name.alias != written_.back()) from_ += sql("AS") + alias_;
 }
 
 Tokens EditQuery::position() const {

@@ -225,8 +225,10 @@ class Insert {
 }  // namespace
 
 ArrowStream rows_for_columns(Statement& statement, const Tokens& query, const Fields& columns) {
-  return stream_of(statement.binder.run(
-      select_for_columns(statement, query, columns, spark::Storing::kByPosition)));
+  const Tokens select = select_for_columns(statement, query, columns, spark::Storing::kByPosition);
+  if (!statement.session.is_checking) return stream_of(statement.binder.run(select));
+  statement.binder.explain(select, false);
+  return stream_of({columns, each_batch_of({})});
 }
 
 SqlResult run_insert(Statement& statement) { return Insert(statement).run(); }

@@ -2,6 +2,7 @@
 #include "kernel/metadata/properties.h"
 #include "nunatak/maintenance.h"
 #include "nunatak/migration.h"
+#include "rows/arrow/cells.h"
 #include "sql/session/relations.h"
 #include "sql/statements/procedures.h"
 
@@ -10,11 +11,10 @@ namespace {
 
 Table table_of(const Call& call) {
   call.statement.refuse_in_transaction("maintenance");
-  return call.table().table.value();
-}
-
-void refuse_argument(const Call& call, std::string_view name) {
-  if (!call.given[name].is_null()) fail(kUnsupported, "the argument {} is not supported", name);
+  const Found found = call.table();
+  if (is_temporary(call.statement.session, found.name))
+    fail(kUnsupported, "a temporary table takes no maintenance");
+  return found.table.value();
 }
 
 RewriteOptions rewrite_options(const Call& call, const Table& table) {
@@ -45,9 +45,8 @@ RowList data_files(const Call& call) {
   if (strategy == "sort" && options.sort_order.empty() && table.sort_order().fields.empty()) {
     fail(kInvalidArgument, "give a sort_order, since the table has none");
   }
-  if (const std::string branch = call.given.text("branch");
-      !branch.empty() && branch != kMainBranch)
-    refuse_argument(call, "branch");
+  if (!call.given["branch"].is_null()) options.branch = call.given.text("branch");
+  if (call.statement.session.is_checking) options.where = {.op = Expression::Op::kOr};  // No file.
   const RewriteResult done = rewrite_data_files(table, options);
   return {{done.removed_data_files, done.added_data_files, done.removed_bytes,
            done.failed_data_files, done.removed_delete_files}};
@@ -68,10 +67,12 @@ RowList equality_deletes(const Call& call) {
 }
 
 RowList manifests(const Call& call) {
-  refuse_argument(call, "sort_by");
+  if (!call.given["sort_by"].is_null() && call.given.texts("sort_by").empty())
+    fail(kInvalidArgument, "sort_by cannot be empty");
   const auto spec_id = call.given.integer("spec_id");
   const auto done = rewrite_manifests(
-      table_of(call), spec_id ? std::optional(static_cast<int>(*spec_id)) : std::nullopt);
+      table_of(call), spec_id ? std::optional(static_cast<int>(*spec_id)) : std::nullopt,
+      call.given.texts("sort_by"));
   return {{done.removed_manifests, done.added_manifests}};
 }
 
@@ -89,9 +90,31 @@ RowList snapshots(const Call& call) {
            done.manifest_lists, done.statistics_files}};
 }
 
+std::optional<std::map<std::string, int64_t>> listed_files(const Call& call) {
+  if (call.given["file_list_view"].is_null()) return std::nullopt;
+  const Name view{parse_name(call.given.text("file_list_view"))};
+  if (view.parts.empty()) fail(kInvalidArgument, "the argument file_list_view cannot be empty");
+  const Fields columns =
+      Schema::parse("file_path string not null, last_modified timestamptz not null").fields;
+  const Tokens query =
+      sql("SELECT file_path, last_modified FROM") + in_parentheses(select_all(view)) + "AS files";
+  std::map<std::string, int64_t> files;
+  for (const Rows rows = import_stream(rows_for_columns(call.statement, query, columns));
+       const Batch batch = rows.next();) {
+    for (int64_t row = 0; row < batch->num_rows(); ++row) {
+      const Value path = value_at(*batch->column(0), row);
+      const Value time = value_at(*batch->column(1), row);
+      if (path.is_null() || time.is_null())
+        fail(kInvalidArgument, "file_list_view cannot hold a NULL");
+      int64_t& newest = files.try_emplace(path.bytes(), INT64_MIN).first->second;
+      newest = std::max(newest, time.integer() / 1000);
+    }
+  }
+  return files;
+}
+
 RowList orphans(const Call& call) {
   using Mismatch = OrphanOptions::Mismatch;
-  refuse_argument(call, "file_list_view");
   const std::string given = to_lower(call.given.text("prefix_mismatch_mode"));
   if (!given.empty() && given != "error" && given != "ignore" && given != "delete") {
     fail(kInvalidArgument, "prefix_mismatch_mode is ERROR, IGNORE or DELETE");
@@ -104,7 +127,8 @@ RowList orphans(const Call& call) {
                               : given == "delete" ? Mismatch::kDelete
                                                   : Mismatch::kError,
                               call.given.map("equal_schemes"),
-                              call.given.map("equal_authorities")};
+                              call.given.map("equal_authorities"),
+                              listed_files(call)};
   RowList rows;
   for (const std::string& path : remove_orphan_files(table_of(call), options))
     rows.push_back({path});
@@ -129,21 +153,6 @@ RowList rotation(const Call& call) {
   const Table table = table_of(call);
   rotate_encryption_key(table);
   return {{table.properties().at("encryption.key-id")}};
-}
-
-RowList files(const Call& call) {
-  const std::string source = call.given.text("source_table");
-  Parser parser(source, "source_table");
-  const Parts parts = parser.take_path();
-  parser.expect_end();
-  const std::string format = to_lower(parts[0]);
-  if (parts.size() != 2 || (format != "parquet" && format != "orc" && format != "avro")) {
-    fail(kInvalidArgument, "source_table names files, as in '`parquet`.`path/to/folder`'");
-  }
-  const AddFilesResult done = add_files(
-      table_of(call), {parts[1]},
-      {format, call.given.map("partition_filter"), call.given.flag("check_duplicate_files", true)});
-  return {{done.files, done.partitions}};
 }
 
 RowList adoption(const Call& call) {
@@ -172,7 +181,7 @@ std::vector<Procedure> maintenance_procedures() {
        "where string, branch string",
        "rewritten_data_files_count int, added_data_files_count int, rewritten_bytes_count long, "
        "failed_data_files_count int, removed_delete_files_count int",
-       data_files},
+       data_files, true},
       {"rewrite_position_delete_files",
        "table string not null, options map<string, string>, where string", kDeleteColumns,
        position_deletes},
@@ -199,10 +208,6 @@ std::vector<Procedure> maintenance_procedures() {
        "partition_statistics_file string", partition_stats},
       {"rotate_encryption_key", "table string not null", "master_key_id string", rotation},
       {"adopt_table", "table string not null, force boolean", "adopted boolean", adoption},
-      {"add_files",
-       "table string not null, source_table string not null, partition_filter map<string, string>, "
-       "check_duplicate_files boolean, parallelism int",
-       "added_files_count long, changed_partition_count long", files},
       {"rewrite_table_path",
        "table string not null, source_prefix string not null, target_prefix string not null, "
        "start_version string, end_version string, staging_location string, create_file_list "

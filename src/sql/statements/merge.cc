@@ -2,7 +2,7 @@
 // do.
 
 #include "kernel/base/text.h"
-#include "sql/statements/edit_query.h"
+#include "sql/statements/merge_evolution.h"
 
 namespace nunatak::sql {
 namespace {
@@ -132,9 +132,7 @@ void check_source_columns(Statement& statement, const Tokens& source, const Fiel
 
 SqlResult run_merge(Statement& statement) {
   Parser& parser = statement.parser;
-  if (parser.accept_phrase("with schema evolution")) {
-    fail(kUnsupported, "MERGE WITH SCHEMA EVOLUTION is not supported; add the columns first");
-  }
+  MergeEvolution evolution(statement);
   parser.expect("into");
   const TargetName name = TargetName::take(parser);
   parser.expect("using");
@@ -150,9 +148,11 @@ SqlResult run_merge(Statement& statement) {
       parser.fail_at(offset, "this clause is never reached: the one before it has no condition");
     }
     clauses[match].push_back(take_clause(parser, match));
+    evolution.note(clauses[match].back().action, clauses[match].back().takes_all);
   } while (parser.at("when"));
   statement.end();
 
+  evolution.apply(name, source, alias_of(source));
   EditQuery query(statement, name, Command::kMerge);
   const Tokens alias = name_token(alias_of(source));
   const Tokens kept = name_token("merge:source");
@@ -177,15 +177,18 @@ SqlResult run_merge(Statement& statement) {
     return std::ranges::any_of(list, &Clause::takes_all);
   };
   if (std::ranges::any_of(clauses, takes_all)) {
-    statement.binder.at(source[0].offset,
-                        [&] { check_source_columns(statement, source, query.columns()); });
+    statement.binder.at(source[0].offset, [&] {
+      check_source_columns(statement, source, evolution.starred(query.columns()));
+    });
   }
   std::vector<EditQuery::Branch> branches;
   for (const Match match : {kMatched, kNotMatched, kNotMatchedBySource}) {
     if (!clauses[match].empty()) branches.push_back({{}, rows[match], match == kNotMatched});
     for (const Clause& clause : clauses[match]) {
-      branches.back().actions.push_back(statement.binder.at(
-          clause.offset, [&] { return with_columns_named(clause, query.columns(), alias); }));
+      branches.back().actions.push_back(statement.binder.at(clause.offset, [&] {
+        return with_columns_named(
+            clause, clause.takes_all ? evolution.starred(query.columns()) : query.columns(), alias);
+      }));
     }
   }
   // One join for both kinds reads the target once.

@@ -77,9 +77,14 @@ SqlResult run_alter_namespace(Statement& statement) {
     if (!sets) unset = take_unset_keys(parser);
   }
   statement.end();
-  const NamedSpace space(statement, given);
+  return said("Altered namespace " + change_namespace(statement, given, set, unset));
+}
+
+std::string change_namespace(Statement& statement, const Name& name, const Properties& set,
+                             const std::vector<std::string>& unset) {
+  const NamedSpace space(statement, name);
   space.scope.catalog.update_namespace(space.name, set, unset);
-  return said("Altered namespace " + space.name);
+  return space.name;
 }
 
 SqlResult run_drop_namespace(Statement& statement) {

@@ -15,6 +15,7 @@ Found Call::table() const {
 std::vector<Procedure> all_procedures() {
   std::vector<Procedure> all = snapshot_procedures();
   std::ranges::copy(maintenance_procedures(), std::back_inserter(all));
+  std::ranges::copy(import_procedures(), std::back_inserter(all));
   return all;
 }
 
@@ -43,6 +44,7 @@ SqlResult run_call(Statement& statement) {
     const Call call{
         statement, scope,
         statement.binder.evaluate_arguments(arguments, procedure.name, procedure.parameters)};
+    if (session.is_checking && !procedure.runs_in_check) return call.table(), SqlResult();
     return rows_result(procedure.columns, procedure.run(call));
   }
   statement.parser.fail_at(name.offset, str("there is no procedure {}{}", excerpt(parts.back()),

@@ -23,10 +23,12 @@ struct Procedure {
   std::string_view parameters;
   std::string_view columns;
   RowList (*run)(const Call& call);
+  bool runs_in_check = false;  // Otherwise a check only binds its arguments and its table.
 };
 
 std::vector<Procedure> snapshot_procedures();
 std::vector<Procedure> maintenance_procedures();
+std::vector<Procedure> import_procedures();
 std::vector<Procedure> all_procedures();
 
 }  // namespace nunatak::sql

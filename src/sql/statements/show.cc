@@ -59,13 +59,13 @@ SqlResult show_contents(Statement& statement, bool views) {
   std::ranges::sort(spaces);
   RowList rows;
   for (const Namespace& space : spaces) {
-    std::vector<std::string> names = views ? store.views(space) : store.tables(space);
-    if (!views)
-      std::ranges::copy(session.workspace.new_tables(scope.catalog, space),
-                        std::back_inserter(names));
-    for (const std::string& name : std::set(names.begin(), names.end())) {
+    for (const std::string& name : session.workspace.names_in(scope.catalog, space, views)) {
       if (listing.shows(name)) rows.push_back({format_name(space), name, false});
     }
+  }
+  for (const std::string& name :
+       session.workspace.names_in(session.temporary, kTemporaryNamespace, views)) {
+    if (listing.shows(name)) rows.push_back({"", name, true});
   }
   for (const auto& [name, view] : session.temporary_views) {
     if (views && listing.shows(name)) rows.push_back({"", name, true});
@@ -110,7 +110,11 @@ SqlResult show_properties(Statement& statement) {
 // Stored columns have their comments and exact types, and need no query.
 Fields columns_named(Statement& statement, const Name& name, std::optional<Found>& found) {
   Session& session = statement.session;
-  if (name.parts.size() > 1 || !session.temporary_views.contains(to_lower(name.parts[0]))) {
+  const bool is_stored =
+      name.parts.size() > 1
+          ? !equals_ignoring_case(name.parts[name.parts.size() - 2], "information_schema")
+          : !session.temporary_views.contains(to_lower(name.parts[0]));
+  if (is_stored) {
     found = object_named(statement, name);
     if (found->view) return found->view->metadata.schema().fields;
     if (found->suffix.empty()) return found->table.value().schema().fields;

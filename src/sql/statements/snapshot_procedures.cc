@@ -194,11 +194,11 @@ std::vector<Procedure> snapshot_procedures() {
        "snapshot_id long, timestamp long", ancestors_of},
       {"register_table", "table string not null, metadata_file string not null",
        "current_snapshot_id long, total_records_count long, total_data_files_count long",
-       register_table},
+       register_table, true},
       {"create_changelog_view",
        "table string not null, changelog_view string, options map<string, string>, "
        "compute_updates boolean, identifier_columns list<string>, net_changes boolean",
-       "changelog_view string", create_changelog_view},
+       "changelog_view string", create_changelog_view, true},
   };
 }
 

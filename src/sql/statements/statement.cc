@@ -5,6 +5,7 @@
 #include "kernel/metadata/properties.h"
 #include "rows/arrow/arrow_types.h"
 #include "rows/arrow/cells.h"
+#include "rows/table/transaction_impl.h"
 
 namespace nunatak::sql {
 namespace {
@@ -32,7 +33,8 @@ void Statement::end() {
     }
     if (!parser.at_end()) parser.fail_at(parser.peek().offset, "expected only one statement");
   }
-  if (const size_t wanted = parser.take_parameter_count(); wanted != parameters_given) {
+  if (const size_t wanted = parser.take_parameter_count();
+      wanted != parameters_given && !parser.has_named_parameters()) {
     fail(kInvalidArgument, "the statement takes {} parameters, but was given {}", wanted,
          parameters_given);
   }
@@ -49,7 +51,8 @@ Target::Target(Statement& statement, const Name& name)
       transaction(statement.session.workspace.change(found.name)) {
   const Settings& settings = statement.session.settings;
   const TableMetadata& table = *found.table.value().impl().state.metadata;
-  if (!settings.wap_id.empty() || !settings.wap_branch.empty()) {
+  if (!(settings.wap_id + settings.wap_branch).empty() &&
+      !is_temporary(statement.session, found.name)) {
     // Spark would write to main, and so publish what was meant to be audited first.
     if (!flag_property(table.properties, "write.wap.enabled", false)) {
       fail(kInvalidArgument, "spark.wap.* is set, but {} does not set write.wap.enabled to true",
@@ -63,6 +66,12 @@ Target::Target(Statement& statement, const Name& name)
     options.branch = found.suffix.substr(kBranchPrefix.size());
     if (options.branch != kMainBranch) find_ref(table, options.branch);
   }
+  if (statement.session.is_checking) add_empty_snapshot(transaction, options.branch);
+}
+
+void add_empty_snapshot(Transaction& transaction, const std::string& branch) {
+  PendingCommit& pending = transaction.impl().pending;
+  pending.add({}, FileChange{.read = pending.current(), .branch = branch});
 }
 
 SqlResult rows_result(std::string_view columns, const RowList& rows) {

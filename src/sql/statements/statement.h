@@ -34,6 +34,9 @@ struct Target {
   WriteOptions options;
 };
 
+// For a check: a snapshot in place of a write, for later statements to tag or to read.
+void add_empty_snapshot(Transaction& transaction, const std::string& branch = kMainBranch);
+
 using RowList = std::vector<Value::List>;
 // `columns` is as Schema::parse reads it.
 SqlResult rows_result(std::string_view columns, const RowList& rows);
@@ -41,7 +44,7 @@ SqlResult plan_result(const std::string& plan);
 SqlResult said(std::string message);
 SqlResult changed_rows(int64_t inserted, int64_t updated, int64_t deleted);
 
-// A query's rows with the given columns, which are converted by position.
+// A query's rows with the given columns, which are converted by position. A check gets none.
 ArrowStream rows_for_columns(Statement& statement, const Tokens& query, const Fields& columns);
 // name type [NOT NULL] [DEFAULT value] [COMMENT 'text'], after the name.
 struct ColumnDefinition {
@@ -62,7 +65,11 @@ SqlResult run_update(Statement& statement);
 SqlResult run_merge(Statement& statement);
 
 enum class Existing { kFail, kReplace, kMustExist };
-SqlResult run_create_table(Statement& statement, Existing existing);
+SqlResult run_create_table(Statement& statement, Existing existing, bool is_temporary);
+SqlResult run_create_macro(Statement& statement, Existing existing);
+SqlResult run_drop_macro(Statement& statement);
+SqlResult run_comment(Statement& statement);
+SqlResult run_copy(Statement& statement);
 SqlResult run_alter_table(Statement& statement);
 SqlResult run_alter_refs(Statement& statement, const Name& name);
 SqlResult run_drop(Statement& statement, bool is_view);
@@ -71,6 +78,10 @@ SqlResult run_rename(Statement& statement, const Name& name, bool is_view);
 
 SqlResult run_create_view(Statement& statement, Existing existing, bool is_temporary);
 SqlResult run_alter_view(Statement& statement);
+// Applies `change` to the newest version, now or with the transaction. A view that is absent has no
+// versions.
+void change_view(Session& session, const FullName& name,
+                 const std::function<ViewMetadata(ViewMetadata)>& change);
 // After USING.
 TemporaryView take_view_of_files(Statement& statement, const Tokens& columns);
 // Empty, with nothing taken, unless it is one that only Spark's dialect has.
@@ -78,6 +89,9 @@ std::optional<SqlResult> run_spark_statement(Statement& statement);
 
 SqlResult run_create_namespace(Statement& statement);
 SqlResult run_alter_namespace(Statement& statement);
+// Gives its name.
+std::string change_namespace(Statement& statement, const Name& name, const Properties& set,
+                             const std::vector<std::string>& unset);
 SqlResult run_drop_namespace(Statement& statement);
 SqlResult run_use(Statement& statement);
 SqlResult run_attach(Statement& statement);

@@ -9,19 +9,6 @@
 namespace nunatak::sql {
 namespace {
 
-// Applies `change` to the newest version until it lands. A view that is absent has no versions.
-void commit_view(const FullName& name, const std::function<ViewMetadata(ViewMetadata)>& change) {
-  const auto attempt = [&] {
-    const ViewState base = name.backend().load_view(name.name).value_or(ViewState());
-    if (name.backend().commit_view(name.name, base.location, change(base.metadata))) return true;
-    if (base.location.empty() && !name.backend().names().has_table(name.name))
-      fail(kAlreadyExists, "the table {} already exists", name.to_string());
-    return false;
-  };
-  if (!retry_commit(*name.catalog.impl().context.runtime, {}, attempt))
-    fail(kConflict, "gave up on the view {}: other commits kept coming first", name.to_string());
-}
-
 struct ViewDefinition {
   Name name;
   Fields columns;  // Only names and comments.
@@ -64,11 +51,10 @@ void refuse_unclear_catalogs(const Session& session, const FullName& view, const
 SqlResult store_view(Statement& statement, ViewDefinition given, Existing existing,
                      bool if_absent) {
   Session& session = statement.session;
-  statement.refuse_in_transaction("a change to a view");
   const FullName name = statement.binder.at(given.name.offset, [&] {
     return name_for_new(session, session.scope, given.name.parts).as_view();
   });
-  const bool exists = name.backend().names().has_table(name.name);
+  const bool exists = session.workspace.has(name);
   if (exists && if_absent) return said(name.to_string() + " exists already");
   refuse_unclear_catalogs(session, name, given.query);
   statement.binder.begin_stored_view(name);
@@ -81,7 +67,7 @@ SqlResult store_view(Statement& statement, ViewDefinition given, Existing existi
       .texts = {{statement.binder.is_spark() ? kSparkDialect : kOwnDialect,
                  text_of(given.query.front(), given.query.back())}},
       .default_namespace = session.scope.space};
-  commit_view(name, [&](ViewMetadata view) {
+  change_view(session, name, [&](ViewMetadata view) {
     const bool is_new = view.versions.empty();
     if (existing == (is_new ? Existing::kMustExist : Existing::kFail)) {
       fail(is_new ? kNotFound : kAlreadyExists, "the view {} {}", name.to_string(),
@@ -107,6 +93,25 @@ Tokens take_view_query(Statement& statement) {
 }
 
 }  // namespace
+
+void change_view(Session& session, const FullName& name,
+                 const std::function<ViewMetadata(ViewMetadata)>& change) {
+  const auto attempt = [&] {
+    const ViewState base = session.workspace.find_view(name).value_or(ViewState());
+    if (base.metadata.versions.empty() &&
+        session.workspace.has({name.catalog, {name.name.space, name.name.name}}))
+      fail(kAlreadyExists, "the table {} already exists", name.to_string());
+    ViewMetadata next = change(base.metadata);
+    if (session.in_transaction)
+      return session.workspace.put_view(name, {std::move(next), base.location}), true;
+    if (name.backend().commit_view(name.name, base.location, next)) return true;
+    if (base.location.empty() && !session.workspace.has(name))
+      fail(kAlreadyExists, "the table {} already exists", name.to_string());
+    return false;
+  };
+  if (!retry_commit(*session.runtime, {}, attempt))
+    fail(kConflict, "gave up on the view {}: other commits kept coming first", name.to_string());
+}
 
 SqlResult run_create_view(Statement& statement, Existing existing, bool is_temporary) {
   Parser& parser = statement.parser;
@@ -139,6 +144,8 @@ SqlResult run_create_view(Statement& statement, Existing existing, bool is_tempo
     parser.fail_at(given.name.offset, "a temporary view has no namespace");
   const std::string key = to_lower(given.name.parts[0]);
   auto& views = statement.session.temporary_views;
+  if (temporary_named(statement.session, {key}))
+    fail(kAlreadyExists, "the temporary table {} already exists", excerpt(key));
   if (views.contains(key) && existing == Existing::kFail) {
     if (if_absent) return said(key + " exists already");
     fail(kAlreadyExists, "the temporary view {} already exists", excerpt(key));
@@ -166,11 +173,11 @@ SqlResult run_alter_view(Statement& statement) {
   const Properties set = sets ? parser.take_properties() : Properties();
   const std::vector<std::string> unset = sets ? Parts() : take_unset_keys(parser);
   statement.end();
-  statement.refuse_in_transaction("a change to a view");
   const Found found = statement.binder.at(name.offset, [&] {
     return require_object(statement.session, statement.session.scope, name.parts, "view");
   });
-  commit_view(found.name.as_view(), [&](ViewMetadata view) {
+  if (!found.view) fail(kNotFound, "{} is not a view", found.name.to_string());
+  change_view(statement.session, found.name, [&](ViewMetadata view) {
     if (view.versions.empty()) fail(kNotFound, "{} is not a view", found.name.to_string());
     for (const auto& [key, value] : set) view.properties[key] = value;
     for (const std::string& key : unset) view.properties.erase(key);

@@ -74,13 +74,45 @@ Properties Parser::take_properties() {
   return properties;
 }
 
+// A colon has other uses, as in {a:b} and alias:value, but there it touches what it follows.
+std::optional<size_t> Parser::take_named_parameter(const Token& previous, const Token& mark) {
+  if ((!mark.is("$") && !mark.is(":")) || peek().kind != Kind::kWord || !touches(mark, peek()))
+    return std::nullopt;
+  const bool follows_operand =
+      (previous.kind != Kind::kSymbol && previous.kind != Kind::kEnd) || closes_group(previous);
+  if (mark.is(":") && follows_operand && (touches(previous, mark) || previous.kind != Kind::kWord))
+    return std::nullopt;
+  const bool may_be_slice = mark.is(":") && previous.is("[") && quoting() != Quoting::kSpark;
+  const std::vector<std::string> none;
+  const std::vector<std::string>& names = parameter_names_ != nullptr ? *parameter_names_ : none;
+  const size_t index = std::ranges::find(names, peek().text) - names.begin();
+  if (index == names.size()) {
+    const bool is_surely_one =
+        mark.is("$") || (!may_be_slice && (has_named_parameters() ||
+                                           !(follows_operand || is_any(previous, {":", "-"}))));
+    if (!is_surely_one) return std::nullopt;
+    fail_at(mark.offset, str("no value was given for the parameter {}{}{}", mark.text, peek().text,
+                             suggestion(peek().text, names)));
+  }
+  if (may_be_slice)
+    fail_at(mark.offset, str("[:{0} may be a slice; for the parameter, write ${0}", peek().text));
+  take();
+  return index + 1;
+}
+
 // Parameters are numbered here, since their order may change before DuckDB sees them.
-Token Parser::take_for_query() {
+Token Parser::take_for_query(const Token& previous) {
   Token token = take();
   if (token.written.find('\0') != token.written.npos) {
     fail_at(token.offset, "SQL cannot hold a NUL character; write chr(0), or use a parameter");
   }
+  if (const auto number = take_named_parameter(previous, token)) {
+    parameters_ = std::max(parameters_, *number);
+    return {Kind::kSymbol, parameter_token(*number)[0].text, token.offset};
+  }
   if (!token.is("?") && !token.is("$")) return token;
+  if (has_named_parameters())
+    fail_at(token.offset, "the parameters were given by name, so write :name or $name");
   const bool is_numbered = token.is("$") || peek().kind == Kind::kNumber;
   if (parameters_ > 0 && is_numbered != (question_marks_ == 0)) {
     fail_at(token.offset, "a statement has ? or numbered parameters, not both");
@@ -110,7 +142,7 @@ Tokens Parser::take_until(Words stops, std::string_view what) {
       if (peek().text[0] != closers.back()) break;
       closers.pop_back();
     }
-    tokens.push_back(take_for_query());
+    tokens.push_back(take_for_query(previous));
   }
   if (!closers.empty()) fail_expected(excerpt(closers.substr(closers.size() - 1)));
   if (tokens.empty()) fail_expected(what);

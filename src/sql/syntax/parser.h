@@ -49,13 +49,18 @@ class Parser : public Lexer {
   // Since the last call: the highest number of a parameter.
   size_t take_parameter_count() { return question_marks_ = 0, std::exchange(parameters_, 0); }
   bool has_seen_parameters() const { return parameters_ > 0; }
+  // With these, :name and $name stand for the parameter at that name's position.
+  void name_parameters(const std::vector<std::string>* names) { parameter_names_ = names; }
+  bool has_named_parameters() const { return parameter_names_ != nullptr; }
 
  private:
-  Token take_for_query();
+  Token take_for_query(const Token& previous);
+  std::optional<size_t> take_named_parameter(const Token& previous, const Token& mark);
 
   bool may_have_variables_;
   size_t question_marks_ = 0;
   size_t parameters_ = 0;
+  const std::vector<std::string>* parameter_names_ = nullptr;
 };
 
 }  // namespace nunatak::sql

@@ -37,6 +37,9 @@ inline bool opens_group(const Token& token) {
 inline bool closes_group(const Token& token) {
   return token.is(")") || token.is("]") || token.is("}");
 }
+inline bool touches(const Token& left, const Token& right) {
+  return !left.written.empty() && std::to_address(left.written.end()) == right.written.data();
+}
 bool is_any(const Token& token, std::initializer_list<std::string_view> words);
 bool starts_query(const Token& token);
 // A token that matches nothing, past either end.

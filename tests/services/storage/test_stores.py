@@ -210,3 +210,14 @@ def test_nothing_is_deleted_where_deletes_are_turned_off(s3):
     s3.sql("CALL system.expire_snapshots('db.t', TIMESTAMP '2100-01-01')")
     assert "s3.delete-enabled" in s3.error("sql", "DROP TABLE db.t PURGE")
     assert s3.names() > names
+
+
+def test_copy_writes_objects_and_replaces_none(lake):
+    rows = "(SELECT range AS id, range % 2 AS k FROM range(4))"
+    file, folder = f"{lake.store.root}/out/a.csv", f"{lake.store.root}/parts"
+    for copy in (f"TO '{file}'", f"TO '{folder}' (FORMAT parquet, PARTITION_BY k)"):
+        lake.sql(f"COPY {rows} {copy}")
+        assert "already" in lake.error("sql", f"COPY (SELECT 9 AS id, 9 AS k) {copy}")
+    lake.sql(f"CALL system.snapshot('parquet.`{folder}`', 't')")
+    for source in (f"'{file}'", "t"):
+        assert lake.sql(f"FROM {source} ORDER BY id") == lake.sql(f"FROM {rows}")

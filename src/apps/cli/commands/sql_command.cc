@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "apps/cli/line_editor.h"
+#include "apps/cli/option_names.h"
 #include "apps/cli/output/output.h"
 #include "apps/cli/terminal.h"
 #include "kernel/base/text.h"
@@ -55,6 +56,23 @@ void show(SqlResult result, const Catalog& catalog, const SqlRequest& request) {
   for (const std::string& line : split(value_at(*rows.next()->column(0), 0).bytes(), '\n')) {
     write_output(printable(line) + "\n");
   }
+}
+
+void check_script(const SqlSession& session, const std::string& script, const Catalog& catalog,
+                  const SqlRequest& request) {
+  std::vector<Value::List> rows;
+  for (const auto& [line, column, message] : session.check(script)) {
+    rows.push_back({int64_t{line}, int64_t{column}, with_flags(message)});
+    if (request.format != Format::kTable) continue;
+    std::vector<std::string> lines = split(with_flags(message), '\n');
+    for (std::string& one : lines) one = printable(one);
+    write_output(str("line {}, column {}: {}\n", line, column, join(lines, "\n  ")));
+  }
+  if (request.format != Format::kTable)
+    print_rows(make_rows("line int, column int, message string", rows), request.format, catalog);
+  if (!rows.empty())
+    fail(kInvalidArgument, "the check found {}", counted(std::ssize(rows), "problem"));
+  if (!request.quiet) note("Nothing would be refused");
 }
 
 class Shell {
@@ -131,6 +149,7 @@ class Shell {
 void run_sql(const Catalog& catalog, const SqlRequest& request) {
   SqlSession session(catalog, request.options);
   const auto run = [&](const std::string& script) {
+    if (request.only_checks) return check_script(session, script, catalog, request);
     session.run_script(script,
                        [&](SqlResult result) { show(std::move(result), catalog, request); });
   };
@@ -144,7 +163,7 @@ void run_sql(const Catalog& catalog, const SqlRequest& request) {
     } catch (const Error&) {
       rethrow_at(*request.file);
     }
-  } else if (request.file || isatty(STDIN_FILENO) == 0) {
+  } else if (request.file || request.only_checks || isatty(STDIN_FILENO) == 0) {
     run(read_script(STDIN_FILENO, "standard input"));
   } else {
     Shell(catalog, request, session).run();

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "sql/session/names.h"
+
+namespace nunatak::sql {
+
+// Null unless the name is [catalog.]information_schema.*, and no table has it.
+std::shared_ptr<const Relation> information_schema(Session& session, const Scope& scope,
+                                                   const Parts& parts);
+
+}  // namespace nunatak::sql
