@@ -39,6 +39,12 @@ def test_a_copied_file_loads_back_and_is_never_replaced(nunatak, sql, ending):
     assert _files(nunatak.folder) == before
 
 
+def test_parquet_keeps_odd_names(nunatak):
+    rows = """SELECT 1 AS "a b", [{'c-d': 2}] AS "e.f", 3 AS a_x20b"""
+    nunatak.run("sql", f"COPY ({rows}) TO 'a.parquet'")
+    assert pq.read_table(nunatak.folder / "a.parquet").to_pylist() == nunatak.json("sql", rows)
+
+
 def test_a_copy_that_fails_leaves_nothing(nunatak, sql):
     query = "SELECT id % 2 AS k, 1 / (id - 299999) AS x FROM range(300000) AS r(id)"
     assert "zero" in sql(f"COPY ({query}) TO 'a.csv'", fails=True)

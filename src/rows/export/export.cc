@@ -11,6 +11,8 @@
 namespace nunatak {
 namespace {
 
+const std::string kNullFolder = "__HIVE_DEFAULT_PARTITION__";
+
 bool is_text(const std::string& format) { return format == "csv" || format == "json"; }
 
 void replace_unknown_types(Fields& fields) {
@@ -56,7 +58,8 @@ int64_t write_rows(const Fields& fields, const BatchSource& rows, std::unique_pt
     file->close();
     return count;
   }
-  WriteRequest request{.fields = fields, .runtime = runtime, .may_use_threads = true};
+  WriteRequest request{
+      .fields = fields, .runtime = runtime, .may_use_threads = true, .keeps_names = true};
   int last_id = 0;
   assign_ids(request.fields, last_id);
   replace_unknown_types(request.fields);
@@ -118,9 +121,11 @@ std::string Export::folder_for(const std::vector<Value>& partition) const {
   std::string folder = path_;
   for (size_t i = 0; i < partition.size(); ++i) {
     const Field& field = *find_field(fields_, partition_ids_[i]);
-    folder += str("/{}={}", escaped(field.name),
-                  partition[i].is_null() ? "__HIVE_DEFAULT_PARTITION__"
-                                         : escaped(format_value(field.type, partition[i])));
+    if (partition[i] == Value(kNullFolder))
+      fail(kInvalidArgument, "the value {} would be read back as null", kNullFolder);
+    folder +=
+        str("/{}={}", escaped(field.name),
+            partition[i].is_null() ? kNullFolder : escaped(format_value(field.type, partition[i])));
   }
   return folder;
 }

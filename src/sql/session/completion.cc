@@ -8,7 +8,8 @@ namespace nunatak::sql {
 namespace {
 
 constexpr std::string_view kKeywords =
-    "ALTER ANALYZE ATTACH BEGIN BETWEEN BRANCH CALL CATALOGS COLUMN COMMENT COMMIT CREATE DEFAULT "
+    "ALTER ANALYZE ATTACH BEGIN BETWEEN BRANCH CALL CATALOGS COLUMN COMMENT COMMIT COPY CREATE "
+    "DEFAULT "
     "DELETE DESCRIBE DISTINCT DROP EXISTS EXPLAIN FIELD FROM GROUP HAVING IDENTIFIER INSERT INTO "
     "JOIN LIMIT LOCATION MATCHED MERGE NAMESPACE NAMESPACES NULL ORDER ORDERED OVERWRITE PARTITION "
     "PARTITIONED RENAME REPLACE RESTORE ROLLBACK SELECT SHOW TABLE TABLES TBLPROPERTIES THEN "
@@ -53,6 +54,8 @@ std::vector<std::string> completions(Session& session, std::string_view prefix,
   for (const Procedure& procedure : all_procedures())
     all.push_back(str("system.{}", procedure.name));
   for (const auto& [name, view] : session.temporary_views) all.push_back(name);
+  std::ranges::copy(session.temporary.impl().backend->names().tables(kTemporaryNamespace),
+                    std::back_inserter(all));
   add_names(session, context, all);
   std::erase_if(all, [&](const std::string& word) { return !word.starts_with(prefix); });
   const std::set sorted(all.begin(), all.end());

@@ -22,7 +22,8 @@ std::string reading_of(const std::string& function, const std::vector<std::strin
   const auto text = [&](size_t i) { return in_quotes(given.at(i), '\''); };
   if (function == "files:texts") return str("(SELECT content AS value FROM read_text({}))", files);
   if (function == "files:int96") {
-    const std::string deep = files.ends_with("[!_.]*'") ? files.substr(0, files.rfind('/')) + "/**/[!_.]*'" : files;
+    const std::string deep =
+        files.ends_with("[!_.]*'") ? files.substr(0, files.rfind('/')) + "/**/[!_.]*'" : files;
     return str("(SELECT name FROM parquet_schema({}) WHERE type = 'INT96')", deep);
   }
   if (function == "files:cells") {

@@ -20,7 +20,7 @@ using parquet::Repetition;
 using parquet::schema::GroupNode;
 using parquet::schema::NodePtr;
 
-NodePtr node_for(const Field& field, const std::string& name);
+NodePtr node_for(const Field& field, const std::string& name, bool keeps_names);
 
 std::string stored_crs(const Type& type) {
   return std::string(crs_of(type) == kDefaultCrs ? "" : crs_of(type));
@@ -46,7 +46,7 @@ Type geospatial_type_of(const Logical& logical, const arrow::KeyValueMetadata* f
                          str("{},{}", named(geography.crs()), geography.algorithm_name()));
 }
 
-parquet::schema::NodeVector nodes_for(const Fields& fields) {
+parquet::schema::NodeVector nodes_for(const Fields& fields, bool keeps_names) {
   parquet::schema::NodeVector nodes;
   std::set<std::string> taken;
   for (const Field& field : fields) {
@@ -55,14 +55,14 @@ parquet::schema::NodeVector nodes_for(const Fields& fields) {
   for (const Field& field : fields) {
     // "a b" is escaped as "a_x20b", which another column may be called.
     // The fields of a shredded variant have no ids, and are found by their very names.
-    std::string name = field.id < 0 ? field.name : sanitize_name(field.name);
+    std::string name = field.id < 0 || keeps_names ? field.name : sanitize_name(field.name);
     while (name != field.name && !taken.insert(name).second) name += '_';
-    nodes.push_back(node_for(field, name));
+    nodes.push_back(node_for(field, name, keeps_names));
   }
   return nodes;
 }
 
-NodePtr node_for(const Field& field, const std::string& name) {
+NodePtr node_for(const Field& field, const std::string& name, bool keeps_names) {
   const Type& type = field.type;
   const auto repetition = field.required ? Repetition::REQUIRED : Repetition::OPTIONAL;
   const auto leaf = [&](Physical::type physical,
@@ -73,7 +73,8 @@ NodePtr node_for(const Field& field, const std::string& name) {
   };
   const auto repeated = [&](const std::string& level,
                             const std::shared_ptr<const Logical>& logical) {
-    const NodePtr entries = GroupNode::Make(level, Repetition::REPEATED, nodes_for(type.fields));
+    const NodePtr entries =
+        GroupNode::Make(level, Repetition::REPEATED, nodes_for(type.fields, keeps_names));
     return GroupNode::Make(name, repetition, {entries}, logical, field.id);
   };
   const auto unit = is_nanoseconds(type) ? Logical::TimeUnit::NANOS : Logical::TimeUnit::MICROS;
@@ -110,10 +111,12 @@ NodePtr node_for(const Field& field, const std::string& name) {
     case kVariant: {
       Fields parts = type.fields.empty() ? variant_parts() : type.fields;
       for (Field& part : parts) part.id = -1;
-      return GroupNode::Make(name, repetition, nodes_for(parts), Logical::Variant(), field.id);
+      return GroupNode::Make(name, repetition, nodes_for(parts, keeps_names), Logical::Variant(),
+                             field.id);
     }
     case kStruct:
-      return GroupNode::Make(name, repetition, nodes_for(type.fields), nullptr, field.id);
+      return GroupNode::Make(name, repetition, nodes_for(type.fields, keeps_names), nullptr,
+                             field.id);
     case kList: return repeated("list", Logical::List());
     case kMap: return repeated("key_value", Logical::Map());
     default: fail(kUnsupported, "writing the type {} is not supported", type.to_string());
@@ -122,9 +125,9 @@ NodePtr node_for(const Field& field, const std::string& name) {
 
 }  // namespace
 
-std::shared_ptr<GroupNode> to_parquet_schema(const Fields& fields) {
+std::shared_ptr<GroupNode> to_parquet_schema(const Fields& fields, bool keeps_names) {
   return std::static_pointer_cast<GroupNode>(
-      GroupNode::Make("table", Repetition::REQUIRED, nodes_for(fields)));
+      GroupNode::Make("table", Repetition::REQUIRED, nodes_for(fields, keeps_names)));
 }
 
 int field_id_of(const parquet::ColumnDescriptor& leaf) {

@@ -80,7 +80,8 @@ bool is_nearly_unique(const arrow::Array& sample) {
 }
 
 ParquetSettings::ParquetSettings(const WriteRequest& request, const Batch& sample)
-    : stored_fields(stored_fields_of(request, sample)), root(to_parquet_schema(stored_fields)) {
+    : stored_fields(stored_fields_of(request, sample)),
+      root(to_parquet_schema(stored_fields, request.keeps_names)) {
   const auto setting = [&](const std::string& name, int64_t fallback) {
     return size_property(request.properties, kPrefix + name, fallback);
   };
