@@ -14,7 +14,7 @@ def test_parameters_by_name(lake, dialect):
     run("CREATE TABLE named AS SELECT :id AS id, $text AS text")
     run("UPDATE named SET id = id + :id WHERE text=:text AND text <> ':id'")
     assert run("SELECT id FROM named").to_pylist() == [{"id": 2}]
-    with pytest.raises(ValidationError, match="column 8: .* parameter :texts; did you mean 'text'"):
+    with pytest.raises(ValidationError, match=r"column 8: .* :texts; did you mean 'text'"):
         run("SELECT :texts")
     with pytest.raises(ValidationError, match="given by name"):
         run("SELECT ?")

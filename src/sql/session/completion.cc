@@ -2,7 +2,7 @@
 
 #include "kernel/base/text.h"
 #include "sql/session/names.h"
-#include "sql/statements/procedures.h"
+#include "sql/statements/procedures/procedures.h"
 
 namespace nunatak::sql {
 namespace {

@@ -1,4 +1,4 @@
-#include "rows/maintenance/check_files.h"
+#include "rows/maintenance/checks/check_files.h"
 
 #include "kernel/base/text.h"
 #include "kernel/manifest/manifest_list.h"

@@ -1,4 +1,4 @@
-#include "sql/statements/procedures.h"
+#include "sql/statements/procedures/procedures.h"
 
 #include "kernel/base/text.h"
 

@@ -1,4 +1,4 @@
-#include "rows/maintenance/check_consistency.h"
+#include "rows/maintenance/checks/check_consistency.h"
 
 #include <algorithm>
 #include <unordered_map>

@@ -65,7 +65,8 @@ def test_partitions_are_hives_folders(nunatak, sql):
 
 
 def test_partitions_and_temporary_tables_spill(nunatak):
-    script = """CREATE TEMP TABLE t AS SELECT range % 5 AS k, md5(range::TEXT) AS h FROM range(3000000);
+    script = """CREATE TEMP TABLE t AS
+        SELECT range % 5 AS k, md5(range::TEXT) AS h FROM range(3000000);
         COPY t TO 'out' (FORMAT parquet, PARTITION_BY k);
         SELECT sum(hash(k, h)) = (SELECT sum(hash(k, h)) FROM t) AS same
         FROM read_parquet('out/*/*')"""
@@ -109,7 +110,8 @@ def test_a_list_of_files_narrows_orphan_removal(nunatak, sql):
     for path in (listed, fresh, other):
         os.utime(path, (time.time() - 5 * 86400,) * 2)
     removed = sql(
-        f"""CREATE TEMPORARY VIEW found AS SELECT file_path, TIMESTAMP '2020-01-01 00:00:00' AS last_modified
+        f"""CREATE TEMPORARY VIEW found AS
+        SELECT file_path, TIMESTAMP '2020-01-01 00:00:00' AS last_modified
         FROM (SELECT file_path FROM default.t.files UNION ALL SELECT '{listed}') AS f
         UNION ALL SELECT '{fresh}', now();
         CALL system.remove_orphan_files('t', file_list_view => 'found')"""

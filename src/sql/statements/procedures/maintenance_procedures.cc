@@ -4,7 +4,7 @@
 #include "nunatak/migration.h"
 #include "rows/arrow/cells.h"
 #include "sql/session/relations.h"
-#include "sql/statements/procedures.h"
+#include "sql/statements/procedures/procedures.h"
 
 namespace nunatak::sql {
 namespace {

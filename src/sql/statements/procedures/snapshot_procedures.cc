@@ -2,7 +2,7 @@
 #include "kernel/commit/refs.h"
 #include "kernel/metadata/properties.h"
 #include "kernel/types/fields.h"
-#include "sql/statements/procedures.h"
+#include "sql/statements/procedures/procedures.h"
 
 namespace nunatak::sql {
 namespace {

@@ -5,7 +5,7 @@
 #include "kernel/io/path.h"
 #include "rows/maintenance/add_files.h"
 #include "rows/table/transaction_impl.h"
-#include "sql/statements/procedures.h"
+#include "sql/statements/procedures/procedures.h"
 
 namespace nunatak::sql {
 namespace {

@@ -19,8 +19,8 @@
 #include "kernel/retention/loaded_runs.h"
 #include "kernel/retention/reachable.h"
 #include "kernel/types/values.h"
-#include "rows/maintenance/check_consistency.h"
-#include "rows/maintenance/check_files.h"
+#include "rows/maintenance/checks/check_consistency.h"
+#include "rows/maintenance/checks/check_files.h"
 
 namespace nunatak {
 namespace {
