@@ -25,6 +25,7 @@ struct SourceColumn {
   bool is_uuid = false;                      // Set only for incoming rows.
   Calendar calendar = Calendar::kGregorian;  // Of a date or a timestamp, as its file declares.
   bool is_enum = false;                      // Of Parquet: text, which Arrow reads as bytes.
+  bool is_int96 = false;  // Of Parquet: how Spark writes instants, with no mark of that.
 };
 using SourceColumns = std::vector<SourceColumn>;
 

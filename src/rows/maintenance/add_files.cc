@@ -293,6 +293,7 @@ Fields named_after(Fields fields, const SourceColumns& columns, TypeId parent) {
     Type& type = fields[i].type;
     if (parent == kStruct) fields[i].name = columns[i].name;
     if (columns[i].is_enum) type = kString;
+    if (columns[i].is_int96) type = kTimestampTz;
     type.fields = named_after(type.fields, columns[i].children, type.id);
   }
   return fields;

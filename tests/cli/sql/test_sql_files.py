@@ -103,6 +103,13 @@ def test_a_snapshot_reads_a_folder_and_never_changes_it(nunatak, sql):
     assert [row["tableName"] for row in sql("SHOW TABLES")] == ["t"]
 
 
+def test_a_snapshot_takes_sparks_timestamps_as_instants(nunatak, sql):
+    rows = pa.table({"at": pa.array([0], pa.timestamp("us"))})
+    pq.write_table(rows, nunatak.folder / "spark", use_deprecated_int96_timestamps=True)
+    sql("CALL system.snapshot('parquet.spark', 't')")
+    assert sql("SELECT * FROM t") == [{"at": "1970-01-01T00:00:00+00:00"}]
+
+
 def test_a_list_of_files_narrows_orphan_removal(nunatak, sql):
     sql("CREATE TABLE t AS SELECT 1 AS id")
     listed, fresh, other = (leave_orphan(nunatak.warehouse / "default/t") for _ in range(3))

@@ -81,6 +81,8 @@ SourceColumn column_from(const parquet::FileMetaData& file,
   if (field.is_leaf()) {
     column.calendar = calendar_of(file, field.column_index);
     column.is_enum = file.schema()->Column(field.column_index)->logical_type()->is_enum();
+    column.is_int96 =
+        file.schema()->Column(field.column_index)->physical_type() == parquet::Type::INT96;
     return column;
   }
   const arrow::Type::type type = field.field->type()->storage_id();
