@@ -43,7 +43,7 @@ CREATE VIEW db.leaky AS SELECT * FROM text.`${folder}/lake/catalog.db`;
 CREATE TABLE db.days (id BIGINT, day DATE, ts TIMESTAMP, s STRING) USING iceberg PARTITIONED BY (day);
 INSERT INTO db.days SELECT id, date_add(DATE '2024-01-01', int(id)), timestamp_seconds(id * 86400), 'row ' || id FROM range(4);
 EXPLAIN SELECT * FROM db.days WHERE day >= '2024-01-04';
---~ files: 3 of 4
+--~ by partition: 3 of 4
 EXPLAIN SELECT * FROM db.days WHERE day = date_sub('2024-01-03', 1) OR id IN (0, '2');
 --~ files: 1 of 4
 EXPLAIN SELECT * FROM db.days WHERE ts BETWEEN '1970-01-02' AND DATE '1970-01-02' AND s LIKE 'row%';
@@ -95,3 +95,9 @@ CREATE TABLE db.hours (n DEC(5, 2), h INT) PARTITIONED BY (h);
 INSERT INTO db.hours PARTITION (h = '03') VALUES (1);
 SELECT * FROM db.hours;
 --> 1.00|3
+CREATE TEMPORARY VIEW pinned AS SELECT * FROM db.hours;
+ALTER TABLE db.hours ADD COLUMN more INT;
+SELECT * FROM pinned;
+--> 1.00|3
+SELECT system.hours(DATE '2024-01-01');
+--! system.hours does not take (DATE)

@@ -153,9 +153,11 @@ class Insert {
     if (!replaced_.empty()) filter.operands.push_back(replaced_rows(table));
 
     const Fields columns = given_columns(table);
-    const Tokens query = select_for_columns(
-        statement_, query_, columns,
-        by_name_ ? spark::Storing::kByName : spark::Storing::kByPosition, constants);
+    const Tokens query = select_for_columns(statement_, query_, columns,
+                                            by_name_          ? spark::Storing::kByName
+                                            : listed_.empty() ? spark::Storing::kByPosition
+                                                              : spark::Storing::kByListedColumns,
+                                            constants);
     if (statement_.only_explain) return plan_result(binder_.explain(query, false));
     ArrowStream rows = stream_of(binder_.run(query));
     Transaction& transaction = target.transaction;

@@ -84,6 +84,19 @@ SqlResult store_view(Statement& statement, ViewDefinition given, Existing existi
   return said(str("{} view {}", exists ? "Replaced" : "Created", name.to_string()));
 }
 
+TemporaryView temporary_view_of(Statement& statement, ViewDefinition given) {
+  const Fields columns = columns_for(statement, given);
+  std::string text = text_of(given.query.front(), given.query.back());
+  // In Spark a * stands for the columns of now.
+  if (statement.binder.is_spark() && given.columns.empty()) {
+    std::vector<std::string> names;
+    for (const Field& column : columns) names.push_back(in_quotes(column.name, '`'));
+    text = str("SELECT {} FROM (\n{}\n)", join(names, ", "), text);
+  }
+  return {std::move(text), statement.session.scope, names_of(given.columns),
+          statement.parser.quoting()};
+}
+
 Tokens take_view_query(Statement& statement) {
   Tokens query = statement.parser.take_until({}, "a query");
   if (statement.parser.has_seen_parameters())
@@ -150,12 +163,7 @@ SqlResult run_create_view(Statement& statement, Existing existing, bool is_tempo
     if (if_absent) return said(key + " exists already");
     fail(kAlreadyExists, "the temporary view {} already exists", excerpt(key));
   }
-  if (!files) columns_for(statement, given);
-  views.insert_or_assign(
-      key, files
-               ? *files
-               : TemporaryView{text_of(given.query.front(), given.query.back()),
-                               statement.session.scope, names_of(given.columns), parser.quoting()});
+  views.insert_or_assign(key, files ? *files : temporary_view_of(statement, std::move(given)));
   return said("Created temporary view " + key);
 }
 

@@ -66,7 +66,7 @@ std::optional<DataType> type_for(const Parameter& parameter, const DataType& giv
   }
   for (const std::string& name : converts ? parameter.types : Names()) {
     const Family* family = family_named(name);
-    const DataType type = family != nullptr ? family->usual : parse_schema(name);
+    DataType type = family != nullptr ? family->usual : parse_schema(name);
     if (given.kind == kNull && type.kind != kStruct) return type;
     const bool takes_text =
         !type.is_nested() && !type.is_interval() && type.kind != kVariant && name != "integral";
@@ -104,7 +104,7 @@ bool take_arguments(const Function& function, Call& call, bool converts) {
 }
 
 const Function& choose(std::span<const Function* const> functions, Call& call) {
-  for (const bool converts : {false, true}) {
+  for (const bool converts : {false, !call.name.starts_with("system.")}) {  // Iceberg's do not.
     for (const Function* function : functions) {
       if (take_arguments(*function, call, converts)) return *function;
     }

@@ -63,6 +63,14 @@ DataType in_order_of(const DataType& from, const DataType& to) {
   return ordered;
 }
 
+// After a list of columns, Spark matches by name only the structs that lie in arrays and maps.
+DataType with_inner_structs_in_order(DataType from, const DataType& to) {
+  if (from.kind != kStruct || to.items.size() != from.items.size()) return in_order_of(from, to);
+  for (size_t i = 0; i < from.items.size(); ++i)
+    from.items[i] = with_inner_structs_in_order(from.items[i], to.items[i]);
+  return from;
+}
+
 // Spark reads these words only in a constant.
 std::optional<Expr> special_time(const Typed& value, const DataType& to) {
   if (!to.is_datetime() || value.type.kind != kString || !value.constant ||
@@ -185,8 +193,11 @@ Typed Compiler::stored(Typed value, size_t slot, Storing how) {
   const Field field = host.query().slots.at(slot);
   const DataType to = DataType::of(field.type);
   return at_place("column " + excerpt(field.name), [&]() -> Typed {
-    if (how == Storing::kByName && value.type.contains(kStruct)) {
-      const DataType ordered = in_order_of(value.type, to);
+    if ((how == Storing::kByName || how == Storing::kByListedColumns) &&
+        value.type.contains(kStruct)) {
+      const DataType ordered =
+          (how == Storing::kByName ? in_order_of(value.type, to)
+                                   : with_inner_structs_in_order(value.type, to));
       if (ordered != value.type)
         value = {ordered, str("CAST({} AS {})", value.sql, ordered.in_duckdb())};
     }

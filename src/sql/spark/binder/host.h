@@ -7,7 +7,7 @@
 namespace nunatak::spark {
 
 // How "store:"(value, slot, how) converts, in a query that one of our statements has put together.
-enum class Storing { kByName, kByPosition, kAsArgument, kByCast };
+enum class Storing { kByName, kByPosition, kByListedColumns, kAsArgument, kByCast };
 
 struct Variable {
   DataType type;

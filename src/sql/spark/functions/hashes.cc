@@ -87,7 +87,7 @@ Type stored_type(const DataType& type) {
 template <Transform::Kind kKind>
 Value transformed(const Row& r) {
   const size_t last = r.size() - 1;
-  const Transform transform{kKind, last > 0 ? static_cast<int>(r.integer(0)) : 0};
+  const Transform transform{kKind, last > 0 ? static_cast<int>(in_range(r.integer(0), kInt)) : 0};
   if (last > 0 && transform.width < 1)
     fail(kInvalidArgument, "a transform's width must be above 0");
   const Value value = apply_transform(transform, stored_type(r.type(last)), r[last]);
@@ -105,9 +105,9 @@ Functions hash_functions() {
       {"sha, sha1", "binary", "string", "sha1({0})"},
       {"sha2", "binary, int", "string", sha2},
       {"crc32", "binary", "bigint", [](const Row& r) { return count(crc32(r.text(0))); }},
-      {"system.bucket", "int, string|integral|decimal|binary|date|timestamp|timestamp_ntz", "int",
-       transformed<Which::kBucket>},
-      {"system.truncate", "int, string|integral|decimal|binary", "1",
+      {"system.bucket", "integral, string|integral|decimal|binary|date|timestamp|timestamp_ntz",
+       "int", transformed<Which::kBucket>},
+      {"system.truncate", "integral, string|integral|decimal|binary", "1",
        transformed<Which::kTruncate>},
       {"system.years", "date|timestamp|timestamp_ntz", "int", transformed<Which::kYear>},
       {"system.months", "date|timestamp|timestamp_ntz", "int", transformed<Which::kMonth>},

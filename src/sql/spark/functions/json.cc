@@ -118,7 +118,7 @@ Value read_variant(const VariantView& view, const DataType& type, const Zone& zo
 
 template <bool kOrNull>
 Typed variant_get(Call& call) {
-  const Typed found = call.sql(kVariant, "variant_get({0}, {1})");
+  Typed found = call.sql(kVariant, "variant_get({0}, {1})");
   const Value name = call.size() > 2 ? call.constant(2) : Value();
   const DataType type = name.is_null() ? kVariant : parse_schema(name.bytes());
   if (type.kind == kVariant) return found;

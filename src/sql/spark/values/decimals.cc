@@ -70,7 +70,7 @@ struct Written {
                                : digits.substr(0, kept) + (has_more ? "1" : "0"));
     const int64_t own_scale =
         std::min<int64_t>(scale - (std::ssize(digits) - kept) + 1, places + 3);
-    if (number == 0) return number;
+    if (number == 0) return 0;
     return shifted(is_negative ? -number : number, static_cast<int>(places - own_scale), rounding);
   }
 };

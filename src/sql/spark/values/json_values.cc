@@ -138,10 +138,10 @@ DataType infer_type(const JsonValue& json) {
   }
   DataType all = json.form == Form::kArray ? DataType::array_of(kNull) : kStruct;
   for (size_t i = 0; i < json.items.size(); ++i) {
-    DataType item = infer_type(json.items[i]);
+    const DataType item = infer_type(json.items[i]);
     all = merge_inferred(all, json.form == Form::kArray
-                                  ? DataType::array_of(std::move(item))
-                                  : DataType::struct_of({json.keys[i]}, {std::move(item)}));
+                                  ? DataType::array_of(item)
+                                  : DataType::struct_of({json.keys[i]}, {item}));
   }
   return all;
 }
