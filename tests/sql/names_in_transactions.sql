@@ -70,6 +70,32 @@ ROLLBACK;
 SELECT count(*) FROM backup;
 --> 3
 
+-- A rename is of the version that was seen.
+CREATE TABLE seen AS SELECT 1 AS v;
+BEGIN;
+CREATE TABLE next AS SELECT v * 10 AS v FROM seen;
+ALTER TABLE seen RENAME TO old;
+ALTER TABLE next RENAME TO seen;
+--@ other
+INSERT INTO seen VALUES (2);
+--@ first
+COMMIT;
+--! another commit has changed default.seen
+BEGIN;
+ALTER TABLE seen RENAME TO trash;
+--@ other
+ALTER TABLE seen RENAME TO kept;
+CREATE TABLE seen AS SELECT 999 AS v;
+--@ first
+COMMIT;
+--! another commit has changed default.seen
+CREATE TEMPORARY TABLE seen AS SELECT 5 AS v;
+CREATE VIEW unclear AS SELECT v FROM seen;
+--! is temporary, which a stored view cannot read
+DROP TABLE seen;
+DROP TABLE seen;
+DROP TABLE kept;
+
 -- Two tables change places.
 BEGIN;
 ALTER TABLE t RENAME TO spare;

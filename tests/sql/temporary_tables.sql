@@ -27,6 +27,8 @@ CALL system.expire_snapshots('t');
 
 -- A stored view never sees it.
 CREATE VIEW v AS SELECT * FROM t;
+--! is temporary, which a stored view cannot read
+CREATE VIEW v AS SELECT * FROM default.t;
 SELECT * FROM v;
 --> 1
 --@ other

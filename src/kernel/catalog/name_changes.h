@@ -6,11 +6,17 @@
 namespace nunatak {
 
 // The renames come last, in their order, so tables and views go by the names that they began with.
+struct Rename {
+  TableName from;
+  TableName to;
+  std::string expected;  // If set, the metadata file that `from` must still be at.
+};
+
 struct NameChanges {
   bool is_empty() const { return views.empty() && renames.empty(); }
 
   std::map<TableName, ViewState> views;  // Each with the location of the version that it replaces.
-  std::vector<std::pair<TableName, TableName>> renames;
+  std::vector<Rename> renames;
 };
 
 // What some catalogs can do besides.

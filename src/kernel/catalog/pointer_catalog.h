@@ -6,6 +6,7 @@
 
 #include "kernel/base/runtime.h"
 #include "kernel/catalog/catalog_backend.h"
+#include "kernel/catalog/name_changes.h"
 #include "nunatak/error.h"
 #include "nunatak/file_io.h"
 
@@ -45,7 +46,7 @@ class PointerStore : public NameStore {
   // changed.
   virtual bool swap(const std::vector<PointerSwap>& swaps) = 0;
   // The same, and then the renames, in one step. It throws what rename_table() would.
-  using Renames = std::vector<std::pair<TableName, TableName>>;
+  using Renames = std::vector<Rename>;
   virtual bool can_swap_and_rename() const { return false; }
   virtual bool swap_and_rename(const std::vector<PointerSwap>& swaps, const Renames& renames);
 

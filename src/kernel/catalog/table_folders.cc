@@ -68,7 +68,8 @@ bool is_known_to_hold_files(FileIO& io, const std::string& folder) {
 
 }  // namespace
 
-std::optional<std::string> other_table_around(const LoadedTable& table, const std::string& path) {
+std::optional<std::string> other_table_around(const LoadedTable& table, const std::string& path,
+                                              bool counts_dropped) {
   const std::string own_uuid = table.state.metadata ? table.metadata().uuid : "";
   FileIO& io = *table.context.io;
   std::string folder = real_location(path);
@@ -87,14 +88,14 @@ std::optional<std::string> other_table_around(const LoadedTable& table, const st
     if (!has_looked && !is_local(folder)) break;
     if (!last) continue;
     if (!own_uuid.empty() && last->uuid == own_uuid) return std::nullopt;
-    if (!is_dropped(table, *last, folder + "/metadata")) return folder;
+    if (counts_dropped || !is_dropped(table, *last, folder + "/metadata")) return folder;
   }
   return std::nullopt;
 }
 
 void refuse_others_folder(const LoadedTable& table, const std::string& folder) {
   if (!table.context.runtime->enforces("others-folders")) return;
-  const auto other = other_table_around(table, folder);
+  const auto other = other_table_around(table, folder, /*counts_dropped=*/false);
   if (!other) return;
   fail(kDenied,
        "{} cannot keep files in {}, since {} is the folder of another table or view, whose upkeep "

@@ -9,11 +9,13 @@
 
 namespace nunatak {
 
-// The folder, at or above `path`, of a table or view other than `table`; unset if there is none, or
-// only one that this catalog knows to be dropped. Folders that we may not list count as nobody's.
-std::optional<std::string> other_table_around(const LoadedTable& table, const std::string& path);
+// The folder, at or above `path`, of a table or view other than `table`; unset if there is none.
+// One that this catalog knows to be dropped counts only if `counts_dropped`: it may be restored.
+// Folders that we may not list count as nobody's.
+std::optional<std::string> other_table_around(const LoadedTable& table, const std::string& path,
+                                              bool counts_dropped);
 
-// Throws kDenied if there is such a table.
+// Throws kDenied if there is such a table, not counting dropped ones.
 void refuse_others_folder(const LoadedTable& table, const std::string& folder);
 // For the folders of data and metadata that change. `before` is empty for a new table.
 void refuse_others_folders(const LoadedTable& table, const TableMetadata& before,

@@ -87,10 +87,11 @@ Neighbours recall_or_read_neighbours(const LoadedTable& table) {
 
 }  // namespace
 
-std::optional<std::string> neighbour_sharing(const LoadedTable& table, const std::string& folder) {
+std::optional<std::string> neighbour_sharing(const LoadedTable& table, const std::string& folder,
+                                             bool counts_inner) {
   const NormalPath ours = real_path(folder);
   const auto overlaps = [&](const NormalPath& one) {
-    return one.is_surely_in(ours) || ours.is_surely_in(one);
+    return (counts_inner && one.is_surely_in(ours)) || ours.is_surely_in(one);
   };
   std::vector<std::string> closed;
   const Neighbours all = recall_or_read_neighbours(table);
@@ -101,7 +102,7 @@ std::optional<std::string> neighbour_sharing(const LoadedTable& table, const std
            other.name.to_string(), table.title(), other.failure->what());
     }
     if (other.failure) closed.push_back(other.name.to_string());
-    if ((other.location && other.location->is_surely_in(ours)) ||
+    if ((counts_inner && other.location && other.location->is_surely_in(ours)) ||
         std::ranges::any_of(other.folders, overlaps))
       return other.name.to_string();
   }

@@ -30,17 +30,20 @@ std::string escaped(std::string_view text) {
         is_letter(c) || is_digit(c) || (c & 0x80) != 0 || c == '-' || c == '_' || c == '.';
     safe += is_plain ? std::string(1, c) : "%" + to_hex({&c, 1});
   }
-  return safe;
+  // DuckDB takes that word for null before it undoes the escapes.
+  return to_lower(safe) == "null" ? "%" + to_hex(safe.substr(0, 1)) + safe.substr(1) : safe;
 }
 
 std::string format_for(const std::string& path, const ExportOptions& options) {
   const std::string ending = to_lower(split(file_name_of(path), '.').back());
   std::string format = options.format.empty() ? ending : options.format;
   if (format == "jsonl" || format == "ndjson") format = "json";
+  const bool is_packed = ending == "gz" || ending == "zst";
+  if (options.format.empty() && is_packed) format = "csv";
   if (!is_text(format) && format != "parquet" && format != "orc" && format != "avro")
     fail(kInvalidArgument, "give the FORMAT as parquet, orc, avro, csv or json");
   const bool is_compressed = !options.compression.empty() && options.compression != "none";
-  if (is_text(format) && (is_compressed || ending == "gz" || ending == "zst"))
+  if (is_text(format) && (is_compressed || is_packed))
     fail(kUnsupported, "CSV and JSON are written without compression");
   return format;
 }
@@ -59,7 +62,7 @@ int64_t write_rows(const Fields& fields, const BatchSource& rows, std::unique_pt
     return count;
   }
   WriteRequest request{
-      .fields = fields, .runtime = runtime, .may_use_threads = true, .keeps_names = true};
+      .fields = fields, .runtime = runtime, .may_use_threads = true, .is_plain = true};
   int last_id = 0;
   assign_ids(request.fields, last_id);
   replace_unknown_types(request.fields);
@@ -99,8 +102,8 @@ Export::Export(const Catalog& catalog, const std::string& path, Fields fields,
   if (options_.appends && !is_folder)
     fail(kInvalidArgument, "APPEND adds files to a folder, so it needs PARTITION_BY");
   const LoadedTable nobody{context_, catalog.impl().backend, {{"default"}}};
-  if (const auto table =
-          other_table_around(nobody, is_folder ? path_ : std::string(parent_of(path_))))
+  if (const auto table = other_table_around(
+          nobody, is_folder ? path_ : std::string(parent_of(path_)), /*counts_dropped=*/true))
     fail(kDenied,
          "{} is the folder of a table or view, whose upkeep could delete the files. Choose another "
          "folder",

@@ -90,8 +90,8 @@ struct WriteRequest {
   std::shared_ptr<PackedPages> packed_pages;  // Of the files that the rows come from, if any.
   // For rows that wait in a row group or stripe, and for the footer.
   int64_t memory_bytes = Reservation(runtime->memory, Share::kQuarter).limit();
-  // For Parquet that is read by name. Otherwise names are escaped, as Java's writer does.
-  bool keeps_names = false;
+  // For Parquet that is read by name: it has no field ids, and its names are not escaped.
+  bool is_plain = false;
 };
 
 struct WrittenFile {

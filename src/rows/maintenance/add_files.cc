@@ -270,19 +270,20 @@ void refuse_others_files(const LoadedTable& table, const std::vector<std::string
   const auto refuse = [](std::string_view location, std::string_view owner) {
     fail(kDenied, "{} holds files of {}; insert its rows, or copy the table", location, owner);
   };
-  std::set<std::string> written_folders;  // Those with files that an engine may have written.
+  std::map<std::string, bool> folders;  // Whether an engine may have written one of its files.
   for (const ListedFile& file : files) {
     if (is_metadata_file(file.path)) refuse(parent_of(parent_of(file.path)), "a table");
-    if (is_engine_file_name(file_name_of(file.path))) written_folders.emplace(parent_of(file.path));
+    folders[std::string(parent_of(file.path))] |= is_engine_file_name(file_name_of(file.path));
   }
   // A table may keep its data far from its metadata, and then only the catalog knows.
   LoadedTable remembering = table;
   remembering.backend = remembering_neighbours(table.backend);
-  for (const std::string& folder : written_folders) {
-    if (const auto other = neighbour_sharing(remembering, folder)) refuse(folder, *other);
+  for (const auto& [folder, is_written] : folders) {
+    if (const auto other = neighbour_sharing(remembering, folder, /*counts_inner=*/is_written))
+      refuse(folder, *other);
   }
   for (const std::string& location : locations) {
-    if (const auto other = other_table_around(table, location))
+    if (const auto other = other_table_around(table, location, /*counts_dropped=*/true))
       refuse(location, "the table in " + *other);
   }
 }

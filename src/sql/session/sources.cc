@@ -94,6 +94,13 @@ Tokens Binder::new_source_named(const Name& name, const std::optional<TimeTravel
                              ? session_.temporary_views.find(to_lower(parts[0]))
                              : session_.temporary_views.end();
   const bool is_temporary = temporary != session_.temporary_views.end();
+  if (stored_scope_ && scope_ == &*stored_scope_ && parts.size() == 1 &&
+      (temporary_named(session_, parts) || session_.temporary_views.contains(to_lower(parts[0]))) &&
+      find_object(session_, *scope_, parts)) {
+    fail(kInvalidArgument,
+         "{} is temporary, which a stored view cannot read; name the namespace of the stored one",
+         excerpt(parts[0]));
+  }
   const std::tuple<const CatalogBackend*, bool, std::string> key(
       scope_->catalog.impl().backend.get(), in_stored_view,
       spell_name({scope_->catalog_name, format_name(scope_->space), format_name(parts),

@@ -21,7 +21,7 @@ std::optional<TableName> Workspace::first_name(const FullName& name) const {
   const auto is_named = [&](const TableName& other) {
     return other.space == first.space && other.name == first.name;
   };
-  for (const auto& [from, to] : names_.renames | std::views::reverse) {
+  for (const auto& [from, to, expected] : names_.renames | std::views::reverse) {
     if (to != first && (is_named(from) || is_named(to))) return std::nullopt;
     if (to == first) first = from;
   }
@@ -129,7 +129,7 @@ std::vector<std::string> Workspace::names_in(const Catalog& catalog, const Names
   }
   if (named_ && &named_->backend() == &backend) {
     for (const auto& [name, view] : names_.views) all.insert(name);
-    for (const auto& [from, to] : names_.renames) {
+    for (const auto& [from, to, expected] : names_.renames) {
       all.erase(from);
       all.insert(to);
     }
@@ -176,10 +176,19 @@ void Workspace::put_view(const FullName& name, ViewState view) {
 }
 
 void Workspace::rename(const FullName& from, const FullName& to) {
+  if (&from.backend() == temporary)
+    fail(kUnsupported, "a temporary table cannot be renamed in a transaction");
   begin_naming(from, "RENAME");
   if (has(to.as_view()) || has({to.catalog, {to.name.space, to.name.name}}))
     fail(kAlreadyExists, "the name {} is taken", to.to_string());
-  names_.renames.emplace_back(from.name, to.name);
+  std::string seen;
+  if (from.name.is_view) {
+    seen = find_view(from).value_or(ViewState()).location;
+  } else if (find(from)) {
+    if (const auto& table = entries_.at(key_of(from)).first_seen)
+      seen = table->impl().state.location;
+  }
+  names_.renames.push_back({from.name, to.name, seen});
   named_ = from;
 }
 
@@ -198,7 +207,17 @@ void Workspace::commit_tables(bool temporary_ones) {
     keys.push_back(key);
     all.push_back(&entry.changes->impl().pending);
   }
-  const NameChanges names = temporary_ones ? NameChanges() : names_;
+  NameChanges names = temporary_ones ? NameChanges() : names_;
+  // What this commit changes has checks of its own, and is at a new file when it is renamed.
+  std::set<std::string> replaced;
+  for (const auto& [name, view] : names.views) replaced.insert(view.location);
+  for (const Key& key : keys) {
+    if (const auto& table = entries_.at(key).first_seen)
+      replaced.insert(table->impl().state.location);
+  }
+  for (Rename& one : names.renames) {
+    if (replaced.contains(one.expected)) one.expected.clear();
+  }
   if (all.empty() && !names.is_empty()) {
     const CommitResult result =
         NameCommitter::of(named_.value().backend())->commit_with_names({}, names).at(0);

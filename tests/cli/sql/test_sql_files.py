@@ -126,3 +126,30 @@ def test_a_list_of_files_narrows_orphan_removal(nunatak, sql):
     assert len(removed) == 1
     assert [path.exists() for path in (listed, fresh, other)] == [False, True, True]
     assert sql("SELECT * FROM t") == [{"id": 1}]
+
+
+def test_files_that_another_tables_upkeep_could_delete_are_not_taken(nunatak, sql, tmp_path):
+    sql(f"CREATE TABLE far (a INT) TBLPROPERTIES ('write.data.path' = '{tmp_path}/far')")
+    (tmp_path / "far" / "e").mkdir(parents=True)
+    pq.write_table(pa.table({"a": [1]}), tmp_path / "far" / "e" / "x.parquet")
+    take = "CALL system.snapshot('parquet.`{}`', 'taken')"
+    assert "holds files of default.far" in sql(take.format(tmp_path / "far" / "e"), fails=True)
+
+    sql(f"CREATE TABLE gone LOCATION '{tmp_path}/gone' AS SELECT 1 AS a; DROP TABLE gone")
+    assert "holds files of" in sql(take.format(tmp_path / "gone" / "data"), fails=True)
+    assert "folder of a table" in sql(
+        f"COPY (SELECT 1 AS a) TO '{tmp_path}/gone/data/x.parquet'", fails=True
+    )
+
+
+def test_an_export_is_read_by_name_and_keeps_the_word_null(nunatak, tmp_path):
+    nunatak.json(
+        "sql",
+        f"COPY (SELECT 1 AS a, 2 AS b, 'NULL' AS p) TO '{tmp_path}/o' (FORMAT parquet, PARTITION_BY p);"
+        "CREATE TABLE t (p STRING, b INT, a INT) PARTITIONED BY (p);"
+        f"CALL system.add_files('t', 'parquet.`{tmp_path}/o`')",
+    )
+    for source in ("t", f"'{tmp_path}/o/*/*.parquet'"):
+        assert nunatak.json("sql", f"SELECT a, b, p FROM {source}") == [
+            {"a": 1, "b": 2, "p": "NULL"}
+        ]

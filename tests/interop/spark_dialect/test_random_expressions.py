@@ -37,7 +37,10 @@ def compare_answered(both, expressions, answers, tally):
         row = theirs if isinstance(theirs, str) else theirs[0][2 * i : 2 * i + 2]
         if not isinstance(theirs, str) and same_row(ours, row):
             tally.same += 1
-        elif isinstance(row, str) and is_moot(expression, expressions, both):
+        # Spark 4.1's optimizer breaks on an array's null subscript.
+        elif isinstance(row, str) and (
+            "[INTERNAL_ERROR]" in row or is_moot(expression, expressions, both)
+        ):
             tally.moot += 1
         else:
             tally.different.append(f"{expression}\n    ours {ours}, Spark's {row}\n    {table}")

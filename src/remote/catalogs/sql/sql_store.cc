@@ -262,7 +262,10 @@ class SqlStore : public PointerStore {
         return one.expected.empty() ? insert(sql, one.name, one.next) : update(sql, one);
       });
       if (!has_swapped) return false;
-      for (const auto& [from, to] : renames) rename(sql, from, to);
+      for (const auto& [from, to, expected] : renames) {
+        if (rename(sql, from, to) != expected && !expected.empty())
+          fail(kConflict, "another commit has changed {}. Nothing was committed", from.to_string());
+      }
       return true;
     });
   }
@@ -412,11 +415,11 @@ class SqlStore : public PointerStore {
     }
   }
 
-  void rename(SqlConnection& sql, const TableName& from, const TableName& to) {
+  std::string rename(SqlConnection& sql, const TableName& from, const TableName& to) {
     require(sql, to.space);
     if (is_taken(sql, to)) fail(kAlreadyExists, "the name {} is taken", to.to_string());
-    change_one(sql, from, "UPDATE iceberg_tables SET table_namespace = $4, table_name = $5",
-               {flatten(to.space), to.name});
+    return change_one(sql, from, "UPDATE iceberg_tables SET table_namespace = $4, table_name = $5",
+                      {flatten(to.space), to.name});
   }
 
   // Gives the metadata location.

@@ -20,7 +20,7 @@ using parquet::Repetition;
 using parquet::schema::GroupNode;
 using parquet::schema::NodePtr;
 
-NodePtr node_for(const Field& field, const std::string& name, bool keeps_names);
+NodePtr node_for(const Field& field, const std::string& name, bool is_plain);
 
 std::string stored_crs(const Type& type) {
   return std::string(crs_of(type) == kDefaultCrs ? "" : crs_of(type));
@@ -46,7 +46,7 @@ Type geospatial_type_of(const Logical& logical, const arrow::KeyValueMetadata* f
                          str("{},{}", named(geography.crs()), geography.algorithm_name()));
 }
 
-parquet::schema::NodeVector nodes_for(const Fields& fields, bool keeps_names) {
+parquet::schema::NodeVector nodes_for(const Fields& fields, bool is_plain) {
   parquet::schema::NodeVector nodes;
   std::set<std::string> taken;
   for (const Field& field : fields) {
@@ -55,27 +55,27 @@ parquet::schema::NodeVector nodes_for(const Fields& fields, bool keeps_names) {
   for (const Field& field : fields) {
     // "a b" is escaped as "a_x20b", which another column may be called.
     // The fields of a shredded variant have no ids, and are found by their very names.
-    std::string name = field.id < 0 || keeps_names ? field.name : sanitize_name(field.name);
+    std::string name = field.id < 0 || is_plain ? field.name : sanitize_name(field.name);
     while (name != field.name && !taken.insert(name).second) name += '_';
-    nodes.push_back(node_for(field, name, keeps_names));
+    nodes.push_back(node_for(field, name, is_plain));
   }
   return nodes;
 }
 
-NodePtr node_for(const Field& field, const std::string& name, bool keeps_names) {
+NodePtr node_for(const Field& field, const std::string& name, bool is_plain) {
   const Type& type = field.type;
+  const int id = is_plain ? -1 : field.id;
   const auto repetition = field.required ? Repetition::REQUIRED : Repetition::OPTIONAL;
   const auto leaf = [&](Physical::type physical,
                         const std::shared_ptr<const Logical>& logical = Logical::None(),
                         int length = -1) {
-    return parquet::schema::PrimitiveNode::Make(name, repetition, logical, physical, length,
-                                                field.id);
+    return parquet::schema::PrimitiveNode::Make(name, repetition, logical, physical, length, id);
   };
   const auto repeated = [&](const std::string& level,
                             const std::shared_ptr<const Logical>& logical) {
     const NodePtr entries =
-        GroupNode::Make(level, Repetition::REPEATED, nodes_for(type.fields, keeps_names));
-    return GroupNode::Make(name, repetition, {entries}, logical, field.id);
+        GroupNode::Make(level, Repetition::REPEATED, nodes_for(type.fields, is_plain));
+    return GroupNode::Make(name, repetition, {entries}, logical, id);
   };
   const auto unit = is_nanoseconds(type) ? Logical::TimeUnit::NANOS : Logical::TimeUnit::MICROS;
   switch (type.id) {
@@ -111,12 +111,10 @@ NodePtr node_for(const Field& field, const std::string& name, bool keeps_names) 
     case kVariant: {
       Fields parts = type.fields.empty() ? variant_parts() : type.fields;
       for (Field& part : parts) part.id = -1;
-      return GroupNode::Make(name, repetition, nodes_for(parts, keeps_names), Logical::Variant(),
-                             field.id);
+      return GroupNode::Make(name, repetition, nodes_for(parts, is_plain), Logical::Variant(), id);
     }
     case kStruct:
-      return GroupNode::Make(name, repetition, nodes_for(type.fields, keeps_names), nullptr,
-                             field.id);
+      return GroupNode::Make(name, repetition, nodes_for(type.fields, is_plain), nullptr, id);
     case kList: return repeated("list", Logical::List());
     case kMap: return repeated("key_value", Logical::Map());
     default: fail(kUnsupported, "writing the type {} is not supported", type.to_string());
@@ -125,9 +123,9 @@ NodePtr node_for(const Field& field, const std::string& name, bool keeps_names) 
 
 }  // namespace
 
-std::shared_ptr<GroupNode> to_parquet_schema(const Fields& fields, bool keeps_names) {
+std::shared_ptr<GroupNode> to_parquet_schema(const Fields& fields, bool is_plain) {
   return std::static_pointer_cast<GroupNode>(
-      GroupNode::Make("table", Repetition::REQUIRED, nodes_for(fields, keeps_names)));
+      GroupNode::Make("table", Repetition::REQUIRED, nodes_for(fields, is_plain)));
 }
 
 int field_id_of(const parquet::ColumnDescriptor& leaf) {

@@ -10,7 +10,7 @@ namespace nunatak {
 
 // By the spec's Appendix A, with field ids, and with names escaped as Java does.
 std::shared_ptr<parquet::schema::GroupNode> to_parquet_schema(const Fields& fields,
-                                                              bool keeps_names = false);
+                                                              bool is_plain = false);
 
 // The leaves of a variant have no ids, and count as the variant.
 int field_id_of(const parquet::ColumnDescriptor& leaf);

@@ -141,7 +141,7 @@ class ScratchCatalog : public CatalogBackend,
     }
     for (size_t i = 0; i < commits.size(); ++i) tables_[commits[i].name] = results[i].state;
     for (const auto& [name, view] : names.views) commit_view(name, view.location, view.metadata);
-    for (const auto& [from, to] : names.renames) rename_table(from, to);
+    for (const Rename& one : names.renames) rename_table(one.from, one.to);
     if (results.empty()) results.push_back({CommitResult::Outcome::kDone});
     return results;
   }

@@ -299,8 +299,11 @@ Functions array_functions() {
            return Value(std::move(items));
          });
        }},
-      {"array_insert", "array, int, any", "",
-       [](Call& c) { return c.kernel(unify_with_item(c), lenient(insert)); }},
+      {"array_insert", "array, integral, any", "",
+       [](Call& c) {
+         if (c.type(1).kind == kLong) c.fail_types();
+         return c.kernel(unify_with_item(c), lenient(insert));
+       }},
       {"array_append, array_prepend", "array, any", "",
        [](Call& c) {
          return c.apply("array_insert",

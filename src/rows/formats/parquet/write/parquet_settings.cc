@@ -81,7 +81,7 @@ bool is_nearly_unique(const arrow::Array& sample) {
 
 ParquetSettings::ParquetSettings(const WriteRequest& request, const Batch& sample)
     : stored_fields(stored_fields_of(request, sample)),
-      root(to_parquet_schema(stored_fields, request.keeps_names)) {
+      root(to_parquet_schema(stored_fields, request.is_plain)) {
   const auto setting = [&](const std::string& name, int64_t fallback) {
     return size_property(request.properties, kPrefix + name, fallback);
   };
@@ -104,9 +104,11 @@ ParquetSettings::ParquetSettings(const WriteRequest& request, const Batch& sampl
   set_codec(builder, request.properties);
   builder.encryption(encryption_with(request.key));
   const std::vector<LeafPath> leaves = LeafPath::all_of(stored_fields);
+  parquet::SchemaDescriptor with_ids;
+  with_ids.Init(request.is_plain ? to_parquet_schema(stored_fields) : root);
   for (int leaf = 0; leaf < schema.num_columns(); ++leaf) {
     const parquet::ColumnDescriptor& column = *schema.Column(leaf);
-    const FieldPath path = find_path(request.fields, field_id_of(column));
+    const FieldPath path = find_path(request.fields, field_id_of(*with_ids.Column(leaf)));
     if (path.back()->type.id == TypeId::kVariant) {
       if (column.name() != "typed_value") builder.disable_statistics(column.path());
       continue;
