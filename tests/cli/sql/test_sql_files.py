@@ -145,7 +145,8 @@ def test_files_that_another_tables_upkeep_could_delete_are_not_taken(nunatak, sq
 def test_an_export_is_read_by_name_and_keeps_the_word_null(nunatak, tmp_path):
     nunatak.json(
         "sql",
-        f"COPY (SELECT 1 AS a, 2 AS b, 'NULL' AS p) TO '{tmp_path}/o' (FORMAT parquet, PARTITION_BY p);"
+        f"COPY (SELECT 1 AS a, 2 AS b, 'NULL' AS p) TO '{tmp_path}/o' "
+        "(FORMAT parquet, PARTITION_BY p);"
         "CREATE TABLE t (p STRING, b INT, a INT) PARTITIONED BY (p);"
         f"CALL system.add_files('t', 'parquet.`{tmp_path}/o`')",
     )
