@@ -22,7 +22,7 @@ def test_random_statements_leave_the_same_rows(spark, nunatak, table, seed):
     for number in range(STEPS + 2):
         statement = (statements.create, statements.insert, statements.step)[min(number, 2)]()
         spark.run(statement.format(t=theirs, row_by_row=ROW_BY_ROW))
-        nunatak.run("sql", statement.format(t=ours, row_by_row=""))
+        nunatak.run("sql", "--dialect", "nunatak", statement.format(t=ours, row_by_row=""))
         for suffix in ("", ".branch_b")[: 1 + statements.has_branch]:
             rows = nunatak.arrow("sql", f"FROM {ours}{suffix}")
             assert_same_rows(rows, spark.scan(theirs + suffix), f"after {statement}")

@@ -83,7 +83,7 @@ SELECT count(DISTINCT monotonically_increasing_id) AS n FROM (SELECT monotonical
 SELECT NOT (id IN (SELECT id FROM db.u) OR id = 9) AS a, NOT (NOT id IN (SELECT id FROM db.u) AND n > 1) AS b FROM db.t
 SELECT id FROM db.t WHERE nvl(id IN (SELECT id FROM db.u), true) OR (id NOT IN (SELECT id FROM db.u)) IS NULL
 SELECT count(*), grouping__id FROM db.t WHERE id < 0 GROUP BY CUBE (g)
-SELECT id AS a0, if(a0 > 2, a0, a0 + 1) AS a1, if(a1 > 3, a1, -a1) AS a2, *, sum(a2) OVER () AS total FROM db.t WHERE n > 0
+SELECT id AS a0, if(a0 > 2, a0, a0 + 1) AS a1, if(a1 > 3, a1, -a1) AS a2, *, sum(id) OVER () AS total FROM db.t WHERE n > 0
 SELECT count(*) AS n FROM (SELECT explode_outer(filter(array(1), x -> rand() < 0.5)) FROM range(200))
 SELECT count(*) AS n FROM (SELECT rand() AS r, r - r AS zero FROM range(20)) WHERE zero = 0
 SELECT g, stddev(if(id = 1, double('NaN'), id)) AS a, var_pop(if(id = 6, double('inf'), id)) AS b, variance(if(id = 6, double('inf'), id)) AS c FROM db.t GROUP BY g

@@ -171,3 +171,10 @@ def test_each_engine_reads_the_other_s_views(spark, nunatak, tmp_path):
     for view in ("db.ours", "db.theirs"):
         assert session.sql(f"SELECT * FROM {view} ORDER BY g").toArrow().to_pylist() == expected
         assert ours.arrow("sql", f"FROM {view} ORDER BY g NULLS FIRST").to_pylist() == expected
+
+
+@pytest.mark.parametrize("window", ["sum(a) OVER ()", "rank() OVER (ORDER BY a)"])
+def test_a_window_takes_no_alias_from_its_own_select(both, window):
+    query = f"SELECT id AS a, {window} FROM range(3)"
+    assert isinstance(both.theirs(query), str)
+    assert '"a"' in both.ours(query).replace("'", '"')

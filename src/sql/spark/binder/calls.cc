@@ -202,7 +202,11 @@ Typed Compiler::bind_call(const Expr& written, const Scope& scope) {
 
   const bool is_grouped = role == Role::kAggregate && !(written.clauses && written.clauses->over);
   std::optional<Scope> inner;
-  if (is_grouped || role == Role::kGenerator) inner = scope;
+  // In a SELECT list, Spark lets no window function use an alias from that list.
+  const bool hides_aliases = written.clauses && written.clauses->over &&
+                             scope.aliases_come == Scope::Aliases::kAfterColumns;
+  if (is_grouped || hides_aliases || role == Role::kGenerator) inner = scope;
+  if (hides_aliases) inner->aliases.clear();
   if (is_grouped) inner->aliases_come = Scope::Aliases::kAfterColumns;
   Call call(*this, inner ? *inner : scope,
             name.substr(name.rfind("system.") == name.npos ? 0 : name.rfind("system.")));
@@ -219,7 +223,8 @@ Typed Compiler::bind_call(const Expr& written, const Scope& scope) {
   if (traits_.has_window && role != Role::kScalar)
     fail(kInvalidArgument, "{} cannot hold a window function", name);
   if (call.clauses.over) {
-    const Typed window = bind_window(*call.clauses.over, scope, role == Role::kWindow ? name : "");
+    const Typed window =
+        bind_window(*call.clauses.over, call.scope, role == Role::kWindow ? name : "");
     call.over_sql = window.sql;
     suffix += window.text;
   }
