@@ -3,7 +3,7 @@ import datetime as dt
 import pyarrow as pa
 import pytest
 
-import nunatak
+from nunatak.exceptions import ValidationError
 
 SECOND = "SELECT array(10, 20)[1] AS n"
 
@@ -11,7 +11,7 @@ SECOND = "SELECT array(10, 20)[1] AS n"
 def test_a_dialect_for_one_call(lake):
     assert list(lake.sql(SECOND, dialect="spark")) == [{"n": 20}]
     assert list(lake.sql(SECOND)) == [{"n": 10}]
-    with pytest.raises(nunatak.ValidationError, match="there are nunatak and spark"):
+    with pytest.raises(ValidationError, match="there are nunatak and spark"):
         lake.sql(SECOND, dialect="hive")
 
 
