@@ -83,7 +83,9 @@ class OrphanSearch {
   void keep_candidates(std::vector<ListedFile>& files, int64_t cutoff_ms) const {
     std::unordered_map<std::string, NormalPath> old;
     for (const auto& [path, modified_ms] : options_.candidates.value()) {
-      if (modified_ms < cutoff_ms) old.emplace(normal(path).path, normal(path));
+      if (modified_ms >= cutoff_ms) continue;
+      const NormalPath one = normal(path);
+      old.emplace(one.path, one);
     }
     std::erase_if(files, [&](const ListedFile& file) {
       const NormalPath path = normal(file.path);

@@ -1,5 +1,7 @@
 // Arrays, and the generators that make rows of them.
 
+#include "sql/spark/functions/arrays.h"
+
 #include <random>
 
 #include "sql/spark/functions/families.h"
@@ -149,15 +151,6 @@ Value insert(const Row& r) {
   return Value(std::move(items));
 }
 
-Value flatten(const Row& r) {
-  List all;
-  for (const Value& inner : r.list(0)) {
-    if (inner.is_null()) return {};
-    all.insert(all.end(), inner.list().begin(), inner.list().end());
-  }
-  return Value(std::move(all));
-}
-
 Value join_items(const Row& r) {
   std::vector<std::string> parts;
   for (const Value& item : r.list(0)) {
@@ -260,6 +253,15 @@ Typed stack(Call& call) {
 }
 
 }  // namespace
+
+Value flatten(const Row& r) {
+  List all;
+  for (const Value& inner : r.list(0)) {
+    if (inner.is_null()) return {};
+    all.insert(all.end(), inner.list().begin(), inner.list().end());
+  }
+  return Value(std::move(all));
+}
 
 Functions array_functions() {
   return {

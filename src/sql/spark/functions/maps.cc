@@ -1,6 +1,7 @@
 // Maps and structs.
 
 #include "kernel/base/lexer.h"
+#include "sql/spark/functions/arrays.h"
 #include "sql/spark/functions/families.h"
 
 namespace nunatak::spark {
@@ -88,12 +89,8 @@ Typed value_at_key(Call& call) {
 
 // Each item of the argument is a list of keys and values.
 Value map_of_lists(const Row& r) {
-  List entries;
-  for (const Value& some : r.list(0)) {
-    if (some.is_null()) return {};
-    entries.insert(entries.end(), some.list().begin(), some.list().end());
-  }
-  return checked_map(std::move(entries));
+  const Value entries = flatten(r);
+  return entries.is_null() ? Value() : checked_map(entries.list());
 }
 
 }  // namespace
