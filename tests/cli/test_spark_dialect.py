@@ -67,3 +67,16 @@ def test_the_manual_lists_every_function(nunatak):
     listed = (ROOT / "docs" / "spark.md").read_text().rpartition("\n\n")[2]
     shown = nunatak.text("sql", "SHOW FUNCTIONS", "--dialect", "spark", "--format", "csv")
     assert re.findall("`(.*?)`", listed) == shown.split()[1:]
+
+
+@pytest.mark.parametrize(
+    ("script", "named"),
+    [
+        ("CREATE TABLE t AS SELECT array(INTERVAL 1 DAY) AS i", "interval in the column 'i'"),
+        ("FROM range(3) r INSERT INTO a SELECT * INSERT INTO b SELECT *", "several INSERTs"),
+        ("CREATE TABLE t (a INT) STORED AS orc; ALTER TABLE t CHANGE COLUMN a b INT", "CHANGE"),
+        ("CREATE TEMP VIEW v AS SELECT now(); SET TIME ZONE 'Asia/Tokyo'; FROM v", "its making"),
+    ],
+)
+def test_what_would_have_another_meaning_is_refused_by_name(nunatak, script, named):
+    assert named in nunatak.error("sql", script, "--dialect", "spark")

@@ -5,13 +5,13 @@
 
 namespace nunatak {
 
-// The renames come last, in their order, so tables and views go by the names that they began with.
 struct Rename {
   TableName from;
   TableName to;
   std::string expected;  // If set, the metadata file that `from` must still be at.
 };
 
+// The renames come last, in their order, so tables and views go by the names that they began with.
 struct NameChanges {
   bool is_empty() const { return views.empty() && renames.empty(); }
 

@@ -3,6 +3,7 @@
 #include "kernel/base/text.h"
 #include "kernel/catalog/table_folders.h"
 #include "kernel/io/path.h"
+#include "kernel/retention/neighbours.h"
 #include "kernel/types/value_text.h"
 #include "rows/arrow/arrow_types.h"
 #include "rows/export/row_text.h"
@@ -46,6 +47,21 @@ std::string format_for(const std::string& path, const ExportOptions& options) {
   if (is_text(format) && (is_compressed || is_packed))
     fail(kUnsupported, "CSV and JSON are written without compression");
   return format;
+}
+
+struct NoFile : OutputFile {
+  void write(std::string_view) override {}
+  void close() override {}
+};
+
+// Only the catalog knows of a table that keeps its data far from its metadata, and only a SQL
+// catalog can be searched quickly. A damaged table must not stand in the way of an export.
+std::optional<std::string> table_using(const LoadedTable& nobody, const std::string& folder) {
+  auto table = other_table_around(nobody, folder, /*counts_dropped=*/true);
+  if (table || nobody.backend->home() == nullptr) return table;
+  tolerating({kCorrupt, kIo},
+             [&] { table = neighbour_sharing(nobody, folder, /*counts_inner=*/false); });
+  return table ? std::optional(str("{}, where {} writes,", folder, *table)) : std::nullopt;
 }
 
 }  // namespace
@@ -101,9 +117,11 @@ Export::Export(const Catalog& catalog, const std::string& path, Fields fields,
     fail(kInvalidArgument, "PARTITION_BY leaves the files no column");
   if (options_.appends && !is_folder)
     fail(kInvalidArgument, "APPEND adds files to a folder, so it needs PARTITION_BY");
+  at_place(options_.compression.empty() ? "FORMAT" : "COMPRESSION", [&] {
+    write_rows(fields_, each_batch_of({}), std::make_unique<NoFile>(), options_, context_.runtime);
+  });
   const LoadedTable nobody{context_, catalog.impl().backend, {{"default"}}};
-  if (const auto table = other_table_around(
-          nobody, is_folder ? path_ : std::string(parent_of(path_)), /*counts_dropped=*/true))
+  if (const auto table = table_using(nobody, is_folder ? path_ : std::string(parent_of(path_))))
     fail(kDenied,
          "{} is the folder of a table or view, whose upkeep could delete the files. Choose another "
          "folder",
@@ -124,8 +142,9 @@ std::string Export::folder_for(const std::vector<Value>& partition) const {
   std::string folder = path_;
   for (size_t i = 0; i < partition.size(); ++i) {
     const Field& field = *find_field(fields_, partition_ids_[i]);
-    if (partition[i] == Value(kNullFolder))
-      fail(kInvalidArgument, "the value {} would be read back as null", kNullFolder);
+    if (partition[i] == Value(kNullFolder) || partition[i] == Value(std::string()))
+      fail(kInvalidArgument, "the value {} of {} would be read back as null from a folder's name",
+           excerpt(partition[i].bytes()), excerpt(field.name));
     folder +=
         str("/{}={}", escaped(field.name),
             partition[i].is_null() ? kNullFolder : escaped(format_value(field.type, partition[i])));
@@ -150,12 +169,15 @@ ExportResult Export::write_partitions(const BatchSource& rows) const {
       kept, [&](const Field& field) { return std::ranges::count(partition_ids_, field.id) > 0; });
   const Projection projection = Projection::between(fields_, kept);
   const std::string name = str("data_{}.{}", context_.runtime->random_uuid(), options_.format);
+  std::vector<std::string> paths;
+  for (size_t i = 0; i < partitions.size(); ++i)
+    paths.push_back(folder_for(partitions.values(i)) + "/" + name);
   std::vector<std::string> written;
   int64_t count = 0;
   try {
     for (size_t i = 0; i < partitions.size(); ++i) {
       context_.runtime->check_interrupt();
-      const std::string path = folder_for(partitions.values(i)) + "/" + name;
+      const std::string& path = paths[i];
       count += write_rows(kept,
                           map_batches(partitions.take(i),
                                       [&](const Batch& batch) { return projection.apply(batch); }),

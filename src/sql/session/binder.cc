@@ -138,6 +138,16 @@ Fields Binder::describe(TokenSpan query, bool is_foreign_view) {
   });
 }
 
+Fields Binder::describe_for_table(TokenSpan query) {
+  const spark::Translated bound = is_spark() ? translate_spark(query, true) : spark::Translated();
+  for (size_t i = 0; i < bound.types.size(); ++i) {
+    if (bound.types[i].contains(spark::kYearMonth) || bound.types[i].contains(spark::kDayTime))
+      fail(kUnsupported, "Iceberg has no type for the interval in the column {}; cast it",
+           excerpt(bound.names[i]));
+  }
+  return describe(query);
+}
+
 std::string Binder::explain(TokenSpan query, bool analyze) {
   return with_query(query,
                     [&](const SqlEngine& engine) { return engine.explain(query_, analyze); });

@@ -41,6 +41,8 @@ class Binder {
 
   QueryRows run(TokenSpan query);
   Fields describe(TokenSpan query, bool is_foreign_view = false);
+  // Refuses the types of Spark's that no column can have, and that a query gives as text.
+  Fields describe_for_table(TokenSpan query);
   std::string explain(TokenSpan query, bool analyze);
   // `source` has an alias. Empty unless one of our filters means exactly what the condition does.
   std::optional<Expression> exact_filter(TokenSpan source, TokenSpan condition);

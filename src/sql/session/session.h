@@ -27,6 +27,7 @@ struct TemporaryView {
   Scope scope;
   std::vector<std::string> column_names;  // Those of the query if empty.
   Quoting quoting = Quoting::kStandard;   // Which also says its dialect.
+  std::string time_zone;                  // That it must be read in, unless empty.
 };
 
 struct Macro {

@@ -144,6 +144,12 @@ std::string Binder::expand_temporary(const std::string& name, const TemporaryVie
     return sql("SELECT * FROM") + in_parentheses(query) + "AS v" + in_parentheses(joined(names));
   };
   const std::string key = to_lower(name);
+  if (!view.time_zone.empty() && view.time_zone != session_.settings.time_zone) {
+    fail(kUnsupported,
+         "Spark reads the temporary view {} in the time zone of its making, {}, which is not "
+         "supported; make it after SET TIME ZONE",
+         key, view.time_zone);
+  }
   return expand({nullptr, key}, "temporary view " + key, view.sql, view.quoting, view.scope,
                 name_columns);
 }

@@ -127,6 +127,11 @@ Change take_altered_columns(Statement& statement) {
     all.push_back(checking(path));
     const size_t before = all.size();
     while (auto change = take_alteration(statement, path)) all.push_back(std::move(*change));
+    if (all.size() == before && parser.at_name() && parser.peek_second().is_name()) {
+      parser.fail_at(parser.peek().offset,
+                     "Hive's CHANGE COLUMN old new TYPE is not supported; use RENAME COLUMN and "
+                     "ALTER COLUMN");
+    }
     if (all.size() == before) parser.fail_expected("TYPE, COMMENT, FIRST, AFTER, SET or DROP");
   });
   return changing_columns(std::move(all));

@@ -92,7 +92,7 @@ class CreateTable {
 
     Fields& fields = definition_.schema.fields;
     if (like_) copy_definition(*like_);
-    if (columns_.empty() && !like_) fields = binder.describe(query_);
+    if (columns_.empty() && !like_) fields = binder.describe_for_table(query_);
     for (const ColumnDefinition& column : columns_) {
       Field& field = fields.emplace_back(column.field);
       field.initial_default = field.write_default = column.evaluate_default(binder);
@@ -175,7 +175,7 @@ class CreateTable {
   }
 
   bool take_clause() {
-    if (parser_.accept("using")) {
+    if (parser_.accept("using") || parser_.accept_phrase("stored as")) {
       take_format();
     } else if (parser_.accept_phrase("partitioned by")) {
       std::vector<std::string> terms;

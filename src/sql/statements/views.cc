@@ -94,7 +94,8 @@ TemporaryView temporary_view_of(Statement& statement, ViewDefinition given) {
     text = str("SELECT {} FROM (\n{}\n)", join(names, ", "), text);
   }
   return {std::move(text), statement.session.scope, names_of(given.columns),
-          statement.parser.quoting()};
+          statement.parser.quoting(),
+          statement.binder.is_spark() ? statement.session.settings.time_zone : ""};
 }
 
 Tokens take_view_query(Statement& statement) {

@@ -49,7 +49,7 @@ def test_a_copy_that_fails_leaves_nothing(nunatak, sql):
     query = "SELECT id % 2 AS k, 1 / (id - 299999) AS x FROM range(300000) AS r(id)"
     assert "zero" in sql(f"COPY ({query}) TO 'a.csv'", fails=True)
     assert "zero" in sql(f"COPY ({query}) TO 'a' (FORMAT csv, PARTITION_BY k)", fails=True)
-    long = "SELECT repeat('k', CAST(id * 300 AS INT)) AS k, id FROM range(2) AS r(id)"
+    long = "SELECT repeat('k', CAST(id * 300 + 1 AS INT)) AS k, id FROM range(2) AS r(id)"
     assert "too long" in sql(f"COPY ({long}) TO 'a' (FORMAT csv, PARTITION_BY k)", fails=True)
     assert not _files(nunatak.folder)
 
@@ -154,3 +154,13 @@ def test_an_export_is_read_by_name_and_keeps_the_word_null(nunatak, tmp_path):
         assert nunatak.json("sql", f"SELECT a, b, p FROM {source}") == [
             {"a": 1, "b": 2, "p": "NULL"}
         ]
+
+
+def test_an_export_is_refused_before_it_writes_anything(nunatak, sql, tmp_path):
+    sql(f"CREATE TABLE far (a INT) TBLPROPERTIES ('write.data.path' = '{tmp_path}/far')")
+    copy = "COPY (FROM (VALUES (1, 'a'), (2, '')) t(id, p)) TO "
+    assert "default.far writes" in sql(copy + f"'{tmp_path}/far/x/e.parquet'", fails=True)
+    assert "back as null" in sql(copy + "'out' (FORMAT csv, PARTITION_BY p)", fails=True)
+    checked = nunatak.attempt("sql", "--check", copy + "'out.parquet' (COMPRESSION rar)")
+    assert checked.returncode == 1 and b"COMPRESSION" in checked.stdout + checked.stderr
+    assert not list(nunatak.folder.glob("out*")) and not (tmp_path / "far").exists()

@@ -124,6 +124,7 @@ QueryNode Parser::take_simple_query() {
   if (accept("table")) return select_all(take_table());
   if (!accept("from")) return take_select({});
   FromNode from = take_from();
+  if (at("into") || at("overwrite") || at("insert")) refuse_here("FROM with several INSERTs");
   return at("select") ? take_select(std::move(from)) : select_all(std::move(from));
 }
 
