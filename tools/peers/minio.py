@@ -1,9 +1,8 @@
 """MinIO, which speaks S3 and STS and checks their signatures."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from http.client import HTTPConnection
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -11,7 +10,7 @@ import boto3
 
 from tools.checkout import ROOT
 from tools.conda import provision
-from tools.peers.loopback import free_port, running_server
+from tools.peers.loopback import answers, free_port, running_server
 
 
 @dataclass(frozen=True)
@@ -41,14 +40,6 @@ class Minio:
         )
 
 
-def _takes_writes(port: int) -> bool:
-    # While it starts, it may also accept a connection and drop it.
-    with suppress(ConnectionError), closing(HTTPConnection("127.0.0.1", port)) as connection:
-        connection.request("GET", "/minio/health/cluster")
-        return connection.getresponse().status == 200
-    return False
-
-
 @contextmanager
 def running_minio() -> Iterator[Minio]:
     """Yields a server that has one empty bucket."""
@@ -69,6 +60,6 @@ def running_minio() -> Iterator[Minio]:
             *(str(prefix / "bin" / "minio"), "server", "--quiet", "--address", f"127.0.0.1:{port}"),
             *("--certs-dir", f"{folder}/certs", f"{folder}/data"),
         ]
-        with running_server(command, lambda: _takes_writes(port), variables):
+        with running_server(command, lambda: answers(port, "/minio/health/cluster"), variables):
             minio.client().create_bucket(Bucket=minio.bucket)
             yield minio

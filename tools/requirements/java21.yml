@@ -1,0 +1,5 @@
+name: nunatak-java21
+channels:
+  - conda-forge
+dependencies:
+  - openjdk=21
