@@ -66,6 +66,9 @@ def test_the_record_follows_a_rollback_that_spark_has_expired(loader, spark, tab
 def test_pyiceberg_expires_the_load(loader, pyiceberg, table, keeps_old_metadata):
     loader.load(1)
     load = loader.head()
+    # With loads on two branches, the last one says nothing of main.
+    loader.run("load", table, loader.file("side.tsv", "id\n7\n"), "--once", "--branch=side")
+    loader.run("sql", f"ALTER TABLE {table} DROP BRANCH side")
     theirs = pyiceberg.catalog.load_table(table)
     for i in (100, 101):
         theirs.append(pa.table({"id": [i]}))

@@ -11,6 +11,7 @@ using Text = const std::string&;
 
 void add_load(const Command& program, const ConnectOptions& connection);
 void add_restore(const Command& program, const ConnectOptions& connection);
+void add_doctor(const Command& program, const ConnectOptions& connection);
 void add_ownership(const Command& program, const ConnectOptions& connection);
 void add_register_all(const Command& program, const ConnectOptions& connection);
 void add_serve(const Command& program, const ConnectOptions& connection);

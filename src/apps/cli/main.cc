@@ -243,6 +243,7 @@ void run(int argc, char** argv) {
   add_sql(program, given);
   add_describing(program, given);
   add_upkeep(program, given);
+  add_doctor(program, given.connection);
   add_naming(program, given);
   add_restore(program, given.connection);
   add_ownership(program, given.connection);

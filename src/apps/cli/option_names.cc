@@ -21,6 +21,7 @@ std::string flag_for(std::string_view mention) {
       {"moved", "--moved"},
       {"quote=''", "--quote none"},
       {"schema", "--schema"},
+      {"scratch", "--scratch"},
       {"variables", "--var"},
       {"watch", "--watch"}};
   if (const auto other = kOthers.find(mention); other != kOthers.end())

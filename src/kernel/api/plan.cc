@@ -2,6 +2,7 @@
 #include "kernel/base/error.h"
 #include "kernel/catalog/loaded_table.h"
 #include "kernel/crypto/gcm_stream.h"
+#include "kernel/metadata/read_rules.h"
 #include "kernel/plan/changes.h"
 #include "kernel/plan/planner.h"
 #include "kernel/puffin/deletion_vector.h"
@@ -34,6 +35,8 @@ std::vector<ByteRange> ScanTask::splits() const {
 Schema plan(const Table& given, const ScanOptions& options,
             const std::function<void(ScanTask)>& visit) {
   const LoadedTable& table = given.impl();
+  if (const auto& rules = table.metadata().read_rules; rules && rules->plan)
+    fail(kUnsupported, "{} must be planned by its catalog; use Table::scan", table.title());
   const Version version = Version::of(table.metadata(), options);
   const PlanRequest request{.context = table.context,
                             .table = table.state.metadata,

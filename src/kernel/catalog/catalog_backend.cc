@@ -4,6 +4,7 @@
 #include <set>
 
 #include "kernel/base/error.h"
+#include "kernel/base/limits.h"
 
 namespace nunatak {
 
@@ -37,6 +38,27 @@ Properties without_notes(Properties properties) {
 }
 
 Updates CatalogBackend::stage_create(const TableName&, Updates definition) { return definition; }
+
+TableState CatalogBackend::create_empty(const TableName& name, const Updates&) {
+  fail(kUnsupported, "the catalog makes {} only by staging it", name.to_string());
+}
+
+std::vector<Namespace> NameStore::namespaces_within(const Namespace& space) {
+  std::vector<Namespace> all;
+  if (space.empty()) return namespaces();
+  if (tolerating({kDenied}, [&] { all = namespaces(); })) {
+    std::erase_if(all, [&](const Namespace& one) {
+      return std::ranges::mismatch(space, one).in1 != space.end();
+    });
+    return all;
+  }
+  all = {space};
+  for (size_t i = 0; i < all.size() && std::ssize(all[i]) < kMaxNesting; ++i) {
+    tolerating({kDenied},
+               [&] { std::ranges::move(child_namespaces(all[i]), std::back_inserter(all)); });
+  }
+  return all;
+}
 
 CommitResult CatalogBackend::commit(const TableName& name, const TableState& base,
                                     const Commit& commit) {

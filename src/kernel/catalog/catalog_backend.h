@@ -7,6 +7,7 @@
 #include "kernel/catalog/table_name.h"
 #include "kernel/metadata/updates.h"
 #include "kernel/metadata/views/view_metadata.h"
+#include "nunatak/error.h"
 
 namespace nunatak {
 
@@ -41,6 +42,11 @@ struct CommitResult {
   bool is_final = false;  // For kUnknown: the table has been looked at, and did not settle it.
 };
 
+struct DropsOnlyWithPurge : Error {
+  explicit DropsOnlyWithPurge(const std::string& message)
+      : Error(ErrorCode::kUnsupported, message) {}
+};
+
 // What a catalog knows about names, whatever else it does.
 class NameStore {
  public:
@@ -50,6 +56,8 @@ class NameStore {
   virtual std::vector<Namespace> namespaces() = 0;
   // Those one level below `parent`, which is empty for the top.
   virtual std::vector<Namespace> child_namespaces(const Namespace& parent);
+  // Those of namespaces() at or below `space`, also for one who may list nothing above it.
+  std::vector<Namespace> namespaces_within(const Namespace& space);
   virtual std::optional<Properties> namespace_properties(const Namespace& space) = 0;
   virtual void create_namespace(const Namespace& space, const Properties& properties) = 0;
   virtual void update_namespace(const Namespace& space, const Properties& set,
@@ -62,7 +70,7 @@ class NameStore {
   virtual bool has_table(const TableName& name) = 0;
   virtual void rename_table(const TableName& from, const TableName& to) = 0;
   // Gives the metadata file that it had last, if the store tells. Users' drops go through
-  // drop_restorably(), in dropped_tables.h.
+  // drop_restorably(), in dropped_tables.h. It may throw DropsOnlyWithPurge.
   virtual std::string drop_table(const TableName& name) = 0;
 
   // For a catalog that has access to storage of its own.
@@ -99,7 +107,13 @@ struct Ownership {
   bool has_twin = false;     // Another of its names stands for the same files.
 };
 
+// The catalog makes a table only at once, and empty.
+struct CannotStage : Error {
+  explicit CannotStage(const std::string& message) : Error(ErrorCode::kUnsupported, message) {}
+};
+
 class Home;
+class References;
 
 // Any thread may call any method.
 class CatalogBackend {
@@ -112,8 +126,10 @@ class CatalogBackend {
   // For a new table: a folder that it shares with no other.
   virtual std::string default_location(const TableName& name) = 0;
   // Begins a new table, and gives the updates that will create it. A catalog may amend them, and
-  // must add a location if its default_location() is empty.
+  // must add a location if its default_location() is empty. It may throw CannotStage.
   virtual Updates stage_create(const TableName& name, Updates definition);
+  // For a catalog that does.
+  virtual TableState create_empty(const TableName& name, const Updates& definition);
   // Empty if there is no such table. `known` is returned as it is if it is still current.
   virtual std::optional<TableState> load(const TableName& name, const TableState& known = {}) = 0;
   // Commits all or none, so the results share one outcome. Throws only if they certainly did not
@@ -128,6 +144,12 @@ class CatalogBackend {
   virtual std::vector<TableName> tables_at(const std::string& /*metadata_folder*/) { return {}; }
   // Null for a catalog that cannot be copied by hand.
   virtual Home* home() { return nullptr; }
+  // Null unless it has branches and tags that span its tables.
+  virtual References* references() { return nullptr; }
+  // Whether it compacts the table, expires it and deletes what no snapshot names, all by itself.
+  virtual bool maintains(const TableMetadata& /*table*/) { return false; }
+  // Where it has shown itself to differ from the usual catalog, in words for users.
+  virtual std::vector<std::string> known_limits() { return {}; }
 
   virtual void register_view(const TableName& name, const std::string& location) = 0;
   virtual std::optional<ViewState> load_view(const TableName& name) = 0;

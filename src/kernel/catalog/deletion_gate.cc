@@ -146,8 +146,14 @@ void DeletionGate::remove_checked(const std::vector<std::string>& paths) {
   };
   parallel_for(runtime_, is_remote ? 1 : runtime_.threads(), (paths.size() + step - 1) / step,
                remove_some);
-  if (failures > 0)
-    fail(kIo, "{} of {} files could not be deleted: {}", failures, paths.size(), cause);
+  if (failures == 0) return;
+  // A batch gives only words, so one file alone tells whether the store forbids deleting.
+  bool is_forbidden = false;
+  if (is_remote && failures == paths.size())
+    tolerating({kIo},
+               [&] { is_forbidden = !tolerating({kDenied}, [&] { io_.remove(paths[0]); }); });
+  fail(is_forbidden ? kDenied : kIo, "{} of {} files could not be deleted: {}", failures,
+       paths.size(), cause);
 }
 
 }  // namespace nunatak

@@ -17,6 +17,9 @@ class ForwardingBackend : public CatalogBackend {
   Updates stage_create(const TableName& name, Updates definition) override {
     return base_->stage_create(name, std::move(definition));
   }
+  TableState create_empty(const TableName& name, const Updates& definition) override {
+    return base_->create_empty(name, definition);
+  }
   std::optional<TableState> load(const TableName& name, const TableState& known) override {
     return base_->load(name, known);
   }
@@ -34,6 +37,9 @@ class ForwardingBackend : public CatalogBackend {
     return base_->tables_at(metadata_folder);
   }
   Home* home() override { return base_->home(); }
+  References* references() override { return base_->references(); }
+  bool maintains(const TableMetadata& table) override { return base_->maintains(table); }
+  std::vector<std::string> known_limits() override { return base_->known_limits(); }
   void register_view(const TableName& name, const std::string& location) override {
     base_->register_view(name, location);
   }

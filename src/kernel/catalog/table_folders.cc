@@ -66,6 +66,12 @@ bool is_known_to_hold_files(FileIO& io, const std::string& folder) {
   return holds;
 }
 
+Updates creation_of(const TableDefinition& definition, Runtime& runtime, int64_t now_ms) {
+  Updates updates = define_table({}, definition, runtime.random_uuid());
+  updates.emplace_back(update::SetProperties{{{kCreatedAtProperty, std::to_string(now_ms)}}});
+  return updates;
+}
+
 }  // namespace
 
 std::optional<std::string> other_table_around(const LoadedTable& table, const std::string& path,
@@ -120,9 +126,7 @@ Updates place_new_table(const LoadedTable& table, TableDefinition definition) {
 
   const int64_t now_ms = runtime.now_ms();
   const auto stage = [&] {
-    Updates updates = define_table({}, definition, runtime.random_uuid());
-    updates.emplace_back(update::SetProperties{{{kCreatedAtProperty, std::to_string(now_ms)}}});
-    return catalog.stage_create(table.name, std::move(updates));
+    return catalog.stage_create(table.name, creation_of(definition, runtime, now_ms));
   };
   // It comes first, since a REST catalog vends the credentials for looking at folders with it.
   Updates staged = stage();
@@ -143,6 +147,16 @@ Updates place_new_table(const LoadedTable& table, TableDefinition definition) {
   definition.location = str("{}-{}", chosen, runtime.random_uuid().substr(0, 8));
   tolerating({kInvalidArgument, kDenied, kUnsupported}, [&] { staged = stage(); });
   return staged;
+}
+
+TableState create_empty_table(const LoadedTable& table, const TableDefinition& definition) {
+  Runtime& runtime = *table.context.runtime;
+  const TableMetadata wanted{.location = definition.location, .properties = definition.properties};
+  for (const std::string& folder : current_folders(wanted)) {
+    if (!folder.empty()) refuse_others_folder(table, folder);
+  }
+  return table.backend->create_empty(table.name,
+                                     creation_of(definition, runtime, runtime.now_ms()));
 }
 
 Updates with_folders_checked(const LoadedTable& table, const TableMetadata& current,

@@ -23,6 +23,8 @@ void refuse_others_folders(const LoadedTable& table, const TableMetadata& before
 
 // For a new table, whose state is empty. `definition` has no location if the user chose none.
 Updates place_new_table(const LoadedTable& table, TableDefinition definition);
+// Where that throws CannotStage.
+TableState create_empty_table(const LoadedTable& table, const TableDefinition& definition);
 
 // Throws kDenied if the updates would have the table write into another's folder. Otherwise gives
 // them back, with a record of any folder that the table leaves.

@@ -11,6 +11,7 @@
 #include "kernel/manifest/manifest_reader.h"
 #include "kernel/manifest/table_keys.h"
 #include "kernel/metadata/properties.h"
+#include "kernel/metadata/read_rules.h"
 #include "kernel/types/avro_types.h"
 
 namespace nunatak {
@@ -231,6 +232,13 @@ std::vector<ManifestFile> read_manifest_list(const Context& context, const Table
                                              const Snapshot* snapshot) {
   std::vector<ManifestFile> manifests;
   if (snapshot == nullptr) return manifests;
+  // All that reads or changes a table's files comes this way. Only a scan lifts the rules, and
+  // applies them itself.
+  if (has_read_restrictions(table)) {
+    fail(kDenied,
+         "the catalog restricts what you may read of this table (read-restrictions), so you can "
+         "only scan or query its rows");
+  }
   for (const std::string& path : snapshot->manifests) {
     const auto records = context.manifests->get(*context.io, path);
     const int spec_id = parse_number<int>(records->spec_id).value_or(0);

@@ -4,6 +4,7 @@
 #include "kernel/base/text.h"
 #include "kernel/metadata/encryption.h"
 #include "kernel/metadata/evolution.h"
+#include "kernel/metadata/locations.h"
 #include "kernel/metadata/ownership.h"
 #include "kernel/metadata/properties.h"
 
@@ -80,6 +81,9 @@ Updates define_table(const TableMetadata& table, const TableDefinition& definiti
   if (is_new) properties.try_emplace("write.parquet.compression-codec", "zstd");
   // Each metadata file lists every snapshot, so together they grow with the square of the commits.
   if (is_new) properties.try_emplace("write.metadata.delete-after-commit.enabled", "true");
+  // The record of loaded files starts anew, also where the catalog keeps no history to show it.
+  if (const std::string key = kLastLoadPrefix + kMainBranch; table.properties.contains(key))
+    properties[key] = kNoRuns;
   const int usual = is_new ? version_of_new_table(properties) : table.format_version;
   TableMetadata upgraded = table;
   upgraded.format_version = take_format_version(properties).value_or(usual);

@@ -15,6 +15,11 @@ inline constexpr const char* kFolderProperties[] = {"write.data.path", "write.me
 
 // Below the table's location. It is hidden, so other engines' orphan removal leaves it alone.
 inline constexpr std::string_view kLoadRecordFolder = "_loaded";
+// The table properties of that record. See kernel/retention/load_record.h.
+inline const std::string kLoadedKey = "nunatak.loaded";
+inline const std::string kLastLoadPrefix = "nunatak.loaded-on.";
+inline const std::string kRunCopyPrefix = "nunatak.loaded-run.";
+inline const std::string kNoRuns = "none";
 
 std::string data_folder(const TableMetadata& table);
 std::string metadata_folder(const TableMetadata& table);

@@ -31,6 +31,8 @@ struct MetadataLogEntry {
 };
 
 // One version of a table. Schemas and snapshots are shared between versions, so a copy is cheap.
+struct ReadRules;
+
 struct TableMetadata {
   int format_version = 0;  // 0 before the table exists.
   std::string uuid;
@@ -56,6 +58,7 @@ struct TableMetadata {
 
   // Statistics, encryption keys and whatever else we do not interpret, carried through commits.
   std::vector<Json> other_members;
+  std::shared_ptr<const ReadRules> read_rules;  // Null unless its catalog has set some.
 
   // Each throws kNotFound for an unknown id.
   const Schema& schema(int id) const;

@@ -24,6 +24,7 @@ struct SetLocation {
 // These three take the id of an equal one that the table has, or else a new id.
 struct AddSchema {
   Schema schema;
+  int last_column_id = 0;  // Only for REST servers, some of which must be told.
 };
 struct AddSpec {
   PartitionSpec spec;

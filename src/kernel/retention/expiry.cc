@@ -193,7 +193,14 @@ ExpireResult expire(const LoadedTable& table, const ExpiryPolicy& policy) {
     const int64_t spared = unneeded.keep_deletable(gate);
     if (!gate.ban().empty())
       table.context.runtime->warn(str("no file of {} was deleted: {}", table.title(), gate.ban()));
-    auto counts = unneeded.remove(gate);
+    std::map<FileKind, int64_t> counts;
+    try {
+      counts = unneeded.remove(gate);
+    } catch (const Error& error) {
+      if (error.code() != kDenied || !table.backend->names().decides_fate_of_files()) throw;
+      table.context.runtime->warn(
+          str("the files of {} are left to its catalog: {}", table.title(), error.what()));
+    }
     return {std::ssize(expired.snapshots),
             counts[kData],
             counts[kPositionDeletes],

@@ -1,10 +1,12 @@
 #include "kernel/retention/load_record.h"
 
 #include <algorithm>
+#include <cstring>
 #include <unordered_set>
 
 #include "kernel/base/error.h"
 #include "kernel/base/text.h"
+#include "kernel/commit/file_change.h"
 #include "kernel/io/path.h"
 #include "kernel/metadata/locations.h"
 #include "kernel/metadata/metadata_json.h"
@@ -14,11 +16,8 @@ namespace nunatak {
 namespace {
 
 const std::string kPinPrefix = kLoadedKey + ".";
-constexpr std::string_view kNoRuns = "none";
 
-std::string to_text(const Runs& runs) {
-  return runs.empty() ? std::string(kNoRuns) : join(runs, ",");
-}
+std::string to_text(const Runs& runs) { return runs.empty() ? kNoRuns : join(runs, ","); }
 
 // Names become paths that upkeep deletes, so only our own kind is taken for one.
 bool is_run_name(std::string_view name) {
@@ -32,16 +31,41 @@ Runs parse_runs(const std::string& text) {
   fail(kCorrupt, "the record of loaded files is damaged: {} is not a list of runs", excerpt(text));
 }
 
+// By the rest of their keys.
+Properties properties_below(const TableMetadata& table, const std::string& prefix) {
+  Properties below;
+  for (auto one = table.properties.lower_bound(prefix);
+       one != table.properties.end() && one->first.starts_with(prefix); ++one)
+    below[one->first.substr(prefix.size())] = one->second;
+  return below;
+}
+
 std::map<int64_t, std::string> pins_of(const TableMetadata& table) {
   std::map<int64_t, std::string> pins;
-  for (auto pin = table.properties.lower_bound(kPinPrefix);
-       pin != table.properties.end() && pin->first.starts_with(kPinPrefix); ++pin) {
-    if (const auto id = parse_snapshot_id(pin->first.substr(kPinPrefix.size()))) {
-      pins[*id] = pin->second;
-    }
+  for (const auto& [key, text] : properties_below(table, kPinPrefix)) {
+    if (const auto id = parse_snapshot_id(key)) pins[*id] = text;
   }
   return pins;
 }
+
+std::string copy_key(std::string_view run, size_t part) {
+  return str("{}{}.{}", kRunCopyPrefix, run, part);
+}
+
+class CopiedRun : public InputFile {
+ public:
+  CopiedRun(std::string title, std::string bytes)
+      : InputFile(std::move(title)), bytes_(std::move(bytes)) {}
+
+  int64_t size() const override { return std::ssize(bytes_); }
+
+ private:
+  void read_range(int64_t offset, int64_t length, char* out) const override {
+    std::memcpy(out, bytes_.data() + offset, length);
+  }
+
+  std::string bytes_;
+};
 
 bool is_load(const Snapshot& snapshot) { return snapshot.summary.contains(kLoadedKey); }
 
@@ -53,6 +77,21 @@ bool has_ever_loaded(const TableMetadata& table) {
 std::optional<int64_t> picked_by(const Snapshot& snapshot) {
   const auto source = snapshot.summary.find("source-snapshot-id");
   return source != snapshot.summary.end() ? parse_snapshot_id(source->second) : std::nullopt;
+}
+
+// For a snapshot whose past is gone. With loads on one branch alone, its record is that of the
+// last, unless that was rolled back; and a rollback that has left no trace counts as a delete.
+std::optional<Runs> runs_of_last_load(const TableMetadata& table, int64_t snapshot_id) {
+  const Properties last = properties_below(table, kLastLoadPrefix);
+  if (last.size() != 1) return std::nullopt;
+  const auto& [branch, text] = *last.begin();
+  const auto is_same = [&](const auto& pin) { return pin.second == text; };
+  if (text != kNoRuns && std::ranges::none_of(pins_of(table), is_same)) return std::nullopt;
+  for (const Snapshot* snapshot : table.ancestry(table.head(branch))) {
+    if (snapshot->id == snapshot_id) return parse_runs(text);
+    if (is_load(*snapshot)) break;
+  }
+  return std::nullopt;
 }
 
 // Walks from a snapshot towards its first ancestor, through older versions of the table if need be.
@@ -90,6 +129,10 @@ class Search {
       if (may_be_root && last->sequence_number == 1) break;
       if (may_be_root && last->sequence_number == 0 && version->metadata_log.empty()) break;
       version = previous(*version);
+      if (!version) {
+        if (auto runs = runs_of_last_load(*table_, start_)) return std::move(*runs);
+        refuse();
+      }
       if (may_be_root && version->find_snapshot(id) == nullptr) break;
     }
     return {};
@@ -101,6 +144,7 @@ class Search {
       const Snapshot* source = version->find_snapshot(*id);
       if (source == nullptr) {
         version = previous(*version);
+        if (!version) refuse();
       } else if (is_load(*source)) {
         const Runs runs = parse_runs(source->summary.at(kLoadedKey));
         if (!runs.empty()) picked_.insert(runs.back());
@@ -111,16 +155,17 @@ class Search {
     }
   }
 
+  // Null if it is gone.
   MetadataPtr previous(const TableMetadata& version) {
     constexpr int kMaxVersions = 10'000;
     context_.runtime->check_interrupt();
-    if (version.metadata_log.empty() || ++versions_read_ > kMaxVersions) refuse();
+    if (version.metadata_log.empty() || ++versions_read_ > kMaxVersions) return nullptr;
     try {
       return read_metadata(*context_.io, version.metadata_log.back().file);
     } catch (const Error& error) {
       if (error.code() != kNotFound && error.code() != kCorrupt) throw;
     }
-    refuse();
+    return nullptr;
   }
 
   [[noreturn]] void refuse() const {
@@ -184,6 +229,28 @@ int64_t files_in_run(std::string_view name) {
 
 std::string pin_key(int64_t snapshot_id) { return kPinPrefix + std::to_string(snapshot_id); }
 
+bool has_last_load(const TableMetadata& table) {
+  return !properties_below(table, kLastLoadPrefix).empty();
+}
+
+bool has_copy_of_run(const TableMetadata& table, std::string_view name) {
+  return table.properties.contains(copy_key(name, 0));
+}
+
+std::shared_ptr<InputFile> open_run(FileIO& io, const TableMetadata& table, std::string_view name) {
+  if (!has_copy_of_run(table, name)) return io.open(run_path(table, name));
+  std::string text;
+  for (size_t part = 0; table.properties.contains(copy_key(name, part)); ++part)
+    text += table.properties.at(copy_key(name, part));
+  return std::make_shared<CopiedRun>(str("the table properties {}{}.*", kRunCopyPrefix, name),
+                                     from_base64(text).value_or(""));
+}
+
+Properties without_copies_of_runs(Properties properties) {
+  std::erase_if(properties, [](const auto& one) { return one.first.starts_with(kRunCopyPrefix); });
+  return properties;
+}
+
 Runs runs_at(const Context& context, const MetadataPtr& table, const Snapshot* snapshot) {
   return snapshot != nullptr ? Search(context, table, snapshot->id).run() : Runs();
 }
@@ -206,9 +273,11 @@ std::set<std::string> needed_runs(const Context& context, const MetadataPtr& tab
   return paths;
 }
 
-Updates repin_for_load(const Context& context, const MetadataPtr& table, const Snapshot* parent,
+Updates repin_for_load(const Context& context, const MetadataPtr& table, const std::string& branch,
                        const Runs& runs) {
-  const std::vector<const Snapshot*> line = table->ancestry(parent);
+  const std::vector<const Snapshot*> line = table->ancestry(parent_for(*table, branch));
+  const Properties last = properties_below(*table, kLastLoadPrefix);
+  const bool is_only_branch = last.size() == 1 && last.contains(branch);
   const std::map<int64_t, std::string> pins = pins_of(*table);
   std::vector<std::string> removed;
   for (const auto& [id, text] : pins) {
@@ -216,10 +285,10 @@ Updates repin_for_load(const Context& context, const MetadataPtr& table, const S
     const auto is_or_follows = [&](const auto& one) {
       return one->id == id || one->parent_id == id;
     };
-    const bool is_replaced =
-        ancestor != line.end()
-            ? text_property((*ancestor)->summary, kLoadedKey) == text
-            : text == to_text(runs) && std::ranges::none_of(table->snapshots, is_or_follows);
+    const bool is_replaced = ancestor != line.end()
+                                 ? text_property((*ancestor)->summary, kLoadedKey) == text
+                                 : (is_only_branch || text == to_text(runs)) &&
+                                       std::ranges::none_of(table->snapshots, is_or_follows);
     if (is_replaced) removed.push_back(pin_key(id));
   }
   Properties set{{kLoadedKey, "true"}};
@@ -229,6 +298,49 @@ Updates repin_for_load(const Context& context, const MetadataPtr& table, const S
   };
   if (!line.empty() && std::ranges::none_of(line, has_list)) {
     set[pin_key(line.back()->id)] = to_text(runs_at(context, table, line.back()));
+  }
+  return to_updates(std::move(set), std::move(removed));
+}
+
+Updates record_load(FileIO& io, const TableMetadata& table, const std::string& branch,
+                    const Runs& runs, bool keeps_only_copies) {
+  // Every commit writes the copies again, and services limit a table's metadata to 1 MB or more.
+  const int64_t max_bytes = keeps_only_copies ? 2'500'000 : 200'000;
+  constexpr size_t kPartLetters = 3900;  // Engines copy properties to Hive, which may hold 4,000.
+  Properties set{{kLastLoadPrefix + branch, to_text(runs)},
+                 {pin_key(table.head(branch)->id), to_text(runs)}};
+  std::vector<std::string> removed;
+  std::set<std::string> listed(runs.begin(), runs.end());
+  for (const auto& [other, text] : properties_below(table, kLastLoadPrefix)) {
+    if (other == branch) continue;
+    if (other == kMainBranch || table.refs.contains(other)) {
+      for (std::string& name : split(text, ',')) listed.insert(std::move(name));
+    } else {
+      removed.push_back(kLastLoadPrefix + other);
+    }
+  }
+  for (const auto& [key, part] : properties_below(table, kRunCopyPrefix)) {
+    if (!listed.contains(key.substr(0, key.find('.')))) removed.push_back(kRunCopyPrefix + key);
+  }
+
+  std::map<std::string, std::shared_ptr<InputFile>> uncopied;
+  int64_t bytes = 0;
+  for (const std::string& name : runs) {
+    const auto file = open_run(io, table, name);
+    if ((bytes += file->size()) > max_bytes) break;
+    if (!has_copy_of_run(table, name)) uncopied[name] = file;
+  }
+  if (bytes > max_bytes && keeps_only_copies) {
+    fail(kUnsupported,
+         "the record of loaded files has outgrown {} bytes, and this catalog would delete it. Move "
+         "the loaded files away, and set the table property {} to 'none' to begin a new record",
+         max_bytes, pin_key(table.head(branch)->parent_id.value_or(0)));
+  }
+  if (bytes > max_bytes) uncopied.clear();
+  for (const auto& [name, file] : uncopied) {
+    const std::string text = to_base64(file->read(0, file->size()));
+    for (size_t at = 0; at < text.size(); at += kPartLetters)
+      set[copy_key(name, at / kPartLetters)] = text.substr(at, kPartLetters);
   }
   return to_updates(std::move(set), std::move(removed));
 }

@@ -49,8 +49,8 @@ void write_run(FileIO& io, const std::string& path, const LoadedFiles& files) {
   out->close();
 }
 
-RunReader::RunReader(FileIO& io, const std::string& path) : file_(io.open(path)) {
-  at_place(path, [&] { read_index(); });
+RunReader::RunReader(std::shared_ptr<InputFile> file) : file_(std::move(file)) {
+  at_place(file_->path(), [&] { read_index(); });
 }
 
 void RunReader::read_index() {
@@ -119,8 +119,8 @@ LoadedFiles RunReader::all() {
   };
 }
 
-void check_run(FileIO& io, const std::string& path, bool is_deep) {
-  RunReader reader(io, path);
+void check_run(std::shared_ptr<InputFile> file, bool is_deep) {
+  RunReader reader(std::move(file));
   for (const LoadedFiles files = reader.all(); is_deep && files() != nullptr;) {
   }
 }

@@ -21,7 +21,7 @@ void write_run(FileIO& io, const std::string& path, const LoadedFiles& files);
 // Throws kCorrupt, naming the run, at any damage to what it reads.
 class RunReader {
  public:
-  RunReader(FileIO& io, const std::string& path);
+  explicit RunReader(std::shared_ptr<InputFile> file);
 
   // Cheapest for ascending paths. The result stays valid until the next call.
   const LoadedFile* find(std::string_view path);
@@ -46,7 +46,7 @@ class RunReader {
 };
 
 // Throws at damage to its index, or if `is_deep` to any block.
-void check_run(FileIO& io, const std::string& path, bool is_deep);
+void check_run(std::shared_ptr<InputFile> file, bool is_deep);
 
 // The files of all the runs, each path once.
 LoadedFiles merge_runs(std::vector<LoadedFiles> runs);

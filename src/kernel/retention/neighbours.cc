@@ -55,7 +55,11 @@ void look_at(CatalogBackend& catalog, Neighbour& one) {
 Neighbours read_neighbours(const LoadedTable& table) {
   NameStore& store = table.backend->names();
   std::vector<Neighbour> all;
-  for (const Namespace& space : store.namespaces()) {
+  std::vector<Namespace> spaces;
+  // One whose rights cover a single namespace sees no neighbour outside it.
+  if (!tolerating({kDenied}, [&] { spaces = store.namespaces(); }))
+    spaces = store.namespaces_within(table.name.space);
+  for (const Namespace& space : spaces) {
     for (const bool is_view : {false, true}) {
       tolerating({kNotFound, kDenied, kUnsupported}, [&] {
         for (std::string& name : is_view ? store.views(space) : store.tables(space))

@@ -33,7 +33,7 @@ PurgeResult purge(const LoadedTable& given) {
   FileSet files = files_of(table);
   const int64_t spared = files.keep_owned(gate);
 
-  if (is_left_to_catalog) {
+  const auto leave_to_catalog = [&]() -> PurgeResult {
     // A catalog deletes every file that a table names.
     if (spared > 0) {
       fail(kDenied,
@@ -43,8 +43,13 @@ PurgeResult purge(const LoadedTable& given) {
     }
     table.backend->names().drop_and_purge(table.name);
     return {.is_left_to_catalog = true};
+  };
+  if (is_left_to_catalog) return leave_to_catalog();
+  try {
+    drop_restorably(*table.backend, *table.context.runtime, table.name);
+  } catch (const DropsOnlyWithPurge&) {
+    return leave_to_catalog();
   }
-  drop_restorably(*table.backend, *table.context.runtime, table.name);
   at_place("the table was dropped, but some of its files are left", [&] { files.remove(gate); });
   return {.spared_files = spared};
 }

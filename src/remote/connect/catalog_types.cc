@@ -71,7 +71,7 @@ Backend make_rest(const std::string&, Properties& settings, Context& context) {
                           std::move(transport), settings, "rest",
                           text_property(settings, "rest.signing-name", "execute-api"), runtime);
                     }};
-  return make_rest_catalog(settings, std::move(hooks), context.runtime);
+  return make_rest_catalog(settings, hooks, context.runtime);
 }
 
 struct CatalogType {

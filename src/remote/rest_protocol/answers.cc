@@ -18,16 +18,6 @@ Properties settings_at(const Json& json, std::string_view key) {
   }
 }
 
-// Any member counts, known or not, unless it plainly asks for nothing.
-bool has_read_restrictions(const Json& answer) {
-  const Json* restrictions = answer.find("read-restrictions");
-  return restrictions != nullptr &&
-         std::ranges::any_of(restrictions->members(), [](const Json& one) {
-           const std::string text = one.dump();
-           return text != "null" && text != "[]" && text != "true";
-         });
-}
-
 }  // namespace
 
 ErrorBody ErrorBody::parse(int status, std::string_view body) {
@@ -91,11 +81,12 @@ void write_credentials(JsonWriter& out, const std::vector<StorageCredential>& cr
 }
 
 TableAnswer TableAnswer::read(const Json& json) {
+  const Json* restrictions = json.find("read-restrictions");
   return {{std::make_shared<TableMetadata>(read_table(json["metadata"])),
            json.optional_string("metadata-location").value_or("")},
           settings_at(json, "config"),
           read_credentials(json),
-          has_read_restrictions(json)};
+          restrictions != nullptr ? std::optional(*restrictions) : std::nullopt};
 }
 
 ViewState read_view_answer(const Json& json) {

@@ -48,7 +48,7 @@ struct TableAnswer {
   TableState state;  // A staged table has no location.
   Properties config;
   std::vector<StorageCredential> credentials;
-  bool restricts_reads = false;  // By a row filter or column masks.
+  std::optional<Json> restrictions;  // On reading.
 };
 
 ViewState read_view_answer(const Json& json);

@@ -76,8 +76,8 @@ std::optional<Literal> read_literal(const Json& given, const Type& type) {
 
 class FilterReader {
  public:
-  FilterReader(const Fields& fields, bool is_case_sensitive)
-      : fields_(fields), is_case_sensitive_(is_case_sensitive) {}
+  FilterReader(const Fields& fields, bool is_case_sensitive, bool is_exact)
+      : fields_(fields), is_case_sensitive_(is_case_sensitive), is_exact_(is_exact) {}
 
   Predicate read(const Json& json, bool negated) const {
     if (json.kind() == Json::Kind::kBoolean) return Predicate::always(json.boolean() != negated);
@@ -141,7 +141,7 @@ class FilterReader {
 
   Predicate bind(const Test& test, const FieldPath& path, std::span<const Json> constants,
                  bool negated) const {
-    if (path.empty() || is_repeated(path)) return Predicate::always(true);
+    if (path.empty() || is_repeated(path)) return unknown("a transform, a function or a list");
     const Type& type = path.back()->type;
     Expression base{.op = test.op};
     for (const Field* step : path) base.column.push_back(step->name);
@@ -153,7 +153,7 @@ class FilterReader {
     }
     for (const Json& constant : constants) {
       auto literal = is_constant(constant) ? read_literal(constant, type) : std::nullopt;
-      if (!literal) return Predicate::always(true);
+      if (!literal) return unknown("another column, or a time whose unit is in doubt");
       base.literals.push_back(std::move(*literal));
     }
     // NaN is greater than every number to SQL and not to the spec, so it passes both ways.
@@ -161,17 +161,81 @@ class FilterReader {
     Expression whole = is_inverted != test.is_greater ? !base : base;
     if (is_inverted && test.op != Op::kIsNull) whole = whole || tested.is_null();
     if (is_inverted && test.is_greater && is_floating(type)) whole = whole || tested == nan;
+    if (is_exact_ && !is_inverted && test.is_greater && is_floating(type))
+      whole = whole && !(tested == nan);
     return bind_filter(whole, fields_);
+  }
+
+  Predicate unknown(std::string_view what) const {
+    if (is_exact_) fail(kUnsupported, "a filter on {} is not supported", what);
+    return Predicate::always(true);
   }
 
   const Fields& fields_;
   bool is_case_sensitive_;
+  bool is_exact_;
 };
+
+// Of the others, engines disagree on the order or the spelling.
+bool has_plain_literals(const Type& type) {
+  using enum TypeId;
+  return std::ranges::count(std::array{kBoolean, kInt, kLong, kDecimal, kDate, kTime, kTimestamp,
+                                       kTimestampTz, kString},
+                            type.id) > 0;
+}
+
+void write_condition(JsonWriter& out, const Condition& condition, const Fields& fields) {
+  constexpr size_t kMaxValues = 1000;
+  const FieldPath path = find_path(fields, condition.field_id);
+  const auto has_dot = [](const Field* step) { return step->name.find('.') != std::string::npos; };
+  const Test* test = std::ranges::find_if(kTests, [&](const Test& one) {
+    return one.op == condition.op && (one.is_negation || one.is_greater) == condition.negated &&
+           !one.type.ends_with("nan");
+  });
+  const bool is_unary = condition.op == Op::kIsNull;
+  if (test == std::end(kTests) || path.empty() || std::ranges::any_of(path, has_dot) ||
+      (!is_unary && (!has_plain_literals(condition.type) || condition.values.empty())) ||
+      condition.values.size() > kMaxValues) {
+    out.value(true);
+    return;
+  }
+  out.begin_object().member("type", test->type).member("term", dotted_name(path));
+  if (condition.op == Op::kIn) {
+    out.key("values").begin_array();
+    for (const Value& value : condition.values) write_spec_json(out, condition.type, value);
+    out.end_array();
+  } else if (!is_unary) {
+    write_spec_json(out.key("value"), condition.type, condition.values[0]);
+  }
+  out.end_object();
+}
+
+// As a balanced tree, since parsers limit the depth.
+void write_operands(JsonWriter& out, bool is_or, std::span<const Predicate> operands,
+                    const Fields& fields) {
+  if (operands.size() == 1) return write_filter(out, operands[0], fields);
+  const size_t half = operands.size() / 2;
+  out.begin_object().member("type", is_or ? "or" : "and");
+  write_operands(out.key("left"), is_or, operands.first(half), fields);
+  write_operands(out.key("right"), is_or, operands.subspan(half), fields);
+  out.end_object();
+}
 
 }  // namespace
 
 Predicate read_filter(const Json& filter, const Fields& fields, bool is_case_sensitive) {
-  return as_request([&] { return FilterReader(fields, is_case_sensitive).read(filter, false); });
+  return as_request(
+      [&] { return FilterReader(fields, is_case_sensitive, false).read(filter, false); });
+}
+
+Predicate read_exact_filter(const Json& filter, const Fields& fields) {
+  return FilterReader(fields, true, true).read(filter, false);
+}
+
+void write_filter(JsonWriter& out, const Predicate& filter, const Fields& fields) {
+  if (filter.condition) return write_condition(out, *filter.condition, fields);
+  if (!filter.operands.empty()) return write_operands(out, filter.is_or, filter.operands, fields);
+  out.value(filter.is_true());
 }
 
 }  // namespace nunatak::rest

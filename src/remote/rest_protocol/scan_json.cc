@@ -54,7 +54,84 @@ void write_content_file(JsonWriter& out, const TableMetadata& table, const DataF
   out.member("content-size-in-bytes", file.content_size).end_object();
 }
 
+std::vector<Value> read_partition(const Json& json, const Fields& fields) {
+  std::vector<Value> values;
+  for (const Field& field : fields) {
+    // Java before 1.11 sends an object, by field id.
+    const bool is_list = json.kind() == Json::Kind::kArray;
+    if (is_list && json.items().size() != fields.size())
+      fail(kCorrupt, "a partition does not have the fields of its spec");
+    const Json* value =
+        is_list ? &json.items()[values.size()] : json.find(std::to_string(field.id));
+    const bool is_null = value == nullptr || value->is_null() || field.type.id == TypeId::kUnknown;
+    values.push_back(is_null ? Value() : read_spec_json(field.type, *value));
+  }
+  return values;
+}
+
+DataFile read_content_file(const Json& json, const TableMetadata& table) {
+  std::string content = to_lower(json["content"].string());
+  std::ranges::replace(content, '_', '-');
+  const auto* kind = std::ranges::find(kContents, content);
+  if (kind == std::end(kContents)) fail(kCorrupt, "{} is not a kind of file", excerpt(content));
+  DataFile file{.content = static_cast<Content>(kind - kContents),
+                .path = json["file-path"].string(),
+                .format = parse_file_format(json["file-format"].string()),
+                .spec_id = json["spec-id"].int32(),
+                .record_count = json["record-count"].int64(),
+                .size_bytes = json["file-size-in-bytes"].int64(),
+                .first_row_id = json.optional_int64("first-row-id"),
+                .referenced_data_file = json.optional_string("referenced-data-file"),
+                .content_offset = json.optional_int64("content-offset"),
+                .content_size = json.optional_int64("content-size-in-bytes")};
+  if (const Fields fields = table.partition_fields(table.spec(file.spec_id)); !fields.empty())
+    file.partition = read_partition(json["partition"], fields);
+  if (const auto key = json.optional_string("key-metadata")) file.key_metadata = from_hex(*key);
+  for (const Json& id : json.optional_items("equality-ids"))
+    file.equality_ids.push_back(id.int32());
+  if (file.content == Content::kEqualityDeletes && file.equality_ids.empty())
+    fail(kCorrupt, "{} comes without the columns that it deletes by", file.path);
+  return file;
+}
+
 }  // namespace
+
+std::string plan_request_json(const CatalogPlanRequest& request, const TableMetadata& table) {
+  JsonWriter out;
+  out.begin_object().member("start-snapshot-id", request.since_snapshot_id);
+  out.member(request.since_snapshot_id ? "end-snapshot-id" : "snapshot-id", request.snapshot_id);
+  out.member("use-snapshot-schema", request.schema->id != table.current_schema_id);
+  write_filter(out.member("case-sensitive", true).key("filter"), request.filter,
+               request.schema->fields);
+  return out.end_object().take();
+}
+
+std::vector<TaskPtr> read_scan_tasks(const Json& json, const TableMetadata& table,
+                                     const Fields& fields) {
+  // The server has matched deletes to files, so any numbers do that put the deletes later.
+  std::vector<EntryPtr> deletes;
+  for (const Json& one : json.optional_items("delete-files")) {
+    deletes.push_back(std::make_shared<ManifestEntry>(
+        ManifestEntry{.sequence_number = 1, .file = read_content_file(one, table)}));
+  }
+  std::map<std::string, Predicate> residuals;
+  std::vector<TaskPtr> tasks;
+  for (const Json& one : json.optional_items("file-scan-tasks")) {
+    FileTask task{{.sequence_number = 0, .file = read_content_file(one["data-file"], table)}};
+    for (const Json& index : one.optional_items("delete-file-references")) {
+      if (index.int64() < 0 || index.int64() >= std::ssize(deletes))
+        fail(kCorrupt, "{} needs a delete file that the answer lacks", task.entry.file.path);
+      task.deletes.push_back(deletes[index.int32()]);
+    }
+    if (const Json* filter = one.find("residual-filter")) {
+      const auto [known, is_new] = residuals.try_emplace(filter->dump());
+      if (is_new) known->second = read_exact_filter(*filter, fields);
+      task.residual = known->second;
+    }
+    tasks.push_back(std::make_shared<FileTask>(std::move(task)));
+  }
+  return tasks;
+}
 
 PlanScanRequest PlanScanRequest::read(const Json& json) {
   return as_request([&] {

@@ -1,8 +1,9 @@
-// Planning a scan for a client. See remote/rest_protocol/request.h for what the readers throw.
+// Scans that a server plans. See remote/rest_protocol/request.h for what the readers throw.
 #pragma once
 
 #include <span>
 
+#include "kernel/metadata/read_rules.h"
 #include "kernel/plan/planner.h"
 
 namespace nunatak::rest {
@@ -24,6 +25,15 @@ struct PlanScanRequest {
 // Holds for at least the rows that pass `filter`, one of Iceberg's two-valued expressions. A test
 // that a Predicate cannot state, such as one of a transform, lets every row by.
 Predicate read_filter(const Json& filter, const Fields& fields, bool is_case_sensitive);
+// Holds for just those rows. Throws kUnsupported where read_filter would let every row by.
+Predicate read_exact_filter(const Json& filter, const Fields& fields);
+// At least the rows of `filter`, in the form that most servers take.
+void write_filter(JsonWriter& out, const Predicate& filter, const Fields& fields);
+
+std::string plan_request_json(const CatalogPlanRequest& request, const TableMetadata& table);
+// The tasks in one answer. Each residual is the server's, bound to `fields`.
+std::vector<TaskPtr> read_scan_tasks(const Json& json, const TableMetadata& table,
+                                     const Fields& fields);
 
 // The members "file-scan-tasks" and "delete-files". Each task's residual is the whole of the
 // request's filter, since read_filter is not exact.

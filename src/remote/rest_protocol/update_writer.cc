@@ -25,6 +25,8 @@ class MemberWriter {
   }
   void operator()(const AddSchema& change) {
     write_schema(start("add-schema", "schema"), change.schema);
+    out_.member("last-column-id",
+                std::max(change.last_column_id, highest_id(change.schema.fields)));
   }
   void operator()(const AddSpec& change) { write_spec(start("add-spec", "spec"), change.spec); }
   void operator()(const AddSortOrder& change) {

@@ -116,6 +116,7 @@ class Loader {
       record_.move_to(metadata_of(plan_.table));
       const SourceList batch = next_batch(next);
       has_more = batch.count() > 0;
+      if (!has_more && plan_.table) record_.migrate(plan_.table->impl());
       if (!has_more) return true;
       if (std::exchange(is_first, false)) record_.check_none_moved(sources);
       if (commit(batch)) return true;

@@ -10,6 +10,7 @@
 #include "rows/load/sources/formats.h"
 #include "rows/load/text/csv_tokenizer.h"
 #include "rows/table/impl.h"
+#include "rows/table/transaction_impl.h"
 
 namespace nunatak {
 namespace {
@@ -161,7 +162,7 @@ Target LoadPlan::target(const SourceList& sources, std::optional<Extent> extent,
   return inferred;
 }
 
-Transaction LoadPlan::begin(const Fields& columns) const {
+Transaction LoadPlan::begin(const Fields& columns) {
   if (table) {
     Transaction transaction = table->begin();
     if (columns != table->schema().fields) transaction.update_schema({UnionByName{{columns}}});
@@ -169,11 +170,16 @@ Transaction LoadPlan::begin(const Fields& columns) const {
   }
   Schema schema = options.schema.value_or(Schema());
   schema.fields = columns;
-  return begin_create_ahead_of_namespace(catalog, TableName::parse(name),
-                                         {.schema = schema,
-                                          .partition_by = options.partition_by.value_or(""),
-                                          .sort_by = options.sort_by.value_or(""),
-                                          .properties = options.properties});
+  const TableDefinition definition{.schema = schema,
+                                   .partition_by = options.partition_by.value_or(""),
+                                   .sort_by = options.sort_by.value_or(""),
+                                   .properties = options.properties};
+  const TableName parsed = TableName::parse(name);
+  if (created_empty.metadata) return begin_defining(catalog, parsed, created_empty, definition);
+  Transaction transaction = begin_create_ahead_of_namespace(catalog, parsed, definition);
+  const TableState base = transaction.impl().pending.table().state;
+  if (!base.location.empty()) created_empty = base;
+  return transaction;
 }
 
 }  // namespace nunatak

@@ -1,6 +1,7 @@
 // What a load and its preview both start from.
 #pragma once
 
+#include "kernel/catalog/catalog_backend.h"
 #include "rows/load/read_sources.h"
 
 namespace nunatak {
@@ -19,7 +20,7 @@ struct LoadPlan {
   Target target(const SourceList& sources, std::optional<Extent> extent,
                 std::function<void(int64_t)> on_read = {});
   // Creates the table with these columns, or evolves it to them.
-  Transaction begin(const Fields& columns) const;
+  Transaction begin(const Fields& columns);
 
   const Catalog& catalog;
   const Context& context;
@@ -27,6 +28,8 @@ struct LoadPlan {
   LoadOptions options;
   Notes notes;
   std::optional<Table> table;
+  // What an earlier try left, in a catalog that cannot stage a table. Its columns may be wrong.
+  TableState created_empty;
 };
 
 }  // namespace nunatak

@@ -2,6 +2,7 @@
 
 #include "kernel/base/error.h"
 #include "kernel/metadata/evolution.h"
+#include "kernel/retention/load_record.h"
 #include "rows/table/impl.h"
 
 namespace nunatak {
@@ -124,8 +125,8 @@ Description describe_table(const Table& table) {
           {table.name(), table.uuid(), table.location(), table.metadata_location(),
            table.format_version(), current ? Value(current->id) : Value(),
            describe_spec(schema, table.spec()), describe_sort_order(schema, table.sort_order()),
-           columns_of(schema), list_of(identifier_names(schema)), map_of(table.properties()),
-           health_value(fitness_of(table))}};
+           columns_of(schema), list_of(identifier_names(schema)),
+           map_of(without_copies_of_runs(table.properties())), health_value(fitness_of(table))}};
 }
 
 std::optional<Description> describe_view(const Catalog& catalog, std::string_view name) {

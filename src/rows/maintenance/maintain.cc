@@ -75,6 +75,12 @@ class Maintenance {
     look();
     report_.before = report_.after = inventory_->health();
     if (!is_on("maintenance.enabled")) return report_;
+    if (catalog && catalog->maintains(metadata())) {
+      report_.steps.push_back({.action = "maintain",
+                               .outcome = "the catalog compacts, expires and cleans up by itself",
+                               .held = true});
+      return report_;
+    }
     step("convert_equality_deletes", &Maintenance::equality_deletes);
     // Files that move to the current partitioning may leave small ones that are worth a second
     // pass, and deletes that are restated by file may show that one is mostly deleted.
@@ -120,6 +126,13 @@ class Maintenance {
     inventory_.emplace(table_.impl().context, table_.impl().state.metadata, metadata().head());
   }
 
+  // A service may keep listing and deleting to itself, and an old one cannot remove schemas.
+  bool is_left_to_catalog(std::string_view action, const Error& error) const {
+    const auto& catalog = table_.impl().backend;
+    return catalog && action.starts_with("remove_") && catalog->names().decides_fate_of_files() &&
+           (error.code() == kDenied || error.code() == kUnsupported);
+  }
+
   // True if it changed something.
   bool step(const char* action, Work (Maintenance::*plan)()) {
     MaintenanceStep made{action};
@@ -134,7 +147,8 @@ class Maintenance {
     } catch (const Error& error) {
       if (error.code() == kCancelled) throw;
       made.outcome = error.what();
-      made.failed = true;
+      made.held = is_left_to_catalog(action, error);
+      made.failed = !made.held;
     }
     report_.steps.push_back(made);
     look();

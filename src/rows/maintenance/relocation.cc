@@ -78,7 +78,10 @@ void Relocation::find_files() {
     }
   }
   for (const StatisticsFile& file : statistics_of(table)) add_plain(file.path);
-  for (const std::string& run : needed_runs(table_.context, table_.state.metadata)) add_plain(run);
+  for (const std::string& run : needed_runs(table_.context, table_.state.metadata)) {
+    // A service's cleanup may have left only the copy in the table's properties.
+    if (tolerating({kNotFound}, [&] { table_.context.io->open(run)->size(); })) add_plain(run);
+  }
 }
 
 void Relocation::rewrite_vectors(const std::string& path,

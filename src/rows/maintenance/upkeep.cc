@@ -21,7 +21,8 @@ bool is_on(const Table& table, std::string_view key) {
 }
 
 bool is_looked_after(const Table& table) {
-  return is_on(table, "maintenance.enabled") && expires_unasked(table.impl());
+  return is_on(table, "maintenance.enabled") && expires_unasked(table.impl()) &&
+         !table.impl().backend->maintains(table.impl().metadata());
 }
 
 bool may_expire(const Table& table) {

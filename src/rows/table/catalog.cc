@@ -49,22 +49,30 @@ Table::Impl table_in(const Catalog::Impl& catalog, TableName name, TableState st
   return {catalog.context, catalog.backend, std::move(name), std::move(state)};
 }
 
-// `base` is empty for a new table.
-Transaction begin_defining(const Catalog::Impl& catalog, const TableName& name, TableState base,
-                           TableDefinition definition) {
-  if (!definition.location.empty()) definition.location = absolute_location(definition.location);
-  const bool is_new = !base.metadata;
-  if (is_new) base.metadata = std::make_shared<TableMetadata>();
-  const LoadedTable table = table_in(catalog, name, base);
+Transaction begin_with(const LoadedTable& table, Updates updates) {
   auto transaction = std::make_unique<Transaction::Impl>(table);
-  transaction->pending.add(
-      is_new ? place_new_table(table, std::move(definition))
-             : with_folders_checked(table, *base.metadata,
-                                    define_table(*base.metadata, definition, "")));
+  transaction->pending.add(std::move(updates));
   return Transaction(std::move(transaction));
 }
 
 }  // namespace
+
+Transaction begin_defining(const Catalog& catalog, const TableName& name, const TableState& base,
+                           TableDefinition definition) {
+  if (!definition.location.empty()) definition.location = absolute_location(definition.location);
+  LoadedTable table = table_in(catalog.impl(), name, base);
+  if (base.metadata) {
+    return begin_with(table, with_folders_checked(table, *base.metadata,
+                                                  define_table(*base.metadata, definition, "")));
+  }
+  table.state.metadata = std::make_shared<TableMetadata>();
+  try {
+    return begin_with(table, place_new_table(table, definition));
+  } catch (const CannotStage&) {
+    table.state = create_empty_table(table, definition);
+    return Transaction(std::make_unique<Transaction::Impl>(table));
+  }
+}
 
 const std::string& Catalog::name() const { return impl_->name; }
 
@@ -123,8 +131,7 @@ std::vector<std::string> tables_below(const Catalog& catalog, std::string_view n
   const Namespace above = parse_name(namespace_name);
   if (!above.empty()) require_namespace(store, above);
   std::set<std::string> names;
-  for (const Namespace& space : store.namespaces()) {
-    if (std::ranges::mismatch(above, space).in1 != above.end()) continue;
+  for (const Namespace& space : store.namespaces_within(above)) {
     for (std::string& table : full_names(space, store.tables(space)))
       names.insert(std::move(table));
   }
@@ -152,14 +159,14 @@ Transaction begin_create_ahead_of_namespace(const Catalog& catalog, const TableN
   if (catalog.impl().backend->names().has_table(name)) {
     fail(kAlreadyExists, "the table {} already exists", name.to_string());
   }
-  return begin_defining(catalog.impl(), name, {}, definition);
+  return begin_defining(catalog, name, {}, definition);
 }
 
 Transaction Catalog::begin_create_or_replace(std::string_view name,
                                              const TableDefinition& definition) const {
   const TableName parsed = TableName::parse(name);
   require_namespace(impl_->backend->names(), parsed.space);
-  return begin_defining(*impl_, parsed, impl_->backend->load(parsed).value_or(TableState()),
+  return begin_defining(*this, parsed, impl_->backend->load(parsed).value_or(TableState()),
                         definition);
 }
 

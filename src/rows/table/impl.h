@@ -17,6 +17,10 @@ struct Catalog::Impl {
 // As connect(), with this runtime's threads, budget and callbacks in place of the options'.
 Catalog connect_within(const std::shared_ptr<Runtime>& runtime, const ConnectOptions& options);
 
+// Replaces `base`, or creates the table if that is empty. Where the catalog cannot stage one, it is
+// created at once, and the transaction builds on it.
+Transaction begin_defining(const Catalog& catalog, const TableName& name, const TableState& base,
+                           TableDefinition definition);
 // As Catalog::begin_create, but the namespace need not exist until the commit.
 Transaction begin_create_ahead_of_namespace(const Catalog& catalog, const TableName& name,
                                             const TableDefinition& definition);

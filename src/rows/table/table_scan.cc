@@ -2,6 +2,7 @@
 
 #include "kernel/plan/changes.h"
 #include "rows/read/task_reader.h"
+#include "rows/table/governed_scan.h"
 #include "rows/table/inspect/metadata_tables.h"
 #include "rows/table/scan_impl.h"
 
@@ -101,6 +102,7 @@ class MetadataScan : public Scan::Impl {
 }  // namespace
 
 Scan Table::scan(const ScanOptions& options) const {
+  if (impl_->metadata().read_rules) return governed_scan(*this, options, new_salt());
   const Version version = Version::of(*impl_->state.metadata, options);
   return Scan(std::make_shared<TableScan>(*this, options, version));
 }

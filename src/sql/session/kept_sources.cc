@@ -32,6 +32,7 @@ void KeptSources::check_files() {
 void KeptSources::clear() {
   frames.clear();
   files.clear();
+  salt.clear();
   const std::lock_guard lock(mutex_);
   opened_.clear();
   listed_.clear();

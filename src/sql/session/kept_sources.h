@@ -19,6 +19,7 @@ class KeptSources : public FileObserver {
 
   std::map<std::string, std::shared_ptr<const Relation>> frames;  // By name.
   std::map<std::string, std::shared_ptr<const FileRows>> files;   // By format and path.
+  std::string salt;  // For a catalog's masks; empty until one needs it.
 
  private:
   std::mutex mutex_;

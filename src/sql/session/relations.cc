@@ -4,6 +4,7 @@
 #include "rows/arrow/projection.h"
 #include "rows/load/file_rows.h"
 #include "rows/read/task_reader.h"
+#include "rows/table/governed_scan.h"
 #include "rows/table/scan_impl.h"
 
 namespace nunatak::sql {
@@ -157,6 +158,18 @@ std::shared_ptr<Relation> file_relation(const Context& context, const std::strin
 std::shared_ptr<Relation> rows_relation(const Table& table, const ScanOptions& version,
                                         std::shared_ptr<ReadSet> reads) {
   return std::make_shared<TableRelation>(table, version, std::move(reads));
+}
+
+std::shared_ptr<Relation> queried_relation(const Table& table, const ScanOptions& version,
+                                           std::shared_ptr<ReadSet> reads, KeptSources& kept) {
+  const TableMetadata& metadata = table.impl().metadata();
+  if (!metadata.read_rules) return rows_relation(table, version, std::move(reads));
+  if (reads && !version.snapshot_id && !version.as_of_ms) reads->add(metadata, version.ref, {});
+  if (kept.salt.empty()) kept.salt = new_salt();
+  return std::make_shared<ScanRelation>(table.name(), version,
+                                        [table, salt = kept.salt](const ScanOptions& options) {
+                                          return governed_scan(table, options, salt);
+                                        });
 }
 
 std::shared_ptr<Relation> metadata_relation(const Table& table, const std::string& name,

@@ -16,6 +16,9 @@ inline constexpr int64_t kGuessedRows = 10'000;
 // In each, `version` holds only the choice of snapshots. `reads` learns what is read of a branch.
 std::shared_ptr<Relation> rows_relation(const Table& table, const ScanOptions& version,
                                         std::shared_ptr<ReadSet> reads = nullptr);
+// For a query, which must obey the catalog's rules for reading.
+std::shared_ptr<Relation> queried_relation(const Table& table, const ScanOptions& version,
+                                           std::shared_ptr<ReadSet> reads, KeptSources& kept);
 std::shared_ptr<Relation> metadata_relation(const Table& table, const std::string& name,
                                             const ScanOptions& version);
 std::shared_ptr<Relation> changes_relation(const Table& table, const ChangesOptions& options);

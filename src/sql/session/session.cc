@@ -104,6 +104,7 @@ SqlResult run_transaction_step(Statement& statement, Step step) {
 
 SqlResult dispatch(Statement& statement) {
   Parser& parser = statement.parser;
+  if (auto result = run_reference_statement(statement)) return std::move(*result);
   if (auto result = run_on_rows(statement)) return std::move(*result);
   if (auto result = statement.binder.is_spark() ? run_spark_statement(statement) : std::nullopt)
     return std::move(*result);

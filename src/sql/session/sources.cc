@@ -64,7 +64,8 @@ std::shared_ptr<const Relation> Binder::relation_of(const Found& found,
                                                     const std::optional<TimeTravel>& when) {
   const Table& table = found.table.value();
   const auto reads = session_.workspace.reads_of(found.name);
-  if (found.suffix.empty()) return rows_relation(table, version_of(table, when), reads);
+  if (found.suffix.empty())
+    return queried_relation(table, version_of(table, when), reads, *session_.kept);
   if (is_metadata_table(found.suffix)) {
     return metadata_relation(table, found.suffix, version_of(table, when));
   }
@@ -73,7 +74,7 @@ std::shared_ptr<const Relation> Binder::relation_of(const Found& found,
   }
   if (when)
     fail(kInvalidArgument, "{} is a version already, so it takes no AS OF", excerpt(found.suffix));
-  return rows_relation(table, version_in_suffix(found.suffix), reads);
+  return queried_relation(table, version_in_suffix(found.suffix), reads, *session_.kept);
 }
 
 bool Binder::is_in_stored_view() const {
@@ -167,7 +168,7 @@ std::optional<Tokens> Binder::source_called(const Name& function, TokenSpan argu
         scope_->catalog.open_path(given.text("path"), given.flag("allow_moved_paths"));
     const ScanOptions version{.snapshot_id = given.integer("snapshot_from_id"),
                               .as_of_ms = given.milliseconds("snapshot_from_timestamp")};
-    return add_source(rows_relation(table, version), name);
+    return add_source(queried_relation(table, version, nullptr, *session_.kept), name);
   }
   if (name != "table_changes") return std::nullopt;
   const Arguments given =

@@ -2,6 +2,7 @@
 
 #include "kernel/base/text.h"
 #include "kernel/metadata/evolution.h"
+#include "kernel/metadata/locations.h"
 #include "kernel/metadata/ownership.h"
 #include "kernel/types/value_text.h"
 #include "kernel/types/values.h"
@@ -108,6 +109,7 @@ struct Speller {
       if (!terms.empty()) text += str("\n{} ({})", clause, requoted(terms));
     }
     Properties properties = without_ownership(table.properties());
+    std::erase_if(properties, [](const auto& one) { return one.first.starts_with(kLoadedKey); });
     properties["format-version"] = std::to_string(table.format_version());
     return text + "\nLOCATION " + spell_text(table.location()) +
            spell_properties(std::move(properties));

@@ -3,6 +3,7 @@
 #include "kernel/base/text.h"
 #include "kernel/expr/predicate.h"
 #include "kernel/metadata/evolution.h"
+#include "kernel/retention/load_record.h"
 #include "sql/dialects/dialects.h"
 #include "sql/statements/statement.h"
 
@@ -84,7 +85,7 @@ Found object_named(Statement& statement, const Name& name) {
 Properties properties_of(const Found& found) {
   if (found.view) return found.view->metadata.properties;
   const Table& table = found.table.value();
-  Properties properties = table.properties();
+  Properties properties = without_copies_of_runs(table.properties());
   const auto current = table.current_snapshot();
   properties["current-snapshot-id"] = current ? std::to_string(current->id) : "none";
   properties["format-version"] = std::to_string(table.format_version());

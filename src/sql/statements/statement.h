@@ -94,6 +94,8 @@ std::string change_namespace(Statement& statement, const Name& name, const Prope
                              const std::vector<std::string>& unset);
 SqlResult run_drop_namespace(Statement& statement);
 SqlResult run_use(Statement& statement);
+// Empty, with nothing taken, unless it is about a branch or a tag of a whole catalog.
+std::optional<SqlResult> run_reference_statement(Statement& statement);
 SqlResult run_attach(Statement& statement);
 SqlResult run_set(Statement& statement, bool is_reset);
 

@@ -142,6 +142,8 @@ def test_a_replaced_table_starts_anew(nunatak):
 def test_a_damaged_record_refuses_to_load(nunatak, harm):
     load(nunatak, range(3))
     [run] = runs(nunatak)
+    copy = f"nunatak.loaded-run.{run.stem}.0"
+    nunatak.run("sql", f"ALTER TABLE db.t UNSET TBLPROPERTIES ('{copy}')")
     stored = bytearray(run.read_bytes())
     stored[12 if harm == "block" else -20] ^= 1
     run.write_bytes(stored[:-3] if harm == "cut" else stored)
@@ -157,6 +159,19 @@ def test_a_damaged_record_refuses_to_load(nunatak, harm):
     assert pin in refusal
     nunatak.run("sql", f"ALTER TABLE db.t SET TBLPROPERTIES ('{pin}' = 'none')")
     assert "Loaded 3 rows" in load(nunatak, [])
+
+
+def test_a_record_without_copies_gets_them_and_then_needs_no_file(nunatak):
+    load(nunatak, range(3))
+    [run] = runs(nunatak)
+    keys = f"'nunatak.loaded-run.{run.stem}.0', 'nunatak.loaded-on.main'"
+    nunatak.run("sql", f"ALTER TABLE db.t UNSET TBLPROPERTIES ({keys})")
+    assert "Nothing new to load" in load(nunatak, [])
+    run.unlink()
+    assert "loaded-run" not in nunatak.text("describe", "db.t")
+    nunatak.run("copy", "db.t", "db.copy")
+    assert "Nothing new" in nunatak.run("load", "db.copy", "in", "--once").stderr
+    assert "Loaded 1 row " in load(nunatak, [3])
 
 
 def test_loaders_at_once_add_no_duplicates(nunatak):

@@ -162,5 +162,5 @@ def test_an_export_is_refused_before_it_writes_anything(nunatak, sql, tmp_path):
     assert "default.far writes" in sql(copy + f"'{tmp_path}/far/x/e.parquet'", fails=True)
     assert "back as null" in sql(copy + "'out' (FORMAT csv, PARTITION_BY p)", fails=True)
     checked = nunatak.attempt("sql", "--check", copy + "'out.parquet' (COMPRESSION rar)")
-    assert checked.returncode == 1 and b"COMPRESSION" in checked.stdout + checked.stderr
+    assert checked.returncode == 1 and "COMPRESSION" in f"{checked.stdout}{checked.stderr}"
     assert not list(nunatak.folder.glob("out*")) and not (tmp_path / "far").exists()

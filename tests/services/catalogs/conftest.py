@@ -5,8 +5,12 @@ import pytest
 from catalog_user import CatalogUser
 from tools.peers.glue import running_glue
 from tools.peers.hive import running_hive
+from tools.peers.minio import running_minio
+from tools.peers.nessie import running_nessie
 from tools.peers.postgres import running_postgres
 from tools.peers.rest_server import running_rest_server
+from tools.peers.unity import running_unity
+from tools.serving import serving
 
 
 @pytest.fixture(scope="session")
@@ -57,6 +61,24 @@ def rest_settings(tmp_path_factory, javas_database):
         yield {"uri": uri}
 
 
+@pytest.fixture(scope="session")
+def nessie_settings():
+    with running_minio() as store, running_nessie(store) as uri:
+        yield {"uri": uri, **store.settings()}
+
+
+@pytest.fixture(scope="session")
+def unity_settings(tmp_path_factory):
+    with running_unity(tmp_path_factory.mktemp("unity")) as settings:
+        yield settings
+
+
+@pytest.fixture
+def server_settings(tmp_path):
+    with serving(tmp_path, "--warehouse", tmp_path / "served") as server:
+        yield {"uri": server.url}
+
+
 @pytest.fixture
 def sqlite_settings(tmp_path):
     return {"uri": f"sqlite:///{tmp_path}/catalog.db"}
@@ -69,7 +91,7 @@ def user_of(request, tmp_path):
 
     def make(kind, **more):
         settings = request.getfixturevalue(f"{kind}_settings") | more
-        if kind != "rest":
+        if not settings.get("uri", "").startswith("http"):
             settings.setdefault("warehouse", f"file://{tmp_path}/warehouse")
         users.append(CatalogUser(tmp_path, kind.rstrip("23"), settings))
         users[-1].sql("CREATE NAMESPACE $db")

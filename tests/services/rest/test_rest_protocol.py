@@ -54,7 +54,7 @@ def test_a_commit_to_two_tables_needs_its_endpoint(one_row):
     offered = one_row.peer._session.get(f"{one_row.server}/v1/config").json()["endpoints"]
     one_row.configure(endpoints=[one for one in offered if "transactions" not in one])
     script = one_row.script("BEGIN; INSERT INTO u FROM t; DELETE FROM t; COMMIT")
-    assert "does not offer POST /v1/{prefix}/transactions/commit" in one_row.error(*script)
+    assert "cannot commit to several tables" in one_row.error(*script)
     assert (one_row.peer_ids(), one_row.files("u")) == ([1], set())
 
 
@@ -145,11 +145,6 @@ def test_a_missing_table_is_reported_though_nothing_may_be_listed(lake):
     lake.proxy.fail(error(403, "ForbiddenException"), path="pageToken", times=None)
     assert "there is no table" in lake.error("scan", f"{lake.space}.t")
     assert "there is no table" in lake.error(*lake.script("FROM t"))
-
-
-def test_planning_by_the_server_is_refused_by_name(one_row):
-    one_row.proxy.fail(amended({"config": {"scan-planning-mode": "server"}}), "GET", COMMIT)
-    assert "scan-planning-mode=server" in one_row.error("scan", f"{one_row.space}.t")
 
 
 @pytest.mark.parametrize(

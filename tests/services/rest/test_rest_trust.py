@@ -5,7 +5,7 @@ import json
 import pytest
 
 from faulty_proxy import Answer
-from rest_lake import COMMIT, amended, answer
+from rest_lake import COMMIT, answer
 
 
 @pytest.fixture
@@ -47,13 +47,6 @@ def test_a_commit_that_is_accepted_and_not_made_is_an_error(lake):
 )
 def test_nessie_is_sent_nothing_that_it_would_put_on_main(lake, script):
     marks = "'nessie.commit.id' = 'abc', 'nessie.commit.ref' = 'main', 'write.wap.enabled' = 'true'"
-    lake.rival(f"ALTER TABLE t SET TBLPROPERTIES ({marks}); ALTER TABLE t CREATE BRANCH side")
+    lake.rival(f"ALTER TABLE t CREATE BRANCH side; ALTER TABLE t SET TBLPROPERTIES ({marks})")
     assert "Nessie" in lake.error(*lake.script(script))
     assert not lake.proxy.matching("POST", COMMIT)
-
-
-def test_read_restrictions_are_refused_by_name(lake):
-    restrictions = {"required-row-filter": {"type": "false"}}
-    lake.proxy.fail(amended({"read-restrictions": restrictions}), "GET", COMMIT, times=None)
-    for arguments in (("scan", f"{lake.space}.t"), lake.script("SELECT count(*) FROM t")):
-        assert "read-restrictions" in lake.error(*arguments)

@@ -4,6 +4,7 @@
 #include "apps/cli/terminal.h"
 #include "kernel/base/text.h"
 #include "kernel/metadata/evolution.h"
+#include "kernel/retention/load_record.h"
 #include "rows/maintenance/describe.h"
 #include "rows/table/impl.h"
 
@@ -97,7 +98,8 @@ void describe_for_people(const Table& table) {
     if (name != kMainBranch)
       add(ref.is_tag ? "Tag" : "Branch", str("{} at {}", name, ref.snapshot_id));
   }
-  for (const auto& [key, value] : table.properties()) add("Property", str("{}={}", key, value));
+  for (const auto& [key, value] : without_copies_of_runs(table.properties()))
+    add("Property", str("{}={}", key, value));
   write_output(text + '\n');
   print_table(make_rows("id int, column string, type string, required boolean, doc string",
                         column_facts(schema)));

@@ -73,6 +73,8 @@ int maintain_once(const Catalog& catalog, const MaintainRequest& request) {
       report = maintain(remembering.table(name), request.options);
     } catch (const Error& error) {
       if (error.code() == kCancelled || name == request.table) throw;
+      // It was dropped meanwhile, or is a table of another kind that the catalog lists too.
+      if (error.code() == kNotFound && !remembering.has_table(name)) continue;
       note(str("nunatak: {}: {}", name, with_flags(error.what())));
       ++failures;
       continue;

@@ -1,5 +1,6 @@
 #include "remote/catalogs/rest/rest_catalog.h"
 
+#include "remote/catalogs/rest/nessie_references.h"
 #include "remote/catalogs/rest/rest_names.h"
 #include "remote/catalogs/rest/rest_tables.h"
 #include "remote/rest_protocol/commit_json.h"
@@ -23,10 +24,14 @@ bool shows(const ViewMetadata& view, const ViewMetadata& wanted, const ViewMetad
 
 class RestCatalog : public CatalogBackend {
  public:
-  RestCatalog(const Properties& settings, RestStorage storage, std::shared_ptr<Runtime> runtime)
-      : client_(std::make_shared<Client>(settings, storage, std::move(runtime))),
+  RestCatalog(const Properties& settings, const RestStorage& storage,
+              const std::shared_ptr<Runtime>& runtime)
+      : client_(std::make_shared<Client>(settings, storage, runtime)),
         names_(make_name_store(client_)),
-        tables_(client_, std::move(storage), *names_) {}
+        tables_(client_, storage, *names_),
+        references_(make_nessie_references(client_, [=](const Properties& changed) {
+          return make_rest_catalog(changed, storage, runtime);
+        })) {}
 
   NameStore& names() override { return *names_; }
   std::string usual_location(const TableName&) override { return ""; }
@@ -34,6 +39,9 @@ class RestCatalog : public CatalogBackend {
 
   Updates stage_create(const TableName& name, Updates definition) override {
     return tables_.stage_create(name, definition);
+  }
+  TableState create_empty(const TableName& name, const Updates& definition) override {
+    return tables_.create_empty(name, definition);
   }
   std::optional<TableState> load(const TableName& name, const TableState& known) override {
     return tables_.load(name, known);
@@ -48,6 +56,12 @@ class RestCatalog : public CatalogBackend {
   Ownership ownership(const TableName& name, const TableState& table) override {
     return tables_.ownership(name, *table.metadata);
   }
+
+  References* references() override {
+    return client_->abilities().references_uri().empty() ? nullptr : references_.get();
+  }
+  bool maintains(const TableMetadata& table) override { return Abilities::maintains(table); }
+  std::vector<std::string> known_limits() override { return client_->abilities().limits(); }
 
   void register_view(const TableName& name, const std::string& location) override {
     client_->change_or_fail(
@@ -104,12 +118,14 @@ class RestCatalog : public CatalogBackend {
   std::shared_ptr<Client> client_;
   std::unique_ptr<NameStore> names_;
   Tables tables_;
+  std::unique_ptr<References> references_;
 };
 
 }  // namespace
 }  // namespace nunatak::rest
 
 std::shared_ptr<nunatak::CatalogBackend> nunatak::make_rest_catalog(
-    const Properties& settings, RestStorage storage, std::shared_ptr<Runtime> runtime) {
-  return std::make_shared<rest::RestCatalog>(settings, std::move(storage), std::move(runtime));
+    const Properties& settings, const RestStorage& storage,
+    const std::shared_ptr<Runtime>& runtime) {
+  return std::make_shared<rest::RestCatalog>(settings, storage, runtime);
 }

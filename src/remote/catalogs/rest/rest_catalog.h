@@ -20,7 +20,8 @@ struct RestStorage {
 };
 
 // Checks the settings at once, and first speaks to the server when it is used.
-std::shared_ptr<CatalogBackend> make_rest_catalog(const Properties& settings, RestStorage storage,
-                                                  std::shared_ptr<Runtime> runtime);
+std::shared_ptr<CatalogBackend> make_rest_catalog(const Properties& settings,
+                                                  const RestStorage& storage,
+                                                  const std::shared_ptr<Runtime>& runtime);
 
 }  // namespace nunatak

@@ -10,28 +10,7 @@
 namespace nunatak::rest {
 namespace {
 
-std::string endpoint(std::string_view method, std::string_view route) {
-  return str("{} /v1/{{prefix}}{}", method, route);
-}
-
-// What the spec says to assume of a server that lists no endpoints.
-std::set<std::string> usual_endpoints(bool with_views) {
-  std::set<std::string> all;
-  const auto add = [&](std::string_view methods, std::string_view route) {
-    for (const std::string& method : split(methods, ' ')) all.insert(endpoint(method, route));
-  };
-  add("GET POST", "/namespaces");
-  add("GET DELETE", "/namespaces/{namespace}");
-  add("POST", "/namespaces/{namespace}/properties");
-  add("POST", "/namespaces/{namespace}/register");
-  add("POST", "/transactions/commit");
-  for (const bool is_view : {false, with_views}) {
-    add("GET POST", list_route({.is_view = is_view}));
-    add("GET POST DELETE", route_of({.is_view = is_view}));
-    add("POST", is_view ? "/views/rename" : "/tables/rename");
-  }
-  return all;
-}
+constexpr const char* kDelegationHeader = "x-iceberg-access-delegation";
 
 Properties headers_for(const Properties& settings) {
   Properties headers = headers_in(settings);
@@ -74,14 +53,6 @@ Finding try_to(const std::function<Finding()>& look) {
 
 }  // namespace
 
-std::string list_route(const TableName& name) {
-  return str("/namespaces/{{namespace}}/{}s", name.noun());
-}
-
-std::string route_of(const TableName& name) {
-  return str("{}/{{{}}}", list_route(name), name.noun());
-}
-
 Client::Client(const Properties& given, const RestStorage& storage,
                std::shared_ptr<Runtime> runtime)
     : given_(given),
@@ -102,48 +73,59 @@ const Client::Server& Client::server() {
       send({"GET", uri() + "/v1/config" + query, headers_for(given_)}, Repeat::kHarmless, "");
   CatalogConfig config = parsed(answer, "get the catalog's configuration", CatalogConfig::read);
 
-  Properties all = std::move(config.overrides);
+  Properties all = config.overrides;
   all.insert(given_.begin(), given_.end());
   all.merge(config.defaults);
   Server server{
       .root = url_setting(all, "uri") + "/v1",
       .separator = encode_path(text_property(all, "namespace-separator", kNamespaceSeparator)),
-      .headers = headers_for(all),
-      .endpoints = {config.endpoints.begin(), config.endpoints.end()},
-      .takes_idempotency_keys = config.idempotency_key_lifetime.has_value()};
-  if (uri().starts_with("https:") && !server.root.starts_with("https:")) {
-    fail(kDenied, "{} sends its clients on to {}, without TLS", uri(), server.root);
-  }
-  for (const std::string& part : split(text_property(all, "prefix"), '/')) {
-    if (!part.empty()) server.root += "/" + encode_path(part);
-  }
+      .headers = headers_for(all)};
+  abilities_.declare(config, all);
+  require_tls(server.root);
   if (server.separator.empty()) server.separator = kNamespaceSeparator;
-  if (server.endpoints.empty()) {
-    server.endpoints = usual_endpoints(flag_property(all, "view-endpoints-supported", false));
-  }
   server.properties = std::move(all);
   return server_.emplace(std::move(server));
 }
 
-bool Client::offers(const std::string& method, const std::string& route) {
-  return server().endpoints.contains(endpoint(method, route));
+void Client::require_tls(const std::string& url) const {
+  if (uri().starts_with("https:") && !url.starts_with("https:"))
+    fail(kDenied, "{} sends its clients on to {}, without TLS", uri(), url);
+}
+
+Abilities& Client::abilities() {
+  server();
+  return abilities_;
 }
 
 std::string Client::encoded(const Namespace& space) {
   return encode_namespace(space, server().separator);
 }
 
-HttpRequest Client::request_for(const Call& call) {
+std::string Client::url_of(const Call& call) {
+  if (!call.url.empty()) {
+    require_tls(call.url);
+    return call.url;
+  }
   if (!offers(call.method, call.route)) {
     fail(kUnsupported, "the catalog at {} does not offer {}", uri(),
          endpoint(call.method, call.route));
   }
-  HttpRequest request{call.method, server().root, call.headers, call.body};
-  for (const std::string& part : split(call.route.substr(1), '/')) {
-    request.url += "/" + (part == "{namespace}"   ? encoded(call.name.space)
-                          : part.starts_with('{') ? encode_segment(call.name.name)
-                                                  : part);
+  std::string url = server().root;
+  for (const std::string& part :
+       split(call.prefix.value_or(text_property(properties(), "prefix")), '/')) {
+    if (!part.empty()) url += "/" + encode_path(part);
   }
+  for (const std::string& part : split(call.route.substr(1), '/')) {
+    url += "/" + (part == "{namespace}"   ? encoded(call.name.space)
+                  : part == "{plan-id}"   ? encode_segment(call.plan_id)
+                  : part.starts_with('{') ? encode_segment(call.name.name)
+                                          : part);
+  }
+  return url;
+}
+
+HttpRequest Client::request_for(const Call& call) {
+  HttpRequest request{call.method, url_of(call), call.headers, call.body};
   if (!call.query.empty()) request.url += "?" + call.query;
   if (!call.body.empty()) request.headers["content-type"] = "application/json";
   request.headers.insert(server().headers.begin(), server().headers.end());
@@ -170,7 +152,16 @@ HttpResponse Client::send(HttpRequest request, Repeat repeat, const std::string&
     return send_as(request, login_.authorization());
   };
   login_.authorization();  // It has retries of its own.
-  return with_retries(*runtime_, repeat, attempt, settings_.retries);
+  if (abilities_.has(Trait::kNoDelegation)) request.headers.erase(kDelegationHeader);
+  HttpResponse answer = with_retries(*runtime_, repeat, attempt, settings_.retries);
+  if (!Abilities::suggests(Trait::kNoDelegation, answer) ||
+      request.headers.erase(kDelegationHeader) == 0)
+    return answer;
+  // A 403 is about our rights to this one table.
+  const bool is_of_all = answer.status != 403;
+  answer = with_retries(*runtime_, repeat, attempt, settings_.retries);
+  if (is_of_all && answer.status / 100 == 2) abilities_.note(Trait::kNoDelegation);
+  return answer;
 }
 
 HttpResponse Client::ask(const Call& call) {
@@ -185,7 +176,7 @@ HttpResponse Client::ask_with_extension(Call call) {
 }
 
 Changed Client::change(Call call, const std::function<Finding()>& look) {
-  const bool has_key = server().takes_idempotency_keys;
+  const bool has_key = abilities().takes_idempotency_keys();
   if (has_key) call.headers["idempotency-key"] = new_idempotency_key();
   const HttpRequest request = request_for(call);
   runtime_->check_interrupt();

@@ -1,10 +1,8 @@
 // Requests to one REST catalog: its configuration, endpoints, retries and errors.
 #pragma once
 
-#include <atomic>
-#include <set>
-
 #include "kernel/base/error.h"
+#include "remote/catalogs/rest/rest_abilities.h"
 #include "remote/catalogs/rest/rest_catalog.h"
 #include "remote/catalogs/rest/rest_login.h"
 
@@ -18,11 +16,10 @@ struct Call {
   std::string query;
   Properties headers;
   std::string token;  // A table's own, which is tried first.
+  std::string plan_id;
+  std::optional<std::string> prefix;  // In place of the catalog's.
+  std::string url;                    // In place of the route, for another API of the server's.
 };
-
-// "/namespaces/{namespace}/tables", or the same for views; and the route of one of them.
-std::string list_route(const TableName& name);
-std::string route_of(const TableName& name);
 
 // What a look at the catalog says of a change whose answer was lost.
 enum class Finding {
@@ -52,7 +49,10 @@ class Client {
   const Properties& given() const { return given_; }
   // The server's defaults, then what was given, then the server's overrides.
   const Properties& properties() { return server().properties; }
-  bool offers(const std::string& method, const std::string& route);
+  Abilities& abilities();
+  bool offers(std::string_view method, std::string_view route) {
+    return abilities().offers(method, route);
+  }
   std::string encoded(const Namespace& space);
 
   // For a call that is harmless to repeat. Any status is an answer.
@@ -67,6 +67,8 @@ class Client {
   [[noreturn]] void refuse(const HttpResponse& answer, std::string_view deed);
   [[noreturn]] void refuse(const Changed& changed, std::string_view deed);
 
+  std::string describe(const HttpResponse& answer);
+
   // Gives what `read` makes of a successful answer's JSON.
   template <typename Read>
   auto parsed(const HttpResponse& answer, std::string_view deed, const Read& read) {
@@ -75,24 +77,20 @@ class Client {
                     [&] { return read(Json::parse(answer.body)); });
   }
 
-  // The server has shown that it is Nunatak's, which keeps track of ownership and drops by itself.
-  std::atomic<bool> keeps_ownership = false;
-
  private:
   struct Server {
     Properties properties;
-    std::string root;  // Up to and with the prefix.
+    std::string root;  // Up to the prefix.
     std::string separator;
     Properties headers;
-    std::set<std::string> endpoints;
-    bool takes_idempotency_keys = false;
   };
 
   const Server& server();
+  void require_tls(const std::string& url) const;
+  std::string url_of(const Call& call);
   HttpRequest request_for(const Call& call);
   HttpResponse send(HttpRequest request, Repeat repeat, const std::string& token);
   HttpResponse send_as(HttpRequest& request, const std::string& authorization);
-  std::string describe(const HttpResponse& answer);
   std::string new_idempotency_key() const;
 
   const Properties given_;
@@ -100,6 +98,7 @@ class Client {
   std::shared_ptr<Runtime> runtime_;
   std::shared_ptr<Transport> transport_;
   Login login_;
+  Abilities abilities_;
 
   std::mutex mutex_;
   std::optional<Server> server_;  // Set once.

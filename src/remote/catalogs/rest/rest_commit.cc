@@ -77,8 +77,13 @@ Updates numbered(const TableMetadata& base, Updates updates) {
   Numbering schemas(std::move(known), 0);
   Numbering specs(base.specs, 0);
   Numbering orders(base.sort_orders, 1);
+  int last_column_id = base.last_column_id;
   const Overloaded is_needed{
-      [&](update::AddSchema& add) { return schemas.add(add.schema); },
+      [&](update::AddSchema& add) {
+        last_column_id = std::max(last_column_id, highest_id(add.schema.fields));
+        add.last_column_id = last_column_id;
+        return schemas.add(add.schema);
+      },
       [&](update::AddSpec& add) { return specs.add(add.spec); },
       [&](update::AddSortOrder& add) { return orders.add(add.order); },
       [&](update::SetCurrentSchema& set) { return schemas.resolve(set.id); },
@@ -93,6 +98,34 @@ Updates numbered(const TableMetadata& base, Updates updates) {
     if (std::visit(is_needed, each)) needed.push_back(std::move(each));
   }
   return needed;
+}
+
+// Nessie refuses a second change to the properties, and old servers a removal of several snapshots.
+Updates in_plain_form(Updates updates, bool removes_in_bulk) {
+  Updates plain;
+  Properties set;
+  std::set<std::string> removed;
+  const Overloaded take{
+      [&](update::SetProperties& change) {
+        for (auto& [key, value] : change.properties) {
+          removed.erase(key);
+          set[key] = std::move(value);
+        }
+      },
+      [&](update::RemoveProperties& change) {
+        for (const std::string& key : change.keys) set.erase(*removed.insert(key).first);
+      },
+      [&](update::RemoveSnapshots& removal) {
+        if (removes_in_bulk) return plain.push_back(std::move(removal));
+        for (const int64_t id : removal.ids) plain.emplace_back(update::RemoveSnapshots{{id}});
+      },
+      [&](auto& other) { plain.emplace_back(std::move(other)); },
+  };
+  for (Update& each : updates) std::visit(take, each);
+  if (!set.empty()) plain.emplace_back(update::SetProperties{std::move(set)});
+  if (!removed.empty())
+    plain.emplace_back(update::RemoveProperties{{removed.begin(), removed.end()}});
+  return plain;
 }
 
 template <typename Kind>
@@ -208,21 +241,41 @@ std::string discrepancy(const TableCommit& commit, const TableMetadata& now) {
                                                     : missing;
 }
 
-void refuse_if_it_would_reach_main(const TableCommit& commit) {
+void require_only_main(const TableCommit& commit) {
   const TableMetadata& base = *commit.base.metadata;
-  // Nessie marks its tables so.
-  if (!base.properties.contains("nessie.commit.id") &&
-      !base.properties.contains("nessie.catalog.content-id"))
-    return;
-  if (added_off_main(base, apply_updates(base, "", commit.commit.updates, 0)).empty()) return;
-  fail(kUnsupported,
-       "Nessie makes every snapshot of {} current, so rows for a branch or a WAP id would land on "
-       "main. Nothing was committed. Use one of Nessie's own branches",
-       commit.name.to_string());
+  const TableMetadata wanted = apply_updates(base, "", commit.commit.updates, 0);
+  if (!added_off_main(base, wanted).empty() ||
+      std::ranges::any_of(wanted.refs, [&](const auto& ref) {
+        return ref.first != kMainBranch && !base.refs.contains(ref.first);
+      })) {
+    fail(kUnsupported,
+         "Nessie keeps one snapshot of {}, so it has no place for a table's own branches, tags or "
+         "WAP ids. Nothing was committed. Use Nessie's: CREATE BRANCH name, and USE REFERENCE name",
+         commit.name.to_string());
+  }
+  if (base.head() != nullptr && wanted.head() == nullptr) {
+    fail(kUnsupported,
+         "Nessie would keep the rows of {} when it is replaced by an empty table. Nothing was "
+         "committed. Drop it, and create it again",
+         commit.name.to_string());
+  }
 }
 
-Commit for_server(const TableCommit& commit) {
-  return {strict_requirements(commit), numbered(*commit.base.metadata, commit.commit.updates)};
+Commit for_server(const TableCommit& commit, const Abilities& abilities) {
+  return {strict_requirements(commit),
+          in_plain_form(numbered(*commit.base.metadata, commit.commit.updates),
+                        abilities.removes_snapshots_in_bulk())};
+}
+
+bool leave_out(Trait trait, TableCommit& commit) {
+  // A staged table is at its location already.
+  const bool is_staged = commit.base.location.empty();
+  return std::erase_if(commit.commit.updates, [&](const Update& each) {
+           if (trait == Trait::kNoSetLocation)
+             return is_staged && std::holds_alternative<update::SetLocation>(each);
+           return std::holds_alternative<update::RemoveSchemas>(each) ||
+                  std::holds_alternative<update::RemoveSpecs>(each);
+         }) > 0;
 }
 
 bool bears_mark_of(const TableCommit& commit, const TableState& now) {

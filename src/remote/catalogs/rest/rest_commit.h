@@ -7,7 +7,11 @@
 namespace nunatak::rest {
 
 // It requires all of the base that the protocol can: conflicts were checked against no other.
-Commit for_server(const TableCommit& commit);
+// The updates are in the form that most servers take.
+Commit for_server(const TableCommit& commit, const Abilities& abilities);
+// Leaves out what a server with this trait refuses, and the commit can do without. False if there
+// is nothing of the kind.
+bool leave_out(Trait trait, TableCommit& commit);
 
 // Whether the table proves that this very commit landed, by its snapshots or as its creation.
 bool bears_mark_of(const TableCommit& commit, const TableState& now);
@@ -21,8 +25,8 @@ Finding find_all(const std::vector<Finding>& findings);
 // may have committed since, so only what is still as it was counts as missing.
 std::string discrepancy(const TableCommit& commit, const TableMetadata& now);
 
-// Throws kUnsupported for a snapshot that is not meant for main, on a catalog that is known to make
-// every snapshot current.
-void refuse_if_it_would_reach_main(const TableCommit& commit);
+// For a catalog with Trait::kOneSnapshot, which makes each new snapshot current and passes over
+// refs. Throws kUnsupported unless that is what the commit means.
+void require_only_main(const TableCommit& commit);
 
 }  // namespace nunatak::rest

@@ -83,7 +83,7 @@ class RestNames : public NameStore {
 
   void update_notes(const Namespace& space, const Properties& set,
                     const std::vector<std::string>& remove) override {
-    if (!client_->keeps_ownership) update_namespace(space, set, remove);
+    if (!client_->abilities().has(Trait::kKeepsOwnership)) update_namespace(space, set, remove);
   }
 
   void create_namespace(const Namespace& space, const Properties& properties) override {
@@ -139,8 +139,11 @@ class RestNames : public NameStore {
   bool has_table(const TableName& name) override {
     const std::string route = route_of(name);
     if (name.is_view && !client_->offers("GET", route)) return false;
-    const HttpResponse answer =
-        client_->ask({client_->offers("HEAD", route) ? "HEAD" : "GET", route, name});
+    const bool has_head = client_->offers("HEAD", route);
+    HttpResponse answer = client_->ask({has_head ? "HEAD" : "GET", route, name});
+    // An answer to HEAD has no words to give.
+    if (has_head && answer.status / 100 == 4 && answer.status != 404)
+      answer = client_->ask({"GET", route, name});
     if (says_absent(answer)) return false;
     if (answer.status / 100 != 2) client_->refuse(answer, "look for " + name.to_string());
     return true;
@@ -170,7 +173,9 @@ class RestNames : public NameStore {
   bool can_purge() const override { return true; }
   void drop_and_purge(const TableName& name) override { drop(name, "purgeRequested=true"); }
 
-  bool decides_fate_of_files() const override { return !client_->keeps_ownership; }
+  bool decides_fate_of_files() const override {
+    return !client_->abilities().has(Trait::kKeepsOwnership);
+  }
 
  private:
   std::optional<Properties> properties_from(const HttpResponse& answer, const Namespace& space) {
@@ -182,9 +187,16 @@ class RestNames : public NameStore {
   }
 
   void drop(const TableName& name, const std::string& query) {
-    client_->change_or_fail(
-        {"DELETE", route_of(name), name, "", query}, "drop " + name.to_string(),
-        [&] { return is_surely_gone(name) ? Finding::kHappened : Finding::kUnclear; });
+    const Changed changed = client_->change({"DELETE", route_of(name), name, "", query}, [&] {
+      return is_surely_gone(name) ? Finding::kHappened : Finding::kUnclear;
+    });
+    if (query.ends_with("false") &&
+        Abilities::suggests(Trait::kDropsOnlyWithPurge, changed.refusal)) {
+      client_->abilities().note(Trait::kDropsOnlyWithPurge);
+      throw DropsOnlyWithPurge(str("cannot drop {} and keep its files: {}. PURGE deletes them too",
+                                   name.to_string(), changed.cause));
+    }
+    if (!changed.is_done()) client_->refuse(changed, "drop " + name.to_string());
   }
 
   // A purge may follow, so only an error that has a type will do. An answer to HEAD has none.

@@ -7,12 +7,15 @@
 #include "kernel/io/path.h"
 #include "kernel/metadata/ownership.h"
 #include "kernel/metadata/properties.h"
+#include "kernel/metadata/read_rules.h"
+#include "remote/catalogs/rest/nessie_references.h"
 #include "remote/catalogs/rest/rest_commit.h"
 #include "remote/catalogs/rest/rest_grants.h"
 #include "remote/catalogs/rest/rest_names.h"
+#include "remote/catalogs/rest/rest_planning.h"
 #include "remote/rest_protocol/commit_json.h"
-#include "remote/rest_protocol/create_json.h"
 #include "remote/rest_protocol/names.h"
+#include "remote/rest_protocol/restrictions_json.h"
 
 namespace nunatak::rest {
 namespace {
@@ -35,22 +38,26 @@ Tables::Seen Tables::seen(const TableName& name) {
   return found != seen_.end() ? found->second : Seen();
 }
 
-void Tables::take_in(const TableName& name, const TableAnswer& table, const std::string& etag,
+void Tables::take_in(const TableName& name, TableAnswer& table, const std::string& etag,
                      const std::optional<Call>& staging) {
   const auto says = [&](std::string_view key, std::string_view value) {
     const std::string usual = text_property(client_->properties(), key);
     return equals_ignoring_case(text_property(table.config, key, usual), value);
   };
-  if (says("scan-planning-mode", "server")) {
-    fail(kUnsupported,
-         "{} must be planned by its catalog (scan-planning-mode=server), which is not supported",
-         name.to_string());
-  }
-  if (table.restricts_reads) {
-    fail(
-        kUnsupported,
-        "the catalog restricts what you may read of {} (read-restrictions), which is not supported",
-        name.to_string());
+  client_->abilities().learn_from(*table.state.metadata);
+  if (Abilities::maintains(*table.state.metadata)) table.config["s3.delete-enabled"] = "false";
+  const bool is_planned = says("scan-planning-mode", "server");
+  if (is_planned || table.restrictions) {
+    auto governed = std::make_shared<TableMetadata>(*table.state.metadata);
+    ReadRules rules =
+        table.restrictions ? read_restrictions(*table.restrictions, *governed) : ReadRules();
+    if (is_planned) {
+      rules.plan = catalog_planner(client_, storage_, name, table);
+      for (const auto& snapshot : governed->snapshots) rules.known_snapshots.insert(snapshot->id);
+    }
+    if (is_planned || rules.restricts())
+      governed->read_rules = std::make_shared<ReadRules>(std::move(rules));
+    table.state.metadata = std::move(governed);
   }
   grant_access(storage_, client_, name, table, staging);
   const bool needs_signing =
@@ -70,7 +77,10 @@ std::optional<TableState> Tables::load(const TableName& name, const TableState& 
   const Seen last = seen(name);
   const TableState kept{last.metadata.lock(), last.location};
   Call call{"GET", route_of(name), name};
-  if (kept.metadata && !last.etag.empty()) call.headers["if-none-match"] = last.etag;
+  // A catalog may change its rules for reading, and not the table.
+  if (known.metadata && known.metadata->read_rules) return load(name);
+  if (kept.metadata && !kept.metadata->read_rules && !last.etag.empty())
+    call.headers["if-none-match"] = last.etag;
   const HttpResponse answer = client_->ask(call);
   if (says_absent(answer)) return std::nullopt;
   if (answer.status == 304 && !call.headers.empty()) {
@@ -82,64 +92,108 @@ std::optional<TableState> Tables::load(const TableName& name, const TableState& 
   return table.state;
 }
 
-// The catalog picks the location, and may change the ids and add properties.
-Updates Tables::stage_create(const TableName& name, const Updates& definition) {
-  encode_segment(name.name);
-  const TableMetadata wanted = apply_updates({}, "", definition, 0);
-  CreateTableRequest request{name.name,     wanted.location,     wanted.schema(),
-                             wanted.spec(), wanted.sort_order(), wanted.properties,
-                             true};
-  request.properties["format-version"] = std::to_string(wanted.format_version);
-  Call call{"POST", list_route(name), name, request.to_json()};
-  HttpResponse answer = client_->ask(call);
-  // A load creates its namespace last, but most catalogs stage nothing without one.
-  if (answer.status == 404 && !names_.namespace_properties(name.space)) {
-    try {
-      names_.create_namespace(name.space, {});
-    } catch (const Error& error) {
-      if (error.code() != kAlreadyExists) throw;
+// Unset if the commit has lost its race already.
+std::optional<Call> Tables::commit_call(std::vector<TableCommit> commits) {
+  Call call{"POST", "/transactions/commit"};
+  if (commits.size() > 1 && !client_->offers(call.method, call.route))
+    fail(kUnsupported, "the catalog at {} cannot commit to several tables at once", client_->uri());
+  // Nessie does not check that a table still has no snapshot, so of two first appends one would be
+  // lost. It does refuse a commit to a table that has changed since a given commit of its own.
+  const auto is_empty = [](const TableCommit& one) {
+    return !one.base.location.empty() && one.base.metadata->head() == nullptr;
+  };
+  if (!client_->abilities().references_uri().empty() && std::ranges::any_of(commits, is_empty)) {
+    for (TableCommit& one : commits) {
+      if (one.base.location.empty()) continue;
+      const HttpResponse answer = client_->ask({"GET", route_of(one.name), one.name});
+      if (says_absent(answer)) return std::nullopt;
+      const TableState now =
+          client_->parsed(answer, "load " + one.name.to_string(), read_stored).state;
+      if (now.location != one.base.location) return std::nullopt;
+      expect_commit(*client_, *now.metadata, call, one.name);
     }
-    answer = client_->ask(call);
   }
-  if (answer.status == 409) fail(kAlreadyExists, "the table {} already exists", name.to_string());
-  const TableAnswer table =
-      client_->parsed(answer, "create " + name.to_string(), TableAnswer::read);
-  TableMetadata staged = *table.state.metadata;
-  if (staged.uuid.empty()) staged.uuid = wanted.uuid;
-  staged.format_version = std::max(staged.format_version, wanted.format_version);
-  staged.properties.erase("format-version");
-  request.location = staged.location;
-  call.body = request.to_json();
-  take_in(name, table, "", call);
-  return updates_to_create(staged);
-}
-
-Call Tables::commit_call(const std::vector<TableCommit>& commits) {
   std::vector<CommitRequest> requests;
-  for (const TableCommit& one : commits) requests.push_back({one.name, for_server(one)});
-  if (commits.size() > 1) return {"POST", "/transactions/commit", {}, transaction_json(requests)};
-  const TableName& name = commits[0].name;
+  for (const TableCommit& one : commits)
+    requests.push_back({one.name, for_server(one, client_->abilities())});
+  if (commits.size() > 1) {
+    call.body = transaction_json(requests);
+    return call;
+  }
   JsonWriter out;
   requests[0].write(out);
-  return {"POST", route_of(name), name, out.take(), "", {}, seen(name).token};
+  call.name = commits[0].name;
+  call.route = route_of(call.name);
+  call.body = out.take();
+  call.token = seen(call.name).token;
+  return call;
 }
 
-std::vector<CommitResult> Tables::commit_all(const std::vector<TableCommit>& commits) {
-  for (const TableCommit& one : commits) refuse_if_it_would_reach_main(one);
-  const Changed changed = client_->change(commit_call(commits), [&] {
+Changed Tables::send_commits(const std::vector<TableCommit>& commits) {
+  const auto call = commit_call(commits);
+  if (!call) return {.finding = Finding::kCannotHappen, .cause = "the table has changed"};
+  return client_->change(*call, [&] {
     std::vector<Finding> findings;
     for (const TableCommit& one : commits) {
       findings.push_back(find_commit(one, load(one.name, one.base)));
     }
     return find_all(findings);
   });
-  const Outcome outcome = changed.is_done()                      ? Outcome::kDone
-                          : changed.is_refused()                 ? judge_refusal(commits, changed)
-                          : changed.finding == Finding::kUnclear ? Outcome::kUnknown
-                                                                 : Outcome::kStale;
+}
+
+Changed Tables::send_what_it_takes(std::vector<TableCommit> commits) {
+  Abilities& abilities = client_->abilities();
+  const auto do_without = [&](Trait trait) {
+    size_t changed = 0;
+    for (TableCommit& one : commits) {
+      if (!leave_out(trait, one)) continue;
+      if (one.commit.updates.empty())
+        fail(kUnsupported, "the catalog cannot remove old schemas and partitionings");
+      ++changed;
+    }
+    return changed > 0;
+  };
+  constexpr Trait kTraits[] = {Trait::kNoSetLocation, Trait::kNoLayoutRemoval};
+  for (const Trait trait : kTraits) {
+    if (abilities.has(trait)) do_without(trait);
+  }
+  Changed changed = send_commits(commits);
+  for (const Trait trait : kTraits) {
+    if (!Abilities::suggests(trait, changed.refusal) || !do_without(trait)) continue;
+    Changed again = send_commits(commits);
+    if (again.is_done()) abilities.note(trait);
+    // The first refusal is the one about what was asked.
+    if (!again.is_refused()) changed = std::move(again);
+  }
+  return changed;
+}
+
+std::vector<CommitResult> Tables::commit_all(const std::vector<TableCommit>& commits) {
+  for (const TableCommit& one : commits) {
+    if (client_->abilities().has(Trait::kOneSnapshot)) require_only_main(one);
+  }
+  Changed changed;
+  std::optional<Outcome> judged;
+  // A busy catalog may answer 409 for a moment. One that goes on doing so means it.
+  for (const int64_t pause_ms : {0, 50, 200, 800, 2000}) {
+    client_->runtime().sleep_ms(pause_ms);
+    changed = send_what_it_takes(commits);
+    judged = changed.is_done()                      ? Outcome::kDone
+             : changed.is_refused()                 ? judge_refusal(commits, changed)
+             : changed.finding == Finding::kUnclear ? Outcome::kUnknown
+                                                    : Outcome::kStale;
+    if (judged) break;
+  }
+  if (!judged) {
+    fail(kInvalidArgument, "cannot commit to {}, which nobody else has changed: {}",
+         commits[0].name.to_string(), changed.cause);
+  }
+  const Outcome outcome = *judged;
   std::vector<CommitResult> results;
   for (const TableCommit& one : commits) {
-    const std::string& answer = commits.size() == 1 ? changed.body : "";
+    // The answer to a commit does not repeat the rules for reading.
+    const bool is_whole = commits.size() == 1 && !one.base.metadata->read_rules;
+    const std::string& answer = is_whole ? changed.body : "";
     results.push_back(outcome == Outcome::kDone ? confirm(one, answer)
                                                 : CommitResult{outcome, {}, changed.cause});
   }
@@ -151,14 +205,19 @@ std::vector<CommitResult> Tables::commit_all(const std::vector<TableCommit>& com
 
 // A gateway may have sent the commit twice, and some servers stop halfway through a transaction.
 // So before its files can be deleted, the tables must show that it did not land.
-Outcome Tables::judge_refusal(const std::vector<TableCommit>& commits, const Changed& changed) {
+std::optional<Outcome> Tables::judge_refusal(const std::vector<TableCommit>& commits,
+                                             const Changed& changed) {
   const int status = changed.refusal.status;
   size_t marked = 0;
   size_t landed = 0;
   bool was_upgraded = false;
+  bool was_changed = false;
   try {
     for (const TableCommit& one : commits) {
       const auto now = load(one.name, one.base);
+      was_changed |= now ? now->location != one.base.location
+                         : !one.base.location.empty() ||
+                               names_.has_table({one.name.space, one.name.name, true});
       if (!now) continue;
       marked += bears_mark_of(one, *now);
       landed += find_commit(one, now) == Finding::kHappened;
@@ -169,6 +228,7 @@ Outcome Tables::judge_refusal(const std::vector<TableCommit>& commits, const Cha
     if (marked > 0 || status <= 400 || status == 409) return Outcome::kUnknown;
   }
   if (marked > 0) return landed == commits.size() ? Outcome::kDone : Outcome::kUnknown;
+  if (status == 409 && !was_changed) return std::nullopt;
   // The format version is one thing that a commit cannot require.
   if (status == 409 || (status == 400 && was_upgraded)) return Outcome::kStale;
   client_->refuse(changed, "commit to " + commits[0].name.to_string());
@@ -197,10 +257,12 @@ CommitResult Tables::confirm(const TableCommit& commit, const std::string& answe
 }
 
 Ownership Tables::ownership(const TableName& name, const TableMetadata& table) {
+  if (client_->abilities().has(Trait::kOneSnapshot))
+    return {"is part of Nessie's history", /*is_link=*/true};
   const HttpResponse answer = client_->ask_with_extension({"GET", route_of(name), name});
   const Properties config = client_->parsed(answer, "load " + name.to_string(), read_stored).config;
   if (config.contains(kWhyBorrowedKey)) {
-    client_->keeps_ownership = true;
+    client_->abilities().note(Trait::kKeepsOwnership);
     return {printable(config.at(kWhyBorrowedKey)), text_property(config, kIsLinkKey) == "true",
             text_property(config, kHasTwinKey) == "true"};
   }
@@ -232,7 +294,9 @@ TableState Tables::register_table(const TableName& name, const std::string& loca
   TableState table = enter(name, location);
   const TableMetadata& metadata = *table.metadata;
   if (provenance == Provenance::kOurs) return table;
-  if (!ownership(name, metadata).why_borrowed.empty() || client_->keeps_ownership) return table;
+  if (!ownership(name, metadata).why_borrowed.empty() ||
+      client_->abilities().has(Trait::kKeepsOwnership))
+    return table;
   const auto dropped = provenance == Provenance::kUnknown
                            ? find_dropped(names_, name.space, metadata.uuid, parent_of(location))
                            : std::nullopt;
@@ -251,7 +315,7 @@ TableState Tables::enter(const TableName& name, const std::string& location) {
       });
   try {
     if (body.empty()) return load(name).value();
-    const TableAnswer table = client_->parsed({200, {}, body}, deed, read_stored);
+    TableAnswer table = client_->parsed({200, {}, body}, deed, read_stored);
     take_in(name, table, "");
     return table.state;
   } catch (const std::exception& error) {

@@ -14,6 +14,7 @@ class Tables {
 
   std::optional<TableState> load(const TableName& name, const TableState& known = {});
   Updates stage_create(const TableName& name, const Updates& definition);
+  TableState create_empty(const TableName& name, const Updates& definition);
   std::vector<CommitResult> commit_all(const std::vector<TableCommit>& commits);
   TableState register_table(const TableName& name, const std::string& location,
                             Provenance provenance);
@@ -30,11 +31,18 @@ class Tables {
   Seen seen(const TableName& name);
   TableState enter(const TableName& name, const std::string& location);
   TableState mark_borrowed(const TableName& name, const TableState& table);
-  void take_in(const TableName& name, const TableAnswer& table, const std::string& etag,
+  // Also gives the call that was accepted.
+  std::pair<TableAnswer, Call> ask_to_create(const TableName& name, const Updates& definition,
+                                             bool stages);
+  std::string location_below_namespace(const TableName& name);
+  void take_in(const TableName& name, TableAnswer& table, const std::string& etag,
                const std::optional<Call>& staging = {});
-  Call commit_call(const std::vector<TableCommit>& commits);
-  CommitResult::Outcome judge_refusal(const std::vector<TableCommit>& commits,
-                                      const Changed& changed);
+  std::optional<Call> commit_call(std::vector<TableCommit> commits);
+  Changed send_commits(const std::vector<TableCommit>& commits);
+  Changed send_what_it_takes(std::vector<TableCommit> commits);
+  // Unset for a 409 on tables that nobody has changed.
+  std::optional<CommitResult::Outcome> judge_refusal(const std::vector<TableCommit>& commits,
+                                                     const Changed& changed);
   CommitResult confirm(const TableCommit& commit, const std::string& answer);
 
   std::shared_ptr<Client> client_;

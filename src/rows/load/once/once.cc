@@ -80,13 +80,27 @@ void LoadRecord::move_to(const MetadataPtr& table) {
   try {
     guarded([&] {
       for (const std::string& name : runs_) {
-        readers_.try_emplace(name, *context_.io, run_path(*table, name));
+        if (!readers_.contains(name)) readers_.emplace(name, open_run(*context_.io, *table, name));
       }
     });
   } catch (...) {
     table_ = nullptr;  // So that the next call tries again.
     throw;
   }
+}
+
+void LoadRecord::migrate(const LoadedTable& table) {
+  const auto needs_it = [&](const MetadataPtr& version) {
+    move_to(version);
+    return !runs_.empty() && version->head(branch_) != nullptr && !has_last_load(*version);
+  };
+  if (!needs_it(table.state.metadata)) return;
+  PendingCommit pending(context_, table.backend, table.name, table.state);
+  pending.add_recipe([&](const MetadataPtr& version) {
+    if (!needs_it(version)) return Updates();
+    return record_load(*context_.io, *version, branch_, runs_, table.backend->maintains(*version));
+  });
+  pending.commit();
 }
 
 LoadRecord::Status LoadRecord::status_of(const Source& source) {
@@ -159,8 +173,10 @@ void RecordEntry::pin() {
   check_unchanged(sources_, record_.context_.runtime->now_ms());
   pending_.add_recipe([this](const MetadataPtr& table) {
     Updates updates = pins_;
-    const std::string key = pin_key(table->head(record_.branch_)->id);
-    updates.emplace_back(update::SetProperties{{{key, join(listed_, ",")}}});
+    const bool keeps_only_copies = pending_.table().backend->maintains(*table);
+    std::ranges::move(
+        record_load(*record_.context_.io, *table, record_.branch_, listed_, keeps_only_copies),
+        std::back_inserter(updates));
     return updates;
   });
 }
@@ -184,8 +200,7 @@ Properties RecordEntry::summarize(const MetadataPtr& table) {
   }
   listed_ = merged(record_.runs_);
   listed_.push_back(own_run_);
-  pins_ =
-      repin_for_load(record_.context_, table, parent_for(*table, record_.branch_), record_.runs_);
+  pins_ = repin_for_load(record_.context_, table, record_.branch_, record_.runs_);
   return {{kLoadedKey, join(listed_, ",")}};
 }
 

@@ -18,6 +18,8 @@ class LoadRecord {
 
   // Null for a table that does not exist.
   void move_to(const MetadataPtr& table);
+  // Gives the record its copies in the table's properties, if its last load made none.
+  void migrate(const LoadedTable& table);
   // Cheapest for ascending keys.
   Status status_of(const Source& source);
   // Throws if a local source that passes for new was loaded under another path. It looks at only a

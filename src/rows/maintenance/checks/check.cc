@@ -157,12 +157,21 @@ class Checker {
 
   // Only warnings, since every row is still there.
   void check_load_record() {
+    std::set<std::string> runs;
     for (const auto& [name, ref] : table_.refs) {
       const Snapshot* head = table_.find_snapshot(ref.snapshot_id);
-      passes(state_.location, [&] { runs_at(context_, state_.metadata, head); }, false);
+      passes(
+          state_.location,
+          [&] {
+            std::ranges::move(runs_at(context_, state_.metadata, head),
+                              std::inserter(runs, runs.end()));
+          },
+          false);
     }
-    for (const std::string& path : needed_runs(context_, state_.metadata)) {
-      passes(path, [&] { check_run(*context_.io, path, deep_); }, false);
+    for (const std::string& name : runs) {
+      passes(
+          run_path(table_, name), [&] { check_run(open_run(*context_.io, table_, name), deep_); },
+          false);
     }
   }
 

@@ -24,6 +24,7 @@ class ScratchCatalog : public CatalogBackend,
       : base_(std::move(base)), context_(std::move(context)) {}
 
   NameStore& names() override { return *this; }
+  References* references() override { return base_ ? base_->references() : nullptr; }
 
   std::vector<Namespace> namespaces() override {
     const std::lock_guard lock(mutex_);
