@@ -197,7 +197,7 @@ ExpireResult expire(const LoadedTable& table, const ExpiryPolicy& policy) {
     try {
       counts = unneeded.remove(gate);
     } catch (const Error& error) {
-      if (error.code() != kDenied || !table.backend->names().decides_fate_of_files()) throw;
+      if (error.code() != kDenied || !table.backend->names().can_purge()) throw;
       table.context.runtime->warn(
           str("the files of {} are left to its catalog: {}", table.title(), error.what()));
     }

@@ -129,7 +129,7 @@ class Maintenance {
   // A service may keep listing and deleting to itself, and an old one cannot remove schemas.
   bool is_left_to_catalog(std::string_view action, const Error& error) const {
     const auto& catalog = table_.impl().backend;
-    return catalog && action.starts_with("remove_") && catalog->names().decides_fate_of_files() &&
+    return catalog && action.starts_with("remove_") && catalog->names().can_purge() &&
            (error.code() == kDenied || error.code() == kUnsupported);
   }
 

@@ -27,7 +27,6 @@ class Managed(Nunatak):
         server = stack.enter_context(serving(folder, *place, *self.flags))
         self.catalog = stack.enter_context(FaultyProxy(server.url))
         self.catalog.fail(answer({}), "GET", "/v1/config", times=None)
-        self.catalog.fail(Answer(400), "GET", "nunatak-ownership", times=None)
         self.run("sql", f"CREATE TABLE t TBLPROPERTIES ({KEEP_NONE}) AS SELECT 0 AS id")
         self.run("sql", ";".join(f"INSERT OVERWRITE t VALUES ({i})" for i in range(3)))
 
