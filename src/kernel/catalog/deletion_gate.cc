@@ -16,6 +16,8 @@ namespace nunatak {
 namespace {
 
 constexpr const char* kDeletesAreOff = "s3.delete-enabled is false";
+constexpr const char* kCannotList =
+    "its files cannot be listed, so only the catalog may delete them";
 
 std::string find_ban(FileIO& io, const Runtime& runtime, CatalogBackend& catalog,
                      const TableName& name, const TableState& state) {
@@ -37,7 +39,14 @@ std::string find_ban(FileIO& io, const Runtime& runtime, CatalogBackend& catalog
     return borrowed(ownership.why_borrowed);
   if (ownership.has_twin && runtime.enforces("twins"))
     return "the catalog has the same table under another name. Drop one of them, without PURGE";
-  if (newest_claim(io, table) > claim_of(table) && runtime.enforces("claims"))
+  int64_t claim = 0;
+  try {
+    claim = newest_claim(io, table);
+  } catch (const Error& error) {
+    if (error.code() != kDenied || !catalog.names().can_purge()) throw;
+    return kCannotList;
+  }
+  if (claim > claim_of(table) && runtime.enforces("claims"))
     return borrowed("was adopted by another catalog");
   return io.allows_deletes(table.location) ? "" : kDeletesAreOff;
 }
@@ -80,7 +89,9 @@ DeletionGate::DeletionGate(FileIO& io, const Runtime& runtime, CatalogBackend& c
       taken_(taken_folders(*table_.metadata)),
       written_(folders_for_new_files(*table_.metadata)) {}
 
-bool DeletionGate::is_banned_only_by_storage() const { return ban_ == kDeletesAreOff; }
+bool DeletionGate::is_banned_only_by_storage() const {
+  return ban_ == kDeletesAreOff || ban_ == kCannotList;
+}
 
 void DeletionGate::require_open(std::string_view deed) const {
   if (!ban_.empty()) fail(kDenied, "cannot {} {}: {}", deed, title_, ban_);

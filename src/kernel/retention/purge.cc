@@ -16,8 +16,10 @@ FileSet files_of(const LoadedTable& table) {
   Reach(table.context, true).everything(table.state, [&](const std::string& path, FileKind kind) {
     files.add(path, kind);
   });
-  for (const std::string& path : claim_files(*table.context.io, table.metadata()))
-    files.add(path, FileKind::kClaim);
+  tolerating({kDenied}, [&] {
+    for (const std::string& path : claim_files(*table.context.io, table.metadata()))
+      files.add(path, FileKind::kClaim);
+  });
   return files;
 }
 

@@ -47,7 +47,7 @@ const std::string kStagedCommit = R"({'requirements':[{'type':'assert-create'}],
     {'action':'assign-uuid','uuid':')" +
                                   kUuid + R"('},
     {'action':'add-schema','schema':)" +
-                                  kSchema + R"(},
+                                  kSchema + R"(,'last-column-id':9},
     {'action':'set-current-schema','schema-id':-1},
     {'action':'upgrade-format-version','format-version':3},
     {'action':'add-spec','spec':)" +
@@ -86,7 +86,7 @@ const std::string kOtherCommit = R"({'identifier':{'namespace':['db'],'name':'t'
 
 const std::string kViewCommit = R"({'requirements':[{'type':'assert-view-uuid','uuid':')" + kUuid +
                                 R"('}],'updates':[{'action':'add-schema','schema':)" + kSchema +
-                                R"(},
+                                R"(,'last-column-id':9},
     {'action':'add-view-version','view-version':)" +
                                 kVersion + R"(},
     {'action':'set-current-view-version','view-version-id':-1}]})";

@@ -48,6 +48,7 @@ def managed(store, tmp_path):
 
 def test_a_table_bucket_is_left_to_its_service(managed):
     lake = managed("a1--table-s3")
+    lake.store.fail(DENIED, "GET", "list-type=2.*_ownership|_ownership.*list-type=2", times=None)
     lake.catalog.requests.clear()
     assert "by itself" in lake.text("maintain", "default.t")
     assert not lake.catalog.matching("POST")
@@ -57,10 +58,12 @@ def test_a_table_bucket_is_left_to_its_service(managed):
     ]
 
 
-def test_where_clients_may_not_delete_or_list_expiry_only_commits(managed):
-    lake = managed("other")
-    for method, path in (("DELETE", ""), ("POST", r"\?delete"), ("GET", "list-type")):
-        lake.store.fail(DENIED, method, path, times=None)
-    done = lake.run("maintain", "default.t")
-    assert "left to its catalog" in done.stderr
+@pytest.mark.parametrize("may_list", [True, False])
+def test_where_clients_may_not_delete_expiry_only_commits(managed, may_list):
+    lake = managed(f"other-{may_list}".lower())
+    lake.store.fail(DENIED, "DELETE", times=None)
+    lake.store.fail(DENIED, "POST", r"\?delete", times=None)
+    if not may_list:
+        lake.store.fail(DENIED, "GET", "list-type", times=None)
+    assert "catalog" in lake.run("maintain", "default.t").stderr.splitlines()[1]
     assert (len(lake.json("history", "default.t")), lake.ids("default.t")) == (1, [2])

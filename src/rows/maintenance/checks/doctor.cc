@@ -109,8 +109,10 @@ class Doctor {
       });
     }
     attempt("drop the table", location, [&] {
-      const std::string ban = gate_of(table_->impl().newest()).ban();
-      if (ban.empty() || !io_.allows_deletes(location)) {
+      const LoadedTable newest = table_->impl().newest();
+      const DeletionGate gate = gate_of(newest);
+      const std::string& ban = gate.ban();
+      if (ban.empty() || gate.is_banned_only_by_storage()) {
         purge_table(*table_);
         return std::string("with PURGE");
       }
