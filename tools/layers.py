@@ -29,7 +29,7 @@ _CONFINED = {
     r"(arrow|parquet)/": ("rows/", "sql/", "apps/"),
     r"orc/": ("rows/formats/orc/",),
     r"duckdb": ("sql/duckdb/",),
-    r"(aws|azure|curl|thrift|yaml-cpp)/|sqlite3|libpq": ("remote/",),
+    r"(aws|azure|curl|gssapi|thrift|yaml-cpp)/|sqlite3|libpq": ("remote/",),
 }
 _STANDARD_HEADER = re.compile(r"[a-z_]+|std(int|def)\.h")
 _MAX_FILES_IN_FOLDER = 26

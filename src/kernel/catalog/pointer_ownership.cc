@@ -41,7 +41,7 @@ std::vector<TableName> PointerOwnership::tables_at(std::string_view metadata_fol
   std::vector<TableName> names;
   for (const auto& [name, pointer] : store_.pointers(ending)) {
     if (name.is_view || pointer.find(ending) == pointer.npos) continue;
-    if (is_same_place(parent_of(pointer), metadata_folder)) names.push_back(name);
+    if (may_be_same_place(parent_of(pointer), metadata_folder)) names.push_back(name);
   }
   return names;
 }

@@ -240,7 +240,10 @@ std::optional<std::string> find_live_file(const Context& context, const TableMet
   std::unordered_map<std::string, std::string> real_folders;
   const auto real = [&](const std::string& path) {
     const auto [known, is_new] = real_folders.try_emplace(std::string(parent_of(path)));
-    if (is_new) known->second = real_path(known->first).authority + real_path(known->first).path;
+    if (is_new) {
+      const NormalPath folder = real_path(known->first);  // An HDFS cluster has many names.
+      known->second = (folder.scheme == "hdfs" ? folder.scheme : folder.authority) + folder.path;
+    }
     return str("{}/{}", known->second, file_name_of(path));
   };
   std::unordered_set<std::string> sought;

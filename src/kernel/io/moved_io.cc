@@ -19,7 +19,8 @@ std::string_view essence(std::string_view path) {
 std::string_view without_authority(std::string_view path) {
   const std::string_view scheme = scheme_of(path);
   if (scheme != "hdfs") return path;
-  return path.substr(std::min(path.size(), path.find('/', scheme.size() + 3)));
+  path.remove_prefix(scheme.size() + 1);
+  return path.starts_with("//") ? path.substr(std::min(path.size(), path.find('/', 2))) : path;
 }
 
 class MovedIO : public FileIO {

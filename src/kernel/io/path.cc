@@ -20,6 +20,7 @@ std::string usual_scheme(std::string_view scheme) {
   std::string lower = to_lower(scheme);
   if (lower == "s3a" || lower == "s3n") return "s3";
   if (lower == "gcs") return "gs";
+  if (lower == "webhdfs" || lower == "swebhdfs") return "hdfs";
   return lower == "abfs" || lower == "wasb" || lower == "wasbs" ? "abfss" : lower;
 }
 
@@ -71,6 +72,10 @@ NormalPath::NormalPath(std::string_view location) : scheme(to_lower(scheme_of(lo
   if (const size_t at = authority.find(".blob."); scheme == "abfss" && at != authority.npos) {
     authority.replace(at + 1, 4, "dfs");  // One account answers at both hosts.
   }
+  if (scheme == "hdfs") {
+    authority = to_lower(authority);
+    if (authority.ends_with(":8020")) authority.resize(authority.size() - 5);  // The default port.
+  }
   if (path.find("//") != path.npos || path.find("./") != path.npos || path.ends_with('.')) {
     path = std::filesystem::path(path).lexically_normal();
   }
@@ -90,6 +95,13 @@ bool NormalPath::is_at_or_below(const NormalPath& folder) const {
          (path == folder.path || path.starts_with(folder.path + "/"));
 }
 
+bool NormalPath::may_be_at_or_below(const NormalPath& folder) const {
+  if (scheme != "hdfs") return is_at_or_below(folder);
+  NormalPath anywhere = *this;
+  anywhere.authority.clear();
+  return anywhere.is_at_or_below(folder);
+}
+
 NormalPath real_path(std::string_view location) {
   NormalPath plain(location);
   if (!plain.is_local()) return plain;
@@ -102,11 +114,19 @@ bool lies_in(std::string_view inner, std::string_view outer) {
   return !inner.empty() && !outer.empty() && real_path(inner).is_surely_in(real_path(outer));
 }
 
+bool may_lie_in(std::string_view inner, std::string_view outer) {
+  return !inner.empty() && !outer.empty() && real_path(inner).may_be_in(real_path(outer));
+}
+
 bool is_same_place(std::string_view a, std::string_view b) {
   std::error_code missing;
   return (lies_in(a, b) && lies_in(b, a)) ||
          (is_local(a) && is_local(b) &&
           std::filesystem::equivalent(local_path(a), local_path(b), missing));
+}
+
+bool may_be_same_place(std::string_view a, std::string_view b) {
+  return is_same_place(a, b) || (may_lie_in(a, b) && may_lie_in(b, a));
 }
 
 bool is_hidden(std::string_view relative_path) {

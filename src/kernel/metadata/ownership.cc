@@ -22,7 +22,8 @@ std::regex engine_file_names() {
   return std::regex(
       join({hash + R"(\d{5,}-\d+-.*)" + uuid + ".*" + rows,
             hash + "(?:" + trino_query + ")?" + uuid + R"((?:-\d+)?(?:-deletes)?)" + rows,
-            uuid + R"(-m\d+\.avro)", R"((?:snap-[-\d]+|optimized-m-))" + uuid + R"(\.avro)",
+            R"(\.)" + uuid + "\\" + std::string(kDraftSuffix), uuid + R"(-m\d+\.avro)",
+            R"((?:snap-[-\d]+|optimized-m-))" + uuid + R"(\.avro)",
             R"((?:-?\d+-|)" + trino_query + ")" + uuid + R"(\.stats)",
             R"(partition-stats-[-\d]+)" + uuid + rows,
             R"((?:v\d+|(?:\d{5,}-)?)" + uuid + R"()(?:\.gz)?\.metadata\.json(?:\.gz)?)"},

@@ -95,7 +95,7 @@ std::optional<std::string> neighbour_sharing(const LoadedTable& table, const std
                                              bool counts_inner) {
   const NormalPath ours = real_path(folder);
   const auto overlaps = [&](const NormalPath& one) {
-    return (counts_inner && one.is_surely_in(ours)) || ours.is_surely_in(one);
+    return (counts_inner && one.may_be_in(ours)) || ours.may_be_in(one);
   };
   std::vector<std::string> closed;
   const Neighbours all = recall_or_read_neighbours(table);
@@ -106,7 +106,7 @@ std::optional<std::string> neighbour_sharing(const LoadedTable& table, const std
            other.name.to_string(), table.title(), other.failure->what());
     }
     if (other.failure) closed.push_back(other.name.to_string());
-    if ((counts_inner && other.location && other.location->is_surely_in(ours)) ||
+    if ((counts_inner && other.location && other.location->may_be_in(ours)) ||
         std::ranges::any_of(other.folders, overlaps))
       return other.name.to_string();
   }

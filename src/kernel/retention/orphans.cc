@@ -54,8 +54,10 @@ class OrphanSearch {
     context.io->walk(folder_, [&](ListedFile file) {
       context.runtime->check_interrupt();
       const bool is_run = parent_of(file.path) == runs && file.path.ends_with(".run");
-      const bool is_old =
-          file.modified_ms < cutoff_ms && (is_run || !is_hidden(file.path.substr(folder_.size())));
+      // A writer that was killed leaves its draft, whose name is hidden.
+      std::string below = file.path.substr(folder_.size());
+      if (below.ends_with(kDraftSuffix)) below.resize(below.rfind('/'));
+      const bool is_old = file.modified_ms < cutoff_ms && (is_run || !is_hidden(below));
       listed_.try_emplace(NormalPath(file.path).path, file, is_old);
     });
 
@@ -111,8 +113,8 @@ class OrphanSearch {
 
   void refuse_if_shared(const std::vector<ListedFile>& orphans) const {
     if (orphans.empty()) return;
-    if (lies_in(table_.backend->usual_location({{"any namespace"}, "any table"}), folder_))
-      refuse("the catalog's warehouse");
+    const std::string any = table_.backend->usual_location({{"any namespace"}, "any table"});
+    if (may_lie_in(any, folder_)) refuse("the catalog's warehouse");
     // An old version says whose it is, so those alone need no search.
     const bool are_own_versions = std::ranges::all_of(
         orphans, [&](const ListedFile& file) { return past_versions_.contains(file.path); });
@@ -140,7 +142,7 @@ class OrphanSearch {
   bool claim_if_listed(const std::string& location) {
     const NormalPath path = normal(location);
     const auto found = listed_.find(path.path);
-    if (found == listed_.end() || !path.is_at_or_below(normal(found->second.file.path)))
+    if (found == listed_.end() || !path.may_be_at_or_below(normal(found->second.file.path)))
       return false;
     return found->second.is_claimed = true;
   }
@@ -210,7 +212,7 @@ class OrphanSearch {
     const TableMetadata& table = table_.metadata();
     if (!table_.context.runtime->enforces("forks")) return false;
     // What is staged for a copy, or was left by a relocation, describes other folders.
-    if (!lies_in(path, metadata_folder(version))) return false;
+    if (!may_lie_in(path, metadata_folder(version))) return false;
     const bool has_same_claim = claim_of(version) == claim_of(table);
     if (has_same_claim && is_marked_borrowed(version)) return true;
     const int64_t remembered_ms =

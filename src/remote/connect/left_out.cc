@@ -28,6 +28,11 @@ void check_azure_settings(const Properties&) {}
 std::shared_ptr<Bucket> open_azure(BucketSetup, const Properties&) { fail_as_left_out("Azure"); }
 #endif
 
+#ifdef NUNATAK_WITHOUT_HDFS
+void check_hdfs_settings(const Properties&) {}
+std::shared_ptr<ObjectStore> open_hdfs(BucketSetup, const Properties&) { fail_as_left_out("HDFS"); }
+#endif
+
 #ifdef NUNATAK_WITHOUT_AWS
 std::shared_ptr<Transport> make_sigv4_transport(std::shared_ptr<Transport>, const Properties&,
                                                 std::string, std::string,

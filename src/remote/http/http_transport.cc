@@ -112,6 +112,11 @@ class Exchange {
     set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
     if (request_.method == "HEAD") {
       set(CURLOPT_NOBODY, 1L);
+    } else if (request_.source.read) {
+      set(CURLOPT_POST, 1L);
+      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.source.size));
+      set(CURLOPT_READDATA, this);
+      set(CURLOPT_READFUNCTION, &Exchange::on_source);
     } else if (!request_.body.empty() || (!only_reads_ && request_.method != "DELETE")) {
       set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
       set(CURLOPT_POSTFIELDS, request_.body.data());
@@ -156,6 +161,19 @@ class Exchange {
     }
   }
 
+  static size_t on_source(char* out, size_t, size_t room, void* exchange) noexcept {
+    auto& self = *static_cast<Exchange*>(exchange);
+    const BodySource& source = self.request_.source;
+    const int64_t length = std::min(static_cast<int64_t>(room), source.size - self.source_at_);
+    try {
+      source.read(std::exchange(self.source_at_, self.source_at_ + length), length, out);
+      return length;
+    } catch (const std::exception&) {
+      self.source_failure_ = std::current_exception();
+      return CURL_READFUNC_ABORT;
+    }
+  }
+
   // Unasked, libcurl sends a request again if a reused connection closes before the answer. A
   // commit would then be refused because of its own success.
   static int before_sending(void* exchange, char*, char*, int, int) noexcept {
@@ -176,6 +194,7 @@ class Exchange {
   }
 
   HttpResponse finish() {
+    if (source_failure_) std::rethrow_exception(source_failure_);
     int left = 0;
     const CURLMsg* message = curl_multi_info_read(multi_, &left);
     check(message != nullptr ? message->data.result : CURLE_RECV_ERROR);
@@ -227,6 +246,8 @@ class Exchange {
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers_{nullptr, curl_slist_free_all};
   char detail_[CURL_ERROR_SIZE] = {};
   int sendings_ = 0;
+  int64_t source_at_ = 0;
+  std::exception_ptr source_failure_;
   HttpResponse response_;
 };
 

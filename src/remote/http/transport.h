@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -11,11 +12,18 @@
 
 namespace nunatak {
 
+// A body that is read while it is sent.
+struct BodySource {
+  int64_t size = 0;
+  std::function<void(int64_t offset, int64_t length, char* out)> read;
+};
+
 struct HttpRequest {
   std::string method = "GET";
   std::string url;
   Properties headers;  // Names in lower case, here and in a response.
   std::string body;
+  BodySource source;  // In place of `body`, if it has a reader.
 };
 
 struct HttpResponse {

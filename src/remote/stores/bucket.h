@@ -1,4 +1,4 @@
-// What S3, GCS and Azure each provide, and the sending of requests that they share.
+// What each store provides, and the sending of requests that S3, GCS and Azure share.
 #pragma once
 
 #include <optional>
@@ -62,20 +62,24 @@ struct BucketSetup {
 };
 
 // Any thread may call any method. Each retries what may pass, and its errors name the object.
-class Bucket {
+class ObjectStore {
  public:
-  explicit Bucket(BucketSetup setup) : setup_(std::move(setup)) {}
-  virtual ~Bucket() = default;
+  explicit ObjectStore(BucketSetup setup) : setup_(std::move(setup)) {}
+  virtual ~ObjectStore() = default;
 
   const BucketSetup& setup() const { return setup_; }
 
   // Gives less where the object ends sooner, and all of it if the server knows no ranges. Empty if
   // it ends before the range begins.
-  std::optional<Piece> read(const Object& object, ByteRange range);
-  void remove(const Object& object);
-  // The keys of those that are not known to be gone.
-  virtual std::vector<std::string> remove_batch(std::span<const Object> objects) = 0;
-  virtual size_t batch_size() const = 0;
+  virtual std::optional<Piece> read(const Object& object, ByteRange range) = 0;
+  virtual void remove(const Object& object) = 0;
+  // The keys of those that are not known to be gone. A store without batches leaves them all.
+  virtual std::vector<std::string> remove_batch(std::span<const Object> objects) {
+    std::vector<std::string> left;
+    for (const Object& object : objects) left.push_back(object.key);
+    return left;
+  }
+  virtual size_t batch_size() const { return 1; }
   // `folder.key` is the prefix.
   virtual Listing list(const Object& folder, bool deep, const std::string& page) = 0;
 
@@ -86,7 +90,20 @@ class Bucket {
   virtual std::unique_ptr<Upload> begin_upload(const Object& object,
                                                const std::string& write_id) = 0;
   // Empty if there is no such object.
-  virtual std::optional<std::string> write_id_of(const Object& object, bool cleans_up);
+  virtual std::optional<std::string> write_id_of(const Object& object, bool cleans_up) = 0;
+
+ protected:
+  BucketSetup setup_;
+};
+
+// A cloud's store, where each operation is one request to one endpoint.
+class Bucket : public ObjectStore {
+ public:
+  explicit Bucket(BucketSetup setup) : ObjectStore(std::move(setup)) {}
+
+  std::optional<Piece> read(const Object& object, ByteRange range) override;
+  void remove(const Object& object) override;
+  std::optional<std::string> write_id_of(const Object& object, bool cleans_up) override;
 
   struct Call {
     std::string deed;         // Such as "read s3://b/k".
@@ -119,9 +136,6 @@ class Bucket {
   // text of a request.
   std::vector<std::string> send_batch(std::span<const Object> objects, const std::string& url,
                                       const std::vector<std::string>& deletions);
-
- private:
-  BucketSetup setup_;
 };
 
 // Of a listed object. Throws kCorrupt.
@@ -131,8 +145,11 @@ int64_t parse_size(const std::string& text);
 void check_s3_settings(const Properties& settings);
 void check_gcs_settings(const Properties& settings);
 void check_azure_settings(const Properties& settings);
+void check_hdfs_settings(const Properties& settings);
 std::shared_ptr<Bucket> open_s3(BucketSetup setup, const Properties& settings);
 std::shared_ptr<Bucket> open_gcs(BucketSetup setup, const Properties& settings);
 std::shared_ptr<Bucket> open_azure(BucketSetup setup, const Properties& settings);
+// Its name has the scheme too, as in "hdfs://nn:8020".
+std::shared_ptr<ObjectStore> open_hdfs(BucketSetup setup, const Properties& settings);
 
 }  // namespace nunatak

@@ -31,12 +31,12 @@ class Allowance : public std::enable_shared_from_this<Allowance> {
 
 // Makes one request, for the bytes that are likely to be read first. Its answer also gives the
 // true size, so an `expected_size` that is wrong costs only time.
-std::shared_ptr<InputFile> open_object(std::shared_ptr<Bucket> bucket, Object object,
+std::shared_ptr<InputFile> open_object(std::shared_ptr<ObjectStore> bucket, Object object,
                                        std::optional<int64_t> expected_size,
                                        std::shared_ptr<Allowance> allowance);
 
 // Makes no request yet, so a name that is taken is found out later, by close() at the latest.
-std::unique_ptr<OutputFile> create_object(std::shared_ptr<Bucket> bucket, Object object,
+std::unique_ptr<OutputFile> create_object(std::shared_ptr<ObjectStore> bucket, Object object,
                                           std::shared_ptr<Allowance> allowance);
 
 }  // namespace nunatak

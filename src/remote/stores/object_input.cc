@@ -49,8 +49,8 @@ std::vector<ByteRange> as_requests(std::vector<ByteRange> ranges) {
 
 class ObjectInput : public InputFile {
  public:
-  ObjectInput(std::shared_ptr<Bucket> bucket, Object object, std::optional<int64_t> expected_size,
-              std::shared_ptr<Allowance> allowance)
+  ObjectInput(std::shared_ptr<ObjectStore> bucket, Object object,
+              std::optional<int64_t> expected_size, std::shared_ptr<Allowance> allowance)
       : InputFile(object.location),
         bucket_(std::move(bucket)),
         object_(std::move(object)),
@@ -175,7 +175,7 @@ class ObjectInput : public InputFile {
                  body);
   }
 
-  std::shared_ptr<Bucket> bucket_;
+  std::shared_ptr<ObjectStore> bucket_;
   Object object_;
   std::shared_ptr<Allowance> allowance_;
   PiecePtr first_;
@@ -189,7 +189,7 @@ class ObjectInput : public InputFile {
 
 }  // namespace
 
-std::shared_ptr<InputFile> open_object(std::shared_ptr<Bucket> bucket, Object object,
+std::shared_ptr<InputFile> open_object(std::shared_ptr<ObjectStore> bucket, Object object,
                                        std::optional<int64_t> expected_size,
                                        std::shared_ptr<Allowance> allowance) {
   return std::make_shared<ObjectInput>(std::move(bucket), std::move(object), expected_size,

@@ -49,7 +49,8 @@ class Part {
 
 class ObjectOutput : public OutputFile {
  public:
-  ObjectOutput(std::shared_ptr<Bucket> bucket, Object object, std::shared_ptr<Allowance> allowance)
+  ObjectOutput(std::shared_ptr<ObjectStore> bucket, Object object,
+               std::shared_ptr<Allowance> allowance)
       : bucket_(std::move(bucket)),
         object_(std::move(object)),
         allowance_(std::move(allowance)),
@@ -154,7 +155,7 @@ class ObjectOutput : public OutputFile {
     fail(kAlreadyExists, "cannot create {}: it exists", object_.location);
   }
 
-  std::shared_ptr<Bucket> bucket_;
+  std::shared_ptr<ObjectStore> bucket_;
   Object object_;
   std::shared_ptr<Allowance> allowance_;
   std::string write_id_;
@@ -170,7 +171,7 @@ class ObjectOutput : public OutputFile {
 
 }  // namespace
 
-std::unique_ptr<OutputFile> create_object(std::shared_ptr<Bucket> bucket, Object object,
+std::unique_ptr<OutputFile> create_object(std::shared_ptr<ObjectStore> bucket, Object object,
                                           std::shared_ptr<Allowance> allowance) {
   return std::make_unique<ObjectOutput>(std::move(bucket), std::move(object), std::move(allowance));
 }

@@ -13,7 +13,7 @@ struct Store {
   std::string_view prefix;  // Of its settings.
   std::string_view scheme;  // The usual one.
   void (*check)(const Properties&);
-  std::shared_ptr<Bucket> (*open)(BucketSetup, const Properties&);
+  std::shared_ptr<ObjectStore> (*open)(BucketSetup, const Properties&);
 
   bool owns(std::string_view key) const {
     const std::string_view first = key.substr(0, key.find('.'));
@@ -21,10 +21,16 @@ struct Store {
   }
 };
 
+template <auto kOpen>
+std::shared_ptr<ObjectStore> open_bucket(BucketSetup setup, const Properties& settings) {
+  return kOpen(std::move(setup), settings);
+}
+
 constexpr Store kStores[] = {
-    {"s3", "s3", check_s3_settings, open_s3},
-    {"gcs", "gs", check_gcs_settings, open_gcs},
-    {"adls", "abfss", check_azure_settings, open_azure},
+    {"s3", "s3", check_s3_settings, open_bucket<open_s3>},
+    {"gcs", "gs", check_gcs_settings, open_bucket<open_gcs>},
+    {"adls", "abfss", check_azure_settings, open_bucket<open_azure>},
+    {"hdfs", "hdfs", check_hdfs_settings, open_hdfs},
 };
 
 const Store* find_store(std::string_view scheme) {
@@ -37,9 +43,9 @@ const Store* find_store(std::string_view scheme) {
 const Store& store_of(std::string_view location) {
   const std::string_view scheme = scheme_of(location);
   if (const Store* store = find_store(scheme)) return *store;
-  const bool is_hadoops = scheme == "hdfs" || scheme == "viewfs";
-  fail(kUnsupported, "{}: '{}:' storage is not supported{}; local files, s3:, gs: and abfss: are",
-       printable(location), scheme, is_hadoops ? ", since it needs a JVM" : "");
+  fail(kUnsupported,
+       "{}: '{}:' storage is not supported; local files, s3:, gs:, abfss: and hdfs: are",
+       printable(location), scheme);
 }
 
 // With one spelling of each store's scheme, and no slash at the end.
@@ -85,14 +91,17 @@ Properties laid_over(Properties under, const Properties& over) {
   return under;
 }
 
-void check_authority(const std::string& location, std::string_view authority, const Store& store) {
-  const std::vector<std::string> parts = split(authority, '@');
-  if (parts.size() > (store.prefix == "adls" ? 2 : 1) ||
-      !std::ranges::all_of(parts, is_plain_name)) {
-    // What is there may be a password.
-    fail(kInvalidArgument, "a location must begin with {}://BUCKET, in letters, digits and '.-_'",
-         scheme_of(location));
+// What is in a bad authority may be a password, so it is not shown.
+std::string bucket_name(std::string_view scheme, const std::string& authority, const Store& store) {
+  const bool is_hdfs = store.prefix == "hdfs";
+  const std::vector<std::string> parts = split(authority, is_hdfs ? ':' : '@');
+  const bool is_plain = parts.size() <= (is_hdfs || store.prefix == "adls" ? 2 : 1) &&
+                        std::ranges::all_of(parts, is_plain_name);
+  if (!is_plain && !(is_hdfs && authority.empty())) {
+    fail(kInvalidArgument, "a location must begin with {}://{}, in letters, digits and '.-_'",
+         scheme, is_hdfs ? "HOST[:PORT]" : "BUCKET");
   }
+  return is_hdfs ? str("{}://{}", scheme, authority) : authority;
 }
 
 }  // namespace
@@ -129,11 +138,12 @@ Routes::Grant& Routes::grant_for(std::string_view location) {
 
 Routes::Route Routes::to(const std::string& location) {
   const Store& store = store_of(location);
-  const size_t start = scheme_of(location).size() + 3;
+  const std::string_view scheme = scheme_of(location);
+  // Hadoop also writes hdfs:///a as hdfs:/a.
+  const bool has_authority = location.compare(scheme.size(), 3, "://") == 0;
+  const size_t start = scheme.size() + (has_authority ? 3 : 1);
   const size_t slash = std::min(location.find('/', start), location.size());
-  const bool has_authority = location.compare(start - 3, 3, "://") == 0;
-  const std::string authority = has_authority ? location.substr(start, slash - start) : "";
-  check_authority(location, authority, store);
+  const std::string authority = bucket_name(scheme, location.substr(start, slash - start), store);
   Object object{location, location.substr(std::min(slash + 1, location.size()))};
   const std::string name = str("{}:{}", store.prefix, authority);
 

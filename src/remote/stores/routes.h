@@ -15,7 +15,7 @@ class Routes {
   void grant(const std::string& prefix, const Properties& settings, Lease::Renew refresh);
 
   struct Route {
-    std::shared_ptr<Bucket> bucket;
+    std::shared_ptr<ObjectStore> bucket;
     Object object;
   };
   Route to(const std::string& location);
@@ -26,7 +26,7 @@ class Routes {
   struct Grant {
     std::shared_ptr<Lease> lease;
     Properties lasting;  // Its settings but for the credentials: what the buckets were opened with.
-    std::map<std::string, std::shared_ptr<Bucket>> buckets;  // By scheme and authority.
+    std::map<std::string, std::shared_ptr<ObjectStore>> buckets;  // By scheme and authority.
   };
 
   Grant& grant_for(std::string_view location);

@@ -15,7 +15,7 @@ namespace {
 // Removes objects of one bucket in batches, and then one by one whatever those left.
 class Removal {
  public:
-  Removal(Bucket& bucket, std::vector<std::string>& failures)
+  Removal(ObjectStore& bucket, std::vector<std::string>& failures)
       : bucket_(bucket), failures_(failures) {}
 
   void run(std::span<const Object> objects) {
@@ -64,7 +64,7 @@ class Removal {
     }
   }
 
-  Bucket& bucket_;
+  ObjectStore& bucket_;
   std::mutex mutex_;
   std::vector<std::string>& failures_;
   std::vector<const Object*> left_;
@@ -121,7 +121,7 @@ class RoutedStorage : public Storage {
 
   std::vector<std::string> remove_many(std::span<const std::string> paths) override {
     std::vector<std::string> failures;
-    std::map<std::shared_ptr<Bucket>, std::vector<Object>> by_bucket;
+    std::map<std::shared_ptr<ObjectStore>, std::vector<Object>> by_bucket;
     for (const std::string& path : paths) {
       try {
         if (is_local(path)) {

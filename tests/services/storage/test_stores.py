@@ -163,7 +163,7 @@ def test_local_work_makes_no_request(s3):
 @pytest.mark.parametrize(
     ("target", "message"),
     [
-        ("hdfs://name-node/t", "'hdfs:' storage is not supported, since it needs a JVM"),
+        ("viewfs://cluster/t", "'viewfs:' storage is not supported"),
         ("oss://bucket/t", "'oss:' storage is not supported"),
         ("s3://user:hunter2@lake/t", "must begin with s3://BUCKET"),
         ("s3:///t", "must begin with s3://BUCKET"),

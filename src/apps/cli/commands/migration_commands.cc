@@ -46,7 +46,7 @@ Catalog connect_source(const Request& request, const Catalog& target, ConnectOpt
                        : sqlite_uri(local_path(absolute_location(request.source)) + "/catalog.db");
   // The files are the same, so the way to them is too.
   for (const auto& [key, value] : target.impl().settings) {
-    for (const char* storage : {"s3.", "gcs.", "adls.", "client."}) {
+    for (const char* storage : {"s3.", "gcs.", "adls.", "hdfs.", "client."}) {
       if (key.starts_with(storage)) options.properties.emplace(key, value);
     }
   }

@@ -31,7 +31,7 @@ std::optional<bool> is_open_for_writing(const std::string& path) {
 bool Arrivals::is_finished(const Source& source) {
   if (is_local(source.name)) {
     if (const auto is_open = is_open_for_writing(local_path(source.path()))) return !*is_open;
-  } else if (NormalPath(source.key).scheme != "abfss") {
+  } else if (const NormalPath path(source.key); path.scheme != "abfss" && path.scheme != "hdfs") {
     return true;  // Other stores show an object only when it is whole.
   }
   const std::string& state = now_[source.key] =
