@@ -1,6 +1,7 @@
 #include "remote/rest_protocol/commit_json.h"
 
 #include <algorithm>
+#include <map>
 
 #include "kernel/base/text.h"
 #include "kernel/metadata/json_parts.h"
@@ -60,17 +61,35 @@ std::optional<TableName> optional_identifier(const Json& json, bool is_view) {
   return read_identifier(*identifier, is_view);
 }
 
+// ClickHouse states no requirement for a table's first snapshot, which would then take the place of
+// a rival's. So a new head of main is held to follow the present one.
+std::vector<Requirement> implied_requirements(const Updates& updates) {
+  std::map<int64_t, std::optional<int64_t>> bases;  // What each new snapshot builds on.
+  for (const Update& one : updates) {
+    if (const auto* added = std::get_if<update::AddSnapshot>(&one)) {
+      const std::optional<int64_t> parent = added->snapshot->parent_id;
+      bases[added->snapshot->id] = parent && bases.contains(*parent) ? bases[*parent] : parent;
+    }
+    const auto* moved = std::get_if<update::SetRef>(&one);
+    if (moved != nullptr && moved->name == kMainBranch && bases.contains(moved->ref.snapshot_id))
+      return {{kRef, kMainBranch, bases[moved->ref.snapshot_id]}};
+  }
+  return {};
+}
+
 }  // namespace
 
 CommitRequest CommitRequest::read(const Json& json) {
   return as_request([&] {
     CommitRequest request{optional_identifier(json, false)};
-    for (const Json& one : json["requirements"].items()) {
+    for (const Json& one : json.optional_items("requirements")) {
       request.commit.requirements.push_back(read_requirement(one));
     }
     for (const Json& one : json["updates"].items()) {
       request.commit.updates.push_back(read_update(one));
     }
+    if (request.commit.requirements.empty())
+      request.commit.requirements = implied_requirements(request.commit.updates);
     return request;
   });
 }

@@ -78,7 +78,10 @@ Principal Authenticator::identify(const Incoming& request) {
 }
 
 HttpResponse Authenticator::issue_token(const Incoming& request) {
-  const auto form = decode_query(request.read_body(kMaxFormBytes));
+  // ClickHouse may put the parameters in the query. The body's come later, and so win.
+  const size_t query = std::min(request.target.find('?'), request.target.size() - 1) + 1;
+  const auto form =
+      decode_query(str("{}&{}", request.target.substr(query), request.read_body(kMaxFormBytes)));
   if (!form) return oauth_error(400, "invalid_request", "the body is not a form");
   const std::string grant = text_property(*form, "grant_type");
   if (grant != "client_credentials" && grant != kExchange) {

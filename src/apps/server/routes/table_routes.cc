@@ -3,7 +3,9 @@
 #include "apps/server/routes/commits.h"
 #include "kernel/base/text.h"
 #include "kernel/catalog/dropped_tables.h"
+#include "kernel/io/descriptor.h"
 #include "kernel/io/path.h"
+#include "kernel/metadata/locations.h"
 #include "kernel/metadata/metadata_json.h"
 #include "kernel/metadata/properties.h"
 #include "kernel/retention/purge.h"
@@ -138,6 +140,11 @@ HttpResponse create_table(Call& call) {
     require_credentials(call, *staged);
     const Commit commit{{{Requirement::Kind::kCreate}}, std::move(updates)};
     return loaded(call, commit_tables(call, {{call.name, commit}})[0]);
+  }
+  // DuckDB writes a staged table's manifests without making their folder.
+  if (const std::string folder = metadata_folder(*staged); is_local(folder)) {
+    service.placement.fence_of(*staged).require(folder + "/any");
+    create_folders(local_path(folder));
   }
   call.changes = {{call.name.to_string(), R"({"staged":true})"}};
   return with_access(call, {staged}, json_of(*staged));
