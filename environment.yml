@@ -38,6 +38,6 @@ dependencies:
   - yaml-cpp=0.8
   - cpp-httplib=0.43
   - jwt-cpp=0.7
-  # The cloud SDKs and libiconv come with Arrow, and ICU with DuckDB, at the versions that those use.
+  # The cloud SDKs and libiconv come with Arrow, ICU with DuckDB, and Kerberos with libcurl.
   # Tests
   - gtest

@@ -41,6 +41,10 @@ public class MiniHdfs {
         case "standby" -> cluster.transitionToStandby(Integer.parseInt(words[1]));
         case "observer" -> cluster.transitionToObserver(Integer.parseInt(words[1]));
         case "stop" -> cluster.shutdownNameNode(Integer.parseInt(words[1]));
+        case "erasure-code" -> {
+          cluster.getFileSystem(0).enableErasureCodingPolicy(words[1]);
+          cluster.getFileSystem(0).setErasureCodingPolicy(new Path("/"), words[1]);
+        }
         case "data-node" -> {
           return "127.0.0.1:" + cluster.getDataNodes().get(0).getInfoPort();
         }

@@ -4,11 +4,13 @@ import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from select import select
 from tempfile import TemporaryFile
 
 from tools.peers.java import QUICK_START, compiled, java_home
 from tools.process import DevError
 
+_PATIENCE_SECONDS = 300
 Ask = Callable[[str], str]
 
 
@@ -32,6 +34,8 @@ def java_dialog(arguments: Sequence[str], folder: Path) -> Iterator[Ask]:
 
         def answer() -> str:
             assert process.stdout
+            if not select([process.stdout], [], [], _PATIENCE_SECONDS)[0]:
+                process.kill()
             word, _, rest = process.stdout.readline().rstrip("\n").partition(" ")
             if word == "ok":
                 return rest

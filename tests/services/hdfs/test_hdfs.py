@@ -1,14 +1,18 @@
 """Ordinary work on Hadoop's mini-cluster."""
 
 import io
+import itertools
+import os
 import uuid
 
 import pyarrow.parquet
 import pytest
 import requests
 
-from command import numbered_csv
-from tools.peers.hdfs import write_site_file
+from command import Nunatak, numbered_csv, wait_until
+from hdfs_lake import HdfsLake
+from tools.peers.hdfs import running_hdfs, write_site_file
+from tools.serving import serving
 
 AWKWARD = ["a b", "a+b", "a%20b", "100%", "æ雪", "q?x#y", "a;b=c", "<&amp;'\">", "a,b"]
 LARGE = "SELECT i AS id, md5(i::VARCHAR) || md5((-i)::VARCHAR) AS text FROM range(600000) r(i)"
@@ -95,6 +99,44 @@ def test_a_live_file_is_no_orphan_under_any_name_of_the_cluster(lake):
     assert lake.ids("db.t") == list(range(6))
 
 
+def test_the_root_can_be_a_warehouse(lake):
+    lake.warehouse = "hdfs:///"
+    (lake.folder / "catalog.db").unlink()
+    space = "n" + lake.path[1:]
+    lake.sql(f"CREATE NAMESPACE {space}; CREATE TABLE {space}.t AS SELECT 1 AS id")
+    assert lake.ids(f"hdfs://lake/{space}/t") == [1]
+
+
+def test_the_server_keeps_tables_there(lake, monkeypatch):
+    monkeypatch.setenv("HADOOP_CONF_DIR", str(lake.hdfs.conf))
+    place = ["--warehouse", lake.warehouse, "--catalog-uri", "sqlite:///catalog.db"]
+    with serving(lake.folder, *place) as server:
+        client = ["--catalog-uri", server.url, "sql"]
+        Nunatak(lake.folder).run(*client, "CREATE TABLE db.t AS SELECT 1 AS id")
+        assert lake.ids("db.t") == [1]
+        Nunatak(lake.folder).run(*client, "DROP TABLE db.t PURGE")
+    assert lake.names() == set()
+
+
+def test_a_watch_waits_for_a_file_that_is_still_growing(faulty):
+    faulty.put("in/a.csv", "id\n1\n")
+    listings = itertools.count()
+
+    def grow(request):
+        if "/in?" in request.path and "LISTSTATUS" in request.path and next(listings) == 1:
+            faulty.put("in/a.csv", "id\n1\n2\n")
+
+    faulty.name_node.rule(grow)
+    with faulty.start(
+        "load", "db.t", f"{faulty.warehouse}/in", "--watch", "--every", "0.1s"
+    ) as watch:
+        try:
+            assert wait_until(lambda: faulty.attempt("scan", "db.t").returncode == 0, watch)
+        finally:
+            watch.kill()
+    assert faulty.ids("db.t") == [1, 2]
+
+
 def test_a_neighbour_is_seen_under_another_name_of_the_cluster(lake):
     inside = f"hdfs://{lake.hdfs.rpc_addresses[0]}{lake.path}/db/t/data/u"
     lake.sql(f"CREATE TABLE db.u (id INT) TBLPROPERTIES ('write.data.path' = '{inside}')")
@@ -163,3 +205,18 @@ def test_a_password_in_a_location_is_refused_and_not_shown(lake):
     message = lake.error("scan", "hdfs://ann:hunter2@lake/t")
     assert "HOST[:PORT]" in message
     assert "hunter2" not in message
+
+
+@pytest.mark.full_size
+def test_an_erasure_coded_file_is_larger_than_the_memory_that_writes_it(tmp_path):
+    with running_hdfs(data_nodes=3) as hdfs:
+        hdfs.ask("erasure-code XOR-2-1-1024k")
+        lake = HdfsLake(tmp_path, hdfs)
+        rows = "SELECT i AS id, repeat('x', 1000) AS text FROM range(1000000) r(i)"
+        with lake.start("sql", lake.copy_to("a.csv", rows), "--memory", "256MB") as process:
+            _, status, usage = os.wait4(process.pid, 0)
+            assert status == 0, process.stderr.read()
+        print(usage.ru_maxrss)
+        assert usage.ru_maxrss < 400 << 10
+        query = f"SELECT sum(id)::BIGINT AS n FROM '{lake.warehouse}/a.csv'"
+        assert lake.sql(query) == [{"n": sum(range(1000000))}]

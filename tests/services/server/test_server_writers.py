@@ -62,7 +62,8 @@ def test_duckdb_creates_and_changes_a_table(guarded):
         assert dict(duckdb.execute("FROM lake.db.t").fetchall()) == expected
 
 
-def test_clickhouse_fills_and_changes_a_table(tmp_path):
+@pytest.mark.parametrize("in_body", [0, 1])
+def test_clickhouse_fills_and_changes_a_table(tmp_path, in_body):
     with running_minio() as minio:
         flags = ["--warehouse", "s3://lake/w", "--catalog-uri", "sqlite:///catalog.db"]
         flags += [part for pair in minio.settings().items() for part in ("-o", "=".join(pair))]
@@ -81,7 +82,7 @@ def test_clickhouse_fills_and_changes_a_table(tmp_path):
                 f"""CREATE DATABASE lake
                 ENGINE = DataLakeCatalog('{server.url}/v1', '{minio.access_key}', '{minio.secret_key}')
                 SETTINGS catalog_type = 'rest', warehouse = 'lake', vended_credentials = 0,
-                  catalog_credential = 'engine:{token}', oauth_server_use_request_body = 0,
+                  catalog_credential = 'engine:{token}', oauth_server_use_request_body = {in_body},
                   storage_endpoint = '{minio.endpoint}/lake'""",
                 "INSERT INTO lake.`db.t` VALUES (1, 'a'), (2, 'b'), (3, 'c')",
                 "ALTER TABLE lake.`db.t` DELETE WHERE id = 2",
