@@ -61,7 +61,7 @@ std::optional<TableName> optional_identifier(const Json& json, bool is_view) {
   return read_identifier(*identifier, is_view);
 }
 
-// ClickHouse states no requirement for a table's first snapshot, which would then take the place of
+// ClickHouse leaves out the requirements of a first snapshot, which would then take the place of
 // a rival's. So a new head of main is held to follow the present one.
 std::vector<Requirement> implied_requirements(const Updates& updates) {
   std::map<int64_t, std::optional<int64_t>> bases;  // What each new snapshot builds on.
@@ -88,7 +88,7 @@ CommitRequest CommitRequest::read(const Json& json) {
     for (const Json& one : json["updates"].items()) {
       request.commit.updates.push_back(read_update(one));
     }
-    if (request.commit.requirements.empty())
+    if (json.find("requirements") == nullptr)
       request.commit.requirements = implied_requirements(request.commit.updates);
     return request;
   });

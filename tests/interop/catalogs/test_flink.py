@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from command import Nunatak
-from tools.peers.flink import running_flink
+from tools.peers.hadoop.flink import running_flink
 from tools.serving import serving
 
 KEYS = 50
@@ -26,7 +26,7 @@ def served(tmp_path_factory):
 @pytest.fixture(scope="module")
 def flink(served):
     catalog = f"""CREATE CATALOG lake WITH ('type' = 'iceberg', 'catalog-type' = 'rest',
-        'uri' = '{served.url}', 'credential' = 'engine:{served.token}', 
+        'uri' = '{served.url}', 'credential' = 'engine:{served.token}',
         'default-database' = 'db', 'cache-enabled' = 'false')"""
     with running_flink(catalog, "USE CATALOG lake", "CREATE DATABASE IF NOT EXISTS db") as running:
         yield running
@@ -88,14 +88,16 @@ def test_we_read_and_compact_while_flink_upserts(flink, ours, table, version):
 def test_we_read_and_change_a_table_of_flinks_retractions(flink, ours, table, version, file_format):
     """A group comes with its second row, changes with each, and goes with its fifth."""
     flink.run(
-        f"""CREATE TABLE {table} (part STRING, id INT, n BIGINT, PRIMARY KEY (part, id) NOT ENFORCED)
+        f"""CREATE TABLE {table} (part STRING, id INT, n BIGINT,
+            PRIMARY KEY (part, id) NOT ENFORCED)
         PARTITIONED BY (part)
         WITH ('format-version' = '{version}', 'write.format.default' = '{file_format}')"""
     )
     create_ticks(flink, f"{table}_ticks", 45, 20)
     flink.run(
         f"""INSERT INTO {table} SELECT 'a b/' || CAST(MOD(id, 2) AS STRING), id, COUNT(*)
-        FROM (SELECT MOD(n, 10) AS id FROM {table}_ticks) GROUP BY id HAVING COUNT(*) BETWEEN 2 AND 4""",
+        FROM (SELECT MOD(n, 10) AS id FROM {table}_ticks)
+        GROUP BY id HAVING COUNT(*) BETWEEN 2 AND 4""",
         "stream",
     )
     assert ours(f"SELECT id, n FROM {table} ORDER BY id") == [[i, 4] for i in range(5, 10)]
@@ -157,7 +159,8 @@ def test_flink_reads_and_copies_our_types_and_deletes(flink, ours, table, versio
 def test_flink_follows_our_appends_across_a_compaction(flink, ours, table):
     ours(f"CREATE TABLE {table} AS SELECT 0 AS id")
     [[first]] = ours(f"SELECT snapshot_id FROM {table}.snapshots")
-    options = f"'streaming' = 'true', 'monitor-interval' = '200ms', 'start-snapshot-id' = '{first}', 'starting-strategy' = 'INCREMENTAL_FROM_SNAPSHOT_ID'"
+    options = f"""'streaming' = 'true', 'monitor-interval' = '200ms',
+        'starting-strategy' = 'INCREMENTAL_FROM_SNAPSHOT_ID', 'start-snapshot-id' = '{first}'"""
     with ThreadPoolExecutor() as pool:
         query = f"SELECT id FROM {table} /*+ OPTIONS({options}) */"
         job = pool.submit(flink.rows, query, "stream", 6)

@@ -1,7 +1,7 @@
 """Spark speaks Hadoop's own protocol, and Nunatak WebHDFS, to one table."""
 
 from command import Nunatak
-from tools.peers.hdfs import running_hdfs
+from tools.peers.hadoop.hdfs import running_hdfs
 
 
 def test_spark_shares_a_table_on_hdfs(spark, tmp_path, monkeypatch):
@@ -42,7 +42,8 @@ def test_spark_shares_a_table_on_hdfs(spark, tmp_path, monkeypatch):
         ours(
             "CALL system.rewrite_data_files('db.t', options => map('rewrite-all', 'true'));"
             "CALL system.expire_snapshots('db.t', older_than => now(), retain_last => 1);"
-            "CALL system.remove_orphan_files('db.t', older_than => now(), allow_short_retention => true)"
+            "CALL system.remove_orphan_files('db.t', older_than => now(), "
+            "allow_short_retention => true)"
         )
         assert theirs("FROM hdfs.db.t ORDER BY id") == expected
         stored = {f"hdfs://lake{path}" for path in hdfs.paths("/w/db/t/data")}

@@ -3,7 +3,7 @@
 import pytest
 
 from command import Nunatak
-from tools.peers.hive_engine import running_hive_engine
+from tools.peers.hadoop.hive_engine import running_hive_engine
 
 pytestmark = pytest.mark.full_size
 HANDLER = "org.apache.iceberg.mr.hive.HiveIcebergStorageHandler"
@@ -37,7 +37,8 @@ def test_hive_reads_and_appends_to_ours(theirs, ours, file_format):
     table = f"engine.ours_{file_format}"
     ours(
         f"""CREATE TABLE {table} ({COLUMNS}) PARTITIONED BY (truncate(10, id))
-        TBLPROPERTIES ('write.format.default' = '{file_format}', 'write.delete.mode' = 'merge-on-read');
+        TBLPROPERTIES ('write.format.default' = '{file_format}',
+            'write.delete.mode' = 'merge-on-read');
         ALTER TABLE {table} SET TBLPROPERTIES ('engine.hive.enabled' = 'true');
         INSERT INTO {table} VALUES {VALUES}, (4, 0, NULL, 'gone');
         DELETE FROM {table} WHERE id = 4"""

@@ -63,6 +63,18 @@ TEST(Path, DotsAreResolvedAtTheEndToo) {
   EXPECT_EQ(NormalPath("s3://b/db/t/.").path, table.path);
 }
 
+TEST(Path, OnHdfsMayBeInAFolderUnderAnyNameOfTheCluster) {
+  for (const char* file : {"hdfs://NN/t/f", "hdfs:///t/f", "hdfs:/t/f", "webhdfs://nn/t/f"})
+    EXPECT_TRUE(lies_in(file, "hdfs://nn:8020/t")) << file;
+  for (const char* file : {"hdfs://lake/t/f", "hdfs://nn:9000/t/f", "swebhdfs://nn:9871/t/f"}) {
+    EXPECT_FALSE(lies_in(file, "hdfs://nn:8020/t")) << file;
+    EXPECT_TRUE(may_lie_in(file, "hdfs://nn:8020/t")) << file;
+  }
+  for (const char* file : {"/t/f", "s3://nn/t/f", "hdfs://nn/u/f"})
+    EXPECT_FALSE(may_lie_in(file, "hdfs://nn/t")) << file;
+  EXPECT_FALSE(may_lie_in("s3://a/t/f", "s3://b/t"));
+}
+
 TEST(MovedIO, ReadsFromTheNewPlaceAndNeverWrites) {
   const auto base = make_memory_io();
   base->write_file("/here/data/f", "moved");

@@ -3,7 +3,7 @@ import pytest
 pytest.register_assert_rewrite("hdfs_lake")
 
 from hdfs_lake import HdfsLake, proxied  # noqa: E402
-from tools.peers.hdfs import running_hdfs  # noqa: E402
+from tools.peers.hadoop.hdfs import running_hdfs  # noqa: E402
 
 
 @pytest.fixture(scope="session")

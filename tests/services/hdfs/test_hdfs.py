@@ -11,7 +11,7 @@ import requests
 
 from command import Nunatak, numbered_csv, wait_until
 from hdfs_lake import HdfsLake
-from tools.peers.hdfs import running_hdfs, write_site_file
+from tools.peers.hadoop.hdfs import running_hdfs, write_site_file
 from tools.serving import serving
 
 AWKWARD = ["a b", "a+b", "a%20b", "100%", "æ雪", "q?x#y", "a;b=c", "<&amp;'\">", "a,b"]
@@ -89,7 +89,8 @@ def test_a_live_file_is_no_orphan_under_any_name_of_the_cluster(lake):
     lake.sql("CREATE TABLE db.t (id INT)")
     for i, root in enumerate(spellings(lake.hdfs)):
         lake.sql(
-            f"ALTER TABLE db.t SET TBLPROPERTIES ('write.data.path' = '{root}{lake.path}/db/t/data');"
+            f"ALTER TABLE db.t SET TBLPROPERTIES "
+            f"('write.data.path' = '{root}{lake.path}/db/t/data');"
             f"INSERT INTO db.t VALUES ({i})"
         )
     lake.sql("ALTER TABLE db.t UNSET TBLPROPERTIES ('write.data.path')")
@@ -216,7 +217,6 @@ def test_an_erasure_coded_file_is_larger_than_the_memory_that_writes_it(tmp_path
         with lake.start("sql", lake.copy_to("a.csv", rows), "--memory", "256MB") as process:
             _, status, usage = os.wait4(process.pid, 0)
             assert status == 0, process.stderr.read()
-        print(usage.ru_maxrss)
-        assert usage.ru_maxrss < 400 << 10
+        assert usage.ru_maxrss < 256 << 10
         query = f"SELECT sum(id)::BIGINT AS n FROM '{lake.warehouse}/a.csv'"
         assert lake.sql(query) == [{"n": sum(range(1000000))}]

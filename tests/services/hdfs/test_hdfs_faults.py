@@ -7,7 +7,7 @@ import pytest
 from command import wait_until
 from faulty_proxy import Answer, Fault, FaultyProxy
 from hdfs_lake import HdfsLake
-from tools.peers.hdfs import running_hdfs
+from tools.peers.hadoop.hdfs import running_hdfs
 from tools.peers.loopback import free_port
 
 ROW = b"id\n1\n"

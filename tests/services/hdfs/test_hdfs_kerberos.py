@@ -1,11 +1,20 @@
 """A cluster that asks for Kerberos and TLS."""
 
+import ssl
+
 import pytest
+from cryptography.hazmat.primitives.serialization import (
+    Encoding,
+    NoEncryption,
+    PrivateFormat,
+    pkcs12,
+)
 
 from command import wait_until
+from faulty_proxy import Answer, FaultyProxy
 from hdfs_lake import HdfsLake
-from tools.peers.hdfs import running_hdfs
-from tools.peers.kerberos import running_kerberos
+from tools.peers.hadoop.hdfs import KEYS_PASSWORD, running_hdfs
+from tools.peers.hadoop.kerberos import running_kerberos
 
 
 @pytest.fixture(scope="module")
@@ -86,3 +95,23 @@ def test_an_unknown_certificate_is_refused(lake, tickets):
     lake.variables["KRB5CCNAME"] = tickets
     del lake.variables["SSL_CERT_FILE"]
     assert "not trusted" in lake.error("sql", lake.copy_to("a.csv"))
+
+
+def test_a_redirect_away_from_tls_is_not_followed(lake):
+    keys = (lake.hdfs.conf / "keys.p12").read_bytes()
+    key, certificate, _ = pkcs12.load_key_and_certificates(keys, KEYS_PASSWORD.encode())
+    own = lake.folder / "own.pem"
+    secret = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    own.write_bytes(certificate.public_bytes(Encoding.PEM) + secret)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(own)
+    name_node = FaultyProxy(lake.hdfs.web_urls[0])
+    name_node._server.socket = tls.wrap_socket(name_node._server.socket, server_side=True)
+    with name_node, FaultyProxy(lake.hdfs.web_urls[0]) as plain:
+        redirect = Answer(307, headers={"location": f"{plain.url}/a?delegation=hush"})
+        name_node.fail(redirect, times=None)
+        lake.settings["hdfs.endpoint.lake"] = f"https://{name_node.authority}"
+        message = lake.error("sql", lake.copy_to("a.csv"))
+    assert "without TLS" in message
+    assert "hush" not in message
+    assert plain.requests == []

@@ -1,4 +1,4 @@
-"""ClickHouse and DuckDB write through the server, as docs/engines.md says."""
+"""ClickHouse and DuckDB write through the server, as docs/compatibility.md says."""
 
 import pytest
 
@@ -80,7 +80,8 @@ def test_clickhouse_fills_and_changes_a_table(tmp_path, in_body):
             ours("CREATE NAMESPACE db; CREATE TABLE db.t (id INT, text STRING)")
             theirs(
                 f"""CREATE DATABASE lake
-                ENGINE = DataLakeCatalog('{server.url}/v1', '{minio.access_key}', '{minio.secret_key}')
+                ENGINE = DataLakeCatalog('{server.url}/v1',
+                  '{minio.access_key}', '{minio.secret_key}')
                 SETTINGS catalog_type = 'rest', warehouse = 'lake', vended_credentials = 0,
                   catalog_credential = 'engine:{token}', oauth_server_use_request_body = {in_body},
                   storage_endpoint = '{minio.endpoint}/lake'""",

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tools.peers.dialog import Ask, compiled_peer, java_dialog
+from tools.peers.hadoop.dialog import Ask, compiled_peer, java_dialog
 from tools.peers.java import classpath
 
 _MODULES = ("clients", "connector-base", "connector-datagen", "table-planner_2.12", "table-runtime")

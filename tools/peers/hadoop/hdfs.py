@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryDirectory
 from xml.sax.saxutils import escape
 
-from tools.peers.dialog import Ask, compiled_peer, java_dialog
+from tools.peers.hadoop.dialog import Ask, compiled_peer, java_dialog
+from tools.peers.hadoop.kerberos import REALM, Realm
 from tools.peers.java import classpath, java_home
-from tools.peers.kerberos import REALM, Realm
 from tools.peers.loopback import free_port
 from tools.process import run_aside
 
@@ -25,7 +25,7 @@ _ARTIFACTS = (
     "org.slf4j:slf4j-nop:1.7.36",
 )
 _FAILOVER = "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider"
-_PASSWORD = "not a secret"
+KEYS_PASSWORD = "not a secret"
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,22 @@ def write_site_file(path: Path, properties: Mapping[str, object]) -> None:
 def _secured(conf: Path, realm: Realm) -> dict[str, str]:
     """Kerberos and TLS, with the certificate in conf/ca.pem."""
     keys = conf / "keys.p12"
-    keytool = [java_home() / "bin" / "keytool", "-keystore", keys, "-storepass", _PASSWORD]
+    keytool = [
+        str(java_home() / "bin" / "keytool"),
+        "-keystore",
+        str(keys),
+        "-storepass",
+        KEYS_PASSWORD,
+    ]
     names = ["-dname", "CN=localhost", "-ext", "san=dns:localhost,ip:127.0.0.1"]
     run_aside([*keytool, "-genkeypair", "-keyalg", "EC", *names])
     run_aside([*keytool, "-exportcert", "-rfc", "-file", conf / "ca.pem"])
-    store = {"location": keys, "password": _PASSWORD, "keypassword": _PASSWORD, "type": "pkcs12"}
+    store = {
+        "location": keys,
+        "password": KEYS_PASSWORD,
+        "keypassword": KEYS_PASSWORD,
+        "type": "pkcs12",
+    }
     write_site_file(conf / "ssl-server.xml", {f"ssl.server.keystore.{k}": store[k] for k in store})
     keytab = str(realm.keytab("hdfs/localhost", "HTTP/localhost"))
     return {

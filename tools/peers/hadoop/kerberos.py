@@ -74,6 +74,6 @@ def running_kerberos() -> Iterator[Realm]:
         realm, port = Realm(Path(scratch)), free_port()
         realm.config.write_text(_CONFIG.format(realm=REALM, port=port, folder=scratch))
         realm.run("sbin/kdb5_util", "create", "-s", "-P", "not a secret")
-        command = [_program("sbin/krb5kdc"), "-n"]
+        command = [str(_program("sbin/krb5kdc")), "-n"]
         with running_server(command, lambda: is_listening(port), realm.variables()):
             yield realm

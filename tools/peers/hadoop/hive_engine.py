@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tools.cache import cached_folder
-from tools.peers.dialog import compiled_peer, java_dialog
+from tools.peers.hadoop.dialog import compiled_peer, java_dialog
 from tools.peers.java import jar, java_home
 from tools.process import DevError, run_aside
 
@@ -44,7 +44,7 @@ def _handler(libraries: str) -> Path:
         command = ["git", f"--git-dir={clone}", "archive", _RELEASE, "mr/src/main/java"]
         with tarfile.open(fileobj=BytesIO(subprocess.check_output(command))) as archive:
             archive.extractall(folder, filter="data")
-        javac = [java_home() / "bin" / "javac", "-proc:none", "-nowarn"]
+        javac = [str(java_home() / "bin" / "javac"), "-proc:none", "-nowarn"]
         run_aside([*javac, "-cp", libraries, "-d", folder, *folder.rglob("*.java")])
 
     return cached_folder("hive-handler", _RELEASE + libraries, build)
