@@ -109,7 +109,8 @@ def test_a_redirect_away_from_tls_is_not_followed(lake):
     name_node._server.socket = tls.wrap_socket(name_node._server.socket, server_side=True)
     with name_node, FaultyProxy(lake.hdfs.web_urls[0]) as plain:
         redirect = Answer(307, headers={"location": f"{plain.url}/a?delegation=hush"})
-        name_node.fail(redirect, times=None)
+        missing = Answer(404, b'{"RemoteException": {"exception": "FileNotFoundException"}}')
+        name_node.rule(lambda request: redirect if "op=CREATE" in request.path else missing)
         lake.settings["hdfs.endpoint.lake"] = f"https://{name_node.authority}"
         message = lake.error("sql", lake.copy_to("a.csv"))
     assert "without TLS" in message
