@@ -94,6 +94,8 @@ if(NUNATAK_TESTS)
   target_link_libraries(timed_read PRIVATE nunatak_sql)
   add_executable(rest_load EXCLUDE_FROM_ALL bench/rest_load.cc)
   target_link_libraries(rest_load PRIVATE nunatak_remote)
+  add_executable(s3_read EXCLUDE_FROM_ALL bench/s3_read.cc)
+  target_link_libraries(s3_read PRIVATE nunatak_remote)
 
   enable_testing()
   add_subdirectory(tests)

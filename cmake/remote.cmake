@@ -6,8 +6,8 @@ target_precompile_headers(nunatak_remote PRIVATE ${NUNATAK_STD_HEADERS})
 target_link_libraries(nunatak_remote PUBLIC nunatak_kernel
   PRIVATE ${CURL_LIBRARY} ${CRYPTO_LIBRARY} ${YAML_LIBRARY})
 
-# The object stores speak HTTP through our own transport. The cloud SDKs serve only to find
-# credentials and to parse XML.
+# The object stores speak HTTP through our own transport. The cloud SDKs find credentials and
+# endpoints, sign, and parse XML.
 if(NUNATAK_S3 OR NUNATAK_GLUE)
   set(NUNATAK_AWS ON)
 endif()
@@ -16,7 +16,8 @@ if(NUNATAK_AWS OR NUNATAK_AZURE)
 endif()
 nunatak_sources(sources src remote)
 nunatak_feature(nunatak_remote XML "remote/http/xml" aws-cpp-sdk-core)
-nunatak_feature(nunatak_remote AWS "remote/(aws/|connect/aws_kms)" aws-crt-cpp aws-c-common)
+nunatak_feature(nunatak_remote AWS "remote/(aws/|connect/aws_kms)" aws-cpp-sdk-s3 aws-cpp-sdk-sts
+  aws-crt-cpp aws-c-auth aws-c-common)
 nunatak_feature(nunatak_remote S3 "remote/stores/s3/")
 nunatak_feature(nunatak_remote GCS "remote/stores/gcs/")
 nunatak_feature(nunatak_remote AZURE "remote/stores/azure/" azure-core azure-identity)

@@ -8,9 +8,6 @@
 
 namespace nunatak {
 
-// From the settings, the environment or the profile. Throws kInvalidArgument if none has one.
-std::string aws_region(const Properties& settings, const std::string& key_prefix);
-
 // Signs each request, with credentials from the settings or else from the SDK's default chain.
 // Those and the region are looked for at first use.
 std::shared_ptr<Transport> make_sigv4_transport(std::shared_ptr<Transport> base,

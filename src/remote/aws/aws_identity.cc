@@ -5,9 +5,10 @@
 
 #include "kernel/base/error.h"
 #include "kernel/base/text.h"
-#include "kernel/metadata/properties.h"
 #include "nunatak/file_io.h"
+#include "remote/aws/aws_settings.h"
 #include "remote/aws/sts.h"
+#include "remote/credentials/lease.h"
 #include "remote/credentials/settings.h"
 
 namespace nunatak {
@@ -15,28 +16,9 @@ namespace {
 
 using Keys = std::function<AwsKeys()>;
 
-const std::string kDefaultProfile = "default";
-
-// The three come from one prefix, since a token belongs to its key.
-AwsKeys given_keys(const Properties& settings, const std::string& prefix) {
-  const std::string from =
-      text_property(settings, prefix + ".access-key-id").empty() ? "client" : prefix;
-  return {text_property(settings, from + ".access-key-id"),
-          text_property(settings, from + ".secret-access-key"),
-          text_property(settings, from + ".session-token")};
-}
-
-AwsKeys environment_keys() {
-  return {first_variable({"AWS_ACCESS_KEY_ID"}), first_variable({"AWS_SECRET_ACCESS_KEY"}),
-          first_variable({"AWS_SESSION_TOKEN"})};
-}
-
-// As in the AWS CLI, keys in the environment outrank AWS_PROFILE, but not a profile's setting.
-bool uses_profile(const Properties& settings, const std::string& prefix) {
-  return given_keys(settings, prefix).id.empty() &&
-         (!aws_setting(settings, prefix, "profile-name").empty() || environment_keys().id.empty());
-}
-
+// Picks the SDK's provider for each link of a chain of profiles. Its own chains will not do: the
+// default one goes on to the machine's role, and those that assume roles take no SSO profile as a
+// source, and either no credential_source or no endpoint for STS.
 class Resolver {
  public:
   Resolver(Properties settings, std::string prefix, std::shared_ptr<Runtime> runtime)
@@ -46,13 +28,13 @@ class Resolver {
   Keys own_keys() {
     const std::string name = chosen_profile(settings_, prefix_);
     const bool is_named =
-        name != kDefaultProfile || !aws_setting(settings_, prefix_, "profile-name").empty();
+        name != "default" || !aws_setting(settings_, prefix_, "profile-name").empty();
     if (!aws_setting(settings_, prefix_, "credentials-provider").empty())
       fail(kUnsupported,
            "the setting client.credentials-provider names a class, which cannot be loaded here");
     if (!uses_profile(settings_, prefix_)) {
       if (is_named) require_profile(name);
-      return environment_keys;
+      return environment_aws_keys;
     }
     const auto profile = is_named ? require_profile(name) : AwsProfile::find(name);
     if (is_named || (profile && !profile->value("role_arn").empty())) return keys_of(name);
@@ -62,8 +44,7 @@ class Resolver {
             prefix_, prefix_ == "s3" ? ", or s3.anonymous=true" : ""));
   }
 
-  // `role` holds the parameters of AssumeRole.
-  Keys assuming(const Keys& caller, const Properties& role) const {
+  Keys assuming(const Keys& caller, const AwsRole& role) const {
     return leased([=](const Sts& sts) { return sts.assume_role(caller(), role); });
   }
 
@@ -85,18 +66,18 @@ class Resolver {
   Keys leased(const std::function<Properties(const Sts&)>& ask) const {
     const auto lease = std::make_shared<Lease>(
         runtime_, [ask, *this] { return ask(Sts(settings_, prefix_, runtime_)); });
-    return [lease, prefix = prefix_] { return given_keys(*lease->get(), prefix); };
+    return [lease, prefix = prefix_] { return given_aws_keys(*lease->get(), prefix); };
   }
 
   Keys keys_of(const std::string& name) {
     const AwsProfile profile = require_profile(name);
     const std::string complaint = str("the AWS profile {} gives no credentials", excerpt(name));
-    Properties role{{"RoleArn", profile.value("role_arn")},
-                    {"RoleSessionName", profile.value("role_session_name")},
-                    {"DurationSeconds", profile.value("duration_seconds")}};
+    const AwsRole role{profile.value("role_arn"), profile.value("role_session_name"),
+                       profile.value("external_id"),
+                       parse_number<int>(profile.value("duration_seconds"))};
     // As a source, a profile that has keys gives them, whatever role it names too.
     const bool gives_keys = !visited_.empty() && !profile.value("aws_access_key_id").empty();
-    if (role["RoleArn"].empty() || gives_keys)
+    if (role.arn.empty() || gives_keys)
       return or_else([name] { return keys_from_sdk(AwsSource::kProfile, name); }, complaint);
     if (!visited_.insert(name).second)
       fail(kDenied, "{}: its source_profile leads back to it", complaint);
@@ -110,12 +91,11 @@ class Resolver {
             std::string(trim(make_local_io()->read_file(file, kMaxTokenBytes))), role);
       });
     }
-    role["ExternalId"] = profile.value("external_id");
     if (const std::string source = profile.value("source_profile"); !source.empty())
       return assuming(keys_of(source), role);
     const std::string source = profile.value("credential_source");
     const std::map<std::string, Keys> kSources{
-        {"Environment", environment_keys},
+        {"Environment", environment_aws_keys},
         {"EcsContainer", [] { return keys_from_sdk(AwsSource::kContainer); }},
         {"Ec2InstanceMetadata", [] { return keys_from_sdk(AwsSource::kInstance); }}};
     if (!kSources.contains(source))
@@ -137,41 +117,21 @@ AwsIdentity::AwsIdentity(const Properties& settings, std::string prefix,
     return first_setting(settings, {str("{}.{}", prefix, name), str("client.{}", name),
                                     str("client.assume-role.{}", javas)});
   };
-  const Properties role{{"RoleArn", setting("role-arn", "arn")},
-                        {"RoleSessionName", setting("role-session-name", "session-name")},
-                        {"ExternalId", setting("external-id", "external-id")}};
+  const AwsRole role{setting("role-arn", "arn"), setting("role-session-name", "session-name"),
+                     setting("external-id", "external-id")};
   Resolver resolver(settings, prefix, runtime);
-  const AwsKeys given = given_keys(settings, prefix);
+  const AwsKeys given = given_aws_keys(settings, prefix);
   const Keys own = given.id.empty() ? resolver.own_keys() : [given] { return AwsKeys(given); };
-  if (!role.at("RoleArn").empty()) {
+  if (!role.arn.empty()) {
     keys_ = [assumed = resolver.assuming(own, role)](const Properties&) { return assumed(); };
     return;
   }
   keys_ = [own, prefix = std::move(prefix)](const Properties& renewed) {
-    AwsKeys keys = given_keys(renewed, prefix);
+    AwsKeys keys = given_aws_keys(renewed, prefix);
     return keys.id.empty() ? own() : keys;
   };
 }
 
 AwsKeys AwsIdentity::keys(const Properties& settings) const { return keys_(settings); }
-
-std::string chosen_profile(const Properties& settings, const std::string& prefix) {
-  std::string name = aws_setting(settings, prefix, "profile-name");
-  if (name.empty()) name = first_variable({"AWS_PROFILE", "AWS_DEFAULT_PROFILE"});
-  return name.empty() ? kDefaultProfile : name;
-}
-
-std::string profile_endpoint(const Properties& settings, const std::string& prefix) {
-  if (!uses_profile(settings, prefix)) return "";
-  const std::string name = chosen_profile(settings, prefix);
-  const auto profile = AwsProfile::find(name);
-  if (!profile) return "";
-  if (!profile->value("services").empty()) {
-    fail(kUnsupported,
-         "the AWS profile {} has a services section, which is not supported; set {}.endpoint",
-         excerpt(name), prefix);
-  }
-  return profile->value("endpoint_url");
-}
 
 }  // namespace nunatak

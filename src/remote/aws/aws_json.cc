@@ -1,15 +1,13 @@
 #include "remote/aws/aws_json.h"
 
-#include <algorithm>
 #include <future>
 
 #include "kernel/base/error.h"
 #include "kernel/base/json.h"
 #include "kernel/base/text.h"
 #include "kernel/metadata/properties.h"
-#include "remote/aws/aws.h"
-#include "remote/aws/aws_identity.h"
-#include "remote/aws/aws_signing.h"
+#include "remote/aws/aws_endpoints.h"
+#include "remote/aws/aws_settings.h"
 #include "remote/credentials/settings.h"
 #include "remote/http/url.h"
 
@@ -17,10 +15,7 @@ namespace nunatak {
 
 std::string given_aws_endpoint(const Properties& settings, const std::string& service) {
   const std::string key = service + ".endpoint";
-  std::string variable = "AWS_ENDPOINT_URL_" + service;
-  std::ranges::transform(variable, variable.begin(), toupper);
-  std::string given =
-      text_property(settings, key, first_variable({variable.c_str(), "AWS_ENDPOINT_URL"}));
+  std::string given = text_property(settings, key, environment_endpoint(service));
   if (settings.contains(key) || !given.empty()) at_place(key, [&] { Url::parse(given); });
   return given;
 }
@@ -29,11 +24,15 @@ std::function<std::string()> aws_endpoint(const Properties& settings, const std:
   const std::shared_future<std::string> endpoint =
       std::async(std::launch::deferred, [=, given = given_aws_endpoint(settings, service)] {
         if (!given.empty()) return given;
-        if (std::string own = profile_endpoint(settings, service); !own.empty()) return own;
-        const std::string region = aws_region(settings, service);
-        return str("https://{}.{}.{}/", service, url_encode(region), aws_domain(region));
+        if (std::string own = configured_endpoint(settings, service, service); !own.empty())
+          return own;
+        return regional_endpoint(settings, service, service, aws_region(settings, service)) + "/";
       });
   return [endpoint] { return endpoint.get(); };
+}
+
+std::string aws_ca_file(const Properties& settings) {
+  return text_property(settings, "ssl.cabundle", first_variable({"AWS_CA_BUNDLE"}));
 }
 
 HttpRequest aws_json_request(std::string endpoint, std::string target, std::string body) {

@@ -12,6 +12,9 @@ std::string given_aws_endpoint(const Properties& settings, const std::string& se
 // That, or else the region's, which is looked for at first use since it may take a request.
 std::function<std::string()> aws_endpoint(const Properties& settings, const std::string& service);
 
+// From ssl.cabundle or AWS_CA_BUNDLE; empty for the system's authorities.
+std::string aws_ca_file(const Properties& settings);
+
 HttpRequest aws_json_request(std::string endpoint, std::string target, std::string body);
 
 struct AwsRefusal {

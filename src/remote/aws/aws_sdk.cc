@@ -1,4 +1,6 @@
-// The AWS SDK's credential chain: profiles, processes, SSO, web identity, containers and instances.
+#include "remote/aws/aws_sdk.h"
+
+#include <aws/auth/auth.h>
 #include <aws/core/Aws.h>
 #include <aws/core/auth/AWSCredentialsProviderChain.h>
 #include <aws/core/auth/GeneralHTTPCredentialsProvider.h>
@@ -10,7 +12,6 @@
 
 #include "kernel/base/error.h"
 #include "kernel/base/text.h"
-#include "remote/aws/aws_identity.h"
 #include "remote/credentials/settings.h"
 #include "remote/http/authorities.h"
 
@@ -23,6 +24,9 @@ class ProfileChain : public Aws::Auth::AWSCredentialsProviderChain {
     AddProvider(std::make_shared<Aws::Auth::ProfileConfigFileAWSCredentialsProvider>(name));
     AddProvider(std::make_shared<Aws::Auth::ProcessCredentialsProvider>(name));
     AddProvider(std::make_shared<Aws::Auth::SSOCredentialsProvider>(name));
+    // The first reads only the credentials file.
+    AddProvider(std::make_shared<Aws::Auth::SimpleAWSCredentialsProvider>(
+        Aws::Config::GetCachedConfigProfile(name).GetCredentials()));
   }
 };
 
@@ -97,6 +101,7 @@ class Sdk {
 
  private:
   Sdk() {
+    start_aws_runtime();
     Aws::SDKOptions options;
     options.ioOptions.clientBootstrap_create_fn = [this] {
       constexpr size_t kHosts = 8;
@@ -117,6 +122,13 @@ class Sdk {
 };
 
 }  // namespace
+
+void start_aws_runtime() {
+  static std::once_flag once;
+  std::call_once(once, aws_auth_library_init, aws_default_allocator());
+}
+
+void start_aws_sdk() { Sdk::started(); }
 
 AwsKeys keys_from_sdk(AwsSource source, const std::string& profile) {
   if (source == AwsSource::kInstance &&

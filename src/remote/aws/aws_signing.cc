@@ -1,46 +1,35 @@
 #include "remote/aws/aws_signing.h"
 
-#include <algorithm>
+#include <aws/crt/DateTime.h>
+#include <aws/crt/auth/Credentials.h>
+#include <aws/crt/auth/Sigv4Signing.h>
+#include <aws/crt/http/HttpRequestResponse.h>
 
 #include "kernel/base/error.h"
 #include "kernel/base/text.h"
 #include "kernel/metadata/properties.h"
 #include "remote/aws/aws.h"
 #include "remote/aws/aws_identity.h"
-#include "remote/credentials/settings.h"
+#include "remote/aws/aws_settings.h"
 #include "remote/http/digests.h"
-#include "remote/http/times.h"
 #include "remote/http/url.h"
 
 namespace nunatak {
 namespace {
 
-std::string hex(std::string_view bytes) { return to_lower(to_hex(bytes)); }
+namespace crt = Aws::Crt;
 
-std::string canonical_query(const std::string& query) {
-  const auto recode = [](const std::string& text) {
-    return url_encode(url_decode(text, true).value_or(text));
-  };
-  std::vector<std::pair<std::string, std::string>> pairs;
-  for (const std::string& pair : split(query, '&')) {
-    const size_t equals = pair.find('=');
-    if (pair.empty()) continue;
-    pairs.emplace_back(recode(pair.substr(0, equals)),
-                       equals == pair.npos ? "" : recode(pair.substr(equals + 1)));
-  }
-  std::ranges::sort(pairs);
-  std::string text;
-  for (const auto& [key, value] : pairs)
-    text += str("{}{}={}", text.empty() ? "" : "&", key, value);
-  return text;
+crt::ByteCursor cursor(std::string_view text) {
+  return crt::ByteCursorFromArray(reinterpret_cast<const uint8_t*>(text.data()), text.size());
 }
 
-std::string with_single(char repeated, std::string_view text) {
-  std::string single;
-  for (const char c : text) {
-    if (c != repeated || !single.ends_with(c)) single += c;
-  }
-  return single;
+std::string text_at(crt::ByteCursor bytes) {
+  return {reinterpret_cast<const char*>(bytes.ptr), bytes.len};
+}
+
+std::optional<int64_t> time_in(const Properties& headers, std::string_view name) {
+  const crt::DateTime time(text_property(headers, name).c_str(), crt::DateFormat::AutoDetect);
+  return time ? std::optional<int64_t>(time.Millis()) : std::nullopt;
 }
 
 class SigningTransport : public Transport {
@@ -51,27 +40,30 @@ class SigningTransport : public Transport {
         settings_(std::move(settings)),
         prefix_(std::move(prefix)),
         service_(std::move(service)),
-        runtime_(std::move(runtime)) {}
+        runtime_(std::move(runtime)),
+        clock_(runtime_) {}
 
+  // A refused request has had no effect, so even a write may be sent again.
   HttpResponse send(const HttpRequest& request) override {
-    HttpRequest signed_request = request;
+    const HttpRequest first = with_signature(request);
+    HttpResponse answer = base_->send(first);
+    return clock_.correct_by(first, answer) ? base_->send(with_signature(request)) : answer;
+  }
+
+ private:
+  HttpRequest with_signature(HttpRequest request) {
     try {
-      sign(signed_request);
+      std::unique_lock lock(mutex_);
+      if (region_.empty()) region_ = aws_region(settings_, prefix_);
+      if (!identity_) identity_.emplace(settings_, prefix_, runtime_);
+      lock.unlock();
+      const AwsKeys keys = identity_->keys(settings_);
+      sign_v4(request, payload_hash(request.body), keys, {region_, service_, clock_.now_ms()});
+      return request;
     } catch (const Error& error) {
       if (error.code() == kIo) throw Unsent(error.what());
       throw;
     }
-    return base_->send(signed_request);
-  }
-
- private:
-  void sign(HttpRequest& request) {
-    {
-      const std::lock_guard lock(mutex_);
-      if (region_.empty()) region_ = aws_region(settings_, prefix_);
-      if (!identity_) identity_.emplace(settings_, prefix_, runtime_);
-    }
-    sign_v4(request, identity_->keys(settings_), region_, service_, runtime_->now_ms());
   }
 
   std::shared_ptr<Transport> base_;
@@ -79,6 +71,7 @@ class SigningTransport : public Transport {
   std::string prefix_;
   std::string service_;
   std::shared_ptr<Runtime> runtime_;
+  ServiceClock clock_;
   std::mutex mutex_;
   std::string region_;
   std::optional<AwsIdentity> identity_;
@@ -86,80 +79,63 @@ class SigningTransport : public Transport {
 
 }  // namespace
 
-std::string aws_setting(const Properties& settings, const std::string& prefix,
-                        std::string_view name) {
-  return first_setting(settings, {str("{}.{}", prefix, name), str("client.{}", name)});
-}
+std::string payload_hash(std::string_view body) { return to_lower(to_hex(sha256(body))); }
 
-void check_aws_settings(const Properties& settings, const std::string& prefix) {
-  for (const std::string& from : {prefix, std::string("client")}) {
-    require_together(settings, {from + ".access-key-id", from + ".secret-access-key"});
+void remove_signature(HttpRequest& request) {
+  for (const char* name :
+       {"authorization", "host", "x-amz-content-sha256", "x-amz-date", "x-amz-security-token"}) {
+    request.headers.erase(name);
   }
 }
 
-std::string find_aws_region(const Properties& settings, const std::string& prefix) {
-  std::string region = text_property(settings, prefix + ".signing-region");
-  if (region.empty()) region = aws_setting(settings, prefix, "region");
-  if (region.empty()) region = first_variable({"AWS_REGION", "AWS_DEFAULT_REGION"});
-  if (region.empty()) {
-    const auto profile = AwsProfile::find(chosen_profile(settings, prefix));
-    if (profile) region = profile->value("region");
-  }
-  if (!region.empty() && !is_plain_name(region)) {
-    fail(kInvalidArgument, "{} is not an AWS region", excerpt(region));
-  }
-  return region;
-}
-
-std::string aws_region(const Properties& settings, const std::string& key_prefix) {
-  std::string region = find_aws_region(settings, key_prefix);
-  if (region.empty()) {
-    fail(kInvalidArgument, "no AWS region is known; set {}.{}region, client.region or AWS_REGION",
-         key_prefix, key_prefix == "rest" ? "signing-" : "");
-  }
-  return region;
-}
-
-std::string aws_domain(std::string_view region) {
-  return region.starts_with("cn-") ? "amazonaws.com.cn" : "amazonaws.com";
-}
-
-void sign_v4(HttpRequest& request, const AwsKeys& keys, const std::string& region,
-             const std::string& service, int64_t now_ms) {
+void sign_v4(HttpRequest& request, const std::string& payload, const AwsKeys& keys,
+             const SigningScope& scope) {
+  start_aws_runtime();
+  remove_signature(request);
   const Url url = Url::parse(request.url);
-  const bool is_s3 = service == "s3";
-  const std::string time = format_time(now_ms, "%Y%m%dT%H%M%SZ");
-  Properties& headers = request.headers;
-  // A signed MD5 already vouches for the body, and saves a second pass over it.
-  const std::string payload =
-      is_s3 && headers.contains("content-md5") ? "UNSIGNED-PAYLOAD" : hex(sha256(request.body));
-  headers.erase("authorization");
-  headers.erase("x-amz-security-token");
-  if (!keys.token.empty()) headers["x-amz-security-token"] = keys.token;
-  headers["host"] = url.authority();
-  headers["x-amz-content-sha256"] = payload;
-  headers["x-amz-date"] = time;
-
-  std::vector<std::string> names;
-  std::string lines;
-  for (const auto& [name, value] : headers) {
-    if (name == "user-agent" || name == "accept-encoding") continue;  // Proxies change them.
-    names.push_back(name);
-    lines += str("{}:{}\n", name, with_single(' ', trim(value)));
+  request.headers["host"] = url.authority();
+  const auto message = std::make_shared<crt::Http::HttpRequest>();
+  message->SetMethod(cursor(request.method));
+  // With its origin, or a path that holds ":/", as Glue's may, would be taken for a whole URL.
+  message->SetPath(cursor(url.shown() + (url.query.empty() ? "" : "?" + url.query)));
+  for (const auto& [name, value] : request.headers) {
+    // Proxies change it.
+    if (name != "accept-encoding") message->AddHeader({cursor(name), cursor(value)});
   }
-  // Every service but S3 encodes the path a second time.
-  const std::string path = is_s3 ? url.path : url_encode(with_single('/', url.path), true);
-  const std::string canonical = join(
-      {request.method, path, canonical_query(url.query), lines, join(names, ";"), payload}, "\n");
 
-  const std::vector<std::string> scope{time.substr(0, 8), region, service, "aws4_request"};
-  std::string key = "AWS4" + keys.secret;
-  for (const std::string& part : scope) key = hmac_sha256(key, part);
-  const std::string signature = hmac_sha256(
-      key, join({"AWS4-HMAC-SHA256", time, join(scope, "/"), hex(sha256(canonical))}, "\n"));
-  headers["authorization"] =
-      str("AWS4-HMAC-SHA256 Credential={}/{}, SignedHeaders={}, Signature={}", keys.id,
-          join(scope, "/"), join(names, ";"), hex(signature));
+  crt::Auth::AwsSigningConfig config;
+  config.SetRegion(scope.region.c_str());
+  config.SetService(scope.service.c_str());
+  config.SetSigningTimepoint(crt::DateTime(static_cast<uint64_t>(scope.now_ms)));
+  config.SetUseDoubleUriEncode(scope.service != "s3");
+  config.SetShouldNormalizeUriPath(scope.service != "s3");
+  config.SetSignedBodyValue(payload.c_str());
+  config.SetSignedBodyHeader(crt::Auth::SignedBodyHeaderType::XAmzContentSha256);
+  const auto credentials = std::make_shared<crt::Auth::Credentials>(
+      cursor(keys.id), cursor(keys.secret), cursor(keys.token), UINT64_MAX);
+  if (!*credentials) fail(kDenied, "an AWS access key needs both its id and its secret");
+  config.SetCredentials(credentials);
+
+  // Given keys and a hash, it is done before it returns.
+  int error = AWS_ERROR_UNKNOWN;
+  crt::Auth::Sigv4HttpRequestSigner().SignRequest(message, config,
+                                                  [&](const auto&, int code) { error = code; });
+  if (error != AWS_ERROR_SUCCESS)
+    fail(kInvalidArgument, "cannot sign a request for {}: {}", url.shown(), aws_error_str(error));
+  for (size_t i = 0; i < message->GetHeaderCount(); ++i) {
+    const auto header = message->GetHeader(i);
+    request.headers[to_lower(text_at(header->name))] = text_at(header->value);
+  }
+}
+
+bool ServiceClock::correct_by(const HttpRequest& request, const HttpResponse& answer) {
+  constexpr int64_t kToleratedMs = 4 * 60'000;  // The strictest services allow five minutes.
+  if (answer.status != 400 && answer.status != 401 && answer.status != 403) return false;
+  const auto ours = time_in(request.headers, "x-amz-date");
+  const auto theirs = time_in(answer.headers, "date");
+  if (!ours || !theirs || std::abs(*theirs - *ours) <= kToleratedMs) return false;
+  skew_ms_ = *theirs - runtime_->now_ms();
+  return true;
 }
 
 std::shared_ptr<Transport> make_sigv4_transport(std::shared_ptr<Transport> base,

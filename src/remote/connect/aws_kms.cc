@@ -17,9 +17,9 @@ class AwsKms : public KeyManager {
  public:
   AwsKms(const Properties& settings, std::shared_ptr<Runtime> runtime)
       : runtime_(std::move(runtime)),
-        transport_(make_sigv4_transport(
-            make_http_transport({.ca_file = text_property(settings, "ssl.cabundle")}, runtime_),
-            settings, "kms", "kms", runtime_)),
+        transport_(
+            make_sigv4_transport(make_http_transport({.ca_file = aws_ca_file(settings)}, runtime_),
+                                 settings, "kms", "kms", runtime_)),
         endpoint_(aws_endpoint(settings, "kms")),
         algorithm_(text_property(settings, "kms.encryption-algorithm-spec", "SYMMETRIC_DEFAULT")) {}
 

@@ -1,6 +1,9 @@
 """What is particular to Glue."""
 
 import json
+import os
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
 
 import pytest
 
@@ -155,3 +158,21 @@ def test_a_resource_link_is_never_renamed_or_purged_through(user, proxy):
 
 def test_lake_formation_is_refused_by_name(user):
     assert "Lake Formation" in user.but({"glue.lakeformation-enabled": "true"}).error("list")
+
+
+def test_a_clock_that_is_off_is_corrected(user, proxy):
+    theirs = datetime.now(UTC) + timedelta(hours=3)
+    refusal = _error("InvalidSignatureException")
+    refusal.headers["date"] = format_datetime(theirs, usegmt=True)
+    proxy.fail(refusal)
+    proxy.user.sql(INSERT)
+    for request in proxy.requests[1:]:
+        signed = datetime.strptime(request.headers["x-amz-date"], "%Y%m%dT%H%M%S%z")
+        assert abs(signed - theirs) < timedelta(minutes=1)
+    assert user.sql("SELECT count(*) AS n FROM $db.t") == [{"n": 2}]
+
+
+def test_awss_own_variable_names_the_authorities(user, proxy):
+    secure = user.but({"glue.endpoint": f"https://{proxy.authority}", "glue.max-retries": "0"})
+    missing = str(user.folder / "authorities.pem")
+    assert missing in secure.error("list", env=os.environ | {"AWS_CA_BUNDLE": missing})

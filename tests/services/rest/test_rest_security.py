@@ -164,6 +164,17 @@ def test_loopback_never_goes_through_the_environments_proxy(lake, java_server):
         assert other.requests == []
 
 
+def check_signature(signer, origin, one):
+    scope, names, signature = (
+        part.split("=")[1] for part in one.headers["authorization"].split(",")
+    )
+    headers = {name: one.headers[name] for name in names.split(";")}
+    request = AWSRequest(one.method, origin + one.path, headers, one.body)
+    request.context["timestamp"] = one.headers["x-amz-date"]
+    text = signer.string_to_sign(request, signer.canonical_request(request))
+    assert (scope, signature) == (signer.scope(request), signer.signature(text, request))
+
+
 def test_sigv4_agrees_with_botocore(one_row):
     keys = {"access-key-id": "AKID", "secret-access-key": "shh", "session-token": "session"}
     one_row.settings |= {f"client.{key}": value for key, value in keys.items()}
@@ -172,15 +183,18 @@ def test_sigv4_agrees_with_botocore(one_row):
     one_row.sql('ALTER TABLE t RENAME TO "a b+é"; INSERT INTO "a b+é" VALUES (2); SHOW TABLES')
     signer = SigV4Auth(Credentials(*keys.values()), "glue", "eu-north-1")
     for one in one_row.proxy.requests:
-        scope, names, signature = (
-            part.split("=")[1] for part in one.headers["authorization"].split(",")
-        )
-        headers = {name: one.headers[name] for name in names.split(";")}
-        request = AWSRequest(one.method, one_row.proxy.url + one.path, headers, one.body)
-        request.context["timestamp"] = one.headers["x-amz-date"]
-        text = signer.string_to_sign(request, signer.canonical_request(request))
-        assert (scope, signature) == (signer.scope(request), signer.signature(text, request))
+        check_signature(signer, one_row.proxy.url, one)
     assert sent(one_row, "original-authorization") == {"Bearer t"}
+
+
+def test_sigv4_takes_a_prefix_that_ends_in_a_colon(lake):
+    lake.settings |= {"rest.sigv4-enabled": "true", "rest.signing-region": "eu-north-1"}
+    lake.settings |= {"rest.access-key-id": "AKID", "rest.secret-access-key": "shh"}
+    lake.configure(overrides={"prefix": "catalogs/:"})
+    lake.attempt("sql", "SHOW NAMESPACES")
+    [listing] = lake.proxy.matching(path="catalogs/:/namespaces")
+    signer = SigV4Auth(Credentials("AKID", "shh"), "execute-api", "eu-north-1")
+    check_signature(signer, lake.proxy.url, listing)
 
 
 def certificate(path, address):

@@ -5,6 +5,8 @@ import hmac
 import json
 import os
 import time
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
 from urllib.parse import parse_qs, quote
 
 import jwt
@@ -37,7 +39,8 @@ def bearers(lake):
 
 
 @pytest.mark.parametrize(
-    "source", ["client", "environment", "profile", "named", "process", "container", "token"]
+    "source",
+    ["client", "environment", "profile", "named", "config", "process", "container", "token"],
 )
 def test_aws_credentials_are_found(minio, s3, source):
     s3.forget("access-key", "region")
@@ -57,6 +60,9 @@ def test_aws_credentials_are_found(minio, s3, source):
         s3.file(".aws/credentials", f"[lake]\n{in_file}")
         s3.variables |= {"AWS_ACCESS_KEY_ID": "another", "AWS_SECRET_ACCESS_KEY": "another"}
         s3.settings["s3.profile-name"] = "lake"
+    elif source == "config":
+        s3.file(".aws/config", f"[profile lake]\n{in_file}")
+        s3.variables["AWS_PROFILE"] = "lake"
     elif source == "process":
         path = program(s3, "keys", {"Version": 1, "AccessKeyId": key, "SecretAccessKey": secret})
         s3.file(".aws/config", f"[default]\ncredential_process = {path}\n")
@@ -111,6 +117,64 @@ def test_a_named_profile_never_becomes_the_machine(minio, s3, profile):
     assert not s3.proxy.requests
 
 
+def answer_for_sts(minio, s3, action):
+    """MinIO lets only a real user assume a role. Gives the keys that the stand-in hands out."""
+    keys = minio.client("sts").assume_role(RoleArn=ROLE, RoleSessionName="me")["Credentials"]
+    keys["Expiration"] = keys["Expiration"].strftime("%FT%TZ")
+    members = "".join(f"<{name}>{value}</{name}>" for name, value in keys.items())
+    result = f"<{action}Result><Credentials>{members}</Credentials></{action}Result>"
+    body = f"<{action}Response>{result}</{action}Response>"
+    s3.proxy.fail(Answer(200, body.encode()), "POST", "^/$", times=None)
+    return keys
+
+
+def test_a_profiles_role_is_assumed_with_its_web_identity(minio, s3):
+    s3.forget("access-key")
+    (s3.folder / ".aws").mkdir()
+    token = s3.folder / s3.file("token", "outside\n")
+    role = f"role_arn = {ROLE}\nweb_identity_token_file = {token}\nduration_seconds = 900"
+    s3.file(".aws/credentials", f"[lake]\n{role}\n")
+    s3.variables["AWS_PROFILE"] = "lake"
+    keys = answer_for_sts(minio, s3, "AssumeRoleWithWebIdentity")
+    s3.run("load", "db.t", s3.file("in.csv", "id\n1\n"))
+    [asked] = s3.proxy.matching("POST", "^/$")
+    form = parse_qs(asked.body.decode())
+    assert (form["WebIdentityToken"], form["DurationSeconds"]) == (["outside"], ["900"])
+    assert "authorization" not in asked.headers
+    assert all(keys["AccessKeyId"] in header for header in bearers(s3))
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "endpoint_url = {}",
+        "endpoint_url = http://127.0.0.1:9\nservices = own\n[services own]\ns3 =\n  endpoint_url = {}",
+    ],
+)
+def test_a_profile_names_the_endpoint(minio, s3, lines):
+    s3.forget("access-key", "endpoint")
+    del s3.variables["AWS_ENDPOINT_URL"]
+    (s3.folder / ".aws").mkdir()
+    keys = f"aws_access_key_id = {minio.access_key}\naws_secret_access_key = {minio.secret_key}"
+    s3.file(".aws/credentials", f"[default]\n{keys}\n")
+    s3.file(".aws/config", f"[default]\n{lines.format(s3.proxy.url)}\n")
+    round_trip(s3)
+
+
+def test_a_clock_that_is_off_is_corrected(s3):
+    # MinIO allows 15 minutes, so it takes the time that the stand-in asks for.
+    def refuse_early(request):
+        theirs = datetime.now(UTC) + timedelta(minutes=10)
+        signed = datetime.strptime(request.headers["x-amz-date"], "%Y%m%dT%H%M%S%z")
+        if abs(theirs - signed) > timedelta(minutes=1):
+            return Answer(403, headers={"date": format_datetime(theirs, usegmt=True)})
+        return None
+
+    s3.proxy.rule(refuse_early)
+    round_trip(s3)
+    assert len(s3.proxy.spoiled()) == 2
+
+
 @pytest.mark.parametrize("source", ["credential_source = EcsContainer", "source_profile = middle"])
 def test_a_profiles_role_is_assumed_from_its_source(minio, s3, source):
     s3.forget("access-key")
@@ -121,14 +185,7 @@ def test_a_profiles_role_is_assumed_from_its_source(minio, s3, source):
     s3.variables["AWS_CONTAINER_CREDENTIALS_FULL_URI"] = f"{s3.proxy.url}/keys"
     machine = {"AccessKeyId": "MACHINE", "SecretAccessKey": "x", "Token": "t"}
     serve(s3, "^/keys", machine | {"Expiration": "2099-01-01T00:00:00Z"})
-    # MinIO lets only a real user assume a role.
-    keys = minio.client("sts").assume_role(RoleArn=ROLE, RoleSessionName="me")["Credentials"]
-    keys["Expiration"] = keys["Expiration"].strftime("%FT%TZ")
-    members = "".join(f"<{name}>{value}</{name}>" for name, value in keys.items())
-    result = f"<AssumeRoleResult><Credentials>{members}</Credentials></AssumeRoleResult>"
-    body = f"<AssumeRoleResponse>{result}</AssumeRoleResponse>"
-    s3.proxy.fail(Answer(200, body.encode()), "POST", "^/$", times=None)
-
+    keys = answer_for_sts(minio, s3, "AssumeRole")
     s3.run("load", "db.t", s3.file("in.csv", "id\n1\n"))
     asked = s3.proxy.matching("POST", "^/$")
     roles = [parse_qs(request.body.decode())["RoleArn"][0] for request in asked]
@@ -157,7 +214,8 @@ def test_a_setting_of_security_that_cannot_be_obeyed_is_refused(s3, settings):
 def test_a_refusal_of_sts_does_not_show_the_request_that_it_quotes(s3):
     s3.tune({"role-arn": ROLE, "session-token": "hunter2"})
     message = "The signature does not match.\n\nx-amz-security-token:hunter2"
-    body = f"<ErrorResponse><Error><Message>{message}</Message></Error></ErrorResponse>"
+    error = f"<Error><Code>SignatureDoesNotMatch</Code><Message>{message}</Message></Error>"
+    body = f"<ErrorResponse>{error}</ErrorResponse>"
     s3.proxy.fail(Answer(403, body.encode()), "POST", times=None)
     said = s3.error("load", "db.t", s3.file("in.csv", "id\n1\n"))
     assert "The signature does not match" in said

@@ -6,6 +6,7 @@
 #include "apps/server/telemetry.h"
 #include "kernel/base/text.h"
 #include "kernel/metadata/properties.h"
+#include "remote/aws/aws_settings.h"
 #include "remote/credentials/settings.h"
 #include "remote/http/url.h"
 
@@ -102,7 +103,8 @@ Vending::Vending(VendingOptions options, const Properties& settings,
   if (options_.role.empty()) return;
   if (!options_.role.starts_with("arn:"))
     fail(kInvalidArgument, "{} is not a role's ARN", excerpt(options_.role));
-  sts_.emplace(with_sts_endpoint(settings), "s3", runtime_);
+  // A client is waiting, and has retries of its own.
+  sts_.emplace(with_sts_endpoint(settings), "s3", runtime_, /*max_attempts=*/2);
   identity_.emplace(settings, "s3", runtime_);
 }
 
@@ -140,14 +142,12 @@ Properties Vending::keys(const std::string& principal, const Fence& fence, bool 
 
 Vending::Keys Vending::assume_role(const std::string& principal, const std::string& policy) {
   const int64_t renew_at_ms = runtime_->now_ms() + options_.lifetime_ms / 2;
-  const Properties role{{"RoleArn", options_.role},
-                        {"RoleSessionName", session_name(principal)},
-                        {"DurationSeconds", std::to_string(options_.lifetime_ms / kSecondMs)},
-                        {"Policy", policy}};
+  const AwsRole role{.arn = options_.role,
+                     .session_name = session_name(principal),
+                     .seconds = static_cast<int>(options_.lifetime_ms / kSecondMs),
+                     .policy = policy};
   try {
-    // A client is waiting, and has retries of its own.
-    return {sts_.value().assume_role(identity_.value().keys(settings_), role, {.max_attempts = 2}),
-            renew_at_ms};
+    return {sts_.value().assume_role(identity_.value().keys(settings_), role), renew_at_ms};
   } catch (const Error& error) {
     LogLine("error", "sts").with("message", error.what());
     throw Refusal(503, "ServiceUnavailableException",

@@ -231,7 +231,7 @@ std::shared_ptr<PointerStore> make_glue_store(const Properties& settings,
     fail(kInvalidArgument, "a Glue catalog has no 'uri'; set 'glue.endpoint' or 'glue.region'");
   HttpOptions http;
   http.stall_timeout_ms = size_property(settings, "timeout-ms", http.stall_timeout_ms);
-  http.ca_file = text_property(settings, "ssl.cabundle");
+  http.ca_file = aws_ca_file(settings);
   GlueClient client(
       make_sigv4_transport(make_http_transport(http, runtime), settings, "glue", "glue", runtime),
       aws_endpoint(settings, "glue"), settings, runtime);

@@ -7,6 +7,7 @@
 #include "kernel/base/error.h"
 #include "kernel/base/text.h"
 #include "kernel/metadata/properties.h"
+#include "remote/credentials/settings.h"
 #include "remote/http/url.h"
 
 namespace nunatak::rest {
@@ -93,6 +94,8 @@ Settings Settings::read(const Properties& all) {
 
   const std::string type = to_lower(first_of(all, {"auth.type", "rest.auth.type"}));
   settings.signs = type == "sigv4" || flag_property(all, "rest.sigv4-enabled", false);
+  if (settings.signs && settings.http.ca_file.empty())
+    settings.http.ca_file = first_variable({"AWS_CA_BUNDLE"});
   if (type == "basic") {
     settings.login.basic = required(all, {"auth.basic.username", "rest.auth.basic.username"}) +
                            ":" + required(all, {"auth.basic.password", "rest.auth.basic.password"});

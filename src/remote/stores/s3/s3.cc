@@ -4,7 +4,9 @@
 #include "kernel/base/error.h"
 #include "kernel/base/text.h"
 #include "kernel/metadata/properties.h"
+#include "remote/aws/aws_endpoints.h"
 #include "remote/aws/aws_identity.h"
+#include "remote/aws/aws_settings.h"
 #include "remote/aws/aws_signing.h"
 #include "remote/http/digests.h"
 #include "remote/http/times.h"
@@ -127,14 +129,14 @@ class S3Bucket : public Bucket {
  public:
   S3Bucket(BucketSetup given, const Properties& settings)
       : Bucket(std::move(given)),
-        endpoint_(text_property(settings, "s3.endpoint",
-                                first_variable({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"}))),
+        endpoint_(text_property(settings, "s3.endpoint")),
         customer_key_(customer_key_headers(settings)),
         creation_(creation_headers(settings)),
+        clock_(setup().link.runtime),
         region_(find_aws_region(settings, "s3")),
         has_conditions_(flag_property(settings, "s3.conditional-writes", true)) {
     if (region_.empty()) region_ = "us-east-1";
-    if (endpoint_.empty()) endpoint_ = profile_endpoint(settings, "s3");
+    if (endpoint_.empty()) endpoint_ = configured_endpoint(settings, "s3", "s3");
     if (!endpoint_.empty()) endpoint_ = endpoint_url("the S3 endpoint", endpoint_);
     // A name with dots would not match the certificate.
     const std::string& name = setup().name;
@@ -291,9 +293,11 @@ class S3Bucket : public Bucket {
   void prepare(HttpRequest& request, const Properties& settings) override {
     std::unique_lock lock(mutex_);
     const std::string region = region_;
+    std::string& known = endpoints_[region];
+    if (known.empty())
+      known = endpoint_.empty() ? regional_endpoint(settings, "s3", "s3", region) : endpoint_;
+    std::string base = known;
     lock.unlock();
-    std::string base =
-        endpoint_.empty() ? str("https://s3.{}.{}", region, aws_domain(region)) : endpoint_;
     if (is_in_host_) {
       base.insert(base.find("://") + 3, setup().name + ".");
     } else {
@@ -301,7 +305,11 @@ class S3Bucket : public Bucket {
     }
     request.url = base + request.url;
     if (!identity_) return;
-    sign_v4(request, identity_->keys(settings), region, "s3", setup().link.runtime->now_ms());
+    // A signed MD5 already vouches for the body, and saves a second pass over it.
+    const bool has_md5 = request.headers.contains("content-md5");
+    const AwsKeys keys = identity_->keys(settings);
+    sign_v4(request, has_md5 ? kUnsignedPayload : payload_hash(request.body), keys,
+            {region, "s3", clock_.now_ms()});
   }
 
   Refusal explain(const HttpResponse& answer) override {
@@ -311,6 +319,7 @@ class S3Bucket : public Bucket {
 
   // A bucket in another region says so. A refusal for another cause may name the region too.
   bool learn_from(const HttpRequest& request, const HttpResponse& answer) override {
+    if (identity_ && clock_.correct_by(request, answer)) return true;
     if (answer.status / 100 != 3 && answer.status != 400) return false;
     const std::string region = region_named_in(answer);
     const std::string signature = text_property(request.headers, "authorization");
@@ -327,8 +336,10 @@ class S3Bucket : public Bucket {
   Properties customer_key_;
   Properties creation_;
   std::optional<AwsIdentity> identity_;
+  ServiceClock clock_;
   std::mutex mutex_;
   std::string region_;
+  Properties endpoints_;  // By region.
   std::atomic<bool> has_conditions_;
 };
 
@@ -339,7 +350,7 @@ void check_s3_settings(const Properties& settings) {
   customer_key_headers(settings);
   refuse_unheeded_settings(settings);
   for (const char* key : {"s3.anonymous", "s3.path-style-access", "s3.force-virtual-addressing",
-                          "s3.conditional-writes", "s3.delete-enabled"}) {
+                          "s3.conditional-writes", "s3.delete-enabled", "s3.dualstack-enabled"}) {
     flag_property(settings, key, false);
   }
   if (const std::string url = text_property(settings, "s3.endpoint"); !url.empty()) {
