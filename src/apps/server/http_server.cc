@@ -7,8 +7,10 @@
 #include <httplib.h>
 #include <sys/resource.h>
 
+#include "apps/server/compressor.h"
 #include "apps/server/refusal.h"
 #include "kernel/base/text.h"
+#include "kernel/metadata/properties.h"
 
 namespace nunatak::server {
 namespace {
@@ -112,7 +114,9 @@ void copy_response(HttpResponse from, httplib::Response& to) {
   const size_t size = from.body.size() + from.shared->size();
   const auto send = [from = std::move(from)](size_t, size_t, httplib::DataSink& sink) {
     const std::string_view own = from.body;
-    const auto write = [&](std::string_view part) { return sink.write(part.data(), part.size()); };
+    const auto write = [&](std::string_view part) {
+      return part.empty() || sink.write(part.data(), part.size());
+    };
     return write(own.substr(0, from.shared_at)) && write(*from.shared) &&
            write(own.substr(from.shared_at));
   };
@@ -226,7 +230,9 @@ class HttpServer::Impl {
       const auto [entry, is_new] = incoming.headers.try_emplace(to_lower(name), value);
       if (!is_new) entry->second += ", " + value;
     }
-    copy_response(handler_(incoming), response);
+    HttpResponse answered = handler_(incoming);
+    compressor_.compress(answered, text_property(incoming.headers, "accept-encoding"));
+    copy_response(std::move(answered), response);
     // Or idle connections could take every place, and busy ones keep the server from stopping.
     // After an error httplib says this itself.
     if (response.status < 400 && (is_stopping_ || open_ > options_.max_connections * 3 / 4)) {
@@ -236,6 +242,7 @@ class HttpServer::Impl {
 
   ListenOptions options_;
   Handler handler_;
+  mutable Compressor compressor_;
   std::atomic<int> open_ = 0;
   std::atomic<bool> is_stopping_ = false;
   std::unique_ptr<httplib::Server> server_;

@@ -24,6 +24,9 @@ struct OidcOptions {
 struct VendingOptions {
   std::string role;  // Off if empty.
   int64_t lifetime_ms = 60 * kMinuteMs;
+  bool signs = false;
+  bool trusts_writers = false;
+  std::string public_endpoint;  // Where clients reach S3, if not where the server does.
 };
 
 struct ServerOptions {

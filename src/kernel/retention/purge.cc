@@ -28,9 +28,12 @@ FileSet files_of(const LoadedTable& table) {
 PurgeResult purge(const LoadedTable& given) {
   const LoadedTable table = given.newest();
   DeletionGate gate = gate_of(table);
+  // A catalog that signs our requests signs none for a table that has been dropped.
+  const bool loses_access =
+      table.context.io->settings_for(table.metadata().location).contains("s3.signer.url");
   const bool is_left_to_catalog =
-      gate.is_banned_only_by_storage() && table.backend->names().can_purge();
-  if (!is_left_to_catalog) gate.require_open("purge");
+      (loses_access || gate.is_banned_only_by_storage()) && table.backend->names().can_purge();
+  if (!is_left_to_catalog || !gate.is_banned_only_by_storage()) gate.require_open("purge");
   require_key_access(table.context, table.metadata());
   FileSet files = files_of(table);
   const int64_t spared = files.keep_owned(gate);

@@ -77,6 +77,10 @@ std::string configured_endpoint(const Properties& settings, const std::string& p
   return Aws::Config::EndpointResolver::EndpointSource(service, profile);
 }
 
+bool is_amazons_endpoint(std::string_view url) {
+  return url.empty() || url.find(".amazonaws.") != url.npos || url.find(".api.aws") != url.npos;
+}
+
 std::string regional_endpoint(const Properties& settings, const std::string& prefix,
                               const std::string& service, const std::string& region) {
   const std::string profile = chosen_profile(settings, prefix);

@@ -13,6 +13,9 @@ std::string environment_endpoint(const std::string& service);
 std::string configured_endpoint(const Properties& settings, const std::string& prefix,
                                 const std::string& service);
 
+// Whether a configured endpoint, which may be empty, leads to AWS and not to a look-alike.
+bool is_amazons_endpoint(std::string_view url);
+
 // In the region's partition, and FIPS or dual-stack where that is asked for. With no closing slash.
 std::string regional_endpoint(const Properties& settings, const std::string& prefix,
                               const std::string& service, const std::string& region);

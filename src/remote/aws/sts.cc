@@ -26,6 +26,7 @@ Sts::Sts(const Properties& settings, std::string prefix, std::shared_ptr<Runtime
   if (region_.empty()) region_ = "us-east-1";
   std::string url = aws_setting(settings, prefix_, "sts-endpoint");
   if (url.empty()) url = configured_endpoint(settings, prefix_, "sts");
+  is_amazons_ = is_amazons_endpoint(url);
   if (url.empty()) url = regional_endpoint(settings, prefix_, "sts", region_);
   url_ = endpoint_url("the STS endpoint", url);
 }

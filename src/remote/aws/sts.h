@@ -24,6 +24,9 @@ class Sts {
   Sts(const Properties& settings, std::string prefix, std::shared_ptr<Runtime> runtime,
       int max_attempts = 4);
 
+  // Whether it is AWS's own, and not that of a store that stands in for S3.
+  bool is_amazons() const { return is_amazons_; }
+
   Properties assume_role(const AwsKeys& caller, const AwsRole& role) const;
   // For a web identity, whose token stands in for a signature.
   Properties assume_role_with_token(const std::string& token, const AwsRole& role) const;
@@ -37,6 +40,7 @@ class Sts {
   int max_attempts_;
   std::string region_;
   std::string url_;
+  bool is_amazons_;
 };
 
 }  // namespace nunatak

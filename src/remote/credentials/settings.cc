@@ -26,6 +26,14 @@ std::string first_variable(std::initializer_list<const char*> names) {
   return "";
 }
 
+Properties settings_below(const Properties& settings, std::string_view prefix) {
+  Properties below;
+  for (const auto& [key, value] : settings) {
+    if (key.starts_with(prefix)) below[key.substr(prefix.size())] = value;
+  }
+  return below;
+}
+
 void require_together(const Properties& settings, std::initializer_list<std::string_view> keys) {
   const auto is_given = [&](std::string_view key) { return !text_property(settings, key).empty(); };
   const auto* given = std::ranges::find_if(keys, is_given);

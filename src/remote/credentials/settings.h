@@ -12,6 +12,9 @@ namespace nunatak {
 std::string first_setting(const Properties& settings, std::initializer_list<std::string_view> keys);
 std::string first_variable(std::initializer_list<const char*> names);  // Of the environment.
 
+// Those whose keys begin with `prefix`, without it.
+Properties settings_below(const Properties& settings, std::string_view prefix);
+
 // Refuses settings in which only some of these keys are given.
 void require_together(const Properties& settings, std::initializer_list<std::string_view> keys);
 // A URL with no slash at its end, and https if it had no scheme. `source` is named in errors.

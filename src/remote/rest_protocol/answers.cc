@@ -18,6 +18,23 @@ Properties settings_at(const Json& json, std::string_view key) {
   }
 }
 
+Properties read_signing(const Json& answer) {
+  Properties settings;
+  const Json* signing = answer.find("remote-signing-config");
+  if (signing == nullptr) return settings;
+  for (const auto& [name, value] : settings_at(*signing, "properties"))
+    settings["property." + name] = value;
+  if (const Json* headers = signing->find("headers")) {
+    const bool is_sound = tolerating({kCorrupt}, [&] {
+      for (const Json& header : headers->members())
+        settings["header." + to_lower(header.key())] = join(read_strings(header.items()), ", ");
+    });
+    if (!is_sound)
+      fail(kCorrupt, "the headers of 'remote-signing-config' must be lists of strings");
+  }
+  return settings;
+}
+
 }  // namespace
 
 ErrorBody ErrorBody::parse(int status, std::string_view body) {
@@ -86,7 +103,8 @@ TableAnswer TableAnswer::read(const Json& json) {
            json.optional_string("metadata-location").value_or("")},
           settings_at(json, "config"),
           read_credentials(json),
-          restrictions != nullptr ? std::optional(*restrictions) : std::nullopt};
+          restrictions != nullptr ? std::optional(*restrictions) : std::nullopt,
+          read_signing(json)};
 }
 
 ViewState read_view_answer(const Json& json) {

@@ -49,6 +49,7 @@ struct TableAnswer {
   Properties config;
   std::vector<StorageCredential> credentials;
   std::optional<Json> restrictions;  // On reading.
+  Properties signing;                // The remote-signing-config, as header.NAME and property.NAME.
 };
 
 ViewState read_view_answer(const Json& json);

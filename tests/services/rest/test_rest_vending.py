@@ -60,7 +60,7 @@ def test_the_longest_prefix_beats_the_rest_and_the_config(lake, minio):
     lake.sql(create(lake))
     assert lake.sql("INSERT INTO t VALUES (2); FROM t ORDER BY id") == [{"id": 1}, {"id": 2}]
     assert objects(minio, folder) == 2
-    assert lake.proxy.requests[-1].headers["x-iceberg-access-delegation"] == "vended-credentials"
+    assert "vended-credentials" in lake.proxy.requests[-1].headers["x-iceberg-access-delegation"]
 
 
 def test_two_tables_keep_their_own_keys_for_one_prefix(lake, minio):

@@ -275,3 +275,17 @@ def test_in_front_of_another_rest_catalog(server, space, tmp_path):
         front.create_view(f"{space}.v")
         assert front.ok("GET", f"/api/namespaces/{space}/tables/t/rows")["rows"] == [["1"]]
     assert server.local.ids(f"{space}.u") == [2]
+
+
+@pytest.mark.parametrize("size", [10_000, 400_000])
+def test_a_large_answer_is_compressed_when_that_is_asked_for(server, space, size):
+    name = f"{space}.t"
+    server.create(name)
+    for value in ("a" * size, "b" * size):
+        server.ok("POST", path_of(name), changes(set_properties({"long": value})))
+        for accepted in ["gzip", "identity", "br, GZIP;q=0.5", "gzip;q=0"]:
+            answer = server.send("GET", path_of(name), headers={"Accept-Encoding": accepted})
+            assert answer.json()["metadata"]["properties"]["long"] == value
+            is_asked = accepted in ("gzip", "br, GZIP;q=0.5")
+            assert (answer.headers.get("Content-Encoding") == "gzip") == is_asked
+            assert (int(answer.headers["Content-Length"]) < size / 2) == is_asked

@@ -35,6 +35,7 @@ ROUTES = [
     ("read", "GET", TABLE, None),
     ("read", "HEAD", TABLE, None),
     ("read", "GET", TABLE + "/credentials", None),
+    ("read", "POST", TABLE + "/sign", {}),
     ("read", "POST", TABLE + "/metrics", {"report-type": "scan-report"}),
     ("read", "POST", TABLE + "/plan", {}),
     ("read", "GET", TABLE + "/plan/{plan-id}", None),

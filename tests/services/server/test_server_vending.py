@@ -1,11 +1,15 @@
 """Keys for single tables, as MinIO enforces them."""
 
+import json
+from contextlib import contextmanager
 from types import SimpleNamespace
+from urllib.parse import parse_qs
 
 import boto3
 import pytest
 from botocore.exceptions import ClientError
 
+from faulty_proxy import FaultyProxy
 from served import ARROW_SCHEMA, SCHEMA, add_account, ids_in, path_of, rows, served
 from tools.peers.minio import running_minio
 
@@ -32,7 +36,7 @@ def lake(tmp_path_factory):
 
 def _storage_for(client, name):
     [credential] = client.ok("GET", path_of(name) + "/credentials")["storage-credentials"]
-    usual = client.ok("GET", path_of(name))["config"]
+    usual = client.ok("GET", "/v1/config")["defaults"] | client.ok("GET", path_of(name))["config"]
     return boto3.client(
         "s3",
         endpoint_url=usual["s3.endpoint"],
@@ -117,3 +121,70 @@ def test_where_a_client_may_not_delete_it_asks_the_catalog_to_purge(lake):
     assert "asked the catalog" in said
     left = lake.minio.client().list_objects_v2(Bucket="lake", Prefix="warehouse/db/soft/")
     assert left["KeyCount"] == 0
+
+
+@contextmanager
+def _another_server(lake, folder, settings, *more):
+    """Its STS is reached through a proxy."""
+    with FaultyProxy(lake.minio.endpoint) as sts:
+        settings = lake.minio.settings() | {"s3.sts-endpoint": sts.url} | settings
+        flags = ["--catalog-uri", "sqlite:///catalog.db", "--warehouse", f"s3://lake/{folder.name}"]
+        flags += [part for pair in settings.items() for part in ("-o", "=".join(pair))]
+        role = ("--vend-role", "arn:aws:iam::000000000000:role/lake")
+        with served(folder, *flags, *role, *more) as server:
+            server.create_namespace("db")
+            yield server, sts
+
+
+def _policy_sent_to(sts):
+    return parse_qs(sts.requests[-1].body.decode())["Policy"][0]
+
+
+def test_a_name_beyond_latin_1_is_escaped_for_sts(lake, tmp_path):
+    with _another_server(lake, tmp_path, {}) as (server, sts):
+        server.create("db.t", location=f"s3://lake/{tmp_path.name}/db/表🧊")
+        s3 = _storage_for(server, "db.t")
+        assert _policy_sent_to(sts).isascii()
+        assert _may(s3.put_object, Key=f"{tmp_path.name}/db/表🧊/new")
+        assert not _may(s3.put_object, Key=f"{tmp_path.name}/db/表/new")
+
+
+def test_keys_may_use_kms_through_s3_on_aws(lake, tmp_path):
+    """The name stays on loopback, and MinIO refuses the policy that AWS would get."""
+    with FaultyProxy(lake.minio.endpoint) as sts:
+        named = {"s3.sts-endpoint": sts.url.replace("127.0.0.1", "sts.amazonaws.localhost")}
+        with _another_server(lake, tmp_path, named) as (server, _):
+            server.create("db.t")
+            server.send("GET", path_of("db.t") + "/credentials")
+    [kms] = [s for s in json.loads(_policy_sent_to(sts))["Statement"] if s["Resource"] == ["*"]]
+    assert kms["Action"] == ["kms:Decrypt", "kms:GenerateDataKey"]
+    assert kms["Condition"] == {"StringLike": {"kms:ViaService": ["s3.*"]}}
+
+
+@pytest.mark.parametrize("kind", ["kms", "custom"])
+def test_the_encryption_is_passed_on_but_no_secret_key(lake, tmp_path, kind):
+    """The table is only staged, since this MinIO cannot encrypt."""
+    settings = {"s3.sse.type": kind, "s3.sse.key": "A" * 43 + "="}
+    with _another_server(lake, tmp_path, settings) as (server, _):
+        new = {"name": "t", "schema": SCHEMA, "stage-create": True}
+        config = server.ok("POST", "/v1/namespaces/db/tables", new, headers=ASKS)["config"]
+    assert (config["s3.sse.type"], "s3.sse.key" in config) == (kind, kind == "kms")
+
+
+def test_a_clients_own_endpoint_outranks_the_servers(lake):
+    with FaultyProxy(lake.minio.endpoint) as outer:
+        flags = ["--catalog-uri", lake.reader.url, "-o", f"token={lake.reader.token}"]
+        assert lake.writer.local.ids("db.t", *flags, "-o", f"s3.endpoint={outer.url}") == [1]
+        assert outer.count("GET", ".parquet") == 1
+
+
+@pytest.mark.parametrize("access", ["vended-credentials", "remote-signing"])
+def test_clients_are_sent_to_the_public_endpoint(lake, tmp_path, access):
+    with FaultyProxy(lake.minio.endpoint) as outer:
+        more = ("--public-s3-endpoint", outer.url, "--remote-signing")
+        with _another_server(lake, tmp_path, {}, *more) as (server, _):
+            flags = ["--catalog-uri", server.url]
+            flags += ["-o", f"header.X-Iceberg-Access-Delegation={access}"]
+            server.local.run(*flags, "sql", "CREATE TABLE db.t AS SELECT 1 AS id")
+            assert lake.minio.endpoint not in server.send("GET", "/v1/config").text
+        assert (outer.count("PUT", ".parquet"), outer.count("PUT", ".metadata.json")) == (1, 0)

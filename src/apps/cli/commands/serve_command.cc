@@ -53,6 +53,12 @@ void add_serve(const Command& program, const ConnectOptions& connection) {
                given.vending.role);
   serve.option("--vend-lifetime INTERVAL", "Of those keys (default 1h)",
                [&](Text value) { given.vending.lifetime_ms = parse_interval_ms(value); });
+  serve.flag("--remote-signing", "Sign clients' S3 requests for single tables",
+             [&] { given.vending.signs = true; });
+  serve.flag("--trust-writers", "Sign without --vend-role for a store that is not AWS's",
+             [&] { given.vending.trusts_writers = true; });
+  serve.option("--public-s3-endpoint URL", "Where clients reach S3, if not at s3.endpoint",
+               given.vending.public_endpoint);
   serve.flag("--maintain", "Maintain every table that does not turn that off",
              [&] { given.maintains = true; });
   serve.option("--maintain-every INTERVAL", "How often (default 10m)",

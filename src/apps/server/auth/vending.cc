@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "apps/server/confinement/s3_requests.h"
 #include "apps/server/refusal.h"
 #include "apps/server/telemetry.h"
 #include "kernel/base/text.h"
 #include "kernel/metadata/properties.h"
+#include "remote/aws/aws_endpoints.h"
 #include "remote/aws/aws_settings.h"
+#include "remote/aws/aws_signing.h"
 #include "remote/credentials/settings.h"
 #include "remote/http/url.h"
 
@@ -24,9 +27,30 @@ JsonWriter& begin_statement(JsonWriter& out, const char* effect, const Strings& 
   return out.member("Resource", resources);
 }
 
+// STS takes only Latin-1 in a policy, and JSON can spell the rest.
+std::string in_ascii(std::string_view json) {
+  std::string ascii;
+  while (!json.empty()) {
+    const auto point = static_cast<uint32_t>(take_code_point(json));
+    if (point < 0x80) {
+      ascii += static_cast<char>(point);
+    } else if (point < 0x10000) {
+      ascii += str("\\u{:04x}", point);
+    } else {
+      ascii += str("\\u{:04x}\\u{:04x}", 0xD7C0 + (point >> 10), 0xDC00 + (point & 0x3FF));
+    }
+  }
+  return ascii;
+}
+
+void write_condition(JsonWriter& out, std::string_view key, const Strings& patterns) {
+  out.key("Condition").begin_object().key("StringLike").begin_object();
+  out.member(key, patterns).end_object().end_object();
+}
+
 // Each folder is "bucket/key". A policy may have 2048 characters, so this is terse.
 std::string policy_for(const std::string& role, const Strings& folders, bool may_write,
-                       bool uses_kms) {
+                       bool is_for_aws) {
   const std::vector<std::string> role_parts = split(role, ':');
   const std::string arn = str("arn:{}:s3:::", role_parts[1] == "minio" ? "aws" : role_parts[1]);
   Strings objects;
@@ -46,19 +70,21 @@ std::string policy_for(const std::string& role, const Strings& folders, bool may
   begin_statement(out, "Allow", actions, objects).end_object();
   // Metadata says where the table's folders are. Whoever could rewrite it could name any.
   if (may_write) begin_statement(out, "Deny", {"s3:PutObject"}, metadata_files).end_object();
-  // The role's own policy says which keys.
-  if (uses_kms) {
+  // A bucket may encrypt by default, which no setting shows. The role's own policy says which keys.
+  // Look-alikes need no such statement, and MinIO refuses it.
+  if (is_for_aws) {
     begin_statement(
         out, "Allow",
-        may_write ? Strings{"kms:Decrypt", "kms:GenerateDataKey"} : Strings{"kms:Decrypt"}, {"*"})
-        .end_object();
+        may_write ? Strings{"kms:Decrypt", "kms:GenerateDataKey"} : Strings{"kms:Decrypt"}, {"*"});
+    write_condition(out, "kms:ViaService", {"s3.*"});
+    out.end_object();
   }
   for (const auto& [bucket, below] : prefixes) {
     begin_statement(out, "Allow", {"s3:ListBucket"}, {arn + bucket});
-    out.key("Condition").begin_object().key("StringLike").begin_object();
-    out.member("s3:prefix", below).end_object().end_object().end_object();
+    write_condition(out, "s3:prefix", below);
+    out.end_object();
   }
-  return out.end_array().end_object().take();
+  return in_ascii(out.end_array().end_object().take());
 }
 
 // It shows in the bucket's own logs.
@@ -83,15 +109,19 @@ Properties with_sts_endpoint(Properties settings) {
 Vending::Vending(VendingOptions options, const Properties& settings,
                  std::shared_ptr<Runtime> runtime)
     : options_(std::move(options)), settings_(settings), runtime_(std::move(runtime)) {
-  const std::string endpoint = text_property(settings, "s3.endpoint");
   const std::string region =
       text_property(settings, "s3.region", text_property(settings, "client.region"));
   if (!region.empty()) public_settings_ = {{"s3.region", region}, {"client.region", region}};
-  if (!endpoint.empty()) {
-    const Url url = Url::parse(endpoint_url("s3.endpoint", endpoint));
-    public_settings_["s3.endpoint"] = url.path == "/" ? url.origin() : url.shown();
-    public_settings_["s3.path-style-access"] =
-        text_property(settings, "s3.path-style-access", "true");
+  const auto pointing_at = [&](std::string_view source, const std::string& url) {
+    return Properties{
+        {"s3.endpoint", endpoint_url(source, url)},
+        {"s3.path-style-access", text_property(settings, "s3.path-style-access", "true")}};
+  };
+  if (const std::string own = text_property(settings, "s3.endpoint"); !own.empty())
+    default_settings_ = pointing_at("s3.endpoint", own);
+  if (!options_.public_endpoint.empty()) {
+    default_settings_ = pointing_at("--public-s3-endpoint", options_.public_endpoint);
+    public_settings_.insert(default_settings_.begin(), default_settings_.end());
   }
   // Or engines would write in clear. A customer's key is a secret, which they must have themselves.
   for (const char* key :
@@ -100,12 +130,22 @@ Vending::Vending(VendingOptions options, const Properties& settings,
   }
   if (equals_ignoring_case(text_property(settings, "s3.sse.type"), "custom"))
     public_settings_.erase("s3.sse.key");
+  if (options_.role.empty() && !options_.signs) return;
+  endpoint_ = text_property(settings, "s3.endpoint");
+  if (endpoint_.empty()) endpoint_ = configured_endpoint(settings, "s3", "s3");
+  if (!endpoint_.empty()) endpoint_ = endpoint_url("the S3 endpoint", endpoint_);
+  identity_.emplace(settings, "s3", runtime_);
+  // MinIO obeys headers that were not signed, and does not check the body of a batch of deletes.
+  if (options_.role.empty() && !is_amazons_endpoint(endpoint_) && !options_.trusts_writers) {
+    fail(kInvalidArgument,
+         "a store that is not AWS's may let a writer change a signed request so that it reaches "
+         "other tables; give --vend-role too, or else --trust-writers");
+  }
   if (options_.role.empty()) return;
   if (!options_.role.starts_with("arn:"))
     fail(kInvalidArgument, "{} is not a role's ARN", excerpt(options_.role));
   // A client is waiting, and has retries of its own.
   sts_.emplace(with_sts_endpoint(settings), "s3", runtime_, /*max_attempts=*/2);
-  identity_.emplace(settings, "s3", runtime_);
 }
 
 Properties Vending::public_settings(const std::string& location) const {
@@ -124,10 +164,8 @@ Properties Vending::keys(const std::string& principal, const Fence& fence, bool 
     folders.push_back(folder.substr(kS3.size()));
   }
   if (folders.empty()) return {};
-  const bool uses_kms =
-      to_lower(first_setting(settings_, {"s3.sse.type", "s3.server-side-encryption"}))
-          .find("kms") != std::string::npos;
-  const std::pair key(principal, policy_for(options_.role, folders, may_write, uses_kms));
+  const std::pair key(principal,
+                      policy_for(options_.role, folders, may_write, sts_.value().is_amazons()));
   std::unique_lock lock(mutex_);
   Keys keys = issued_.contains(key) ? issued_[key] : Keys();
   lock.unlock();
@@ -138,6 +176,27 @@ Properties Vending::keys(const std::string& principal, const Fence& fence, bool 
     issued_[key] = keys;
   }
   return keys.settings;
+}
+
+Strings Vending::endpoints_in(const std::string& region) const {
+  Strings endpoints{endpoint_};
+  if (endpoint_.empty()) {
+    endpoints = {regional_endpoint(settings_, "s3", "s3", region),
+                 regional_endpoint(settings_, "s3", "s3", "aws-global")};
+  }
+  if (!options_.public_endpoint.empty()) endpoints.push_back(public_settings_.at("s3.endpoint"));
+  return endpoints;
+}
+
+HttpRequest Vending::sign(const std::string& principal, const Fence& fence, bool may_write,
+                          const HttpRequest& asked, const std::string& region) {
+  if (!is_plain_name(region)) fail(kInvalidArgument, "{} is not a region", excerpt(region));
+  auto [request, payload] = confine(asked, endpoints_in(region), fence, may_write);
+  // With the table's own keys, the store holds the request to its folders too.
+  const AwsKeys signer = sts_ ? given_aws_keys(keys(principal, fence, may_write), "s3")
+                              : identity_.value().keys(settings_);
+  sign_v4(request, payload, signer, {region, "s3", runtime_->now_ms()});
+  return request;
 }
 
 Vending::Keys Vending::assume_role(const std::string& principal, const std::string& policy) {

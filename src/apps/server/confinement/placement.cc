@@ -89,6 +89,22 @@ void Placement::reserve_as_given(const TableName& name, const std::string& uuid,
                   std::to_string(catalog_.impl().context.runtime->now_ms())});
 }
 
+// A table that was made beside the server knows of no reservation.
+bool Placement::holds_table(const std::string& folder) const {
+  const auto is_metadata = [](const std::string& file) { return file.ends_with(".metadata.json"); };
+  return std::ranges::any_of(catalog_.impl().context.io->list(folder + "/metadata"), is_metadata);
+}
+
+bool Placement::is_reserved(const Principal& who, const TableName& name,
+                            const std::string& folder) const {
+  check_spelling(folder);
+  if (who.is_operator()) return true;
+  const auto found = state_.query(
+      "SELECT 1 FROM nunatak_folders WHERE catalog_name = $1 AND folder = $2 AND staged_name = $3",
+      {plain(folder), name.to_string()});
+  return !found.empty() && !holds_table(folder);
+}
+
 bool Placement::redeem(const Principal& who, const TableName& name, const std::string& uuid,
                        const std::string& folder) {
   check_spelling(folder);
@@ -96,10 +112,7 @@ bool Placement::redeem(const Principal& who, const TableName& name, const std::s
     mark_used(folder);
     return true;
   }
-  // A table that was made beside the server knows of no reservation.
-  const auto is_metadata = [](const std::string& file) { return file.ends_with(".metadata.json"); };
-  if (std::ranges::any_of(catalog_.impl().context.io->list(folder + "/metadata"), is_metadata))
-    return false;
+  if (holds_table(folder)) return false;
   return state_.execute(
              "UPDATE nunatak_folders SET staged_name = '' WHERE catalog_name = $1 AND folder = $2 "
              "AND staged_name = $3 AND staged_uuid = $4",

@@ -35,6 +35,8 @@ class Placement {
                       const std::string& wanted);
   // For a folder that the catalog chose.
   void reserve_as_given(const TableName& name, const std::string& uuid, const std::string& folder);
+  // Whether `who` could create the table there now.
+  bool is_reserved(const Principal& who, const TableName& name, const std::string& folder) const;
   // Uses up a reservation. False if there is none, and `who` needs one.
   bool redeem(const Principal& who, const TableName& name, const std::string& uuid,
               const std::string& folder);
@@ -46,6 +48,7 @@ class Placement {
 
  private:
   void check_spelling(const std::string& folder) const;
+  bool holds_table(const std::string& folder) const;
   bool reserve_if_unused(const TableName& name, const std::string& uuid, const std::string& folder,
                          bool may_restage);
   void mark_used(const std::string& folder);

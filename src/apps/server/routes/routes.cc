@@ -46,7 +46,7 @@ const std::vector<Route>& all_routes() {
   static const std::vector<Route> kAll = [] {
     std::vector<Route> all;
     for (const Routes some : {table_routes(), namespace_routes(), view_routes(), plan_routes(),
-                              service_routes(), page_routes()}) {
+                              signing_routes(), service_routes(), page_routes()}) {
       all.insert(all.end(), some.begin(), some.end());
     }
     return all;

@@ -55,6 +55,7 @@ Routes namespace_routes();
 Routes table_routes();
 Routes view_routes();
 Routes plan_routes();
+Routes signing_routes();
 Routes page_routes();
 Routes service_routes();
 const std::vector<Route>& all_routes();
@@ -63,6 +64,11 @@ const std::vector<Route>& all_routes();
 const Route& find_route(const Incoming& request);
 // Decodes the path and the query into the call.
 void read_target(const Route& route, Call& call);
+
+// Whether the client takes this kind of access to files, such as "vended-credentials".
+bool asks_for(const Call& call, std::string_view delegation);
+// What tells a client to have its requests signed here. Empty unless it asks, and the server signs.
+Properties signing_config(const Call& call, const TableState& table);
 
 // What the routes of tables and of views share.
 void require_namespace(const Call& call, const Namespace& space);

@@ -8,8 +8,9 @@
 namespace nunatak::server {
 namespace {
 
-HttpResponse configuration(Call&) {
-  rest::CatalogConfig config{.idempotency_key_lifetime = kKeyLifetime};
+HttpResponse configuration(Call& call) {
+  rest::CatalogConfig config{.defaults = call.service.vending.default_settings(),
+                             .idempotency_key_lifetime = kKeyLifetime};
   constexpr std::string_view kVersion = "/v1";
   for (const Route& route : all_routes()) {
     if (!route.path.starts_with(kVersion) || route.kind == Route::kOpen ||

@@ -29,9 +29,7 @@ std::vector<rest::StorageCredential> credentials_for(const Call& call, const Tab
 }
 
 bool wants_credentials(const Call& call) {
-  return !call.service.options.vending.role.empty() &&
-         text_property(call.request.headers, "x-iceberg-access-delegation")
-                 .find("vended-credentials") != std::string::npos;
+  return !call.service.options.vending.role.empty() && asks_for(call, "vended-credentials");
 }
 
 // Before a table is made, since a refusal afterwards would say that it was not. The keys are kept.
@@ -71,7 +69,9 @@ HttpResponse with_access(const Call& call, const TableState& table,
   }
   const auto credentials = wants_credentials(call) ? credentials_for(call, *table.metadata)
                                                    : std::vector<rest::StorageCredential>();
-  if (!credentials.empty()) {
+  if (credentials.empty()) {
+    config.merge(signing_config(call, table));
+  } else {
     // Older clients look only here.
     config.insert(credentials[0].config.begin(), credentials[0].config.end());
     if (!table.location.empty()) {

@@ -16,7 +16,7 @@ Properties headers_for(const Properties& settings) {
   Properties headers = headers_in(settings);
   headers.try_emplace("accept", "application/json");
   headers.try_emplace("accept-encoding", "gzip");
-  headers.try_emplace("x-iceberg-access-delegation", "vended-credentials");
+  headers.try_emplace("x-iceberg-access-delegation", "vended-credentials,remote-signing");
   return headers;
 }
 
@@ -110,6 +110,10 @@ std::string Client::url_of(const Call& call) {
     fail(kUnsupported, "the catalog at {} does not offer {}", uri(),
          endpoint(call.method, call.route));
   }
+  return route_url(call);
+}
+
+std::string Client::route_url(const Call& call) {
   std::string url = server().root;
   for (const std::string& part :
        split(call.prefix.value_or(text_property(properties(), "prefix")), '/')) {

@@ -54,6 +54,10 @@ class Client {
     return abilities().offers(method, route);
   }
   std::string encoded(const Namespace& space);
+  // For a signer's requests, which storage sends: the URL of a route, whether or not it is offered,
+  // and the value of the Authorization header.
+  std::string route_url(const Call& call);
+  std::string authorization() { return login_.authorization(); }
 
   // For a call that is harmless to repeat. Any status is an answer.
   HttpResponse ask(const Call& call);

@@ -5,13 +5,14 @@
 #include "kernel/io/path.h"
 #include "kernel/metadata/locations.h"
 #include "kernel/metadata/properties.h"
+#include "remote/catalogs/rest/rest_signing.h"
 
 namespace nunatak::rest {
 namespace {
 
 struct Access {
   // The longest prefix that covers `path` adds its credentials to the rest.
-  Properties at(const std::string& path) const {
+  Properties at(const std::string& path, Client& client, const TableName& name) const {
     const StorageCredential* best = nullptr;
     for (const StorageCredential& one : credentials) {
       const bool is_longer = best == nullptr || one.prefix.size() > best->prefix.size();
@@ -19,6 +20,12 @@ struct Access {
     }
     Properties settings = best != nullptr ? best->config : Properties();
     settings.insert(config.begin(), config.end());
+    // A catalog names its signer by the keys that signer_settings() reads, and by no others.
+    settings.erase("s3.signer.url");
+    if (usual_scheme(path.substr(0, path.find(':'))) == "s3") {
+      for (auto& [key, value] : signer_settings(client, name, settings, signing))
+        settings[key] = std::move(value);
+    }
     std::erase_if(settings, [](const auto& setting) {
       const std::string family = setting.first.substr(0, setting.first.find('.'));
       return family != "s3" && family != "client" && family != "gcs" && family != "adls";
@@ -28,13 +35,15 @@ struct Access {
 
   Properties config;
   std::vector<StorageCredential> credentials;
+  Properties signing;
 };
 
 // Storage has the user's own settings already.
-Access access_in(Client& client, Properties config, std::vector<StorageCredential> credentials) {
+Access access_in(Client& client, const TableAnswer& table) {
+  Access access{table.config, table.credentials, table.signing};
   std::ranges::set_difference(client.properties(), client.given(),
-                              std::inserter(config, config.end()));
-  return {std::move(config), std::move(credentials)};
+                              std::inserter(access.config, access.config.end()));
+  return access;
 }
 
 Access renewed(Client& client, const TableName& name, Access access,
@@ -53,8 +62,7 @@ Access renewed(Client& client, const TableName& name, Access access,
   }
   HttpResponse answer = client.ask({"GET", route_of(name), name});
   if (answer.status == 404 && staging) answer = client.ask(*staging);
-  TableAnswer table = client.parsed(answer, deed, TableAnswer::read);
-  return access_in(client, std::move(table.config), std::move(table.credentials));
+  return access_in(client, client.parsed(answer, deed, TableAnswer::read));
 }
 
 }  // namespace
@@ -62,7 +70,7 @@ Access renewed(Client& client, const TableName& name, Access access,
 void grant_access(const RestStorage& storage, const std::shared_ptr<Client>& client,
                   const TableName& name, const TableAnswer& table,
                   const std::optional<Call>& staging) {
-  const Access access = access_in(*client, table.config, table.credentials);
+  const Access access = access_in(*client, table);
   // Two tables may get different credentials for one wide prefix, so each folder gets its own too.
   const TableMetadata& metadata = *table.state.metadata;
   const std::string home(without_trailing_slash(metadata.location));
@@ -73,10 +81,10 @@ void grant_access(const RestStorage& storage, const std::shared_ptr<Client>& cli
   for (const StorageCredential& one : access.credentials) prefixes.insert(one.prefix);
 
   for (const std::string& prefix : prefixes) {
-    const Properties settings = access.at(prefix);
+    const Properties settings = access.at(prefix, *client, name);
     if (settings.empty() || prefix.starts_with("file:") || prefix.starts_with('/')) continue;
     storage.grant(prefix, settings, [client, name, access, staging, prefix] {
-      return renewed(*client, name, access, staging).at(prefix);
+      return renewed(*client, name, access, staging).at(prefix, *client, name);
     });
   }
 }

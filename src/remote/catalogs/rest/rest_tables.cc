@@ -60,17 +60,9 @@ void Tables::take_in(const TableName& name, TableAnswer& table, const std::strin
     table.state.metadata = std::move(governed);
   }
   grant_access(storage_, client_, name, table, staging);
-  const bool needs_signing =
-      says("s3.remote-signing-enabled", "true") && table.credentials.empty() &&
-      !table.config.contains("s3.access-key-id") && !client_->given().contains("s3.access-key-id");
-  std::unique_lock lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   newest_ = table.state.metadata;
   seen_[name] = {etag, table.state.location, newest_, text_property(table.config, "token")};
-  if (!needs_signing || std::exchange(has_warned_of_signing_, true)) return;
-  lock.unlock();
-  client_->runtime().warn(
-      "the catalog offers remote signing, which is not supported; your own S3 credentials are "
-      "used");
 }
 
 std::optional<TableState> Tables::load(const TableName& name, const TableState& known) {

@@ -52,7 +52,6 @@ class Tables {
   std::mutex mutex_;
   std::map<TableName, Seen> seen_;
   MetadataPtr newest_;  // Kept alive, since a lost race asks for it twice.
-  bool has_warned_of_signing_ = false;
 };
 
 // The request to register a table or a view.

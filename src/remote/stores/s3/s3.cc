@@ -13,6 +13,7 @@
 #include "remote/http/url.h"
 #include "remote/http/xml.h"
 #include "remote/stores/bucket.h"
+#include "remote/stores/s3/remote_signer.h"
 
 namespace nunatak {
 namespace {
@@ -31,14 +32,6 @@ Properties customer_key_headers(const Properties& settings) {
   return {{str("{}-customer-algorithm", kEncryption), "AES256"},
           {str("{}-customer-key", kEncryption), key},
           {str("{}-customer-key-md5", kEncryption), Md5().add(bytes).base64()}};
-}
-
-Properties settings_below(const Properties& settings, std::string_view prefix) {
-  Properties below;
-  for (const auto& [key, value] : settings) {
-    if (key.starts_with(prefix)) below[key.substr(prefix.size())] = value;
-  }
-  return below;
 }
 
 // Each of these says how objects are protected or deleted, so none may be passed over.
@@ -147,12 +140,11 @@ class S3Bucket : public Bucket {
                       suits_host && has_host_name &&
                           !flag_property(settings, "s3.path-style-access", !endpoint_.empty()));
     if (flag_property(settings, "s3.anonymous", false)) return;
-    if ((settings.contains("s3.signer") ||
-         flag_property(settings, "s3.remote-signing-enabled", false)) &&
-        aws_setting(settings, "s3", "access-key-id").empty()) {
-      fail(kUnsupported, "remote signing (s3.signer) is not supported; vended credentials are");
+    if (RemoteSigner::is_chosen(settings)) {
+      signer_.emplace(setup(), settings);
+    } else {
+      identity_.emplace(settings, "s3", setup().link.runtime);
     }
-    identity_.emplace(settings, "s3", setup().link.runtime);
   }
 
   size_t batch_size() const override { return 1000; }
@@ -304,6 +296,7 @@ class S3Bucket : public Bucket {
       base += "/" + setup().name;
     }
     request.url = base + request.url;
+    if (signer_) signer_->sign(request, region);
     if (!identity_) return;
     // A signed MD5 already vouches for the body, and saves a second pass over it.
     const bool has_md5 = request.headers.contains("content-md5");
@@ -336,6 +329,7 @@ class S3Bucket : public Bucket {
   Properties customer_key_;
   Properties creation_;
   std::optional<AwsIdentity> identity_;
+  std::optional<RemoteSigner> signer_;
   ServiceClock clock_;
   std::mutex mutex_;
   std::string region_;
