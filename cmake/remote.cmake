@@ -19,8 +19,9 @@ nunatak_feature(nunatak_remote XML "remote/http/xml" aws-cpp-sdk-core)
 nunatak_feature(nunatak_remote AWS "remote/(aws/|connect/aws_kms)" aws-cpp-sdk-s3 aws-cpp-sdk-sts
   aws-crt-cpp aws-c-auth aws-c-common)
 nunatak_feature(nunatak_remote S3 "remote/stores/s3/")
-nunatak_feature(nunatak_remote GCS "remote/stores/gcs/")
-nunatak_feature(nunatak_remote AZURE "remote/stores/azure/" azure-core azure-identity)
+nunatak_feature(nunatak_remote GCS "remote/(stores/gcs/|credentials/google)")
+nunatak_feature(nunatak_remote AZURE "remote/(stores/azure/|credentials/entra)"
+  azure-core azure-identity)
 nunatak_feature(nunatak_remote SQLITE "remote/catalogs/sql/sqlite" sqlite3)
 nunatak_feature(nunatak_remote POSTGRES "remote/catalogs/sql/postgres" pq)
 nunatak_feature(nunatak_remote HIVE "remote/catalogs/hive/" thrift)

@@ -8,6 +8,7 @@
 #include "remote/catalogs/sql/postgres.h"
 #include "remote/catalogs/sql/sqlite.h"
 #include "remote/connect/key_managers.h"
+#include "remote/credentials/cloud_tokens.h"
 #include "remote/stores/bucket.h"
 
 // NOLINTBEGIN(performance-unnecessary-value-param): the signatures are those of the real ones.
@@ -21,11 +22,16 @@ std::shared_ptr<Bucket> open_s3(BucketSetup, const Properties&) { fail_as_left_o
 #ifdef NUNATAK_WITHOUT_GCS
 void check_gcs_settings(const Properties&) {}
 std::shared_ptr<Bucket> open_gcs(BucketSetup, const Properties&) { fail_as_left_out("GCS"); }
+CloudToken fetch_google_token(const GoogleLogin&, const std::shared_ptr<Runtime>&,
+                              std::string_view) {
+  fail_as_left_out("GCS");
+}
 #endif
 
 #ifdef NUNATAK_WITHOUT_AZURE
 void check_azure_settings(const Properties&) {}
 std::shared_ptr<Bucket> open_azure(BucketSetup, const Properties&) { fail_as_left_out("Azure"); }
+CloudToken fetch_entra_token(const EntraLogin&, std::string_view) { fail_as_left_out("Azure"); }
 #endif
 
 #ifdef NUNATAK_WITHOUT_AWS

@@ -166,7 +166,8 @@ def test_bad_answers_are_clear_errors(lake, fault, message):
     ("settings", "message"),
     [
         ({"type": "rest"}, "needs the setting 'uri'"),
-        ({"auth.type": "entra"}, "'entra' is not supported"),
+        ({"auth.type": "custom"}, "'custom' is not supported"),
+        ({"auth.type": "entra", "auth.entra.authority": "x"}, "'auth.entra.authority' is not"),
         ({"auth.type": "basic", "auth.basic.username": "u"}, "'auth.basic.password'"),
         ({"auth.type": "oauth2", "auth.oauth2.client_id": "u"}, "'auth.oauth2.client_secret'"),
         ({"oauth2-server-uri": "ftp://127.0.0.1"}, "'oauth2-server-uri'"),

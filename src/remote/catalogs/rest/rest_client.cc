@@ -232,9 +232,9 @@ void Client::refuse(const Changed& changed, std::string_view deed) {
 }
 
 std::string Client::describe(const HttpResponse& answer) {
-  const bool is_anonymous =
-      settings_.login.token.empty() && settings_.login.client_secret.empty() &&
-      settings_.login.basic.empty() && !settings_.signs && headers_in(given_).empty();
+  const bool is_anonymous = settings_.login.token.empty() && !settings_.login.gets_tokens() &&
+                            settings_.login.basic.empty() && !settings_.signs &&
+                            headers_in(given_).empty();
   return str("{} answered {}{}", uri(),
              login_.without_secrets(ErrorBody::parse(answer.status, answer.body).to_string()),
              answer.status / 100 == 3               ? "; redirects are not followed"

@@ -45,7 +45,7 @@ Login::Login(const Settings& settings, Properties headers, std::shared_ptr<Trans
 std::string Login::authorization() {
   if (!settings_.basic.empty()) return "Basic " + to_base64(settings_.basic);
   const std::scoped_lock lock(mutex_);
-  if (token_.empty() && !settings_.client_secret.empty()) fetch();
+  if (token_.empty() && settings_.gets_tokens()) fetch();
   if (runtime_->now_ms() >= renew_at_ms_) {
     try {
       fetch();
@@ -58,7 +58,7 @@ std::string Login::authorization() {
 }
 
 bool Login::renew(const std::string& rejected) {
-  if (settings_.client_secret.empty()) return authorization() != rejected;
+  if (!settings_.gets_tokens()) return authorization() != rejected;
   const std::scoped_lock lock(mutex_);
   if (rejected == "Bearer " + token_) fetch();  // Or else another thread just has.
   return true;
@@ -103,7 +103,20 @@ HttpRequest Login::token_request() const {
   return request;
 }
 
+void Login::fetch_from_cloud() {
+  try {
+    CloudToken token = settings_.cloud(runtime_);
+    keep(std::move(token.text), token.expires_ms - runtime_->now_ms());
+  } catch (const Error& error) {
+    if (error.code() == kCancelled) throw;
+    const std::string message = str("cannot get a token: {}", error.what());
+    if (error.code() == kIo) throw Unsent(message);
+    throw Error(kDenied, message);  // A missing file must not pass for a missing table.
+  }
+}
+
 void Login::fetch() {
+  if (settings_.cloud) return fetch_from_cloud();
   const std::string failure = "cannot get a token from " + Url::parse(settings_.token_url).shown();
   HttpResponse answer;
   try {

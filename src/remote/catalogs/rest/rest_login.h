@@ -23,6 +23,7 @@ class Login {
  private:
   void keep(std::string token, std::optional<int64_t> lifetime_ms);
   void fetch();
+  void fetch_from_cloud();
   HttpRequest token_request() const;
   std::string masked(std::string text) const;
 

@@ -84,6 +84,42 @@ LoginSettings read_oauth(const Properties& all, const std::string& uri) {
   return login;
 }
 
+std::vector<std::string> scopes_in(const std::string& list) {
+  std::vector<std::string> scopes;
+  for (const std::string& scope : split(list, ',')) {
+    if (!trim(scope).empty()) scopes.emplace_back(trim(scope));
+  }
+  return scopes;
+}
+
+LoginSettings read_google(const Properties& all) {
+  const GoogleLogin google{
+      first_of(all, {"auth.google.credentials_path", "gcp.auth.credentials-path"}),
+      text_property(all, "gcp.auth.credentials-json"),
+      scopes_in(first_of(all, {"auth.google.scopes", "gcp.auth.scopes"}))};
+  if (!google.file.empty() && !google.json.empty())
+    fail(kInvalidArgument, "'gcp.auth.credentials-json' cannot be set beside a credentials path");
+  return {.cloud = [google](const std::shared_ptr<Runtime>& runtime) {
+    return fetch_google_token(google, runtime,
+                              "set GOOGLE_APPLICATION_CREDENTIALS or auth.google.credentials_path");
+  }};
+}
+
+// PyIceberg hands every other key to Azure's Python library, where it may pick who logs in.
+LoginSettings read_entra(const Properties& all) {
+  for (const auto& [key, value] : settings_below(all, "auth.entra.")) {
+    if (key != "scopes" && key != "managed_identity_client_id" &&
+        key != "managed-identity-client-id")
+      fail(kUnsupported, "the setting {} is not supported", excerpt("auth.entra." + key));
+  }
+  const EntraLogin entra{.client_id = first_of(all, {"auth.entra.managed_identity_client_id"}),
+                         .scopes = scopes_in(text_property(all, "auth.entra.scopes"))};
+  return {.cloud = [entra](const std::shared_ptr<Runtime>&) {
+    return fetch_entra_token(
+        entra, "run az login, or set AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET");
+  }};
+}
+
 }  // namespace
 
 Settings Settings::read(const Properties& all) {
@@ -104,8 +140,13 @@ Settings Settings::read(const Properties& all) {
     if (type == "oauth2" && settings.login.token.empty() && settings.login.client_secret.empty()) {
       required(all, {"credential"});
     }
+  } else if (type == "google" || type == "org.apache.iceberg.gcp.auth.googleauthmanager") {
+    settings.login = read_google(all);
+  } else if (type == "entra") {
+    settings.login = read_entra(all);
   } else if (type != "none" && type != "noop") {
-    fail(kUnsupported, "the auth.type {} is not supported, only oauth2, basic, sigv4 and none",
+    fail(kUnsupported,
+         "the auth.type {} is not supported, only oauth2, basic, sigv4, google, entra and none",
          excerpt(type));
   }
   return settings;

@@ -1,13 +1,18 @@
 // A REST catalog's settings, under PyIceberg's keys or Java's.
 #pragma once
 
+#include <functional>
 #include <optional>
 
+#include "remote/credentials/cloud_tokens.h"
 #include "remote/http/retry.h"
 
 namespace nunatak::rest {
 
 struct LoginSettings {
+  // Whether it can get a token without having one.
+  bool gets_tokens() const { return cloud || !client_secret.empty(); }
+
   std::string basic;  // "user:password".
   std::string token;
   std::optional<int64_t> token_lifetime_ms;
@@ -16,6 +21,7 @@ struct LoginSettings {
   bool sends_secret_as_basic = false;
   std::string token_url;
   Properties token_parameters;
+  std::function<CloudToken(const std::shared_ptr<Runtime>&)> cloud;  // Google's or Entra's.
 };
 
 struct Settings {

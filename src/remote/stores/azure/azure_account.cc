@@ -5,6 +5,7 @@
 #include "kernel/base/error.h"
 #include "kernel/base/text.h"
 #include "kernel/metadata/properties.h"
+#include "remote/credentials/cloud_tokens.h"
 #include "remote/http/digests.h"
 #include "remote/http/times.h"
 #include "remote/http/url.h"
@@ -47,6 +48,15 @@ std::string decode_key(const std::string& key) {
   return *bytes;
 }
 
+Properties fetch_token(const Properties& settings) {
+  const CloudToken token = fetch_entra_token(
+      {text_property(settings, "adls.tenant-id"), text_property(settings, "adls.client-id"),
+       text_property(settings, "adls.client-secret")},
+      "set adls.account-key, adls.sas-token or adls.anon=true");
+  return {{"adls.token", token.text},
+          {"adls.token-expires-at-ms", std::to_string(token.expires_ms)}};
+}
+
 std::string shared_key_signature(const HttpRequest& request, const std::string& account,
                                  const std::string& key) {
   std::string text = request.method + "\n";
@@ -73,7 +83,7 @@ std::string shared_key_signature(const HttpRequest& request, const std::string& 
 
 AzureAccount::AzureAccount(const std::string& authority, const Properties& settings,
                            const std::shared_ptr<Runtime>& runtime)
-    : runtime_(runtime), token_(runtime, [settings] { return fetch_azure_token(settings); }) {
+    : runtime_(runtime), token_(runtime, [settings] { return fetch_token(settings); }) {
   const size_t at = authority.find('@');
   if (at != authority.npos) host_ = to_lower(authority.substr(at + 1));
   const std::string configured =

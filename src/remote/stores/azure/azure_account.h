@@ -30,7 +30,4 @@ class AzureAccount {
   Lease token_;
 };
 
-// From the SDK: by adls.client-secret, or else by its default chain. Gives adls.token.
-Properties fetch_azure_token(const Properties& settings);
-
 }  // namespace nunatak

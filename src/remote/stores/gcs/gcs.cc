@@ -3,11 +3,11 @@
 #include "kernel/base/json.h"
 #include "kernel/base/text.h"
 #include "kernel/metadata/properties.h"
+#include "remote/credentials/cloud_tokens.h"
 #include "remote/http/digests.h"
 #include "remote/http/times.h"
 #include "remote/http/url.h"
 #include "remote/stores/bucket.h"
-#include "remote/stores/gcs/google_credentials.h"
 
 namespace nunatak {
 namespace {
@@ -17,6 +17,13 @@ constexpr const char* kJson = "application/json; charset=UTF-8";
 std::string endpoint_of(const Properties& settings) {
   const std::string given = text_property(settings, "gcs.service.host");
   return endpoint_url("gcs.service.host", given.empty() ? "storage.googleapis.com" : given);
+}
+
+Properties default_token(const std::shared_ptr<Runtime>& runtime) {
+  const CloudToken token = fetch_google_token(
+      {}, runtime, "set GOOGLE_APPLICATION_CREDENTIALS, gcs.oauth2.token or gcs.no-auth=true");
+  return {{"gcs.oauth2.token", token.text},
+          {"gcs.oauth2.token-expires-at", std::to_string(token.expires_ms)}};
 }
 
 Listing parse_listing(const HttpResponse& answer) {
@@ -39,7 +46,7 @@ class GcsBucket : public Bucket {
         endpoint_(endpoint_of(settings)),
         objects_(str("/storage/v1/b/{}/o", setup().name)),
         default_token_(setup().link.runtime,
-                       [this] { return fetch_google_token(setup().link.runtime); }) {
+                       [this] { return default_token(setup().link.runtime); }) {
     for (const char* key : {"gcs.encryption-key", "gcs.decryption-key", "gcs.kms-key-name",
                             "gcs.impersonate.service-account"}) {
       if (settings.contains(key)) fail(kUnsupported, "{} is not supported", key);

@@ -1,11 +1,10 @@
-#include "remote/stores/gcs/google_credentials.h"
-
 #include <unistd.h>
 
 #include "kernel/base/error.h"
 #include "kernel/base/json.h"
 #include "kernel/base/text.h"
 #include "nunatak/file_io.h"
+#include "remote/credentials/cloud_tokens.h"
 #include "remote/credentials/settings.h"
 #include "remote/http/digests.h"
 #include "remote/http/times.h"
@@ -14,22 +13,21 @@
 namespace nunatak {
 namespace {
 
-constexpr const char* kScope = "https://www.googleapis.com/auth/cloud-platform";
+const std::string kWholeCloud = "https://www.googleapis.com/auth/cloud-platform";
+constexpr std::string_view kImpersonation = "service_account_impersonation_url";
 constexpr size_t kMaxFileBytes = 1 << 20;
 
-struct Token {
-  std::string text;
-  int64_t expires_ms = 0;
-};
+using Token = CloudToken;
+using Scopes = std::vector<std::string>;
 
 class TokenSource {
  public:
   explicit TokenSource(const std::shared_ptr<Runtime>& runtime)
       : runtime_(runtime), transport_(make_http_transport({}, runtime)) {}
 
-  Token from_file(const Json& file) {
+  Token from_file(const Json& file, const Scopes& scopes) {
     const std::string& type = file["type"].string();
-    if (type == "service_account") return of_service_account(file);
+    if (type == "service_account") return of_service_account(file, scopes);
     if (type == "authorized_user") {
       return exchange(token_url(file), {{"grant_type", "refresh_token"},
                                         {"client_id", file["client_id"].string()},
@@ -37,25 +35,25 @@ class TokenSource {
                                         {"refresh_token", file["refresh_token"].string()}});
     }
     if (type == "impersonated_service_account") {
-      return impersonate(file, from_file(file["source_credentials"]));
+      return impersonate(file, from_file(file["source_credentials"], {kWholeCloud}), scopes);
     }
-    if (type == "external_account") return impersonate(file, of_external_account(file));
+    if (type == "external_account") {
+      if (file.find(kImpersonation) == nullptr) return of_external_account(file, scopes);
+      return impersonate(file, of_external_account(file, {kWholeCloud}), scopes);
+    }
     fail(kUnsupported, "credentials of type {} are not supported", excerpt(type));
   }
 
-  Token from_metadata_server() {
+  Token from_metadata_server(const Scopes& scopes, std::string_view advice) {
     std::string host = first_variable({"GCE_METADATA_HOST"});
     if (host.empty()) host = "metadata.google.internal";
+    std::string url =
+        str("http://{}/computeMetadata/v1/instance/service-accounts/default/token", host);
+    if (!scopes.empty()) url += "?scopes=" + url_encode(join(scopes, ","));
     try {
-      return token_in(
-          ask({"GET",
-               str("http://{}/computeMetadata/v1/instance/service-accounts/default/token", host),
-               {{"metadata-flavor", "Google"}}},
-              {.max_attempts = 4}));
+      return token_in(ask({"GET", url, {{"metadata-flavor", "Google"}}}, {.max_attempts = 4}));
     } catch (const Unsent&) {
-      fail(kDenied,
-           "no Google credentials were found; set GOOGLE_APPLICATION_CREDENTIALS, gcs.oauth2.token "
-           "or gcs.no-auth=true");
+      fail(kDenied, "no Google credentials were found; {}", advice);
     }
   }
 
@@ -86,13 +84,14 @@ class TokenSource {
                          encode_query(form)}));
   }
 
-  Token of_service_account(const Json& file) {
+  Token of_service_account(const Json& file, const Scopes& scopes) {
     const int64_t now = runtime_->now_ms() / 1000;
     JsonWriter header;
     header.begin_object().member("alg", "RS256").member("typ", "JWT");
     header.member("kid", file.optional_string("private_key_id")).end_object();
     JsonWriter claims;
-    claims.begin_object().member("iss", file["client_email"].string()).member("scope", kScope);
+    claims.begin_object().member("iss", file["client_email"].string());
+    claims.member("scope", join(scopes, " "));
     claims.member("aud", token_url(file)).member("iat", now).member("exp", now + 3600).end_object();
     std::string jwt = to_base64url(header.take()) + "." + to_base64url(claims.take());
     jwt += "." + to_base64url(sign_rs256(file["private_key"].string(), jwt));
@@ -101,7 +100,7 @@ class TokenSource {
   }
 
   // Workload identity federation: another provider's token is traded for Google's.
-  Token of_external_account(const Json& file) {
+  Token of_external_account(const Json& file, const Scopes& scopes) {
     const Json& source = file["credential_source"];
     if (source.find("environment_id") != nullptr || source.find("executable") != nullptr) {
       fail(kUnsupported, "an external account's token must come from a file or a URL");
@@ -125,20 +124,18 @@ class TokenSource {
                     {{"grant_type", "urn:ietf:params:oauth:grant-type:token-exchange"},
                      {"requested_token_type", "urn:ietf:params:oauth:token-type:access_token"},
                      {"audience", file["audience"].string()},
-                     {"scope", kScope},
+                     {"scope", join(scopes, " ")},
                      {"subject_token", std::string(trim(subject))},
                      {"subject_token_type", file["subject_token_type"].string()}});
   }
 
-  Token impersonate(const Json& file, Token own) {
-    const auto url = file.optional_string("service_account_impersonation_url");
-    if (!url) return own;
+  Token impersonate(const Json& file, const Token& own, const Scopes& scopes) {
     JsonWriter body;
-    body.begin_object().member("scope", std::vector<std::string>{kScope});
+    body.begin_object().member("scope", scopes);
     body.member("delegates", file.optional_items("delegates")).end_object();
     const Json answer = Json::parse(
         ask({"POST",
-             *url,
+             file[kImpersonation].string(),
              {{"authorization", "Bearer " + own.text}, {"content-type", "application/json"}},
              body.take()}));
     return {answer["accessToken"].string(), parse_time_ms(answer["expireTime"].string())};
@@ -157,9 +154,8 @@ std::string credentials_file() {
   return access(path.c_str(), F_OK) == 0 ? path : "";
 }
 
-// A parser's message might quote the file, which holds secrets.
-Json read_credentials(const std::string& path) {
-  const std::string text = make_local_io()->read_file(path, kMaxFileBytes);
+// A parser's message might quote the text, which holds secrets.
+Json parse_credentials(const std::string& text) {
   try {
     return Json::parse(text);
   } catch (const Error&) {
@@ -169,14 +165,18 @@ Json read_credentials(const std::string& path) {
 
 }  // namespace
 
-Properties fetch_google_token(const std::shared_ptr<Runtime>& runtime) {
+CloudToken fetch_google_token(const GoogleLogin& login, const std::shared_ptr<Runtime>& runtime,
+                              std::string_view advice) {
   TokenSource source(runtime);
-  const std::string path = credentials_file();
-  const Token token =
-      path.empty() ? source.from_metadata_server()
-                   : at_place(path, [&] { return source.from_file(read_credentials(path)); });
-  return {{"gcs.oauth2.token", token.text},
-          {"gcs.oauth2.token-expires-at", std::to_string(token.expires_ms)}};
+  const auto from_text = [&](const std::string& text) {
+    return source.from_file(parse_credentials(text),
+                            login.scopes.empty() ? Scopes{kWholeCloud} : login.scopes);
+  };
+  if (!login.json.empty())
+    return at_place("Google's credentials", [&] { return from_text(login.json); });
+  const std::string path = login.file.empty() ? credentials_file() : login.file;
+  if (path.empty()) return source.from_metadata_server(login.scopes, advice);
+  return at_place(path, [&] { return from_text(make_local_io()->read_file(path, kMaxFileBytes)); });
 }
 
 }  // namespace nunatak
