@@ -42,6 +42,18 @@ def test_a_dictionary_of_long_values_comes_in_short_batches(nunatak):
     assert max(batch.nbytes for batch in scanned.to_batches()) < 20 << 20
 
 
+def test_a_footer_shortens_long_bounds_and_names_its_writer(nunatak):
+    values = ["a" * 10_000, "b" * 10_000]
+    pq.write_table(pa.table({"text": values}), nunatak.folder / "a.parquet")
+    nunatak.run("load", "db.t", "a.parquet")
+    [file] = nunatak.warehouse.rglob("*.parquet")
+    footer = pq.read_metadata(file)
+    bounds = footer.row_group(0).column(0).statistics
+    assert bounds.min <= values[0] < values[1] <= bounds.max
+    assert 0 < len(bounds.min) < 1000 and len(bounds.max) < 1000
+    assert footer.created_by.startswith("nunatak version ")
+
+
 def test_bounds_are_the_least_and_greatest_values(nunatak):
     rng = random.Random(1)
     values = [

@@ -89,6 +89,7 @@ HttpResponse Bucket::send(Call& call) {
     } catch (const Error&) {
       refusal = {};  // A gateway's page, perhaps.
     }
+    if (std::ranges::count(call.allows_codes, refusal.code) > 0) return answer;
     const bool is_denied = blames_credentials(answer.status, refusal.code);
     const auto renew = [&] { return setup_.lease->renew_refused(settings); };
     if (corrections < kMaxCorrections && (learn_from(call.request, answer) ||

@@ -72,7 +72,7 @@ class Bucket {
   // Gives less where the object ends sooner, and all of it if the server knows no ranges. Empty if
   // it ends before the range begins.
   std::optional<Piece> read(const Object& object, ByteRange range);
-  void remove(const Object& object);
+  virtual void remove(const Object& object);
   // The keys of those that are not known to be gone.
   virtual std::vector<std::string> remove_batch(std::span<const Object> objects) = 0;
   virtual size_t batch_size() const = 0;
@@ -89,9 +89,10 @@ class Bucket {
   virtual std::optional<std::string> write_id_of(const Object& object, bool cleans_up);
 
   struct Call {
-    std::string deed;         // Such as "read s3://b/k".
-    HttpRequest request;      // Its URL is what prepare() completes.
-    std::vector<int> allows;  // Statuses that are no error, beside those of success.
+    std::string deed;                       // Such as "read s3://b/k".
+    HttpRequest request;                    // Its URL is what prepare() completes.
+    std::vector<int> allows;                // Statuses that are no error, beside those of success.
+    std::vector<std::string> allows_codes;  // Likewise the store's codes, where a status has many.
     // Sees each successful answer, and throws kIo or kCorrupt to have the request sent again.
     std::function<void(const HttpResponse&)> inspect;
     bool cleans_up = false;

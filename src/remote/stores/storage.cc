@@ -139,7 +139,9 @@ class RoutedStorage : public Storage {
   }
 
   bool allows_deletes(std::string_view location) const override {
-    return flag_property(settings_for(location), "s3.delete-enabled", true);
+    const Properties settings = settings_for(location);
+    return flag_property(settings, "s3.delete-enabled", true) ||
+           !settings_below(settings, "s3.delete.tags.").empty();  // Which then stand for deletes.
   }
 
   int requests_at_once(std::string_view location) const override {

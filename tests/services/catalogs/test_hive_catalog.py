@@ -123,3 +123,12 @@ def test_a_name_that_it_would_fold_is_refused(user):
 
 def test_a_server_that_speaks_something_else_is_reported(user, postgres_server):
     assert "Kerberos" in user.through(postgres_server.port).error("list")
+
+
+def test_a_parameter_fits_an_old_metastore_unless_more_is_allowed(user, metastore):
+    lengths = {"fits": "x" * 4000, "long": "x" * 4001}
+    pairs = ", ".join(f"'{key}' = '{value}'" for key, value in lengths.items())
+    user.sql(f"ALTER TABLE $db.t SET TBLPROPERTIES ({pairs})")
+    assert lengths.keys() & _record(metastore, user).parameters.keys() == {"fits"}
+    user.but({"iceberg.hive.table-property-max-size": "32672"}).sql(INSERT)
+    assert lengths.items() <= _record(metastore, user).parameters.items()

@@ -108,3 +108,11 @@ def test_a_setting_of_security_is_obeyed_or_refused(user_of):
     )
     assert "jdbc.sslfactory" in user.but({"jdbc.sslfactory": "my.Factory"}).error("list")
     assert user.but({"jdbc.sslmode": "disable", "jdbc.defaultRowFetchSize": "9"}).listed() == {}
+
+
+def test_javas_setting_picks_the_schema(user_of, postgres_server):
+    user = user_of("postgres", uri=postgres_server.new_database())
+    user.sql("CREATE TABLE $db.t (id INT)")
+    postgres_server.execute("ALTER SCHEMA public RENAME TO elsewhere", _database(user))
+    assert user.but({"jdbc.currentSchema": "elsewhere"}).sql("FROM $db.t") == []
+    user.error("scan", f"{user.db}.t")

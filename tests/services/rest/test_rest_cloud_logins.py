@@ -58,7 +58,7 @@ def test_a_google_service_account(lake, variables, keys):
     credentials = text if keys[1].endswith("json") else lake.file("key.json", text)
     lake.settings |= dict(zip(keys, ["google", credentials, ", ".join(SCOPES)], strict=True))
     give_tokens(lake)
-    assert lake.space in lake.text("sql", "SHOW NAMESPACES", env=variables)
+    assert lake.space.encode() in lake.run("sql", "SHOW NAMESPACES", env=variables).stdout
     assert bearers(lake) == {"Bearer token0"}
     [asked] = lake.proxy.matching(path="/token")
     assertion = parse_qs(asked.body.decode())["assertion"][0]

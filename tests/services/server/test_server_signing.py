@@ -20,6 +20,7 @@ from pyiceberg.io.fsspec import S3V4RestSigner
 from faulty_proxy import Answer, FaultyProxy
 from served import SCHEMA, add_account, path_of, served
 from tools.peers.minio import running_minio
+from tools.peers.spark import running_spark
 from tools.process import DevError
 
 ASKS = {"X-Iceberg-Access-Delegation": "remote-signing"}
@@ -190,6 +191,23 @@ def test_pyicebergs_signer(lake):
         s3.get_object(Bucket="lake", Key=f"{OTHERS}/data/any")
     s3.delete_object(**new)
     assert not _keys_below(lake, f"{OWN}/data/")
+
+
+@pytest.mark.full_size
+def test_javas_signer(lake):
+    catalog = {"type": "rest", "uri": lake.writer.url, "token": lake.writer.token}
+    catalog |= {f"header.{name}": value for name, value in ASKS.items()}
+    catalog["io-impl"] = "org.apache.iceberg.aws.s3.S3FileIO"
+    with running_spark(small_data=True) as spark:
+        spark.conf.set("spark.sql.catalog.lake", "org.apache.iceberg.spark.SparkCatalog")
+        for key, value in catalog.items():
+            spark.conf.set(f"spark.sql.catalog.lake.{key}", value)
+        spark.sql("CREATE TABLE lake.db.java USING iceberg AS SELECT 1L AS id")
+        spark.sql("INSERT OVERWRITE lake.db.java SELECT 2L")
+        assert [row.id for row in spark.table("lake.db.java").collect()] == [2]
+        spark.sql("CALL lake.system.expire_snapshots('db.java', TIMESTAMP '2100-01-01 00:00:00')")
+    assert len(_keys_below(lake, "warehouse/db/java/data/")) == 1
+    assert lake.writer.local.ids("db.java", *_as(lake.reader)) == [2]
 
 
 @pytest.mark.parametrize(

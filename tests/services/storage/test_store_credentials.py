@@ -148,7 +148,7 @@ def test_a_profiles_role_is_assumed_with_its_web_identity(minio, s3):
     "lines",
     [
         "endpoint_url = {}",
-        "endpoint_url = http://127.0.0.1:9\nservices = own\n[services own]\ns3 =\n  endpoint_url = {}",
+        "endpoint_url = http://127.0.0.1:9\nservices = s\n[services s]\ns3 =\n  endpoint_url = {}",
     ],
 )
 def test_a_profile_names_the_endpoint(minio, s3, lines):
@@ -201,7 +201,6 @@ def test_a_profiles_role_is_assumed_from_its_source(minio, s3, source):
         {"sse.key": "my-key"},
         {"sse.type": "custom"},
         {"sse.context": "x"},
-        {"delete.tags.kept": "true"},
     ],
 )
 def test_a_setting_of_security_that_cannot_be_obeyed_is_refused(s3, settings):

@@ -99,11 +99,31 @@ def test_a_name_that_is_taken_is_never_overwritten(lake, size):
     assert lake.get(taken[0]) == b"theirs"
 
 
-def test_a_store_without_conditions_is_asked_first(s3):
-    s3.proxy.rule(lambda request: 501 if "if-none-match" in request.headers else None)
+def refusal(status, code):
+    body = f"<Error><Code>{code}</Code><Message>no</Message></Error>"
+    return Answer(status, body.encode(), {"x-ms-error-code": code})
+
+
+@pytest.mark.parametrize("fault", [501, refusal(400, "NotImplemented")])
+def test_a_store_without_conditions_is_asked_first(s3, fault):
+    s3.proxy.rule(lambda request: fault if "if-none-match" in request.headers else None)
     s3.run("load", "db.t", s3.file("in.csv", "id\n1\n"))
     assert (len(s3.proxy.spoiled()), s3.proxy.count("HEAD")) == (1, 4)
     assert s3.ids("db.t") == [1]
+
+
+def test_an_upload_that_met_a_conflict_is_not_completed_again(minio, s3):
+    s3.proxy.fail(refusal(409, "ConditionalRequestConflict"), "POST", "uploadId", times=None)
+    assert "refused to finish it" in s3.error("load", "db.t", large_file(s3))
+    assert len(s3.proxy.spoiled()) == 1
+    assert (s3.names(), open_uploads(minio, s3)) == (set(), [])
+
+
+def test_azures_cause_of_a_conflict_is_shown(azure):
+    azure.proxy.fail(refusal(409, "ContainerBeingDeleted"), "PUT", times=None)
+    assert "409 ContainerBeingDeleted" in azure.error(
+        "load", "db.t", azure.file("a.csv", "id\n1\n")
+    )
 
 
 @pytest.mark.parametrize("fault", [403, 503])

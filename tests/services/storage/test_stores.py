@@ -6,7 +6,7 @@ import time
 import pyarrow as pa
 import pytest
 
-from command import numbered_csv
+from command import numbered_csv, wait_until
 from stores import MIB, noise, parquet_bytes
 
 AWKWARD = ["a b", "a+b", "a%20b", "100%", "æ雪", "q?x#y", "<&amp;'\">", "&#xA;"]
@@ -221,3 +221,47 @@ def test_copy_writes_objects_and_replaces_none(lake):
     lake.sql(f"CALL system.snapshot('parquet.`{folder}`', 't')")
     for source in (f"'{file}'", "t"):
         assert lake.sql(f"FROM {source} ORDER BY id") == lake.sql(f"FROM {rows}")
+
+
+@pytest.mark.parametrize("deletes", ["true", "false"])
+def test_an_object_is_tagged_before_it_is_deleted(minio, s3, deletes):
+    s3.tune({"write.tags.team": "a b", "delete.tags.gone": "yes", "delete-enabled": deletes})
+    s3.run("load", "db.t", s3.file("in.csv", "id\n1\n"))
+    s3.sql("INSERT OVERWRITE db.t SELECT 2")
+    [live] = [row["file_path"] for row in s3.sql("SELECT file_path FROM db.t.files")]
+    files = {f"{s3.warehouse}/{name}" for name in s3.names() if name.endswith(".parquet")}
+    [old] = files - {live}
+    s3.sql("CALL system.expire_snapshots('db.t', older_than => now(), retain_last => 1)")
+
+    def tags(location):
+        key = location.removeprefix("s3://lake/")
+        found = minio.client().get_object_tagging(Bucket="lake", Key=key)["TagSet"]
+        return {tag["Key"]: tag["Value"] for tag in found}
+
+    assert tags(live) == {"team": "a b"}
+    if deletes == "true":
+        asked = s3.proxy.matching(path=old.rpartition("/")[2])
+        assert [request.method for request in asked[-3:]] == ["GET", "PUT", "DELETE"]
+        assert old.removeprefix(f"{s3.warehouse}/") not in s3.names()
+    else:
+        assert tags(old) == {"team": "a b", "gone": "yes"}
+        assert s3.proxy.count("DELETE") == s3.proxy.count("POST", "delete") == 0
+
+
+def test_watch_waits_for_a_file_in_azure_to_stop_growing(azure):
+    """ADLS shows a file at each flush. Here each of the first looks finds it longer."""
+    looks = []
+
+    def grow(request):
+        if "comp=list" in request.path and "%2Fin%2F" in request.path and len(looks) < 2:
+            looks.append(azure.put("in/a.csv", "id\n" + "1\n" * (len(looks) + 1)))
+
+    azure.put("in/a.csv", "id\n")
+    azure.proxy.rule(grow)
+    source = f"{azure.warehouse}/in"
+    with azure.start("load", "db.t", source, "--watch", "--every", "1s") as process:
+        try:
+            assert wait_until(lambda: azure.attempt("scan", "db.t").returncode == 0, process)
+        finally:
+            process.terminate()
+    assert azure.ids("db.t") == [1, 1]

@@ -24,7 +24,6 @@ struct HiveDatabase {
 };
 
 constexpr size_t kMaxKeyBytes = 256;
-constexpr size_t kMaxValueBytes = 32'672;
 const std::string kOwnerKey = "hive.metastore.table.owner";
 const std::string kOwnerTypeKey = "hive.metastore.database.owner-type";
 const std::vector<std::string> kOwnerTypes{"", "USER", "ROLE", "GROUP"};
@@ -82,7 +81,7 @@ bool is_for_hive_engine(const PointerSwap& swap) {
          equals_ignoring_case(text_property(swap.table->properties, "engine.hive.enabled"), "true");
 }
 
-Properties parameters_for(Properties parameters, const PointerSwap& swap) {
+Properties parameters_for(Properties parameters, const PointerSwap& swap, size_t max_value_bytes) {
   if (swap.replaced_table) {
     for (const auto& [key, value] : swap.replaced_table->properties)
       parameters.erase(parameter_for(key));
@@ -96,7 +95,7 @@ Properties parameters_for(Properties parameters, const PointerSwap& swap) {
   }
   for (const auto& [key, value] : shown) {
     parameters.erase(key);
-    if (!value.empty() && key.size() <= kMaxKeyBytes && value.size() <= kMaxValueBytes)
+    if (!value.empty() && key.size() <= kMaxKeyBytes && value.size() <= max_value_bytes)
       parameters[key] = value;
   }
   point_parameters(parameters, swap);
@@ -197,7 +196,8 @@ ForeignTable foreign_table_of(const Thrift& table, const std::vector<Thrift>& pa
   return foreign;
 }
 
-Thrift new_hive_table(const PointerSwap& swap, const std::string& user, int64_t now_ms) {
+Thrift new_hive_table(const PointerSwap& swap, const std::string& user, int64_t now_ms,
+                      size_t max_value_bytes) {
   Thrift storage;
   storage.set(Storage::kCompressed, Thrift::boolean(false)).set(Storage::kBuckets, Thrift::i32(0));
   set_formats(storage, "org.apache.hadoop.mapred.FileInputFormat",
@@ -209,13 +209,15 @@ Thrift new_hive_table(const PointerSwap& swap, const std::string& user, int64_t 
                   Thrift::string(text_property(properties_of(swap), kOwnerKey, user)), now, now,
                   Thrift::i32(INT32_MAX), storage, Thrift::list(Thrift::kStruct)});
   table.set(HiveTable::kType, Thrift::string(swap.table ? "EXTERNAL_TABLE" : "VIRTUAL_VIEW"));
-  show_in_hive_table(table, swap);
+  show_in_hive_table(table, swap, max_value_bytes);
   return table;
 }
 
-void show_in_hive_table(Thrift& table, const PointerSwap& swap, bool with_columns) {
+void show_in_hive_table(Thrift& table, const PointerSwap& swap, size_t max_value_bytes,
+                        bool with_columns) {
   table.set(HiveTable::kParameters,
-            Thrift::map(parameters_for(table[HiveTable::kParameters].properties(), swap)));
+            Thrift::map(
+                parameters_for(table[HiveTable::kParameters].properties(), swap, max_value_bytes)));
   Thrift storage = table[HiveTable::kStorage];
   storage.set(Storage::kLocation,
               Thrift::string(swap.table ? swap.table->location : swap.view->location));

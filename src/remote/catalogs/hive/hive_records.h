@@ -25,9 +25,12 @@ struct HiveTable {
   };
 };
 
-Thrift new_hive_table(const PointerSwap& swap, const std::string& user, int64_t now_ms);
+// A parameter of more than `max_value_bytes` is left out.
+Thrift new_hive_table(const PointerSwap& swap, const std::string& user, int64_t now_ms,
+                      size_t max_value_bytes);
 // Shows the new version in `table`, and leaves as it is whatever others have put there.
-void show_in_hive_table(Thrift& table, const PointerSwap& swap, bool with_columns = true);
+void show_in_hive_table(Thrift& table, const PointerSwap& swap, size_t max_value_bytes,
+                        bool with_columns = true);
 
 // Throws kUnsupported unless its rows are simply those of its Parquet, ORC or Avro files.
 ForeignTable foreign_table_of(const Thrift& table, const std::vector<Thrift>& partitions);

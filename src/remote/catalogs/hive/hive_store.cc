@@ -38,7 +38,9 @@ class HiveStore : public Metastore, public ForeignTables {
         client_(settings, std::move(runtime)),
         warehouse_(std::move(warehouse)),
         locks_(flag_property(settings, kLockKey, true)),
-        lock_patience_ms_(size_property(settings, "lock-timeout-ms", 180'000)) {}
+        lock_patience_ms_(size_property(settings, "lock-timeout-ms", 180'000)),
+        // Metastores whose database dates from before 2.3 hold no more.
+        max_value_bytes_(size_property(settings, "iceberg.hive.table-property-max-size", 4000)) {}
 
   std::vector<Namespace> namespaces() override {
     std::vector<Namespace> all;
@@ -162,7 +164,8 @@ class HiveStore : public Metastore, public ForeignTables {
     if (get_table(swap.name)) return false;
     if (!database(swap.name.space[0]))
       fail(kNotFound, "there is no namespace {}", format_name(swap.name.space));
-    const Thrift table = new_hive_table(swap, client_.user(), client_.runtime().now_ms());
+    const Thrift table =
+        new_hive_table(swap, client_.user(), client_.runtime().now_ms(), max_value_bytes_);
     try {
       client_.write("create_table", {table}, {kAlreadyExists, kInvalidArgument, kIo, kNotFound});
       return true;
@@ -200,7 +203,7 @@ class HiveStore : public Metastore, public ForeignTables {
   void alter(const Thrift& stored, const PointerSwap& swap, bool is_locked,
              bool with_columns = true) {
     Thrift table = stored;
-    show_in_hive_table(table, swap, with_columns);
+    show_in_hive_table(table, swap, max_value_bytes_, with_columns);
     try {
       alter(swap.name, table, swap.expected, is_locked);
     } catch (const HiveRefusal& error) {
@@ -269,6 +272,7 @@ class HiveStore : public Metastore, public ForeignTables {
   const std::string warehouse_;
   const bool locks_;
   const int64_t lock_patience_ms_;
+  const size_t max_value_bytes_;
 };
 
 }  // namespace

@@ -121,7 +121,8 @@ class AzureContainer : public Bucket {
   bool send_unless_taken(Call& call, const std::string& write_id) {
     call.request.headers["if-none-match"] = "*";
     call.request.headers[str("x-ms-meta-{}", kWriteId)] = write_id;
-    call.allows = {409, 412};
+    call.allows = {412};
+    call.allows_codes = {"BlobAlreadyExists"};
     return send(call).status / 100 == 2;
   }
 

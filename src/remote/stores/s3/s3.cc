@@ -50,8 +50,7 @@ void refuse_unheeded_settings(const Properties& settings) {
     const bool is_switch = key == "s3.write.table-tag-enabled" ||
                            key == "s3.write.namespace-tag-enabled" ||
                            key == "s3.access-grants.enabled";
-    if (is_unknown_sse || key.starts_with("s3.delete.tags.") ||
-        (is_switch && flag_property(settings, key, false)))
+    if (is_unknown_sse || (is_switch && flag_property(settings, key, false)))
       fail(kUnsupported, "the setting {} is not supported, and is not safe to ignore",
            excerpt(key));
   }
@@ -125,6 +124,8 @@ class S3Bucket : public Bucket {
         endpoint_(text_property(settings, "s3.endpoint")),
         customer_key_(customer_key_headers(settings)),
         creation_(creation_headers(settings)),
+        delete_tags_(settings_below(settings, "s3.delete.tags.")),
+        deletes_(flag_property(settings, "s3.delete-enabled", true)),
         clock_(setup().link.runtime),
         region_(find_aws_region(settings, "s3")),
         has_conditions_(flag_property(settings, "s3.conditional-writes", true)) {
@@ -147,7 +148,14 @@ class S3Bucket : public Bucket {
     }
   }
 
-  size_t batch_size() const override { return 1000; }
+  // As in Java, tags without deletes leave the object to the bucket's lifecycle rules.
+  void remove(const Object& object) override {
+    if (!delete_tags_.empty()) add_delete_tags(object);
+    if (deletes_ || delete_tags_.empty()) Bucket::remove(object);
+  }
+
+  // S3 tags one object at a time.
+  size_t batch_size() const override { return delete_tags_.empty() ? 1000 : 1; }
 
   std::vector<std::string> remove_batch(std::span<const Object> objects) override {
     std::set<std::string> left;
@@ -230,6 +238,8 @@ class S3Bucket : public Bucket {
       call.request.headers["content-type"] = "application/xml";
       call.request.body = str("<CompleteMultipartUpload>{}</CompleteMultipartUpload>", parts);
       call.allows = {404};  // An earlier attempt may have ended the upload.
+      // After this one S3 takes the upload no more, so it is useless to send it again.
+      call.allows_codes = {"ConditionalRequestConflict"};
       call.inspect = [](const HttpResponse& answer) {
         parse_answer(answer, "CompleteMultipartUploadResult");
       };
@@ -269,15 +279,41 @@ class S3Bucket : public Bucket {
     return request;
   }
 
+  // The tags are replaced as a whole, so those that it has are read first.
+  void add_delete_tags(const Object& object) {
+    Properties tags = delete_tags_;
+    Call call{.deed = "tag " + object.location,
+              .request = {"GET", str("/{}?tagging", url_encode(object.key, true))},
+              .allows = {404},
+              .inspect =
+                  [&](const HttpResponse& answer) {
+                    const Xml root = parse_answer(answer, "Tagging");
+                    for (const Xml& tag : root["TagSet"].children)
+                      tags.try_emplace(tag["Key"].text, tag["Value"].text);
+                  },
+              .cleans_up = true};
+    if (send(call).status == 404) return;
+    std::string list;
+    for (const auto& [key, value] : tags)
+      list += str("<Tag>{}{}</Tag>", xml_element("Key", key), xml_element("Value", value));
+    call.request = {"PUT", "", {{"content-type", "application/xml"}}};
+    call.inspect = nullptr;
+    set_body(call.request, str("<Tagging><TagSet>{}</TagSet></Tagging>", list));
+    send(call);
+  }
+
   // A store that knows no conditions is asked first, which leaves a moment for a race.
   bool send_unless_taken(const Object& object, Call& call) {
     if (has_conditions_) {
       call.request.headers["if-none-match"] = "*";
       call.allows.insert(call.allows.end(), {412, 501});
-      if (const int status = send(call).status; status != 501) return status / 100 == 2;
+      call.allows_codes.emplace_back("NotImplemented");  // Alibaba says it with 400.
+      const int status = send(call).status;
+      if (status != 501 && status != 400) return status / 100 == 2;
       has_conditions_ = false;
       call.request.headers.erase("if-none-match");
       call.allows.pop_back();
+      call.allows_codes.pop_back();
     }
     return !write_id_of(object, false) && send(call).status / 100 == 2;
   }
@@ -328,6 +364,8 @@ class S3Bucket : public Bucket {
   bool is_in_host_ = false;
   Properties customer_key_;
   Properties creation_;
+  Properties delete_tags_;
+  bool deletes_;
   std::optional<AwsIdentity> identity_;
   std::optional<RemoteSigner> signer_;
   ServiceClock clock_;
