@@ -1,5 +1,6 @@
 """Each recipe of docs/services.md, with Iceberg Java's server in the place of its service."""
 
+import json
 import os
 import re
 from urllib.parse import parse_qs, urlsplit
@@ -13,6 +14,20 @@ from rest_lake import answer
 
 BLOCKS = re.findall(r"^```yaml\n(.*?)^```$", (ROOT / "docs/services.md").read_text(), re.M | re.S)
 RECIPES = {name: one for text in BLOCKS for name, one in yaml.safe_load(text)["catalog"].items()}
+TOKEN = {"access_token": "TOKEN", "expires_in": 3600}
+
+
+def cloud_stand_ins(proxy, user):
+    """Variables by which Google's and Azure's default chains ask the proxy, and nobody else."""
+    account = {"type": "authorized_user", "token_uri": f"{proxy.url}/token"}
+    account |= dict.fromkeys(["client_id", "client_secret", "refresh_token"], "any")
+    return {
+        "GOOGLE_APPLICATION_CREDENTIALS": user.file("google.json", json.dumps(account)),
+        "AZURE_TOKEN_CREDENTIALS": "ManagedIdentityCredential",
+        "IDENTITY_ENDPOINT": f"{proxy.url}/token",
+        "IDENTITY_HEADER": "any",
+        "no_proxy": "127.0.0.1",
+    }
 
 
 @pytest.mark.parametrize("name", RECIPES)
@@ -20,12 +35,13 @@ def test_a_recipe_logs_in_and_writes(name, java_server, tmp_path):
     recipe = dict(RECIPES[name])
     user = Nunatak(tmp_path)
     with FaultyProxy(java_server) as proxy:
-        proxy.fail(answer({"access_token": "TOKEN"}), "POST", "/tokens?$", times=None)
+        proxy.fail(answer(TOKEN), path=r"/tokens?($|\?)", times=None)
         recipe["uri"] = proxy.url
         if "oauth2-server-uri" in recipe:
             recipe["oauth2-server-uri"] = f"{proxy.url}/token"
         user.file("config.yaml", yaml.safe_dump({"catalog": {name: recipe}}))
         variables = os.environ | {"NUNATAK_CONFIG": str(tmp_path / "config.yaml")}
+        variables |= cloud_stand_ins(proxy, user)
         user.run("--catalog", name, "sql", f"CREATE NAMESPACE {name}", env=variables)
         user.run("--catalog", name, "doctor", "--scratch", f"{name}.t", env=variables)
 
