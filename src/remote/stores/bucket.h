@@ -106,9 +106,10 @@ class Bucket : public ObjectStore {
   std::optional<std::string> write_id_of(const Object& object, bool cleans_up) override;
 
   struct Call {
-    std::string deed;         // Such as "read s3://b/k".
-    HttpRequest request;      // Its URL is what prepare() completes.
-    std::vector<int> allows;  // Statuses that are no error, beside those of success.
+    std::string deed;                       // Such as "read s3://b/k".
+    HttpRequest request;                    // Its URL is what prepare() completes.
+    std::vector<int> allows;                // Statuses that are no error, beside those of success.
+    std::vector<std::string> allows_codes;  // Likewise the store's codes, where a status has many.
     // Sees each successful answer, and throws kIo or kCorrupt to have the request sent again.
     std::function<void(const HttpResponse&)> inspect;
     bool cleans_up = false;

@@ -4,13 +4,16 @@
 #include "kernel/base/error.h"
 #include "kernel/base/text.h"
 #include "kernel/metadata/properties.h"
+#include "remote/aws/aws_endpoints.h"
 #include "remote/aws/aws_identity.h"
+#include "remote/aws/aws_settings.h"
 #include "remote/aws/aws_signing.h"
 #include "remote/http/digests.h"
 #include "remote/http/times.h"
 #include "remote/http/url.h"
 #include "remote/http/xml.h"
 #include "remote/stores/bucket.h"
+#include "remote/stores/s3/remote_signer.h"
 
 namespace nunatak {
 namespace {
@@ -31,14 +34,6 @@ Properties customer_key_headers(const Properties& settings) {
           {str("{}-customer-key-md5", kEncryption), Md5().add(bytes).base64()}};
 }
 
-Properties settings_below(const Properties& settings, std::string_view prefix) {
-  Properties below;
-  for (const auto& [key, value] : settings) {
-    if (key.starts_with(prefix)) below[key.substr(prefix.size())] = value;
-  }
-  return below;
-}
-
 // Each of these says how objects are protected or deleted, so none may be passed over.
 void refuse_unheeded_settings(const Properties& settings) {
   const std::string type = to_lower(text_property(settings, "s3.sse.type", "none"));
@@ -55,8 +50,7 @@ void refuse_unheeded_settings(const Properties& settings) {
     const bool is_switch = key == "s3.write.table-tag-enabled" ||
                            key == "s3.write.namespace-tag-enabled" ||
                            key == "s3.access-grants.enabled";
-    if (is_unknown_sse || key.starts_with("s3.delete.tags.") ||
-        (is_switch && flag_property(settings, key, false)))
+    if (is_unknown_sse || (is_switch && flag_property(settings, key, false)))
       fail(kUnsupported, "the setting {} is not supported, and is not safe to ignore",
            excerpt(key));
   }
@@ -127,14 +121,16 @@ class S3Bucket : public Bucket {
  public:
   S3Bucket(BucketSetup given, const Properties& settings)
       : Bucket(std::move(given)),
-        endpoint_(text_property(settings, "s3.endpoint",
-                                first_variable({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"}))),
+        endpoint_(text_property(settings, "s3.endpoint")),
         customer_key_(customer_key_headers(settings)),
         creation_(creation_headers(settings)),
+        delete_tags_(settings_below(settings, "s3.delete.tags.")),
+        deletes_(flag_property(settings, "s3.delete-enabled", true)),
+        clock_(setup().link.runtime),
         region_(find_aws_region(settings, "s3")),
         has_conditions_(flag_property(settings, "s3.conditional-writes", true)) {
     if (region_.empty()) region_ = "us-east-1";
-    if (endpoint_.empty()) endpoint_ = profile_endpoint(settings, "s3");
+    if (endpoint_.empty()) endpoint_ = configured_endpoint(settings, "s3", "s3");
     if (!endpoint_.empty()) endpoint_ = endpoint_url("the S3 endpoint", endpoint_);
     // A name with dots would not match the certificate.
     const std::string& name = setup().name;
@@ -145,15 +141,21 @@ class S3Bucket : public Bucket {
                       suits_host && has_host_name &&
                           !flag_property(settings, "s3.path-style-access", !endpoint_.empty()));
     if (flag_property(settings, "s3.anonymous", false)) return;
-    if ((settings.contains("s3.signer") ||
-         flag_property(settings, "s3.remote-signing-enabled", false)) &&
-        aws_setting(settings, "s3", "access-key-id").empty()) {
-      fail(kUnsupported, "remote signing (s3.signer) is not supported; vended credentials are");
+    if (RemoteSigner::is_chosen(settings)) {
+      signer_.emplace(setup(), settings);
+    } else {
+      identity_.emplace(settings, "s3", setup().link.runtime);
     }
-    identity_.emplace(settings, "s3", setup().link.runtime);
   }
 
-  size_t batch_size() const override { return 1000; }
+  // As in Java, tags without deletes leave the object to the bucket's lifecycle rules.
+  void remove(const Object& object) override {
+    if (!delete_tags_.empty()) add_delete_tags(object);
+    if (deletes_ || delete_tags_.empty()) Bucket::remove(object);
+  }
+
+  // S3 tags one object at a time.
+  size_t batch_size() const override { return delete_tags_.empty() ? 1000 : 1; }
 
   std::vector<std::string> remove_batch(std::span<const Object> objects) override {
     std::set<std::string> left;
@@ -236,6 +238,8 @@ class S3Bucket : public Bucket {
       call.request.headers["content-type"] = "application/xml";
       call.request.body = str("<CompleteMultipartUpload>{}</CompleteMultipartUpload>", parts);
       call.allows = {404};  // An earlier attempt may have ended the upload.
+      // After this one S3 takes the upload no more, so it is useless to send it again.
+      call.allows_codes = {"ConditionalRequestConflict"};
       call.inspect = [](const HttpResponse& answer) {
         parse_answer(answer, "CompleteMultipartUploadResult");
       };
@@ -275,15 +279,41 @@ class S3Bucket : public Bucket {
     return request;
   }
 
+  // The tags are replaced as a whole, so those that it has are read first.
+  void add_delete_tags(const Object& object) {
+    Properties tags = delete_tags_;
+    Call call{.deed = "tag " + object.location,
+              .request = {"GET", str("/{}?tagging", url_encode(object.key, true))},
+              .allows = {404},
+              .inspect =
+                  [&](const HttpResponse& answer) {
+                    const Xml root = parse_answer(answer, "Tagging");
+                    for (const Xml& tag : root["TagSet"].children)
+                      tags.try_emplace(tag["Key"].text, tag["Value"].text);
+                  },
+              .cleans_up = true};
+    if (send(call).status == 404) return;
+    std::string list;
+    for (const auto& [key, value] : tags)
+      list += str("<Tag>{}{}</Tag>", xml_element("Key", key), xml_element("Value", value));
+    call.request = {"PUT", "", {{"content-type", "application/xml"}}};
+    call.inspect = nullptr;
+    set_body(call.request, str("<Tagging><TagSet>{}</TagSet></Tagging>", list));
+    send(call);
+  }
+
   // A store that knows no conditions is asked first, which leaves a moment for a race.
   bool send_unless_taken(const Object& object, Call& call) {
     if (has_conditions_) {
       call.request.headers["if-none-match"] = "*";
       call.allows.insert(call.allows.end(), {412, 501});
-      if (const int status = send(call).status; status != 501) return status / 100 == 2;
+      call.allows_codes.emplace_back("NotImplemented");  // Alibaba says it with 400.
+      const int status = send(call).status;
+      if (status != 501 && status != 400) return status / 100 == 2;
       has_conditions_ = false;
       call.request.headers.erase("if-none-match");
       call.allows.pop_back();
+      call.allows_codes.pop_back();
     }
     return !write_id_of(object, false) && send(call).status / 100 == 2;
   }
@@ -291,17 +321,24 @@ class S3Bucket : public Bucket {
   void prepare(HttpRequest& request, const Properties& settings) override {
     std::unique_lock lock(mutex_);
     const std::string region = region_;
+    std::string& known = endpoints_[region];
+    if (known.empty())
+      known = endpoint_.empty() ? regional_endpoint(settings, "s3", "s3", region) : endpoint_;
+    std::string base = known;
     lock.unlock();
-    std::string base =
-        endpoint_.empty() ? str("https://s3.{}.{}", region, aws_domain(region)) : endpoint_;
     if (is_in_host_) {
       base.insert(base.find("://") + 3, setup().name + ".");
     } else {
       base += "/" + setup().name;
     }
     request.url = base + request.url;
+    if (signer_) signer_->sign(request, region);
     if (!identity_) return;
-    sign_v4(request, identity_->keys(settings), region, "s3", setup().link.runtime->now_ms());
+    // A signed MD5 already vouches for the body, and saves a second pass over it.
+    const bool has_md5 = request.headers.contains("content-md5");
+    const AwsKeys keys = identity_->keys(settings);
+    sign_v4(request, has_md5 ? kUnsignedPayload : payload_hash(request.body), keys,
+            {region, "s3", clock_.now_ms()});
   }
 
   Refusal explain(const HttpResponse& answer) override {
@@ -311,6 +348,7 @@ class S3Bucket : public Bucket {
 
   // A bucket in another region says so. A refusal for another cause may name the region too.
   bool learn_from(const HttpRequest& request, const HttpResponse& answer) override {
+    if (identity_ && clock_.correct_by(request, answer)) return true;
     if (answer.status / 100 != 3 && answer.status != 400) return false;
     const std::string region = region_named_in(answer);
     const std::string signature = text_property(request.headers, "authorization");
@@ -326,9 +364,14 @@ class S3Bucket : public Bucket {
   bool is_in_host_ = false;
   Properties customer_key_;
   Properties creation_;
+  Properties delete_tags_;
+  bool deletes_;
   std::optional<AwsIdentity> identity_;
+  std::optional<RemoteSigner> signer_;
+  ServiceClock clock_;
   std::mutex mutex_;
   std::string region_;
+  Properties endpoints_;  // By region.
   std::atomic<bool> has_conditions_;
 };
 
@@ -339,7 +382,7 @@ void check_s3_settings(const Properties& settings) {
   customer_key_headers(settings);
   refuse_unheeded_settings(settings);
   for (const char* key : {"s3.anonymous", "s3.path-style-access", "s3.force-virtual-addressing",
-                          "s3.conditional-writes", "s3.delete-enabled"}) {
+                          "s3.conditional-writes", "s3.delete-enabled", "s3.dualstack-enabled"}) {
     flag_property(settings, key, false);
   }
   if (const std::string url = text_property(settings, "s3.endpoint"); !url.empty()) {
