@@ -27,7 +27,7 @@ struct ScanOptions {
   std::optional<int64_t> as_of_ms;  // What main was at this time since the epoch.
   std::string ref;                  // A branch or a tag.
 
-  // Only the rows that `append` snapshots added after this one.
+  // Only the rows that `append` snapshots added after this one; with -1, ever.
   std::optional<int64_t> since_snapshot_id;
 };
 

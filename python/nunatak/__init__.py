@@ -7,9 +7,12 @@
 The everyday calls and modules have PyIceberg's names.
 """
 
+from nunatak import _polars_calls
 from nunatak._native import version as __version__
 from nunatak.catalog import Catalog, connect, load_catalog
 from nunatak.exceptions import NunatakError
 from nunatak.table import Table
 
 __all__ = ["Catalog", "NunatakError", "Table", "__version__", "connect", "load_catalog"]
+
+_polars_calls.extend_polars()

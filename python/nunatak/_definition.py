@@ -4,11 +4,12 @@ from os import fspath
 from typing import Any
 
 from nunatak import _native
+from nunatak._model import own
 from nunatak._options import Path, Properties, filled, texts_of
 from nunatak._type_json import schema_json
 from nunatak.exceptions import ValidationError
 from nunatak.partitioning import PartitionSpec
-from nunatak.schema import Schema, _storable
+from nunatak.schema import _has_own_ids, _storable
 from nunatak.table.sorting import SortOrder
 
 
@@ -21,8 +22,12 @@ def definition_of(
 ) -> _native.TableDefinition:
     texts = texts_of(properties)
     schema = _storable(source, _native.version_of_new_table(texts))
+    if not isinstance(spec, str):
+        spec = own(PartitionSpec, spec, 'a PartitionSpec, or text such as "day(ts)"')
+    if not isinstance(order, str):
+        order = own(SortOrder, order, 'a SortOrder, or text such as "city, ts DESC"')
     uses_ids = any(getattr(layout, "fields", ()) for layout in (spec, order))
-    if uses_ids and not isinstance(source, Schema):
+    if uses_ids and not _has_own_ids(source):
         raise ValidationError(
             "a source_id needs a Schema, which has the ids; "
             'otherwise give the partitioning and the order as text, such as "day(ts)"'

@@ -1,11 +1,21 @@
 """Other libraries' data frames, on their way in. None of those libraries is imported here."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+from nunatak import _native
 from nunatak._native import Stream
 from nunatak.exceptions import UnsupportedError, ValidationError
+
+
+class _NoFrameError(TypeError, ValueError):
+    """PyIceberg raises the second."""
+
+
+def downcasts_nanoseconds() -> bool:
+    """PyIceberg's setting, from the configuration file or the environment."""
+    return _native.downcasts_nanoseconds().lower() in ("true", "t", "yes", "y", "on", "1")
 
 
 def _is_a(value: object, module: str, name: str) -> bool:
@@ -14,6 +24,11 @@ def _is_a(value: object, module: str, name: str) -> bool:
 
 def is_dask_frame(value: object) -> bool:
     return _is_a(value, "dask.dataframe", "DataFrame")
+
+
+def is_spread(value: object) -> bool:
+    """Whether its rows lie on a cluster."""
+    return is_dask_frame(value) or _is_a(value, "ray.data", "Dataset")
 
 
 def is_frame(value: object) -> bool:
@@ -31,13 +46,18 @@ def sample_of(frame: Any) -> Any:
     """A frame of the same columns, which may be opened at no cost."""
     if is_dask_frame(frame):
         return frame._meta_nonempty
+    if is_spread(frame):
+        return frame.take_batch(1, batch_format="pyarrow")
     return frame.clear().collect() if _is_a(frame, "polars", "LazyFrame") else frame
 
 
 def _with_index_as_columns(frame: Any) -> Any:
-    """An index with a name is a column; one without only numbers the rows."""
+    """An index with a name, or of times, is a column; any other only numbers the rows."""
     names = frame.index.names
-    if all(name is None for name in names):
+    levels = getattr(frame.index, "levels", [frame.index])
+    times = ("datetime", "date", "period", "timedelta")
+    is_time = any(level.inferred_type.startswith(times) for level in levels)
+    if not is_time and all(name is None for name in names):
         return frame.reset_index(drop=True)
     repeated = [name for name in names if name in frame.columns]
     for name in repeated:
@@ -62,10 +82,20 @@ def stream_of(frame: Any) -> Stream:
     elif _is_a(frame, "pandas", "DataFrame"):
         frame = _with_index_as_columns(frame)
         _refuse_private_types(frame.dtypes.items(), ("period[",))
-    elif is_dask_frame(frame):
-        raise TypeError("only append and overwrite take a Dask frame; compute() it first")
+    elif is_spread(frame):
+        raise TypeError("only append and overwrite take Dask's or Ray's rows; collect them first")
     if not is_frame(frame):
-        raise TypeError(
-            f"a {type(frame).__name__} is not a data frame: it has no __arrow_c_stream__"
+        raise _NoFrameError(
+            f"a {type(frame).__name__} is not a data frame; pass one of pyarrow, pandas or Polars, "
+            "or anything with __arrow_c_stream__, such as pyarrow.Table.from_pylist(rows)"
         )
     return Stream.of_capsule(frame.__arrow_c_stream__())
+
+
+def stream_to_store(frame: Any, table: Callable[[], _native.Table]) -> Stream:
+    """Without its nanoseconds, if the setting says so and the table has no place for any."""
+    stream = stream_of(frame)
+    if '_ns"' in stream.schema_json() and downcasts_nanoseconds():
+        if '_ns"' not in table().scan(_native.ScanOptions()).schema_json():
+            return stream.without_nanoseconds()
+    return stream

@@ -23,12 +23,23 @@ def filled(options: _Options, /, **values: object) -> _Options:
             if value is not None:
                 setattr(options, name, value)
         except TypeError:
-            raise TypeError(f"{name} cannot be {value!r}") from None
+            raise TypeError(f"{name} cannot be {value!r}; pass {_wanted(options, name)}") from None
     return options
 
 
+def _wanted(options: object, name: str) -> str:
+    signature = getattr(type(options), name).fget.__doc__
+    return f"a value of type {signature.partition('-> ')[2].replace('nunatak._native.', '')}"
+
+
 def name_of(identifier: Identifier) -> str:
-    return identifier if isinstance(identifier, str) else _native.format_name(list(identifier))
+    if isinstance(identifier, str):
+        return identifier
+    if not isinstance(identifier, tuple | list) or not all(isinstance(p, str) for p in identifier):
+        raise TypeError(
+            f'pass a name such as "sales.orders", or a tuple of its parts, not {identifier!r}'
+        )
+    return _native.format_name(list(identifier))
 
 
 def parts_of(name: str) -> tuple[str, ...]:
@@ -37,20 +48,31 @@ def parts_of(name: str) -> tuple[str, ...]:
 
 def texts_of(properties: Properties | None) -> dict[str, str]:
     """Iceberg stores properties as text, and flags in lower case."""
+    if not isinstance(properties, Mapping | None):
+        raise TypeError(f"pass properties as a dict, not as a {type(properties).__name__}")
     texts = {}
     for key, value in (properties or {}).items():
+        if not isinstance(key, str):
+            raise TypeError(f"pass each property's key as text, not as {key!r}")
         if value is None:
-            raise ValueError(f"the property {key!r} cannot be None")
+            raise ValueError(f"the property {key!r} cannot be None; pass text, or leave it out")
         texts[key] = str(value).lower() if isinstance(value, bool) else str(value)
     return texts
 
 
 def listed(names: str | Iterable[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else list(names or ())
+    every = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    if names is not None and not all(isinstance(name, str) for name in every):
+        raise TypeError(f"pass a name or a list of names, not {names!r}")
+    return [name for name in every if name is not None]
 
 
 def paths_of(paths: Path | Iterable[Path]) -> list[str]:
-    return [fspath(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
+    every = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    for path in every:
+        if not isinstance(path, str | PathLike):
+            raise TypeError(f"pass a path or a list of paths, not a {type(path).__name__}")
+    return [fspath(path) for path in every]  # type: ignore[type-var, misc]
 
 
 def milliseconds(time: datetime | int) -> int:

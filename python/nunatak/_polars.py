@@ -13,6 +13,8 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from nunatak import expressions as ex
+from nunatak.exceptions import UnsupportedError
+from nunatak.expressions._binding import AsInSql
 
 if TYPE_CHECKING:
     from nunatak.table._scan import DataScan
@@ -44,12 +46,16 @@ class _Translator:
             case {"BinaryExpr": {"left": left, "op": "Or" | "LogicalOr", "right": right}}:
                 return self.implied_by(left) | self.implied_by(right)
         try:
-            return self._exact(node)
+            return self.exact(node)
         except (_NotUnderstoodError, OverflowError, ValueError, pl.exceptions.PolarsError):
             return ex.AlwaysTrue()
 
-    def _exact(self, node: Any) -> ex.BooleanExpression:
+    def exact(self, node: Any) -> ex.BooleanExpression:
         match node:
+            case {"BinaryExpr": {"left": left, "op": "And" | "LogicalAnd", "right": right}}:
+                return self.exact(left) & self.exact(right)
+            case {"BinaryExpr": {"left": left, "op": "Or" | "LogicalOr", "right": right}}:
+                return self.exact(left) | self.exact(right)
             case {"BinaryExpr": {"left": {"Literal": _} as left, "op": op, "right": right}}:
                 return self._compare(right, _MIRRORED.get(op, op), left)
             case {"BinaryExpr": {"left": left, "op": op, "right": right}}:
@@ -77,7 +83,7 @@ class _Translator:
             case "IsNotNull", [column]:
                 return ex.NotNull(self._column(column)[0])
             case "Not", [inner]:
-                return ~self._exact(inner)
+                return ~self.exact(inner)
             case {"IsBetween": {"closed": closed}}, [column, low, high]:
                 above = self._compare(column, "GtEq" if closed in ("Both", "Left") else "Gt", low)
                 below = self._compare(column, "LtEq" if closed in ("Both", "Right") else "Lt", high)
@@ -87,7 +93,10 @@ class _Translator:
                 values = _evaluate(listed)
                 if values.dtype != pl.List or len(values) != 1 or values.null_count():
                     raise _NotUnderstoodError
-                return ex.In(path, _values(values[0].drop_nulls(), kind))
+                listed = _values(values[0].drop_nulls(), kind)
+                if not listed:  # Negated, it would be true of a null.
+                    raise _NotUnderstoodError
+                return ex.In(path, listed)
         raise _NotUnderstoodError
 
     def _column(self, node: Any) -> tuple[tuple[str, ...], Any]:
@@ -113,6 +122,8 @@ def _values(values: pl.Series, kind: Any) -> list[Any]:
     given = values.dtype
     are_exact_numbers = all(one.is_integer() or one.is_decimal() for one in (given, kind))
     is_plain = kind in (pl.String, pl.Boolean, pl.Date, pl.Datetime("us", "*"), pl.Datetime("us"))
+    if given.is_integer() and kind.is_float() and values.is_between(-(2**24), 2**24).all():
+        return values.to_list()
     if are_exact_numbers or (given == kind and (is_plain or kind.is_float())):
         return values.to_list()
     raise _NotUnderstoodError
@@ -130,7 +141,19 @@ def filter_for(predicate: pl.Expr, schema: pl.Schema) -> ex.BooleanExpression:
         tree = json.loads(predicate.meta.serialize(format="json"))
     except Exception:  # Such as a predicate that holds a Python function.
         return ex.AlwaysTrue()
-    return _Translator(schema).implied_by(tree)
+    return AsInSql(_Translator(schema).implied_by(tree))
+
+
+def same_filter(predicate: pl.Expr, schema: pl.Schema) -> ex.BooleanExpression:
+    """For a change of rows, where nothing can be checked afterwards."""
+    try:
+        return AsInSql(
+            _Translator(schema).exact(json.loads(predicate.meta.serialize(format="json")))
+        )
+    except (_NotUnderstoodError, OverflowError, ValueError, pl.exceptions.PolarsError):
+        raise UnsupportedError(
+            f"{predicate} cannot be a table's filter; compare columns with constants of their types"
+        ) from None
 
 
 def lazy_frame(scan: "DataScan") -> pl.LazyFrame:

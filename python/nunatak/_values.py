@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, SupportsIndex
 from uuid import UUID
 
@@ -47,7 +47,22 @@ def literal_of(value: object) -> Literal:
             return Literal.typed("time", value.isoformat())
         case UUID():
             return Literal.typed("uuid", str(value))
-    raise TypeError(f"a {type(value).__name__} cannot be a constant")
+    raise TypeError(
+        f"a {type(value).__name__} cannot be a constant; pass a number, text, bytes, a flag, "
+        "a date, a time or a UUID"
+    )
+
+
+def literal_for(type_name: str, value: object) -> Literal:
+    """As literal_of, but it takes values of this type as manifests store them, too."""
+    is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if is_whole and type_name.startswith(("date", "time")):
+        return Literal.count(type_name, int(value))  # type: ignore[call-overload]
+    if type_name == "uuid" and isinstance(value, bytes):
+        return literal_of(UUID(bytes=value))
+    if isinstance(value, Decimal) and value.is_finite() and abs(value.adjusted()) > 30:
+        return Literal.number(str(value))  # A double may hold what no decimal does.
+    return literal_of(value)
 
 
 def _decimal_literal(value: Decimal) -> Literal:
@@ -73,7 +88,7 @@ def _numpy_literal(value: Any) -> Literal:
     if value.dtype.name == "datetime64[ns]" and value.item() is not None:
         return Literal.typed("timestamp_ns", str(value))
     if value.dtype.kind in "mM" and isinstance(value.item(), int):
-        raise TypeError(f"{value!r} cannot be a constant")
+        raise TypeError(f"{value!r} cannot be a constant; pass a date or a datetime")
     return literal_of(value.item())
 
 
@@ -113,3 +128,8 @@ def decoded(kind: IcebergType, raw: Any) -> Any:
             return Decimal(f"{raw}e-{kind.scale}")
     decode = _DECODERS.get(str(kind))
     return decode(raw) if decode else raw
+
+
+def as_stored(kind: IcebergType, raw: Any) -> Any:
+    """As decoded(), but a date or a time stays a count, as in a partition's values."""
+    return raw if str(kind).startswith(("date", "time")) else decoded(kind, raw)

@@ -1,13 +1,14 @@
-"""Runs the native module's tasks on an executor, or on Dask."""
+"""Runs the native module's tasks on an executor, on Dask or on Ray."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from nunatak import _native
-from nunatak._frames import stream_of
+from nunatak._frames import is_dask_frame, stream_of
 from nunatak.exceptions import CommitStateUnknownException, NunatakError
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ Reader: TypeAlias = Callable[[str], Any]
 
 
 class Executor(Protocol):
-    """Any concurrent.futures executor, or a Dask client."""
+    """Any concurrent.futures executor, a Dask client, or the module ray."""
 
     def submit(self, function: Any, /, *arguments: Any) -> "Future[Any] | Any": ...
 
@@ -38,9 +39,13 @@ class Callbacks:
 
         return call
 
-    def executor(self, executor: Executor | None, reader: Reader | None = None) -> Any:
+    def executor(self, executor: Any, reader: Reader | None = None) -> Any:
         if executor is None:
             return None
+        if executor is sys.modules.get("ray"):
+            from nunatak._ray import RayExecutor
+
+            executor = RayExecutor()
         run = self.watched(lambda tasks: _run_all(executor, tasks, reader))
         return _native.Executor.of(run, _size_of(executor))
 
@@ -61,7 +66,9 @@ def callbacks() -> Iterator[Callbacks]:
 
 def _size_of(executor: Any) -> int:
     if not hasattr(executor, "submit"):
-        raise TypeError("an executor is a concurrent.futures.Executor or a Dask client")
+        raise TypeError(
+            "an executor is a concurrent.futures.Executor, a Dask client or the module ray"
+        )
     client = getattr(executor, "_client", executor)
     if hasattr(client, "nthreads"):
         return max(1, sum(client.nthreads().values()))
@@ -87,15 +94,19 @@ def _write_partition(task: bytes, partition: "pd.DataFrame") -> bytes:
     return run_task(task, lambda _: partition)
 
 
-def partition_writer(frame: Any, watch: Callbacks) -> _native.Executor:
-    """Runs each task where the Dask frame's partition of that number lies."""
+def spread_writer(frame: Any, watch: Callbacks) -> tuple[_native.Executor, int]:
+    """Runs each task where the part of that number lies, and says how many parts there are."""
+    if not is_dask_frame(frame):
+        from nunatak._ray import block_writer
+
+        return block_writer(frame, watch)
     import dask
 
     def run(tasks: list[bytes]) -> Any:
         write = dask.delayed(_write_partition)
         return dask.compute(*map(write, tasks, frame.to_delayed()))
 
-    return _native.Executor.of(watch.watched(run), frame.npartitions)
+    return _native.Executor.of(watch.watched(run), frame.npartitions), frame.npartitions
 
 
 def read_part(part: bytes, columns: list[str] | None = None) -> "pd.DataFrame":

@@ -2,6 +2,8 @@
 
 __all__ = [
     "AlreadyExistsError",
+    "AuthorizationExpiredError",
+    "BadRequestError",
     "CancelledError",
     "CommitFailedException",
     "CommitStateUnknownException",
@@ -9,14 +11,28 @@ __all__ = [
     "ForbiddenError",
     "NamespaceAlreadyExistsError",
     "NamespaceNotEmptyError",
+    "NoSuchIcebergTableError",
+    "NoSuchIdentifierError",
     "NoSuchNamespaceError",
+    "NoSuchPropertyException",
     "NoSuchTableError",
+    "NoSuchViewError",
     "NotFoundError",
+    "NotInstalledError",
     "NunatakError",
+    "OAuthError",
+    "RESTError",
+    "ResolveError",
+    "ServerError",
+    "ServiceUnavailableError",
+    "SignError",
     "StorageError",
     "TableAlreadyExistsError",
+    "UnauthorizedError",
     "UnsupportedError",
     "ValidationError",
+    "ValidationException",
+    "ViewAlreadyExistsError",
 ]
 
 
@@ -44,6 +60,10 @@ class NoSuchTableError(NotFoundError):
     """The catalog has no such table."""
 
 
+class NoSuchViewError(NotFoundError):
+    """The catalog has no such view."""
+
+
 class AlreadyExistsError(NunatakError, ValueError):
     """The name is taken."""
 
@@ -54,6 +74,10 @@ class NamespaceAlreadyExistsError(AlreadyExistsError):
 
 class TableAlreadyExistsError(AlreadyExistsError):
     """The catalog has a table or a view of that name."""
+
+
+class ViewAlreadyExistsError(AlreadyExistsError):
+    """The catalog has a view or a table of that name."""
 
 
 class CommitFailedException(NunatakError):
@@ -82,3 +106,13 @@ class StorageError(NunatakError, OSError):
 
 class CancelledError(NunatakError):
     """Ctrl-C stopped this thread's work too. Nothing was committed."""
+
+
+# PyIceberg tells more causes apart. Each of its names catches what is raised here for that cause.
+AuthorizationExpiredError = OAuthError = SignError = UnauthorizedError = ForbiddenError
+BadRequestError = NoSuchIdentifierError = NoSuchPropertyException = ResolveError = ValidationError
+ServerError = ServiceUnavailableError = StorageError
+NoSuchIcebergTableError = NoSuchTableError
+NotInstalledError = UnsupportedError
+RESTError = NunatakError
+ValidationException = CommitFailedException

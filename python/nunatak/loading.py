@@ -1,13 +1,17 @@
 """The options of Catalog.load. They mean what the flags of `nunatak load` do."""
 
-from collections.abc import Callable, Iterable
+import pathlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from os import fspath
+from tempfile import TemporaryDirectory
 from typing import Any, Literal, TypedDict
 
 from nunatak import _native
-from nunatak._frames import stream_of
+from nunatak._frames import is_frame, rows_if_in_memory, stream_of
 from nunatak._native import LoadResult
 from nunatak._options import Path, Properties, filled, listed, paths_of, texts_of
+from nunatak._progress import progress
 from nunatak._type_json import schema_json
 from nunatak._workers import Callbacks, Executor, Reader, callbacks
 from nunatak.schema import _storable
@@ -108,11 +112,37 @@ def _native_options(given: dict[str, Any], watch: Callbacks) -> _native.LoadOpti
     return options
 
 
-def _load(
-    catalog: _native.Catalog, table: str, paths: Path | Iterable[Path], options: LoadOptions
-) -> LoadResult:
+@contextmanager
+def _as_paths(source: Any, catalog: _native.Catalog, given: dict[str, Any]) -> Iterator[list[str]]:
+    """A frame is loaded as one empty file, whose reader gives the rows."""
+    if not is_frame(source):
+        yield paths_of(source)
+        return
+    if for_files := given.keys() & {"once", "watch", "reader", "executor", "from_path"}:
+        raise TypeError(f"{', '.join(sorted(for_files))} is for files; leave it out for a frame")
+    if rows_if_in_memory(source) is None:
+        kept = _native.KeptRows.of(stream_of(source), catalog)
+        given["reader"] = lambda _: kept.read()
+    else:
+        given["reader"] = lambda _: source
+    with TemporaryDirectory(prefix="nunatak-") as folder:
+        path = pathlib.Path(folder, "frame")
+        path.write_bytes(b"\n")
+        yield [str(path)]
+
+
+def _load(catalog: _native.Catalog, table: str, source: Any, options: LoadOptions) -> LoadResult:
     if unknown := options.keys() - LoadOptions.__annotations__.keys():
-        raise TypeError(f"load() has no option {', '.join(sorted(unknown))}")
+        raise TypeError(
+            f"load() has no option {', '.join(sorted(unknown))}; nunatak.loading.LoadOptions lists them"
+        )
     given = {name: value for name, value in options.items() if value is not None}
-    with callbacks() as watch:
-        return _native.load(catalog, table, paths_of(paths), _native_options(given, watch))
+    with (
+        callbacks() as watch,
+        _as_paths(source, catalog, given) as paths,
+        progress("load") as meter,
+    ):
+        native = _native_options(given, watch)
+        if meter.is_shown and not is_frame(source):
+            native.set_progress(meter.set)
+        return _native.load(catalog, table, paths, native)

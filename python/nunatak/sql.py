@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from nunatak import _native
 from nunatak._forks import keep_from_children
 from nunatak._frames import is_frame, rows_if_in_memory, stream_of
+from nunatak._progress import progress
 from nunatak._rows import Rows
 from nunatak._values import literal_of
 from nunatak.exceptions import ValidationError
@@ -70,7 +71,9 @@ class _Frames:
     def __init__(self, given: Mapping[str, Any], variables: Mapping[str, Any]) -> None:
         for name, frame in given.items():
             if not is_frame(frame):
-                raise TypeError(f"{name} is a {type(frame).__name__}, not a data frame")
+                raise TypeError(
+                    f"{name} is a {type(frame).__name__}, not a data frame; pass values in params"
+                )
         self._given = given
         self._thread = threading.get_ident()
         self._has_stream = False
@@ -149,7 +152,7 @@ class Session:
             literals, named = [], {name: literal_of(value) for name, value in params.items()}
         else:
             literals, named = [literal_of(value) for value in params], {}
-        with self._in_use(dialect, given, sys._getframe(2)) as frames:
+        with self._in_use(dialect, given, sys._getframe(2)) as frames, progress("sql"):
             return SqlResult(self._native.run(text, literals, named, frames))
 
     def _check(self, text: str, dialect: Dialect | None, given: Mapping[str, Any]) -> list[Refusal]:

@@ -1,9 +1,16 @@
 """What turns a column's values into those of a partition, or of a sort key."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
+from nunatak import _native
+from nunatak._model import Model, own
 from nunatak._options import quoted
+from nunatak._reexports import reexport_all
+from nunatak._values import as_stored, literal_for
+from nunatak.exceptions import NunatakError
+from nunatak.types import IcebergType, _primitive
 
 __all__ = [
     "BucketTransform",
@@ -18,13 +25,45 @@ __all__ = [
     "YearTransform",
     "parse_transform",
 ]
+reexport_all(__name__)
 
 
 @dataclass(frozen=True)
-class Transform:
+class Transform(Model):
     """The base of every transform. Its str() is the spec's name for it."""
 
     _name: ClassVar[str]
+
+    @classmethod
+    def model_validate(cls, stored: Any) -> Any:
+        """From its name in the spec."""
+        return parse_transform(stored)
+
+    def model_dump(self) -> str:
+        """Its name in the spec."""
+        return str(self)
+
+    def __class_getitem__(cls, _types: object) -> type:
+        return cls
+
+    def result_type(self, source: IcebergType) -> IcebergType:
+        """The type of its values, for a column of this type."""
+        return _primitive(_native.apply_transform(str(self), str(source), _native.Literal())[0])
+
+    def can_transform(self, source: IcebergType) -> bool:
+        """Whether it takes a column of this type."""
+        try:
+            self.result_type(source)
+        except NunatakError:
+            return False
+        return True
+
+    def transform(self, source: IcebergType) -> Callable[[Any], Any]:
+        """A function from a value of this type to its partition's, as DataFile.partition has it."""
+        name, kind, result = str(self), str(source), self.result_type(source)
+        return lambda value: as_stored(
+            result, _native.apply_transform(name, kind, literal_for(kind, value))[1]
+        )
 
     def __str__(self) -> str:
         return self._name
@@ -98,8 +137,8 @@ class UnknownTransform(Transform):
 
 def parse_transform(transform: Transform | str) -> Transform:
     """From the spec's name, such as "bucket[16]"."""
-    if isinstance(transform, Transform):
-        return transform
+    if not isinstance(transform, str):
+        return own(Transform, transform, 'a Transform, or a name such as "day" or "bucket[16]"')
     name, _, width = transform.removesuffix("]").partition("[")
     if name in ("bucket", "truncate") and width.isdigit():
         return (BucketTransform if name == "bucket" else TruncateTransform)(int(width))

@@ -1,7 +1,14 @@
 """Iceberg's types. A table numbers its own fields, so the ids that you give need only differ."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+from typing import Any, ClassVar, Self
+from uuid import UUID
+
+from nunatak._model import Model, own
+from nunatak._reexports import reexport_all
 
 __all__ = [
     "BinaryType",
@@ -31,17 +38,37 @@ __all__ = [
     "UnknownType",
     "VariantType",
 ]
+reexport_all(__name__)
 
 
-class IcebergType:
+class IcebergType(Model):
     """The base of every type."""
+
+    @classmethod
+    def model_validate(cls, stored: Any) -> Any:
+        """From the spec's JSON, parsed."""
+        if isinstance(stored, str):
+            return _primitive(stored)
+        read = IcebergType.model_validate
+        if stored["type"] == "list":
+            return ListType(
+                stored["element-id"], read(stored["element"]), stored["element-required"]
+            )
+        if stored["type"] == "map":
+            key, value = read(stored["key"]), read(stored["value"])
+            return MapType(
+                stored["key-id"], key, stored["value-id"], value, stored["value-required"]
+            )
+        return StructType(*map(NestedField.model_validate, stored["fields"]))
 
     @property
     def is_primitive(self) -> bool:
+        """Whether it is no struct, list or map."""
         return isinstance(self, PrimitiveType)
 
     @property
     def is_struct(self) -> bool:
+        """Whether it is a struct."""
         return isinstance(self, StructType)
 
 
@@ -56,6 +83,10 @@ class PrimitiveType(IcebergType):
         if name:
             cls._name = name
             cls._by_name[name] = cls
+
+    def model_dump(self) -> str:
+        """Its name in the spec."""
+        return str(self)
 
     def __str__(self) -> str:
         return self._name
@@ -125,12 +156,29 @@ class VariantType(PrimitiveType, name="variant"):
     """Any JSON value, and more. It needs format v3."""
 
 
-class GeometryType(PrimitiveType, name="geometry"):
-    """A shape on a plane, as WKB. It needs format v3. For a CRS, give the type as text."""
+_USUAL_CRS = "OGC:CRS84"
 
 
-class GeographyType(PrimitiveType, name="geography"):
-    """A shape on the globe, as WKB. It needs format v3. For a CRS, give the type as text."""
+@dataclass(frozen=True)
+class GeometryType(PrimitiveType):
+    """A shape on a plane, as WKB. It needs format v3."""
+
+    crs: str = _USUAL_CRS
+
+    def __str__(self) -> str:
+        return "geometry" if self == GeometryType() else f"geometry({self.crs})"
+
+
+@dataclass(frozen=True)
+class GeographyType(PrimitiveType):
+    """A shape on the globe, as WKB. It needs format v3."""
+
+    crs: str = _USUAL_CRS
+    algorithm: str = "spherical"
+
+    def __str__(self) -> str:
+        is_usual = self == GeographyType()
+        return "geography" if is_usual else f"geography({self.crs}, {self.algorithm})"
 
 
 @dataclass(frozen=True)
@@ -174,12 +222,67 @@ def _primitive(spelling: str) -> PrimitiveType:
         return DecimalType(*map(int, spelling[8:-1].split(",")))
     if spelling.startswith("fixed["):
         return FixedType(int(spelling[6:-1]))
+    name, _, inside = spelling.removesuffix(")").partition("(")
+    parameters = [part.strip(" '") for part in inside.split(",") if inside]
+    if name == "geometry" and len(parameters) < 2:
+        return GeometryType(*parameters)
+    if name == "geography" and len(parameters) < 3:
+        return GeographyType(*parameters)
     return _SpelledType(spelling)
 
 
+def _own_type(given: Any) -> IcebergType:
+    if isinstance(given, str):
+        return _primitive(given)
+    return own(IcebergType, given, 'a type of nunatak.types, or a name such as "long"')
+
+
+def _read_default(kind: IcebergType, stored: Any) -> Any:
+    if not isinstance(stored, str):
+        return stored
+    match kind:
+        case DateType():
+            return date.fromisoformat(stored)
+        case TimeType():
+            return time.fromisoformat(stored)
+        case TimestampType() | TimestamptzType():
+            return datetime.fromisoformat(stored)
+        case DecimalType():
+            return Decimal(stored)
+        case UUIDType():
+            return UUID(stored)
+        case BinaryType() | FixedType():
+            return bytes.fromhex(stored)
+    return stored
+
+
+def _default_or_text(kind: IcebergType, stored: Any) -> Any:
+    try:
+        return _read_default(kind, stored)
+    except ValueError:  # Such as a year that Python's dates lack.
+        return stored
+
+
+def _stored_default(value: Any) -> Any:
+    match value:
+        case datetime() if value.tzinfo:
+            return value.astimezone(UTC).isoformat()
+        case date() | time():
+            return value.isoformat()
+        case bytes():
+            return value.hex()
+        case Decimal():
+            return f"{value:f}"
+        case UUID():
+            return str(value)
+    return value
+
+
 @dataclass(frozen=True, init=False)
-class NestedField:
-    """A column, or a field of a struct. A table gives defaults as the spec's JSON has them."""
+class NestedField(Model):
+    """A column, or a field of a struct."""
+
+    _keys: ClassVar = {"field_id": "id", "field_type": "type"}
 
     field_id: int
     name: str
@@ -201,21 +304,37 @@ class NestedField:
         *,
         type: IcebergType | str | None = None,
     ) -> None:
-        given = field_type if type is None else type
-        if not isinstance(given, IcebergType | str):
-            raise TypeError(f"the type of {name!r} cannot be {given!r}")
         self.__dict__.update(
             field_id=field_id,
             name=name,
-            field_type=_primitive(given) if isinstance(given, str) else given,
+            field_type=_own_type(field_type if type is None else type),
             required=required,
             doc=doc,
             initial_default=initial_default,
             write_default=write_default,
         )
 
+    @classmethod
+    def model_validate(cls, stored: Any) -> Self:
+        """From the spec's JSON, parsed."""
+        kind = IcebergType.model_validate(stored["type"])
+        defaults = (stored.get(key) for key in ("initial-default", "write-default"))
+        return cls(
+            stored["id"],
+            stored["name"],
+            kind,
+            stored["required"],
+            stored.get("doc"),
+            *(_default_or_text(kind, default) for default in defaults),
+        )
+
+    def model_dump(self) -> dict[str, Any]:
+        """As the spec's JSON has it, parsed."""
+        return {key: _stored_default(value) for key, value in super().model_dump().items()}
+
     @property
     def optional(self) -> bool:
+        """Whether it may be null."""
         return not self.required
 
     def __str__(self) -> str:
@@ -224,20 +343,34 @@ class NestedField:
         return f"{self.field_id}: {self.name}: {presence} {self.field_type}{doc}"
 
 
+def _own_fields(fields: Iterable[Any]) -> tuple[NestedField, ...]:
+    return tuple(own(NestedField, field, "each field as a NestedField") for field in fields)
+
+
 @dataclass(frozen=True, init=False)
 class StructType(IcebergType):
     """Named fields."""
 
     fields: tuple[NestedField, ...]
 
-    def __init__(self, *fields: NestedField) -> None:
-        self.__dict__.update(fields=fields)
+    def __init__(self, *columns: NestedField, fields: Iterable[NestedField] = ()) -> None:
+        self.__dict__.update(fields=_own_fields((*columns, *fields)))
+
+    def model_dump(self) -> dict[str, Any]:
+        """As the spec's JSON has it, parsed."""
+        return {"type": "struct", "fields": [field.model_dump() for field in self.fields]}
+
+    def __len__(self) -> int:
+        return len(self.fields)
 
     def field(self, field_id: int) -> NestedField | None:
+        """The one with this id."""
         return next((field for field in self.fields if field.field_id == field_id), None)
 
-    def field_by_name(self, name: str) -> NestedField | None:
-        return next((field for field in self.fields if field.name == name), None)
+    def field_by_name(self, name: str, case_sensitive: bool = True) -> NestedField | None:
+        """The one with this name."""
+        fold = str if case_sensitive else str.lower
+        return next((field for field in self.fields if fold(field.name) == fold(name)), None)
 
     def __str__(self) -> str:
         return f"struct<{', '.join(map(str, self.fields))}>"
@@ -246,6 +379,8 @@ class StructType(IcebergType):
 @dataclass(frozen=True, init=False)
 class ListType(IcebergType):
     """Elements of one type."""
+
+    _keys: ClassVar = {"element_type": "element"}
 
     element_id: int
     element_type: IcebergType
@@ -261,12 +396,17 @@ class ListType(IcebergType):
     ) -> None:
         self.__dict__.update(
             element_id=element_id,
-            element_type=element if element_type is None else element_type,
+            element_type=_own_type(element if element_type is None else element_type),
             element_required=element_required,
         )
 
+    def model_dump(self) -> dict[str, Any]:
+        """As the spec's JSON has it, parsed."""
+        return {"type": "list", **super().model_dump()}
+
     @property
     def element_field(self) -> NestedField:
+        """The element, as a field."""
         return NestedField(self.element_id, "element", self.element_type, self.element_required)
 
     def __str__(self) -> str:
@@ -277,18 +417,29 @@ class ListType(IcebergType):
 class MapType(IcebergType):
     """Keys, which are never null, and their values."""
 
+    _keys: ClassVar = {"key_type": "key", "value_type": "value"}
+
     key_id: int
     key_type: IcebergType
     value_id: int
     value_type: IcebergType
     value_required: bool = True
 
+    def __post_init__(self) -> None:
+        vars(self).update(key_type=_own_type(self.key_type), value_type=_own_type(self.value_type))
+
+    def model_dump(self) -> dict[str, Any]:
+        """As the spec's JSON has it, parsed."""
+        return {"type": "map", **super().model_dump()}
+
     @property
     def key_field(self) -> NestedField:
+        """The key, as a field."""
         return NestedField(self.key_id, "key", self.key_type, True)
 
     @property
     def value_field(self) -> NestedField:
+        """The value, as a field."""
         return NestedField(self.value_id, "value", self.value_type, self.value_required)
 
     def __str__(self) -> str:

@@ -2,6 +2,7 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -87,3 +88,23 @@ def test_a_message_names_an_option_and_no_flag(lake, tmp_path):
     (tmp_path / "a.csv").write_text("a,b,c\n1,2,3\n4,5\n")
     with pytest.raises(ValueError, match="`pad_rows` makes the rest null"):
         lake.load("db.t", tmp_path / "a.csv")
+
+
+def test_frames_are_loaded_as_files_are(lake):
+    assert lake.load("new.t", pd.DataFrame({"id": [1, 2]}), partition_by="bucket(2, id)").created
+    wider = pa.table({"id": [2, 3], "city": ["Oslo", "Rome"]})
+    with pytest.raises(ValueError, match="city"):
+        lake.load("new.t", wider)
+    lake.load("new.t", wider.to_reader(), evolve=True, mode="upsert", key="id")
+    rows = lake.load_table("new.t").scan().to_arrow().sort_by("id")
+    assert rows.to_pydict() == {"id": [1, 2, 3], "city": [None, "Oslo", "Rome"]}
+    with pytest.raises(TypeError, match="once is for files"):
+        lake.load("new.t", wider, once=True)
+
+
+def test_an_index_of_times_is_kept_though_it_has_no_name(lake):
+    frame = pd.DataFrame({"price": [1.5]}, index=pd.to_datetime(["2024-03-01"]))
+    lake.load("db.t", frame)
+    assert lake.load_table("db.t").scan().to_pylist() == [{"index": frame.index[0], "price": 1.5}]
+    with pytest.raises(ValueError, match="index"):
+        lake.create_table("db.prices", "price double").append(frame)

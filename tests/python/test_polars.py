@@ -1,12 +1,16 @@
 """A lazy frame must skip what it can, and give what Polars alone would."""
 
 import random
+import subprocess
+import sys
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+
+from nunatak.exceptions import UnsupportedError
 
 VALUES = {
     "n": [None, -1, 0, 5, 2**62],
@@ -81,3 +85,54 @@ def test_only_the_columns_and_rows_asked_for_are_read(numbers, monkeypatch):
     for query in (lambda f: f.head(12).filter(pl.col("id") % 2 == 0), lambda f: f.select(pl.len())):
         assert_frame_equal(query(lazy).collect(), query(whole))
     assert lazy.filter(pl.col("id") > 7).head(2).collect().height == 2
+
+
+def test_scan_iceberg_takes_our_tables_and_catalogs(lake, numbers):
+    first = numbers.snapshots()[0].snapshot_id
+    assert pl.scan_iceberg(numbers).filter(pl.col("id") > 37).collect()["id"].sort().to_list() == [
+        38,
+        39,
+    ]
+    assert pl.scan_iceberg("db.numbers", catalog=lake, snapshot_id=first).collect().height == 10
+    assert pl.scan_iceberg(numbers, from_snapshot_id_exclusive=first).collect().height == 30
+    with pytest.raises(UnsupportedError, match="storage_options"):
+        pl.scan_iceberg(numbers, storage_options={"a": "b"})
+    # A path is for Polars itself.
+    assert pl.scan_iceberg(numbers.metadata_location).collect().height == 40
+
+
+def test_sink_iceberg_writes_our_tables(lake):
+    def rows():
+        return sorted(lake.load_table("new.t").scan().to_arrow()["id"].to_pylist())
+
+    frame = pl.LazyFrame({"id": [1, 2, 3], "x": [1.0, float("nan"), None]})
+    frame.sink_iceberg(
+        "new.t",
+        catalog=lake,
+        mode="append",
+        create_if_not_exists=True,
+        create_namespace_if_not_exists=True,
+    )
+    table = lake.load_table("new.t")
+    wider = pl.LazyFrame({"id": [4], "more": ["a"]})
+    # To Polars, NaN is above every number.
+    wider.sink_iceberg(
+        table, mode="overwrite", overwrite_filter=pl.col("x") > 5, schema_mode="merge"
+    )
+    assert rows() == [1, 3, 4]
+    with pytest.raises(UnsupportedError):
+        wider.sink_iceberg(table, mode="overwrite", overwrite_filter=pl.col("id") % 2 == 0)
+    with pytest.raises(ValueError, match="overwrite"):
+        wider.sink_iceberg(table, mode="append", overwrite_filter="id = 1")
+    pl.DataFrame({"id": [5]}).write_iceberg(table, "overwrite")
+    assert rows() == [5]
+
+
+@pytest.mark.parametrize("order", ["nunatak, polars", "polars, nunatak"])
+def test_either_may_be_imported_first(numbers, order):
+    script = f"""
+import {order}
+table = nunatak.table.StaticTable.from_metadata({numbers.metadata_location!r})
+print(polars.scan_iceberg(table).collect().height)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "40\n"

@@ -23,13 +23,19 @@ def defined_in(module):
 
 
 def test_the_public_modules():
-    top = "catalog exceptions expressions loading partitioning schema sql table transforms types"
-    below_table = "inspect maintenance metadata snapshots sorting update"
-    assert set(MODULES) == {
-        "nunatak",
-        *(f"nunatak.{name}" for name in top.split()),
-        *(f"nunatak.table.{name}" for name in below_table.split()),
+    below = {
+        "nunatak": "catalog conversions exceptions expressions io loading manifest partitioning "
+        "schema serializers sql table transforms typedef types view",
+        "nunatak.catalog": "glue hive memory rest sql",
+        "nunatak.expressions": "literals parser",
+        "nunatak.io": "pyarrow",
+        "nunatak.table": "inspect locations maintenance metadata name_mapping refs snapshots "
+        "sorting statistics update",
+        "nunatak.table.update": "requests schema snapshot sorting spec statistics",
+        "nunatak.view": "metadata",
     }
+    listed = {f"{parent}.{name}" for parent, names in below.items() for name in names.split()}
+    assert set(MODULES) == {"nunatak", *listed}
 
 
 @pytest.mark.parametrize("name", MODULES)
@@ -37,3 +43,20 @@ def test_a_module_lists_what_it_offers(name):
     module = importlib.import_module(name)
     offered = {name for name in defined_in(module) if not name.startswith("_")}
     assert offered <= set(module.__all__) <= set(vars(module))
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_every_public_member_has_help(name):
+    module = importlib.import_module(name)
+    offered = {key: getattr(module, key) for key in module.__all__}
+    members = {key: one for key, one in offered.items() if inspect.isfunction(one)}
+    for key, kind in offered.items():
+        if inspect.isclass(kind) and kind.__module__.startswith("nunatak"):
+            members[key] = kind
+            for base in (one for one in kind.__mro__ if one.__module__.startswith("nunatak")):
+                members |= {
+                    f"{key}.{own}": getattr(kind, own)
+                    for own, one in vars(base).items()
+                    if own[0] != "_" and (inspect.isroutine(one) or isinstance(one, property))
+                }
+    assert [key for key, member in members.items() if not inspect.getdoc(member)] == []

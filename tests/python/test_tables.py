@@ -142,13 +142,6 @@ def test_source_ids_need_the_schema_that_has_them(lake, numbers):
     assert copy.schema().find_column_name(copy.spec().fields[0].source_id) == "id"
 
 
-def test_filters_that_differ_from_pyiceberg(lake):
-    table = lake.create_table("db.t", "id long, x double, s string")
-    table.append(pa.table({"id": [1, 2], "x": [float("nan"), None], "s": ["a%", "a\\b"]}))
-    filters = ["x > 5", NotNaN("x"), "s LIKE '_%'", r"s LIKE 'a\%'"]
-    assert [_ids(table.scan(one)) for one in filters] == [[1], [2], [1, 2], [2]]
-
-
 FORKING = """
 import nunatak, os, sys
 lake = nunatak.connect(sys.argv[1])

@@ -8,19 +8,29 @@ from os import fspath
 from typing import TYPE_CHECKING, Any, Self
 
 from nunatak import _display, _native
-from nunatak._frames import rows_if_in_memory, stream_of
-from nunatak._native import DataFile, UpsertResult, WriteResult
-from nunatak._options import Path, Properties, listed, milliseconds, name_of, paths_of
-from nunatak.expressions import Filter
+from nunatak._duckdb import DuckDbSource
+from nunatak._frames import rows_if_in_memory
+from nunatak._native import WriteResult
+from nunatak._options import Path, Properties, listed, milliseconds, name_of
+from nunatak._progress import Meter
+from nunatak._reexports import reexport_all
+from nunatak.expressions import Filter, _own_filter
+from nunatak.io import FileIO
+from nunatak.manifest import DataFile
 from nunatak.partitioning import PartitionSpec
 from nunatak.schema import Schema
-from nunatak.table._scan import ALWAYS_TRUE, DataScan, FileScanTask
+from nunatak.table._properties import TableProperties
+from nunatak.table._scan import ALWAYS_TRUE, CREATION, DataScan, IncrementalAppendScan
+from nunatak.table._tasks import FileScanTask
 from nunatak.table._transaction import Transaction
-from nunatak.table._writes import Result, Writes
+from nunatak.table._writes import Result, UpsertResult, Writes
 from nunatak.table.inspect import InspectTable
+from nunatak.table.locations import LocationProvider
 from nunatak.table.maintenance import MaintenanceTable
 from nunatak.table.metadata import TableMetadata
-from nunatak.table.snapshots import Snapshot, SnapshotLogEntry, SnapshotRef
+from nunatak.table.name_mapping import NameMapping
+from nunatak.table.refs import SnapshotRef
+from nunatak.table.snapshots import Snapshot, SnapshotLogEntry
 from nunatak.table.sorting import SortOrder
 
 if TYPE_CHECKING:
@@ -30,18 +40,33 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ALWAYS_TRUE",
+    "DOWNCAST_NS_TIMESTAMP_TO_US_ON_WRITE",
+    "CreateTableTransaction",
     "DataFile",
     "DataScan",
     "FileScanTask",
+    "IncrementalAppendScan",
     "StaticTable",
     "Table",
+    "TableProperties",
+    "TableScan",
     "Transaction",
     "UpsertResult",
     "WriteResult",
 ]
+reexport_all(__name__)
+
+DOWNCAST_NS_TIMESTAMP_TO_US_ON_WRITE = "downcast-ns-timestamp-to-us-on-write"
+CreateTableTransaction = Transaction
+TableScan = DataScan
 
 
-class Table(Writes):
+def _table_at(catalog: "Catalog", name: tuple[str, ...], stored: str, location: str) -> "Table":
+    """The catalog gives access again, since what it gave before may have expired."""
+    return Table(catalog.load_table(name)._native.at(stored, location), catalog)
+
+
+class Table(Writes, DuckDbSource):
     """One version of a table. Its own commits, and refresh(), move it to the newest.
 
     Each change commits by itself; transaction() joins several. If another writer changes the
@@ -54,6 +79,7 @@ class Table(Writes):
         self.catalog = catalog
 
     def transaction(self) -> Transaction:
+        """Begins changes that commit all at once."""
         return Transaction(_native.Transaction.begin(self._native), self)
 
     @contextmanager
@@ -66,18 +92,51 @@ class Table(Writes):
         self._native = _native.Transaction.run(self._native, lambda t: results.append(change(t)))
         return results[-1]
 
-    def _rows(self, df: Any) -> Callable[[], _native.Stream]:
+    def _rows_again(self, df: Any, meter: Meter) -> Callable[[], _native.Stream]:
         if rows_if_in_memory(df) is not None:
-            return super()._rows(df)
-        return _native.KeptRows.of(stream_of(df), self._native).read
+            return super()._rows_again(df, meter)
+        return _native.KeptRows.of(self._stream(df, meter), self.catalog._native).read
+
+    def _version(self) -> _native.Table:
+        return self._native
+
+    def __copy__(self) -> Self:
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self))
+        return copy
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        native = self._native
+        return _table_at, (
+            self.catalog,
+            self.name(),
+            native.metadata_json(),
+            native.metadata_location,
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Table) and self._identity() == other._identity()
+
+    def _identity(self) -> object:
+        return self.name(), self.metadata_location, self.metadata
+
+    def __hash__(self) -> int:
+        return hash(self.name())
+
+    def _scan_for_duckdb(self) -> DataScan:
+        return self.scan()
 
     def _metadata(self) -> TableMetadata:
         native, parsed = self._native, self._parsed
         if parsed is None or parsed[0] is not native:
-            parsed = self._parsed = native, TableMetadata(native)
+            parsed = self._parsed = (
+                native,
+                TableMetadata.model_validate_json(native.metadata_json()),
+            )
         return parsed[1]
 
     def refresh(self) -> Self:
+        """Moves to the newest version."""
         self._native = self._native.refresh()
         return self
 
@@ -97,21 +156,39 @@ class Table(Writes):
 
         Letter case matters only where it tells two columns apart, whatever `case_sensitive` says.
         """
-        columns = tuple(listed(selected_fields))
-        return DataScan(self._native.scan, row_filter, columns, snapshot_id, limit, ref, as_of)
+        return DataScan(
+            self.__copy__(),
+            _own_filter(row_filter),
+            tuple(listed(selected_fields)),
+            snapshot_id,
+            limit,
+            ref,
+            as_of,
+            case_sensitive=case_sensitive,
+        )
 
     def incremental_append_scan(
         self,
         *,
-        from_snapshot_id_exclusive: int,
+        from_snapshot_id_exclusive: int | None = None,
         to_snapshot_id_inclusive: int | None = None,
         row_filter: Filter = ALWAYS_TRUE,
         selected_fields: Iterable[str] = ("*",),
+        case_sensitive: bool = True,
+        options: Properties | None = None,
         limit: int | None = None,
-    ) -> DataScan:
-        """The rows that appends added between two snapshots."""
-        scan = self.scan(row_filter, selected_fields, True, to_snapshot_id_inclusive, None, limit)
-        return scan._with(since_snapshot_id=from_snapshot_id_exclusive)
+    ) -> IncrementalAppendScan:
+        """The rows that appends added between two snapshots, by default the first and the last."""
+        since = from_snapshot_id_exclusive
+        return IncrementalAppendScan(
+            self.__copy__(),
+            _own_filter(row_filter),
+            tuple(listed(selected_fields)),
+            to_snapshot_id_inclusive,
+            limit,
+            since_snapshot_id=CREATION if since is None else since,
+            case_sensitive=case_sensitive,
+        )
 
     def changes(
         self,
@@ -125,9 +202,9 @@ class Table(Writes):
 
         A delete and an insert of one key are an update. The default key is the identifier fields.
         """
-        native, names = self._native, listed(key)
         return DataScan(
-            lambda options: native.changes(options, pair_updates, names),
+            self.__copy__(),
+            _source=("changes", pair_updates, listed(key)),
             snapshot_id=to_snapshot_id_inclusive,
             since_snapshot_id=from_snapshot_id_exclusive,
         )
@@ -139,21 +216,15 @@ class Table(Writes):
         return lazy_frame(self.scan())
 
     def to_dask(self) -> Any:
+        """A Dask frame of all its rows."""
         return self.scan().to_dask()
+
+    def to_ray(self) -> Any:
+        """A Ray dataset of all its rows."""
+        return self.scan().to_ray()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.scan().__arrow_c_stream__()
-
-    def add_files(
-        self,
-        file_paths: Path | Iterable[Path],
-        *,
-        check_duplicate_files: bool = True,
-        format: str = "parquet",
-    ) -> None:
-        """Adds files, or those below folders, where they lie. No upkeep deletes them."""
-        _native.add_files(self._native, paths_of(file_paths), format, check_duplicate_files)
-        self.refresh()
 
     def restore(
         self, *, snapshot_id: int | None = None, as_of: datetime | int | None = None
@@ -169,72 +240,113 @@ class Table(Writes):
 
     @property
     def inspect(self) -> InspectTable:
-        return InspectTable(self._native)
+        """Its metadata, as tables."""
+        return InspectTable(self.__copy__())
 
     @property
     def maintenance(self) -> MaintenanceTable:
+        """Compaction, expiry, statistics and checks."""
         return MaintenanceTable(self)
 
     @property
+    def io(self) -> FileIO:
+        """Reaches its files, with the access that the catalog gave."""
+        return FileIO._of(self)
+
+    @property
     def metadata(self) -> TableMetadata:
+        """All that this version's metadata file has."""
         return self._metadata()
 
     @property
     def metadata_location(self) -> str:
+        """Of this version's metadata file."""
         return self._native.metadata_location
 
     @property
     def format_version(self) -> int:
+        """1, 2 or 3."""
         return self.metadata.format_version
 
     @property
     def properties(self) -> dict[str, str]:
+        """A copy. A transaction sets them."""
         return dict(self.metadata.properties)
 
     @property
     def last_sequence_number(self) -> int:
+        """The highest that a snapshot has had."""
         return self.metadata.last_sequence_number
 
     def name(self) -> tuple[str, ...]:
+        """Its namespace's parts, and then its own name."""
         return tuple(self._native.name)
 
     def location(self) -> str:
+        """Its folder."""
         return self.metadata.location
 
+    def location_provider(self) -> LocationProvider:
+        """Where its new files go."""
+        return LocationProvider(
+            self.location(), self._native.data_folder, self._native.metadata_folder
+        )
+
     def schema(self) -> Schema:
+        """Its columns."""
         return self.metadata.schema()
 
     def schemas(self) -> dict[int, Schema]:
+        """Every one that it has had, by id."""
         return {schema.schema_id: schema for schema in self.metadata.schemas}
 
     def spec(self) -> PartitionSpec:
+        """The partitioning of new files."""
         return self.metadata.spec()
 
     def specs(self) -> dict[int, PartitionSpec]:
+        """Every partitioning that it has had, by id."""
         return self.metadata.specs()
 
     def sort_order(self) -> SortOrder:
+        """The order of new files."""
         return self.metadata.sort_order()
 
+    def sort_orders(self) -> dict[int, SortOrder]:
+        """Every one that it has had, by id."""
+        return {order.order_id: order for order in self.metadata.sort_orders}
+
+    def last_partition_id(self) -> int:
+        """The highest id that a partition field has had, or 999."""
+        return self.metadata.last_partition_id
+
+    def name_mapping(self) -> NameMapping | None:
+        """What finds the columns of files that were added in place."""
+        return self.metadata.name_mapping()
+
     def snapshots(self) -> list[Snapshot]:
+        """Those that have not expired."""
         return list(self.metadata.snapshots)
 
     def history(self) -> list[SnapshotLogEntry]:
+        """Each move of the main branch, oldest first."""
         return list(self.metadata.snapshot_log)
 
     def refs(self) -> dict[str, SnapshotRef]:
+        """Branches and tags, by name."""
         return dict(self.metadata.refs)
 
     def current_snapshot(self) -> Snapshot | None:
+        """That of the main branch; None before the first write."""
         return self.snapshot_by_name("main")
 
     def snapshot_by_id(self, snapshot_id: int) -> Snapshot | None:
+        """None if there is no such snapshot."""
         return self.metadata.snapshot_by_id(snapshot_id)
 
     def snapshot_by_name(self, name: str) -> Snapshot | None:
         """Of a branch or a tag."""
-        ref = self.metadata.refs.get(name)
-        return self.snapshot_by_id(ref.snapshot_id) if ref else None
+        return self.metadata.snapshot_by_name(name)
 
     def snapshot_as_of_timestamp(
         self, timestamp_ms: int, inclusive: bool = True
@@ -265,6 +377,8 @@ class Table(Writes):
 class StaticTable(Table):
     """A table that no catalog holds. It can only be read."""
 
+    _moved = False
+
     @classmethod
     def from_metadata(
         cls, metadata_location: Path, properties: Properties | None = None, *, moved: bool = False
@@ -273,4 +387,13 @@ class StaticTable(Table):
         from nunatak.catalog import connect
 
         catalog = connect(properties=properties)
-        return cls(catalog._native.open_path(fspath(metadata_location), moved), catalog)
+        return cls._open(catalog, fspath(metadata_location), moved)
+
+    @classmethod
+    def _open(cls, catalog: "Catalog", location: str, moved: bool) -> Self:
+        table = cls(catalog._native.open_path(location, moved), catalog)
+        table._moved = moved
+        return table
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self)._open, (self.catalog, self.metadata_location, self._moved)

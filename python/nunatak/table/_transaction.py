@@ -33,12 +33,17 @@ class Transaction(Writes):
     def _opened(self) -> Iterator[_native.Transaction]:
         with self._lock:
             if self._native is None:
-                raise ValidationError("the transaction is over")
+                raise ValidationError(
+                    "the transaction is over; begin another with table.transaction()"
+                )
             yield self._native
 
     def _metadata(self) -> TableMetadata:
+        return TableMetadata.model_validate_json(self._version().metadata_json())
+
+    def _version(self) -> _native.Table:
         with self._opened() as transaction:
-            return TableMetadata(transaction.table())
+            return transaction.table()
 
     @property
     def table_metadata(self) -> TableMetadata:
@@ -46,16 +51,19 @@ class Transaction(Writes):
         return self._metadata()
 
     def set_properties(self, properties: Properties | None = None, **more: object) -> Self:
+        """Adds or replaces table properties, given as a dict or as keywords."""
         with self._opened() as transaction:
             transaction.set_properties(texts_of({**(properties or {}), **more}))
         return self
 
     def remove_properties(self, *removals: str) -> Self:
+        """Removes the table properties with these keys."""
         with self._opened() as transaction:
             transaction.remove_properties(removals)
         return self
 
     def upgrade_table_version(self, format_version: int) -> Self:
+        """Raises the format version, which can never be lowered."""
         return self.set_properties({"format-version": format_version})
 
     def commit_transaction(self) -> "Table":

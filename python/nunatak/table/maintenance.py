@@ -16,8 +16,10 @@ from nunatak._native import (
     TableHealth,
 )
 from nunatak._options import Properties, filled, listed, milliseconds, texts_of
+from nunatak._progress import progress
 from nunatak._workers import Executor, callbacks
-from nunatak.expressions import Filter, _native_filter
+from nunatak.expressions import Filter
+from nunatak.expressions._binding import for_reading
 from nunatak.table._scan import ALWAYS_TRUE
 
 if TYPE_CHECKING:
@@ -46,7 +48,8 @@ class MaintenanceTable:
         self._table = table
 
     def _run(self, procedure: Callable[..., _Result], *arguments: Any) -> _Result:
-        result = procedure(self._table._native, *arguments)
+        with progress(procedure.__name__.replace("_", " ")):
+            result = procedure(self._table._native, *arguments)
         self._table.refresh()
         return result
 
@@ -83,7 +86,7 @@ class MaintenanceTable:
         with callbacks() as watch:
             request = filled(
                 _native.RewriteOptions(),
-                where=_native_filter(where),
+                where=for_reading(where, self._table.scan()._bound().type_of),
                 sort_order=sort_order,
                 options=texts_of(options),
                 executor=watch.executor(executor),
@@ -91,6 +94,7 @@ class MaintenanceTable:
             return self._run(_native.rewrite_data_files, request)
 
     def rewrite_position_delete_files(self, *, options: Properties | None = None) -> RewriteResult:
+        """Compacts delete files. `options` are Spark's."""
         request = filled(_native.RewriteOptions(), options=texts_of(options))
         return self._run(_native.rewrite_position_delete_files, request)
 
@@ -99,9 +103,11 @@ class MaintenanceTable:
         return self._run(_native.convert_equality_deletes)
 
     def rewrite_manifests(self) -> ManifestRewriteResult:
+        """Groups the entries anew, by partition."""
         return self._run(_native.rewrite_manifests)
 
     def expire_snapshots(self) -> "ExpireSnapshots":
+        """Begins an expiry, which commit() runs."""
         return ExpireSnapshots(self)
 
     def remove_orphan_files(
@@ -133,11 +139,13 @@ class MaintenanceTable:
         self._run(_native.rotate_encryption_key)
 
     def health(self) -> TableHealth:
+        """Counts small files, deletes and snapshots."""
         return _native.health_of(self._table._native)
 
     def check(self, *, deep: bool = False) -> CheckReport:
         """Looks for damage in every snapshot. `deep` also reads every row."""
-        return _native.check_table(self._table._native, deep)
+        with progress("check"):
+            return _native.check_table(self._table._native, deep)
 
 
 class ExpireSnapshots:
@@ -148,23 +156,28 @@ class ExpireSnapshots:
         self._options = _native.ExpireOptions()
 
     def by_id(self, snapshot_id: int) -> Self:
+        """Expires this snapshot."""
         return self.by_ids([snapshot_id])
 
     def by_ids(self, snapshot_ids: Iterable[int]) -> Self:
+        """Expires these snapshots."""
         self._options.snapshot_ids = [*self._options.snapshot_ids, *snapshot_ids]
         if self._options.older_than_ms is None:
             self._options.older_than_ms = 0  # So that age alone expires no other.
         return self
 
     def older_than(self, dt: datetime) -> Self:
+        """Expires those from before this time. One with no zone is in UTC."""
         self._options.older_than_ms = milliseconds(dt)
         return self
 
     def retain_last(self, count: int) -> Self:
+        """Keeps at least so many of each branch's newest."""
         self._options.retain_last = count
         return self
 
     def commit(self) -> ExpireResult:
+        """Expires them, and deletes the files that only they had."""
         return self._maintenance._run(_native.expire_snapshots, self._options)
 
     def __enter__(self) -> Self:

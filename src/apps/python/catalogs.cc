@@ -6,6 +6,7 @@
 #include "kernel/metadata/evolution.h"
 #include "nunatak/migration.h"
 #include "nunatak/sql.h"
+#include "remote/connect/configuration.h"
 #include "rows/maintenance/describe.h"
 #include "rows/table/impl.h"
 #include "sql/session/session.h"
@@ -133,6 +134,7 @@ void bind_inspection(nb::module_& module) {
 }  // namespace
 
 void bind_catalogs(nb::module_& module) {
+  module.def("downcasts_nanoseconds", [] { return Configuration::read().downcasts_nanoseconds; });
   module.def("parse_name", parse_name);
   module.def("format_name", format_name);
   module.def("version_of_new_table", version_of_new_table);
@@ -151,6 +153,7 @@ void bind_catalogs(nb::module_& module) {
       .def_static("connect", connect_to, kUnlocked)
       .def_prop_ro("name", &Catalog::name)
       .def_prop_ro("properties", &Catalog::properties)
+      .def_prop_ro("settings", [](const Catalog& self) { return self.impl().settings; })
       .def("create_namespace", &Catalog::create_namespace, kUnlocked)
       .def("drop_namespace", &Catalog::drop_namespace, kUnlocked)
       .def("has_namespace", &Catalog::has_namespace, kUnlocked)

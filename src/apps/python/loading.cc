@@ -2,6 +2,8 @@
 #include "apps/python/stream.h"
 #include "nunatak/load.h"
 #include "rows/load/option_table.h"
+#include "rows/spill/spool.h"
+#include "rows/table/impl.h"
 
 namespace nunatak::python {
 namespace {
@@ -44,15 +46,36 @@ void bind_load_options(nb::module_& module) {
                    [](const nb::callable& ask) { return static_cast<bool>(nb::bool_(ask())); });
              };
            })
+      .def("set_progress",
+           [](Options& self, nb::callable tell) {
+             self.on_progress = [callback = Callback(std::move(tell), kCancelled)](int64_t done,
+                                                                                   int64_t total) {
+               callback.with([&](const nb::callable& function) { function(done, total); });
+             };
+           })
       .def_rw("executor", &Options::executor)
       .def_rw("properties", &Options::properties)
       .def_rw("mode", &Options::mode)
       .def_rw("write", &Options::write);
 }
 
+void bind_kept_rows(nb::module_& module) {
+  struct Kept {
+    std::shared_ptr<KeptRows> rows;
+  };
+  nb::class_<Kept>(module, "KeptRows")
+      .def_static("of",
+                  [](const Stream& rows, const Catalog& catalog) {
+                    return Kept{std::make_shared<KeptRows>(import_stream(rows.reader()),
+                                                           *catalog.impl().context.runtime)};
+                  })
+      .def("read", [](const Kept& self) { return Stream(export_stream(self.rows->read())); });
+}
+
 }  // namespace
 
 void bind_loading(nb::module_& module) {
+  bind_kept_rows(module);
   bind_load_options(module);
   bind_result<LoadResult>(module, "LoadResult", "What a load committed.")
       .def_ro("created", &LoadResult::created)

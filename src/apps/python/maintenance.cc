@@ -106,11 +106,6 @@ void bind_maintenance(nb::module_& module) {
   module.def("compute_partition_stats", compute_partition_stats, "table"_a,
              "snapshot_id"_a = nb::none(), kUnlocked);
   module.def("rotate_encryption_key", rotate_encryption_key, kUnlocked);
-  module.def(
-      "add_files",
-      [](const Table& table, const std::vector<std::string>& paths, const std::string& format,
-         bool checks) { return add_files(table, paths, {format, {}, checks}).files; },
-      kUnlocked);
 }
 
 }  // namespace nunatak::python

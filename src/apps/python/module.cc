@@ -22,9 +22,10 @@ NB_MODULE(_native, module) {
   python::translate_errors();
   module.attr("version") = NUNATAK_VERSION;
   // In this order, each finds the classes that its signatures name.
-  for (const auto bind : {python::bind_streams, python::bind_filters, python::bind_tables,
-                          python::bind_transactions, python::bind_catalogs, python::bind_workers,
-                          python::bind_maintenance, python::bind_loading}) {
+  for (const auto bind :
+       {python::bind_streams, python::bind_filters, python::bind_tables, python::bind_files,
+        python::bind_arrow_filters, python::bind_transactions, python::bind_catalogs,
+        python::bind_views, python::bind_workers, python::bind_maintenance, python::bind_loading}) {
     bind(module);
   }
 }

@@ -17,6 +17,9 @@ using namespace nb::literals;
 
 void bind_streams(nb::module_& module);
 void bind_filters(nb::module_& module);
+void bind_files(nb::module_& module);
+void bind_arrow_filters(nb::module_& module);
+void bind_views(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_transactions(nb::module_& module);
 void bind_catalogs(nb::module_& module);

@@ -1,8 +1,10 @@
 #include "apps/python/stream.h"
 
 #include <arrow/c/bridge.h>
+#include <arrow/compute/cast.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 
@@ -42,6 +44,7 @@ struct Stream::State {
     try {
       Batch batch = rows.next ? rows.next() : nullptr;
       if (!batch) rows.next = nullptr;
+      if (batch) rows_read += batch->num_rows();
       return batch;
     } catch (...) {
       failure = broken = std::current_exception();
@@ -50,6 +53,7 @@ struct Stream::State {
   }
 
   Rows rows;
+  std::atomic<int64_t> rows_read = 0;
   std::mutex mutex;
   std::deque<Batch> ahead;
   std::shared_ptr<void> owner;
@@ -89,6 +93,8 @@ std::vector<Batch> Stream::peek(int64_t rows) const {
   }
   return {state_->ahead.begin(), state_->ahead.end()};
 }
+
+int64_t Stream::rows_read() const { return state_->rows_read; }
 
 void Stream::rethrow() const {
   state_->check_process();
@@ -170,6 +176,43 @@ nb::list rows_of(const std::vector<Batch>& batches, int64_t most) {
   return rows;
 }
 
+arrow::FieldVector in_microseconds(arrow::FieldVector fields) {
+  for (auto& field : fields) {
+    auto type = field->type();
+    const arrow::FieldVector children = in_microseconds(type->fields());
+    switch (type->id()) {
+      case arrow::Type::TIMESTAMP:
+        if (const auto& time = static_cast<arrow::TimestampType&>(*type);
+            time.unit() == arrow::TimeUnit::NANO)
+          type = arrow::timestamp(arrow::TimeUnit::MICRO, time.timezone());
+        break;
+      case arrow::Type::STRUCT: type = arrow::struct_(children); break;
+      case arrow::Type::LIST: type = arrow::list(children[0]); break;
+      case arrow::Type::LARGE_LIST: type = arrow::large_list(children[0]); break;
+      case arrow::Type::MAP: type = std::make_shared<arrow::MapType>(children[0]); break;
+      default: break;
+    }
+    field = field->WithType(type);
+  }
+  return fields;
+}
+
+Stream without_nanoseconds(const Stream& given) {
+  const auto schema = arrow::schema(in_microseconds(given.schema().fields()));
+  if (schema->Equals(given.schema())) return given;
+  const auto convert = [schema, next = import_stream(given.reader()).next]() -> Batch {
+    const Batch batch = next();
+    if (!batch) return nullptr;
+    arrow::compute::CastOptions options;
+    options.allow_time_truncate = true;
+    arrow::ArrayVector columns = batch->columns();
+    for (int at = 0; at < schema->num_fields(); ++at)
+      columns[at] = unwrap(arrow::compute::Cast(*columns[at], schema->field(at)->type(), options));
+    return arrow::RecordBatch::Make(schema, batch->num_rows(), std::move(columns));
+  };
+  return Stream(export_stream({schema, convert}));
+}
+
 }  // namespace
 
 void bind_streams(nb::module_& module) {
@@ -197,6 +240,8 @@ void bind_streams(nb::module_& module) {
            })
       .def("first_rows",
            [](const Stream& self, int64_t most) { return rows_of(self.peek(most), most); })
+      .def("without_nanoseconds", without_nanoseconds)
+      .def_prop_ro("rows_read", &Stream::rows_read)
       .def("rethrow", &Stream::rethrow);
 
   module.def("variant_json", [](const nb::bytes& metadata, const nb::bytes& value) {

@@ -20,6 +20,7 @@ class Stream {
   // At least so many rows from the start, if there are and no reader has begun. They stay to be
   // read.
   std::vector<Batch> peek(int64_t rows) const;
+  int64_t rows_read() const;  // So far. It never waits.
   // Throws what ended a reader, since Arrow's interface carries only its message.
   void rethrow() const;
 

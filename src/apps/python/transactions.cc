@@ -1,8 +1,11 @@
 #include "apps/python/module.h"
 #include "apps/python/stream.h"
-#include "rows/spill/spool.h"
+#include "kernel/metadata/statistics.h"
+#include "remote/rest_protocol/accept.h"
+#include "rows/maintenance/add_files.h"
 #include "rows/table/edits/keyed_writes.h"
 #include "rows/table/impl.h"
+#include "rows/table/transaction_impl.h"
 
 namespace nunatak::python {
 namespace {
@@ -63,6 +66,15 @@ void bind_writes(nb::class_<Transaction>& type) {
             return self.overwrite_partitions(rows.reader(), options);
           },
           kUnlocked)
+      .def_prop_rw(
+          "appends_apart", [](Transaction& self) { return self.impl().appends_apart; },
+          [](Transaction& self, bool flag) { self.impl().appends_apart = flag; })
+      .def(
+          "add_files",
+          [](Transaction& self, const Names& paths, Text format, bool checks, Options options) {
+            stage_added_files(self.impl().pending, paths, {format, {}, checks}, options);
+          },
+          kUnlocked)
       .def("delete_where", &Transaction::delete_where, kUnlocked)
       .def(
           "update",
@@ -78,7 +90,8 @@ void bind_writes(nb::class_<Transaction>& type) {
           "upsert",
           [](Transaction& self, const Stream& rows, const Names& key, bool updates, bool inserts,
              bool partial, Options options) {
-            return upsert_by_rules(self, rows.reader(), key, {updates, inserts, partial}, options);
+            return upsert_by_rules(self, rows.reader(), key, {updates, inserts, partial, true},
+                                   options);
           },
           kUnlocked)
       .def(
@@ -100,19 +113,6 @@ Table run_transaction(const Table& table, nb::handle changes) {
       throw;
     }
   });
-}
-
-void bind_kept_rows(nb::module_& module) {
-  struct Kept {
-    std::shared_ptr<KeptRows> rows;
-  };
-  nb::class_<Kept>(module, "KeptRows")
-      .def_static("of",
-                  [](const Stream& rows, const Table& table) {
-                    return Kept{std::make_shared<KeptRows>(import_stream(rows.reader()),
-                                                           *table.impl().context.runtime)};
-                  })
-      .def("read", [](const Kept& self) { return Stream(export_stream(self.rows->read())); });
 }
 
 void bind_refs(nb::module_& module, nb::class_<Transaction>& type) {
@@ -150,11 +150,10 @@ void bind_transactions(nb::module_& module) {
   bind_result<WriteResult>(module, "WriteResult", "An updated row counts as deleted and added.")
       .def_ro("rows_added", &WriteResult::rows_added)
       .def_ro("rows_deleted", &WriteResult::rows_deleted);
-  bind_result<UpsertCounts>(module, "UpsertResult", "What became of the incoming rows.")
+  nb::class_<UpsertCounts>(module, "UpsertCounts")
       .def_ro("rows_updated", &UpsertCounts::updated)
       .def_ro("rows_inserted", &UpsertCounts::inserted);
   bind_schema_changes(module);
-  bind_kept_rows(module);
 
   nb::class_<Transaction> type(module, "Transaction");
   type.def_static("begin", [](const Table& table) { return table.begin(); })
@@ -170,6 +169,26 @@ void bind_transactions(nb::module_& module) {
       .def("set_sort_order", &Transaction::set_sort_order)
       .def("set_properties", &Transaction::set_properties)
       .def("remove_properties", &Transaction::remove_properties)
+      .def("set_statistics",
+           [](Transaction& self, Text json) {
+             self.impl().pending.add(
+                 {update::SetStatistics{StatisticsFile::parse(Json::parse(json), false)}});
+           })
+      .def("remove_statistics",
+           [](Transaction& self, int64_t snapshot_id) {
+             self.impl().pending.add({update::RemoveStatistics{snapshot_id}});
+           })
+      // A commit request of the REST spec, whose requirements each attempt checks again.
+      .def(
+          "add_request",
+          [](Transaction& self, Text json) {
+            self.impl().pending.add_recipe(
+                [asked = rest::CommitRequest::read(Json::parse(json)).commit,
+                 now = self.table().impl().context.runtime->now_ms()](const MetadataPtr& table) {
+                  return rest::accept_commit(*table, asked, now).updates;
+                });
+          },
+          kUnlocked)
       .def("table", &Transaction::table)
       .def("commit", &Transaction::commit, kUnlocked)
       // At once, since a traceback may keep the object for long. Nothing may be called after it.

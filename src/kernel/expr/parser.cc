@@ -1,65 +1,72 @@
 // SQL predicates over one table's columns and constants.
+#include "kernel/expr/parser.h"
+
 #include "kernel/base/error.h"
 #include "kernel/base/lexer.h"
 #include "kernel/base/text.h"
 #include "kernel/types/value_text.h"
-#include "nunatak/expression.h"
 
 namespace nunatak {
 namespace {
 
-using Op = Expression::Op;
+using enum FilterSyntax::Form;
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : lexer_(text, "filter") {}
+  Parser(std::string_view text, LikeRule rule) : lexer_(text, "filter"), rule_(rule) {}
 
-  Expression parse() {
-    Expression result = disjunction();
+  FilterSyntax parse() {
+    FilterSyntax result = disjunction();
     lexer_.expect_end();
     return result;
   }
 
  private:
+  using Path = std::vector<std::string>;
+
   struct Operand {
-    std::vector<std::string> column;  // Empty for a literal.
+    Path column;  // Empty for a literal.
     Literal literal;
     size_t offset = 0;
   };
 
-  Expression disjunction() {
-    Expression result = conjunction();
-    while (lexer_.accept("or")) result = std::move(result) || conjunction();
-    return result;
+  static FilterSyntax simplest(FilterSyntax chain) {
+    return chain.operands.size() == 1 ? std::move(chain.operands[0]) : std::move(chain);
   }
 
-  Expression conjunction() {
-    Expression result = negation();
-    while (lexer_.accept("and")) result = std::move(result) && negation();
-    return result;
+  FilterSyntax disjunction() {
+    FilterSyntax chain{kOr, {conjunction()}};
+    while (lexer_.accept("or")) chain.operands.push_back(conjunction());
+    return simplest(std::move(chain));
   }
 
-  Expression negation() {
+  FilterSyntax conjunction() {
+    FilterSyntax chain{kAnd, {negation()}};
+    while (lexer_.accept("and")) chain.operands.push_back(negation());
+    return simplest(std::move(chain));
+  }
+
+  FilterSyntax negation() {
     if (!lexer_.at("not") && !lexer_.at("(")) return predicate();
     const Lexer::Nested nested(lexer_);
-    if (lexer_.take().text != "(") return !negation();
-    Expression inner = disjunction();
+    if (lexer_.take().text != "(") return {kNot, {negation()}};
+    FilterSyntax inner = disjunction();
     lexer_.expect(")");
     return inner;
   }
 
-  std::optional<Expression> box_test() {
+  std::optional<FilterSyntax> box_test() {
     Lexer ahead = lexer_;
     if (!ahead.accept("intersects_box") || !ahead.accept("(")) return std::nullopt;
     lexer_.take();
     lexer_.take();
-    Expression test{.op = Op::kInBox, .column = lexer_.take_path()};
+    FilterSyntax test{.form = kInBox, .column = lexer_.take_path()};
     while (lexer_.accept(",")) test.literals.push_back(literal());
     lexer_.expect(")");
     return test;
   }
 
-  Expression predicate() {
+  FilterSyntax predicate() {
     if (auto test = box_test()) return std::move(*test);
     const Operand left = operand();
     for (const std::string_view sign : {"=", "==", "!=", "<>", "<", "<=", ">", ">="}) {
@@ -67,53 +74,69 @@ class Parser {
     }
     if (left.column.empty()) {
       if (left.literal.kind != Literal::Kind::kBoolean) lexer_.fail_expected("a comparison");
-      return {.op = left.literal.text == "true" ? Op::kAnd : Op::kOr};
+      return {left.literal.text == "true" ? kAnd : kOr};
     }
-    const Column column(left.column);
     const bool is_test = lexer_.accept("is");
     const bool negated = lexer_.accept("not");
-    Expression test = is_test ? is_predicate(column) : keyword_predicate(column, negated);
-    return negated ? !std::move(test) : std::move(test);
+    FilterSyntax test =
+        is_test ? is_predicate(left.column) : keyword_predicate(left.column, negated);
+    test.negated = negated;
+    return test;
   }
 
-  Expression comparison(const Operand& left, std::string_view sign, const Operand& right) {
+  FilterSyntax comparison(const Operand& left, std::string_view sign, const Operand& right) {
     const bool flipped = left.column.empty();
     if (flipped == right.column.empty()) {
       lexer_.fail_at(right.offset, flipped ? "one side of a comparison must be a column"
                                            : "a column can be compared only with a constant, and "
                                              "text goes in single quotes");
     }
-    const Column column(flipped ? right.column : left.column);
-    const Literal& value = flipped ? left.literal : right.literal;
-    if (sign[0] == '=') return column == value;
-    if (sign == "!=" || sign == "<>") return column != value;
-    if ((sign[0] == '<') != flipped) return sign.size() == 1 ? column < value : column <= value;
-    return sign.size() == 1 ? column > value : column >= value;
+    FilterSyntax test{
+        kEqual, {}, (flipped ? right : left).column, {(flipped ? left : right).literal}};
+    test.negated = sign == "!=" || sign == "<>";
+    if (sign[0] == '=' || test.negated) return test;
+    if ((sign[0] == '<') != flipped) {
+      test.form = sign.size() == 1 ? kLess : kLessOrEqual;
+    } else {
+      test.form = sign.size() == 1 ? kGreater : kGreaterOrEqual;
+    }
+    return test;
   }
 
-  Expression is_predicate(const Column& column) {
-    if (lexer_.accept("null")) return column.is_null();
-    if (lexer_.accept("nan")) return !column.is_null() && column == "NaN";
-    if (lexer_.at("true") || lexer_.at("false")) return !column.is_null() && column == literal();
+  FilterSyntax is_predicate(const Path& column) {
+    if (lexer_.accept("null")) return {kIsNull, {}, column};
+    if (lexer_.accept("nan")) return {kIsNaN, {}, column};
+    if (lexer_.at("true") || lexer_.at("false")) return {kIs, {}, column, {literal()}};
     lexer_.fail_expected("NULL, TRUE, FALSE or NAN");
   }
 
-  Expression keyword_predicate(const Column& column, bool negated) {
+  FilterSyntax keyword_predicate(const Path& column, bool negated) {
     if (lexer_.accept("in")) {
       lexer_.expect("(");
-      std::vector<Literal> values{literal()};
-      while (lexer_.accept(",")) values.push_back(literal());
+      FilterSyntax test{kIn, {}, column, {literal()}};
+      while (lexer_.accept(",")) test.literals.push_back(literal());
       lexer_.expect(")");
-      return column.in(std::move(values));
+      return test;
     }
     if (lexer_.accept("between")) {
-      Expression from = column >= literal();
+      FilterSyntax both{kAnd, {{kGreaterOrEqual, {}, column, {literal()}}}};
       lexer_.expect("and");
-      return std::move(from) && column <= literal();
+      both.operands.push_back({kLessOrEqual, {}, column, {literal()}});
+      return both;
     }
-    if (lexer_.accept("like")) return column.like(like_pattern());
+    if (lexer_.accept("like")) return {kLike, {}, column, {like_pattern()}};
     if (negated) lexer_.fail_expected("IN, BETWEEN or LIKE");
-    return column == true;
+    return {kEqual, {}, column, {true}};
+  }
+
+  static std::string pyiceberg_pattern(std::string_view written) {
+    std::string pattern;
+    for (size_t i = 0; i < written.size(); ++i) {
+      if (written[i] == '_' || (written[i] == '\\' && !written.substr(i + 1).starts_with('%')))
+        pattern += '\\';
+      pattern += written[i];
+    }
+    return pattern;
   }
 
   // In SQL only the ESCAPE character escapes; in an Expression a backslash does.
@@ -122,6 +145,7 @@ class Parser {
     const size_t offset = lexer_.peek().offset;
     const std::string escape = lexer_.accept("escape") ? take_string() : "";
     if (escape.size() > 1) lexer_.fail_at(offset, "ESCAPE takes one ASCII character");
+    if (escape.empty() && rule_ == LikeRule::kPyIceberg) return pyiceberg_pattern(written);
     if (escape.empty()) refuse_lone_escape(written);
     std::string pattern;
     for (size_t i = 0; i < written.size(); ++i) {
@@ -193,10 +217,46 @@ class Parser {
   }
 
   Lexer lexer_;
+  LikeRule rule_;
 };
+
+Expression as_in_sql(const FilterSyntax& filter);
+
+Expression without_negation(const FilterSyntax& filter) {
+  const Column column(filter.column);
+  const Literal value = filter.literals.empty() ? Literal() : filter.literals[0];
+  switch (filter.form) {
+    case kNot: return !as_in_sql(filter.operands[0]);
+    case kEqual:
+    case kIn: return column.in(filter.literals);
+    case kLess: return column < value;
+    case kLessOrEqual: return column <= value;
+    case kGreater: return column > value;
+    case kGreaterOrEqual: return column >= value;
+    case kIsNull: return column.is_null();
+    case kIsNaN: return !column.is_null() && column == "NaN";
+    case kIs: return !column.is_null() && column == value;
+    case kLike: return column.like(value.text);
+    case kInBox: return {Expression::Op::kInBox, {}, filter.column, filter.literals};
+    default: break;
+  }
+  Expression chain{filter.form == kAnd ? Expression::Op::kAnd : Expression::Op::kOr};
+  for (const FilterSyntax& operand : filter.operands) chain.operands.push_back(as_in_sql(operand));
+  return chain;
+}
+
+Expression as_in_sql(const FilterSyntax& filter) {
+  return filter.negated ? !without_negation(filter) : without_negation(filter);
+}
 
 }  // namespace
 
-Expression Expression::parse(std::string_view text) { return Parser(text).parse(); }
+FilterSyntax parse_filter(std::string_view text, LikeRule rule) {
+  return Parser(text, rule).parse();
+}
+
+Expression Expression::parse(std::string_view text) {
+  return as_in_sql(parse_filter(text, LikeRule::kSql));
+}
 
 }  // namespace nunatak

@@ -42,6 +42,7 @@ Backend make_sql(const std::string& name, Properties& settings, Context& context
     }
     settings["uri"] = sqlite_uri(local_path(warehouse) + "/catalog.db");
   }
+  settings["uri"] = absolute_uri(settings["uri"]);
   const auto store =
       make_sql_store(open_database(settings["uri"], context.runtime, settings), name);
   const auto home = std::make_shared<Home>(store, context.io, context.runtime, warehouse);

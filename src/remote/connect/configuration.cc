@@ -50,6 +50,13 @@ std::string read_text(const std::string& path) {
   return text;
 }
 
+// Null if there is none of this name outside the catalogs.
+std::string* setting_named(std::string_view key, Configuration& in) {
+  if (key == "default-catalog") return &in.default_name;
+  if (key == "sql-dialect") return &in.sql_dialect;
+  return key == "downcast-ns-timestamp-to-us-on-write" ? &in.downcasts_nanoseconds : nullptr;
+}
+
 class FileReader {
  public:
   FileReader(std::string path, Configuration& into) : path_(std::move(path)), into_(into) {}
@@ -60,9 +67,10 @@ class FileReader {
       const YAML::Node root = YAML::Load(read_text(path_));
       for_each(root, "the file", [&](const std::string& key, const YAML::Node& value) {
         if (key == "catalog") read_catalogs(value);
-        if ((key != "default-catalog" && key != "sql-dialect") || value.IsNull()) return;
+        std::string* setting = setting_named(key, into_);
+        if (setting == nullptr || value.IsNull()) return;
         if (!value.IsScalar()) refuse(value.Mark(), key + " must be a name");
-        (key == "sql-dialect" ? into_.sql_dialect : into_.default_name) = value.Scalar();
+        *setting = value.Scalar();
       });
       return !root.IsNull();
     } catch (const YAML::Exception& error) {
@@ -158,8 +166,7 @@ void read_variables(const std::string& prefix, Configuration& into) {
     key = with_dashes(key);
     const std::string_view value = text.substr(equals + 1);
     const std::vector<std::string> parts = split(key, '.');
-    if (key == "default-catalog") into.default_name = value;
-    if (key == "sql-dialect") into.sql_dialect = value;
+    if (std::string* setting = setting_named(key, into)) *setting = value;
     if (parts.size() <= 2 || parts[0] != "catalog") continue;
     into.catalogs[name_meant_by(parts[1], into)][join({parts.begin() + 2, parts.end()}, ".")] =
         value;

@@ -19,6 +19,7 @@ struct Configuration {
 
   std::string default_name = "default";
   std::string sql_dialect;
+  std::string downcasts_nanoseconds;  // PyIceberg's setting, which the Python package obeys.
   // Names and keys are in lower case, and nested keys are joined by dots.
   std::map<std::string, Properties> catalogs;
 };

@@ -380,7 +380,7 @@ TableDefinition definition_for_parquet(const Context& context, const std::string
 }
 
 AddFilesResult stage_added_files(PendingCommit& pending, const std::vector<std::string>& paths,
-                                 const AddFilesOptions& options) {
+                                 const AddFilesOptions& options, const WriteOptions& write) {
   LoadedTable table = pending.table();
   table.state.metadata = pending.current();
   refuse_if_encrypted(table.metadata(), "add_files",
@@ -401,7 +401,7 @@ AddFilesResult stage_added_files(PendingCommit& pending, const std::vector<std::
   std::vector<std::string> added;
   for (const ListedFile& file : listed) added.push_back(file.path);
   if (options.check_duplicate_files)
-    refuse_duplicates(context, table.metadata(), table.metadata().head(), added);
+    refuse_duplicates(context, table.metadata(), parent_for(table.metadata(), write.branch), added);
 
   Updates updates;
   if (!table.metadata().properties.contains(kNameMappingProperty)) {
@@ -413,8 +413,11 @@ AddFilesResult stage_added_files(PendingCommit& pending, const std::vector<std::
   }
   FileChange change{
       .read = std::make_shared<TableMetadata>(apply_updates(table.metadata(), "", updates, 0)),
+      .branch = write.branch,
+      .staged_only = !write.wap_id.empty(),
       .owns_added_files = false,
-      .adds_each_file_once = options.check_duplicate_files};
+      .adds_each_file_once = options.check_duplicate_files,
+      .summary = write.summary};
   change.added.resize(listed.size());
   constexpr int64_t kMaxHeldBytes = 256 << 20;
   int64_t largest = 0;

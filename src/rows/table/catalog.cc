@@ -79,7 +79,9 @@ const std::string& Catalog::name() const { return impl_->name; }
 const Properties& Catalog::properties() const { return impl_->shown_settings; }
 
 void Catalog::create_namespace(std::string_view name, const Properties& properties) const {
-  impl_->backend->names().create_namespace(parse_namespace(name), properties);
+  const Namespace space = parse_namespace(name);
+  if (trim(space.back()).empty()) fail(kInvalidArgument, "a namespace needs a name");
+  impl_->backend->names().create_namespace(space, properties);
 }
 
 void Catalog::drop_namespace(std::string_view name) const {

@@ -22,6 +22,7 @@ class Scan::Impl {
   virtual SplitSource read_for_query(const Fields& columns, const QueryRead& query) const;
   virtual int64_t count() const;
   virtual TaskSource tasks() const;
+  virtual TaskSource tasks_with_metrics() const { return tasks(); }
   virtual void explain(const std::shared_ptr<PruningStats>& stats) const;
   const TableMetadata& metadata() const { return *table_.impl().state.metadata; }
   const Context& context() const { return table_.impl().context; }

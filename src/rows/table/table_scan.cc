@@ -24,12 +24,13 @@ class TableScan : public Scan::Impl {
       : Impl(table, options, version.schema->fields,
              metadata_columns(*table.impl().state.metadata)),
         snapshot_(version.snapshot) {
-    if (options.since_snapshot_id) {
-      appends_ = snapshots_between(metadata(), options.since_snapshot_id, snapshot_);
+    if (const std::optional<int64_t> since = options.since_snapshot_id) {
+      appends_ = snapshots_between(metadata(), since == -1 ? std::nullopt : since, snapshot_);
     }
   }
 
   TaskSource tasks() const override { return plan(nullptr); }
+  TaskSource tasks_with_metrics() const override { return plan(nullptr, {}, /*is_whole=*/true); }
 
   SplitSource read_for_query(const Fields& columns, const QueryRead& query) const override {
     TaskRead read = reading();
@@ -69,12 +70,14 @@ class TableScan : public Scan::Impl {
             .uses_cache = true};
   }
 
-  TaskSource plan(std::shared_ptr<PruningStats> stats, std::set<int> metrics_wanted = {}) const {
+  TaskSource plan(std::shared_ptr<PruningStats> stats, std::set<int> metrics_wanted = {},
+                  bool is_whole = false) const {
     const PlanRequest request{.context = context(),
                               .table = table_.impl().state.metadata,
                               .filter = without_metadata_columns(filter_),
                               .stats = std::move(stats),
                               .reads_only_matching_rows = true,
+                              .wants_whole_entries = is_whole,
                               .metrics_wanted = std::move(metrics_wanted)};
     TaskSource tasks =
         appends_ ? plan_appends(request, *appends_) : plan_snapshot(request, snapshot_);

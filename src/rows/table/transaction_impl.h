@@ -19,6 +19,9 @@ class Transaction::Impl {
   const Table::Impl table;  // As it was when the transaction began.
   PendingCommit pending;
   std::optional<bool> is_serializable;  // Whether any change was; unset while all are appends.
+  // While set, a change that deletes rows puts its new ones into a second snapshot, an append, as
+  // PyIceberg does. Readers of appends then see them.
+  bool appends_apart = false;
 };
 
 }  // namespace nunatak

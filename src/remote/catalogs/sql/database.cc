@@ -58,6 +58,12 @@ std::shared_ptr<Database> open_database(std::string_view uri, std::shared_ptr<Ru
   fail(kUnsupported, "a SQL catalog is kept in SQLite or PostgreSQL, not in {}", excerpt(dialect));
 }
 
+std::string absolute_uri(const std::string& uri) {
+  if (!uri.starts_with("sqlite") && !uri.starts_with("jdbc:sqlite")) return uri;
+  const std::string path = sqlite_path(uri);
+  return uri.ends_with(":" + path) || uri.ends_with("///" + path) ? uri : sqlite_uri(path);
+}
+
 std::string sqlite_uri(const std::string& path) {
   if (path.find('?') == path.npos) return "sqlite:///" + path;
   return "jdbc:sqlite:file:" + url_encode(path, /*keep_slashes=*/true);

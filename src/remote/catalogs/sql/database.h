@@ -67,5 +67,7 @@ std::shared_ptr<Database> open_database(std::string_view uri, std::shared_ptr<Ru
                                         const Properties& settings = {});
 // The URI that open_database() reads as this absolute path.
 std::string sqlite_uri(const std::string& path);
+// One that names the same database from any working folder.
+std::string absolute_uri(const std::string& uri);
 
 }  // namespace nunatak

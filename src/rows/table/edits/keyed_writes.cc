@@ -18,6 +18,9 @@
 #include "rows/table/edits/key_values.h"
 #include "rows/table/edits/row_change.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 namespace nunatak {
 namespace {
 
@@ -98,12 +101,47 @@ Predicate take_in_unique(const BatchSource& rows, const Fields& fields, const Ke
 
 // Of a matched key whose row has no id.
 constexpr int64_t kNoRowId = -1;
+// Of one whose row is the same as the table's.
+constexpr int64_t kUnchanged = -2;
+
+// The incoming rows' contents, by key, each as a hash of 64 bits.
+class Contents {
+ public:
+  Contents(const Runtime& runtime, const Key& key, Fields columns, const BatchSource& rows)
+      : key_(key), columns_(std::move(columns)), hashes_(runtime) {
+    while (const Batch batch = rows()) {
+      const RowKeys whole = leading_keys(batch, columns_.size());
+      hashes_.add(key.of(batch, columns_), [&](int64_t row) { return hash_of(whole[row]); });
+    }
+  }
+
+  const Fields& columns() const { return columns_; }
+
+  // For rows whose first columns are those.
+  std::vector<bool> are_same(const Batch& batch, const Fields& fields) const {
+    const RowKeys whole = leading_keys(batch, columns_.size());
+    const std::vector<int64_t> found = hashes_.find(key_.of(batch, fields));
+    std::vector<bool> same(found.size());
+    for (int64_t row = 0; row < batch->num_rows(); ++row)
+      same[row] = found[row] == hash_of(whole[row]);
+    return same;
+  }
+
+ private:
+  static int64_t hash_of(std::string_view bytes) {
+    return static_cast<int64_t>(XXH3_64bits(bytes.data(), bytes.size()));
+  }
+
+  const Key& key_;
+  Fields columns_;
+  KeyTable hashes_;
+};
 
 // Finds the table's rows that have one of `keys`, and with `deletes` deletes them. `matched`, if
-// given, learns their keys and row ids.
+// given, learns their keys and row ids. With `contents`, rows that would not change stay.
 void match_keys(RowChange& change, const Predicate& filter, const Key& key, const KeyTable& keys,
-                bool deletes, KeyTable* matched, KeptValues& kept) {
-  Fields fields = key.fields;
+                bool deletes, KeyTable* matched, KeptValues& kept, const Contents* contents) {
+  Fields fields = contents != nullptr ? contents->columns() : key.fields;
   fields.insert(fields.end(), kept.columns().begin(), kept.columns().end());
   const bool has_ids = change.table().format_version > 2;
   if (has_ids) fields.push_back(reserved::row_id());
@@ -136,9 +174,15 @@ void match_keys(RowChange& change, const Predicate& filter, const Key& key, cons
     if (matched == nullptr) return;
     const auto ids = std::static_pointer_cast<arrow::Int64Array>(
         has_ids ? column_by_id(rows, fields, reserved::kRowId) : nullptr);
+    const std::vector<bool> same = contents != nullptr ? contents->are_same(rows, fields)
+                                                       : std::vector<bool>(rows->num_rows());
     matched->add(key.of(rows, fields), [&](int64_t row) {
+      if (same[row]) return kUnchanged;
       return ids && ids->IsValid(row) ? ids->Value(row) : kNoRowId;
     });
+    for (size_t row = 0, at = 0; row < chosen.size(); ++row) {
+      if (chosen[row] != 0 && same[at++]) chosen[row] = 0;
+    }
     if (!deletes) std::ranges::fill(chosen, 0);
   };
   change.delete_chosen(change.plan(Command::kMerge, filter), fields, choose, true);
@@ -224,7 +268,11 @@ WriteResult upsert_rows(Transaction::Impl& transaction, ArrowStream rows,
     KeyTable keys(*change.context().runtime);
     const Predicate filter =
         take_in_unique(RowChange::conform(std::move(source), given), given, key, spool, keys);
-    match_keys(change, filter, key, keys, rules.updates, tells_apart ? &matched : nullptr, kept);
+    std::optional<Contents> contents;
+    if (rules.skips_unchanged && rules.updates && kept.columns().empty())
+      contents.emplace(*change.context().runtime, key, given, spool.read());
+    match_keys(change, filter, key, keys, rules.updates, tells_apart ? &matched : nullptr, kept,
+               contents ? &*contents : nullptr);
   }
   BatchSource whole = spool.read();
   if (!kept.columns().empty()) {
@@ -238,18 +286,17 @@ WriteResult upsert_rows(Transaction::Impl& transaction, ArrowStream rows,
 
   Fields fields = columns;
   if (has_ids) fields.push_back(reserved::row_id());
-  return change.finish(fields,
-                       in_usual_sizes(map_batches(std::move(whole), [&](const Batch& batch) {
-                         const std::vector<int64_t> ids = matched.find(key.of(batch, columns));
-                         std::vector<uint8_t> keep(ids.size());
-                         for (size_t row = 0; row < ids.size(); ++row) {
-                           const bool is_new = ids[row] == KeyTable::kAbsent;
-                           keep[row] = is_new ? rules.inserts : rules.updates;
-                           if (counts != nullptr)
-                             (is_new ? counts->inserted : counts->updated) += keep[row];
-                         }
-                         return keep_rows(has_ids ? with_row_ids(batch, ids) : batch, keep);
-                       })));
+  return change.finish(
+      fields, in_usual_sizes(map_batches(std::move(whole), [&](const Batch& batch) {
+        const std::vector<int64_t> ids = matched.find(key.of(batch, columns));
+        std::vector<uint8_t> keep(ids.size());
+        for (size_t row = 0; row < ids.size(); ++row) {
+          const bool is_new = ids[row] == KeyTable::kAbsent;
+          keep[row] = is_new ? rules.inserts : rules.updates && ids[row] != kUnchanged;
+          if (counts != nullptr) (is_new ? counts->inserted : counts->updated) += keep[row];
+        }
+        return keep_rows(has_ids ? with_row_ids(batch, ids) : batch, keep);
+      })));
 }
 
 }  // namespace

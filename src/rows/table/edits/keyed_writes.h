@@ -8,6 +8,7 @@ struct UpsertRules {
   bool updates = true;
   bool inserts = true;
   bool partial = false;
+  bool skips_unchanged = false;  // Then such a row is neither written nor counted.
 };
 
 // Of the incoming rows.

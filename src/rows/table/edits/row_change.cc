@@ -200,7 +200,10 @@ void RowChange::add(std::vector<DataFile> files) {
 
 std::vector<DataFile> RowChange::add_rows(const Fields& fields, BatchSource rows) {
   std::vector<DataFile> written = write_data(files_, fields, std::move(rows));
-  for (const DataFile& file : written) result_.rows_added += file.record_count;
+  for (const DataFile& file : written) {
+    result_.rows_added += file.record_count;
+    files_of_new_rows_.insert(file.path);
+  }
   add(written);
   return written;
 }
@@ -209,7 +212,10 @@ std::vector<std::string> RowChange::add_remotely(const Executor& executor, TaskK
                                                  const std::vector<std::string>& payloads) {
   std::vector<std::string> notes;
   for (RemoteAnswer& answer : run_remotely(executor, kind, files_, payloads)) {
-    for (const DataFile& file : answer.files) result_.rows_added += file.record_count;
+    for (const DataFile& file : answer.files) {
+      result_.rows_added += file.record_count;
+      files_of_new_rows_.insert(file.path);
+    }
     add(std::move(answer.files));
     notes.push_back(std::move(answer.note));
   }
@@ -253,6 +259,7 @@ BatchSource RowChange::counted(const Fields& fields, const Fields& written, Batc
 }
 
 WriteResult RowChange::finish(const Fields& fields, BatchSource rows) try {
+  if (transaction_.appends_apart && rows) add_rows(fields, std::exchange(rows, {}));
   const bool has_lineage = find_field(fields, reserved::kRowId) != nullptr;
   std::unique_lock hits_lock(hits_mutex_);
   const bool will_copy = copy_on_write_ && !hits_.empty();
@@ -298,10 +305,31 @@ WriteResult RowChange::commit() {
     transaction_.pending.add_guard(std::move(change_));
     return result_;
   }
-  transaction_.pending.add(std::move(first_), std::move(change_),
-                           PendingCommit::IfExpired::kPutOff);
+  const bool deletes = !change_.removed.empty() || change_.added.size() > files_of_new_rows_.size();
+  if (transaction_.appends_apart && deletes && !files_of_new_rows_.empty() &&
+      !change_.staged_only) {
+    add_in_two_snapshots();
+  } else {
+    transaction_.pending.add(std::move(first_), std::move(change_),
+                             PendingCommit::IfExpired::kPutOff);
+  }
   files_.keep();
   return result_;
+}
+
+void RowChange::add_in_two_snapshots() {
+  FileChange append{.read = change_.read, .branch = change_.branch, .summary = change_.summary};
+  for (DataFile& file : std::exchange(change_.added, {}))
+    (files_of_new_rows_.contains(file.path) ? append : change_).added.push_back(std::move(file));
+  PendingCommit& pending = transaction_.pending;
+  const PendingCommit::Savepoint before = pending.savepoint();
+  pending.add(std::move(first_), std::move(change_));
+  try {
+    pending.add({}, std::move(append));
+  } catch (...) {
+    pending.return_to(before);
+    throw;
+  }
 }
 
 }  // namespace nunatak

@@ -78,6 +78,7 @@ class RowChange {
   BatchSource copy_survivors(Fields fields, BatchSource updated = {},
                              std::set<int> may_differ = {});
   WriteResult commit();
+  void add_in_two_snapshots();
   void write_deletes();
   void remove(const TaskPtr& task);
   void add(std::vector<DataFile> files);
@@ -89,6 +90,7 @@ class RowChange {
   NewFiles files_;
   bool copy_on_write_ = true;
   WriteResult result_;
+  std::set<std::string> files_of_new_rows_;
 
   std::mutex hits_mutex_;
   RowPlaces hits_;

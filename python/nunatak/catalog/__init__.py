@@ -5,32 +5,56 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from enum import Enum
 from functools import cached_property
+from importlib import import_module
 from os import fspath
-from typing import Any, Unpack
+from typing import Any, ClassVar, Self, Unpack
 
 from nunatak import _native
 from nunatak._definition import definition_of
+from nunatak._model import own
 from nunatak._native import Registration
 from nunatak._options import Identifier, Path, Properties, name_of, parts_of, texts_of
+from nunatak._reexports import reexport_all
+from nunatak.catalog._connection import IN_MEMORY, Connection
 from nunatak.exceptions import (
     AlreadyExistsError,
     NamespaceAlreadyExistsError,
     NamespaceNotEmptyError,
     NoSuchNamespaceError,
     NoSuchTableError,
+    NoSuchViewError,
     NotFoundError,
     NunatakError,
     TableAlreadyExistsError,
     ValidationError,
+    ViewAlreadyExistsError,
 )
 from nunatak.loading import LoadOptions, LoadResult, _load
 from nunatak.partitioning import PartitionSpec
+from nunatak.schema import _storable
 from nunatak.sql import Dialect, Parameters, Refusal, Session, SqlResult
 from nunatak.table import Table, Transaction
 from nunatak.table.sorting import SortOrder
+from nunatak.table.update.requests import CommitTableResponse
+from nunatak.view import View, ViewMetadata, ViewVersion
 
-__all__ = ["Catalog", "PropertiesUpdateSummary", "Registration", "connect", "load_catalog"]
+__all__ = [
+    "URI",
+    "WAREHOUSE_LOCATION",
+    "Catalog",
+    "CatalogType",
+    "MetastoreCatalog",
+    "PropertiesUpdateSummary",
+    "Registration",
+    "connect",
+    "load_catalog",
+]
+reexport_all(__name__)
+
+URI = "uri"
+WAREHOUSE_LOCATION = "warehouse"
 
 
 def connect(
@@ -49,21 +73,32 @@ def connect(
     created until it is needed.
     """
     given = {"warehouse": warehouse and fspath(warehouse), "uri": uri, **(properties or {})}
-    settings = texts_of({key: value for key, value in given.items() if value is not None})
-    return Catalog(_native.Catalog.connect(name or "", settings, memory_bytes or 0, threads or 0))
+    return _of_its_class(Connection.open(name, given, memory_bytes or 0, threads or 0))
+
+
+def _of_its_class(connection: Connection) -> "Catalog":
+    kind = connection.kind
+    module, name = ("memory", "InMemory") if kind == IN_MEMORY else (kind, kind.title())
+    catalog: Catalog = object.__new__(
+        getattr(import_module(f"{__name__}.{module}"), f"{name}Catalog")
+    )
+    catalog._attach(connection)
+    return catalog
 
 
 def load_catalog(name: str | None = None, **properties: Any) -> "Catalog":
     """The catalog of this name, from the properties, the environment and the configuration file."""
-    return connect(name=name, properties=dict(_flattened(properties)))
+    return connect(name=name, properties=properties)
 
 
-def _flattened(properties: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in properties.items():
-        if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
+class CatalogType(Enum):
+    """The values of the setting "type"."""
+
+    REST = "rest"
+    HIVE = "hive"
+    GLUE = "glue"
+    SQL = "sql"
+    IN_MEMORY = "in-memory"
 
 
 @dataclass(frozen=True)
@@ -73,6 +108,10 @@ class PropertiesUpdateSummary:
     removed: list[str]
     updated: list[str]
     missing: list[str]
+
+
+class _NoNamespaceError(NoSuchNamespaceError, ValidationError):
+    """A name lacks the namespace that it needs."""
 
 
 @contextmanager
@@ -91,9 +130,40 @@ def _meaning(
 class Catalog:
     """Names are dotted, as "sales.eu.orders", or tuples. Any thread may use a catalog."""
 
-    def __init__(self, native: _native.Catalog) -> None:
-        self._native = native
-        self.name = native.name
+    _type: ClassVar[str | None] = None
+
+    def __init__(self, name: str | None = None, **properties: Any) -> None:
+        self._attach(
+            Connection.open(name, properties | {"type": self._type or properties.get("type")})
+        )
+
+    def _attach(self, connection: Connection) -> None:
+        self._connection = connection
+        self._native = connection.native
+        self.name = self._native.name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _of_its_class, (self._connection,)
+
+    @staticmethod
+    def identifier_to_tuple(identifier: Identifier) -> tuple[str, ...]:
+        """A name's parts."""
+        return parts_of(name_of(identifier))
+
+    @staticmethod
+    def table_name_from(identifier: Identifier) -> str:
+        """A name's last part."""
+        return Catalog.identifier_to_tuple(identifier)[-1]
+
+    @staticmethod
+    def namespace_from(identifier: Identifier) -> tuple[str, ...]:
+        """All of a name's parts but the last."""
+        return Catalog.identifier_to_tuple(identifier)[:-1]
+
+    @staticmethod
+    def namespace_to_string(identifier: Identifier) -> str:
+        """A name's parts, joined by dots."""
+        return ".".join(Catalog.identifier_to_tuple(identifier))
 
     @property
     def properties(self) -> dict[str, str]:
@@ -113,22 +183,36 @@ class Catalog:
         return _meaning(NotFoundError, NoSuchTableError, lambda: not self.table_exists(identifier))
 
     @contextmanager
-    def _taking_name(self, identifier: Identifier) -> Iterator[None]:
-        namespace = parts_of(name_of(identifier))[:-1]
-        with _meaning(AlreadyExistsError, TableAlreadyExistsError), self._in_namespace(namespace):
+    def _taking_name(
+        self, identifier: Identifier, if_taken: type[NunatakError] = TableAlreadyExistsError
+    ) -> Iterator[None]:
+        namespace = self.namespace_from(identifier)
+        with (
+            _meaning(AlreadyExistsError, if_taken),
+            _meaning(ValidationError, _NoNamespaceError, lambda: not namespace),
+            self._in_namespace(namespace),
+        ):
             yield
 
     def create_namespace(self, namespace: Identifier, properties: Properties | None = None) -> None:
-        with _meaning(AlreadyExistsError, NamespaceAlreadyExistsError):
+        """Raises NamespaceAlreadyExistsError if there is one."""
+        with (
+            _meaning(AlreadyExistsError, NamespaceAlreadyExistsError),
+            _meaning(
+                ValidationError, _NoNamespaceError, lambda: not "".join(namespace).strip(" .")
+            ),
+        ):
             self._native.create_namespace(name_of(namespace), texts_of(properties))
 
     def create_namespace_if_not_exists(
         self, namespace: Identifier, properties: Properties | None = None
     ) -> None:
+        """One that exists keeps its properties."""
         with suppress(NamespaceAlreadyExistsError):
             self.create_namespace(namespace, properties)
 
     def namespace_exists(self, namespace: Identifier) -> bool:
+        """Asks the catalog."""
         return self._native.has_namespace(name_of(namespace))
 
     def drop_namespace(self, namespace: Identifier) -> None:
@@ -146,15 +230,19 @@ class Catalog:
             return [parts_of(name) for name in names(name_of(above))]
 
     def list_namespaces(self, namespace: Identifier = ()) -> list[tuple[str, ...]]:
+        """Those right below this one, or at the top."""
         return self._list(self._native.list_namespaces, namespace)
 
     def list_tables(self, namespace: Identifier) -> list[tuple[str, ...]]:
+        """Those right in the namespace."""
         return self._list(self._native.list_tables, namespace)
 
     def list_views(self, namespace: Identifier) -> list[tuple[str, ...]]:
+        """Those right in the namespace."""
         return self._list(self._native.list_views, namespace)
 
     def load_namespace_properties(self, namespace: Identifier) -> dict[str, str]:
+        """Such as its "location"."""
         with self._in_namespace(namespace):
             return self._native.namespace_properties(name_of(namespace))
 
@@ -164,6 +252,7 @@ class Catalog:
         removals: Iterable[str] | None = None,
         updates: Properties | None = None,
     ) -> PropertiesUpdateSummary:
+        """Removes some keys, and sets others."""
         had = self.load_namespace_properties(namespace)
         keys, texts = sorted(removals or ()), texts_of(updates)
         self._native.update_namespace(name_of(namespace), texts, keys)
@@ -209,18 +298,41 @@ class Catalog:
             return self.load_table(identifier)
 
     def load_table(self, identifier: Identifier) -> Table:
+        """Its newest version."""
         with self._on_table(identifier):
             return Table(self._native.table(name_of(identifier)), self)
 
     def table_exists(self, identifier: Identifier) -> bool:
+        """False for a view."""
         return self._native.has_table(name_of(identifier))
 
-    def register_table(self, identifier: Identifier, metadata_location: Path) -> Table:
+    def register_table(
+        self, identifier: Identifier, metadata_location: Path, overwrite: bool = False
+    ) -> Table:
+        """Gives a name to a *.metadata.json. `overwrite` first drops the table that has the name."""
+        if overwrite and self.table_exists(identifier):
+            self._native.open_path(fspath(metadata_location), False)
+            self.drop_table(identifier)
         with self._taking_name(identifier):
             native = self._native.register_table(name_of(identifier), fspath(metadata_location))
         return Table(native, self)
 
+    def commit_table(
+        self, table: Table, requirements: Iterable[Any], updates: Iterable[Any]
+    ) -> CommitTableResponse:
+        """Commits the REST spec's updates as they are, if the requirements hold."""
+
+        def stored(items: Iterable[Any]) -> list[Any]:
+            return [i if isinstance(i, dict) else json.loads(i.model_dump_json()) for i in items]
+
+        request = json.dumps({"requirements": stored(requirements), "updates": stored(updates)})
+        newest = table.__copy__().refresh()
+        with newest._opened() as transaction:
+            transaction.add_request(request)
+        return CommitTableResponse(newest.metadata, newest.metadata_location)
+
     def rename_table(self, from_identifier: Identifier, to_identifier: Identifier) -> Table:
+        """It may move to another namespace. No file moves."""
         with self._taking_name(to_identifier), self._on_table(from_identifier):
             self._native.rename_table(name_of(from_identifier), name_of(to_identifier))
         return self.load_table(to_identifier)
@@ -229,6 +341,49 @@ class Catalog:
         """Deletes no file, so restore_table() can bring it back."""
         with self._on_table(identifier):
             self._native.drop_table(name_of(identifier))
+
+    def create_view(
+        self,
+        identifier: Identifier,
+        schema: Any,
+        view_version: ViewVersion,
+        location: Path | None = None,
+        properties: Properties | None = None,
+    ) -> View:
+        """Stores the view as it is given. SQL's CREATE VIEW finds the schema by itself."""
+        version = own(ViewVersion, view_version)
+        request = {
+            "name": self.table_name_from(identifier),
+            "schema": _storable(schema, 3).model_dump() | {"schema-id": version.schema_id},
+            "view-version": version.model_dump(),
+            "properties": texts_of(properties),
+            **({"location": fspath(location)} if location else {}),
+        }
+        with self._taking_name(identifier, ViewAlreadyExistsError):
+            _native.create_view(self._native, name_of(identifier), json.dumps(request))
+        return self.load_view(identifier)
+
+    def register_view(self, identifier: Identifier, metadata_location: Path) -> View:
+        """Gives a name to a view's *.metadata.json."""
+        with self._taking_name(identifier, ViewAlreadyExistsError):
+            _native.register_view(self._native, name_of(identifier), fspath(metadata_location))
+        return self.load_view(identifier)
+
+    def load_view(self, identifier: Identifier) -> View:
+        """Its definition. sql() reads its rows."""
+        stored = _native.load_view(self._native, name_of(identifier))
+        if stored is None:
+            raise NoSuchViewError(f"there is no view {name_of(identifier)}")
+        return View(self.identifier_to_tuple(identifier), ViewMetadata.model_validate_json(stored))
+
+    def view_exists(self, identifier: Identifier) -> bool:
+        """False for a table."""
+        return _native.load_view(self._native, name_of(identifier)) is not None
+
+    def drop_view(self, identifier: Identifier) -> None:
+        """Deletes no file."""
+        with _meaning(NotFoundError, NoSuchViewError):
+            _native.drop_view(self._native, name_of(identifier))
 
     def restore_table(
         self,
@@ -284,9 +439,9 @@ class Catalog:
         return _native.register_all(source._native, self._native, name_of(namespace), dry_run)
 
     def load(
-        self, identifier: Identifier, paths: Path | Iterable[Path], **options: Unpack[LoadOptions]
+        self, identifier: Identifier, paths: Any, **options: Unpack[LoadOptions]
     ) -> LoadResult:
-        """Loads files, folders and globs, creating the namespace and the table if need be."""
+        """Loads files, folders and globs, or a frame. It creates the namespace and the table."""
         return _load(self._native, name_of(identifier), paths, options)
 
     @cached_property
@@ -330,8 +485,11 @@ class Catalog:
         """Rolls back any transaction that sql() began. The catalog can still be used."""
         self.__dict__.pop("_session", None)
 
-    def __enter__(self) -> "Catalog":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+MetastoreCatalog = Catalog

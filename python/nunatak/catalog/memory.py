@@ -1,0 +1,19 @@
+"""The class of catalogs whose type is "in-memory"."""
+
+from typing import Any
+
+from nunatak._options import Path
+from nunatak.catalog.sql import SqlCatalog
+
+__all__ = ["InMemoryCatalog"]
+
+
+class InMemoryCatalog(SqlCatalog):
+    """A catalog for tests. It ends with the object, and so do its files unless it has a warehouse."""
+
+    _type = "in-memory"
+
+    def __init__(
+        self, name: str | None = None, warehouse: Path | None = None, **properties: Any
+    ) -> None:
+        super().__init__(name, warehouse=warehouse, **properties)
