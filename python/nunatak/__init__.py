@@ -7,7 +7,7 @@
 The everyday calls and modules have PyIceberg's names.
 """
 
-from nunatak import _polars_calls
+from nunatak._libraries import polars_calls as _polars_calls
 from nunatak._native import version as __version__
 from nunatak.catalog import Catalog, connect, load_catalog
 from nunatak.exceptions import NunatakError

@@ -95,7 +95,7 @@ def stream_of(frame: Any) -> Stream:
 def stream_to_store(frame: Any, table: Callable[[], _native.Table]) -> Stream:
     """Without its nanoseconds, if the setting says so and the table has no place for any."""
     stream = stream_of(frame)
-    if '_ns"' in stream.schema_json() and downcasts_nanoseconds():
-        if '_ns"' not in table().scan(_native.ScanOptions()).schema_json():
-            return stream.without_nanoseconds()
+    coarse = stream.has_nanoseconds and downcasts_nanoseconds()
+    if coarse and '_ns"' not in table().scan(_native.ScanOptions()).schema_json():
+        return stream.without_nanoseconds()
     return stream

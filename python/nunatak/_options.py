@@ -72,7 +72,7 @@ def paths_of(paths: Path | Iterable[Path]) -> list[str]:
     for path in every:
         if not isinstance(path, str | PathLike):
             raise TypeError(f"pass a path or a list of paths, not a {type(path).__name__}")
-    return [fspath(path) for path in every]  # type: ignore[type-var, misc]
+    return [fspath(path) for path in every]
 
 
 def milliseconds(time: datetime | int) -> int:

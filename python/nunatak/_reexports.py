@@ -6,7 +6,8 @@ from importlib import import_module
 _HOMES = (
     "types schema expressions expressions.literals transforms partitioning exceptions typedef "
     "table table.sorting table.snapshots table.refs table.metadata table.name_mapping "
-    "table.statistics table.update table.update.requests table.inspect table.maintenance manifest catalog io view"
+    "table.statistics table.update table.update.requests "
+    "table.inspect table.maintenance manifest catalog io view"
 )
 
 

@@ -43,7 +43,7 @@ class Callbacks:
         if executor is None:
             return None
         if executor is sys.modules.get("ray"):
-            from nunatak._ray import RayExecutor
+            from nunatak._libraries.ray import RayExecutor
 
             executor = RayExecutor()
         run = self.watched(lambda tasks: _run_all(executor, tasks, reader))
@@ -97,7 +97,7 @@ def _write_partition(task: bytes, partition: "pd.DataFrame") -> bytes:
 def spread_writer(frame: Any, watch: Callbacks) -> tuple[_native.Executor, int]:
     """Runs each task where the part of that number lies, and says how many parts there are."""
     if not is_dask_frame(frame):
-        from nunatak._ray import block_writer
+        from nunatak._libraries.ray import block_writer
 
         return block_writer(frame, watch)
     import dask

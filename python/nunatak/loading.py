@@ -134,7 +134,7 @@ def _as_paths(source: Any, catalog: _native.Catalog, given: dict[str, Any]) -> I
 def _load(catalog: _native.Catalog, table: str, source: Any, options: LoadOptions) -> LoadResult:
     if unknown := options.keys() - LoadOptions.__annotations__.keys():
         raise TypeError(
-            f"load() has no option {', '.join(sorted(unknown))}; nunatak.loading.LoadOptions lists them"
+            f"load() has no option {', '.join(sorted(unknown))}; LoadOptions lists them"
         )
     given = {name: value for name, value in options.items() if value is not None}
     with (

@@ -98,7 +98,8 @@ class DataFile:
     @property
     def partition(self) -> Record:
         """A value for each field of its spec."""
-        return Record(*map(as_stored, self._partition_types, self._native.partition))
+        values: Any = self._native.partition
+        return Record(*map(as_stored, self._partition_types, values))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, DataFile) and self.file_path == other.file_path
@@ -164,13 +165,12 @@ class ManifestFile:
     ) -> list[ManifestEntry]:
         """Reads it. `io` is the table's."""
         table = io._own_table()
+        stored = _native.read_manifest(table._native, self._stored)
         return [
             ManifestEntry(
-                ManifestEntryStatus(status), snapshot, *numbers, DataFile(file, table.metadata)
+                ManifestEntryStatus(status), snapshot, number, own, DataFile(file, table.metadata)
             )
-            for status, snapshot, *numbers, file in _native.read_manifest(
-                table._native, self._stored
-            )
+            for status, snapshot, number, own, file in stored
             if not discard_deleted or status != ManifestEntryStatus.DELETED
         ]
 

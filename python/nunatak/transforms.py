@@ -129,10 +129,10 @@ class TruncateTransform(Transform):
 class UnknownTransform(Transform):
     """One that another engine wrote. It prunes nothing."""
 
-    transform: str
+    spelling: str
 
     def __str__(self) -> str:
-        return self.transform
+        return self.spelling
 
 
 def parse_transform(transform: Transform | str) -> Transform:

@@ -3,7 +3,6 @@
 import copy
 import datetime
 import math
-import os
 import subprocess
 import sys
 
@@ -16,7 +15,7 @@ from nunatak.table import Table
 
 def test_files_that_a_filter_rules_out_are_not_opened(numbers):
     for task in numbers.scan("id < 30").plan_files():
-        os.remove(task.file.file_path.removeprefix("file://"))
+        numbers.io.delete(task.file.file_path)
     scan = numbers.scan("id != 35")
     assert duckdb.sql("SELECT text FROM numbers WHERE id = 31").fetchall() == [("row 31",)]
     assert duckdb.sql("SELECT count(*) FROM scan WHERE id >= 30").fetchall() == [(9,)]

@@ -16,7 +16,7 @@ import pytest
 
 import nunatak
 from nunatak.exceptions import NoSuchTableError, NotFoundError
-from nunatak.expressions import EqualTo, NotNaN
+from nunatak.expressions import EqualTo
 from nunatak.schema import Schema
 from nunatak.types import DateType, LongType, NestedField
 

@@ -309,7 +309,7 @@ class Catalog:
     def register_table(
         self, identifier: Identifier, metadata_location: Path, overwrite: bool = False
     ) -> Table:
-        """Gives a name to a *.metadata.json. `overwrite` first drops the table that has the name."""
+        """Names a *.metadata.json. `overwrite` first drops the table that has the name."""
         if overwrite and self.table_exists(identifier):
             self._native.open_path(fspath(metadata_location), False)
             self.drop_table(identifier)

@@ -9,7 +9,7 @@ __all__ = ["InMemoryCatalog"]
 
 
 class InMemoryCatalog(SqlCatalog):
-    """A catalog for tests. It ends with the object, and so do its files unless it has a warehouse."""
+    """For tests. It ends with the object, and so do its files unless it has a warehouse."""
 
     _type = "in-memory"
 

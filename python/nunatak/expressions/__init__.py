@@ -46,13 +46,14 @@ class BooleanExpression:
     """The base of every filter. Filters combine with &, | and ~."""
 
     def __and__(self, other: "BooleanExpression") -> "BooleanExpression":
-        return And(self, other)
+        return _joined(And, self, other)
 
     def __or__(self, other: "BooleanExpression") -> "BooleanExpression":
-        return Or(self, other)
+        return _joined(Or, self, other)
 
     def __invert__(self) -> "BooleanExpression":
-        return Not(self)
+        negation: BooleanExpression = Not(self)
+        return negation
 
     def __bool__(self) -> bool:
         # "a and b" would be b alone, and a delete would take too many rows.
@@ -93,7 +94,7 @@ def _own_chain(given: Any) -> BooleanExpression:
             waiting += one.right, one.left
         else:
             operands.append(one)
-    return (And if type(given).__name__ == "And" else Or)(*operands)
+    return _joined(And if type(given).__name__ == "And" else Or, *operands)
 
 
 @dataclass(frozen=True)
@@ -112,24 +113,28 @@ class AlwaysFalse(BooleanExpression):
         return AlwaysTrue()
 
 
+def _joined(kind: "type[_Chain]", *given: Filter) -> BooleanExpression:
+    """Flat, so that a filter built in a loop does not nest."""
+    operands: list[BooleanExpression] = []
+    for one in map(_own_filter, given):
+        if one == ~kind._neutral:
+            return one
+        if one != kind._neutral:
+            operands += one.operands if isinstance(one, kind) else [one]
+    if len(operands) < 2:
+        return operands[0] if operands else kind._neutral
+    chain = object.__new__(kind)
+    vars(chain).update(operands=tuple(operands))
+    return chain
+
+
 @dataclass(frozen=True, init=False)
 class _Chain(BooleanExpression):
     _neutral: ClassVar[BooleanExpression]
     operands: tuple[BooleanExpression, ...]
 
     def __new__(cls, left: Filter, right: Filter, *rest: Filter) -> Any:
-        # Flat, so that a filter built in a loop does not nest.
-        operands: list[BooleanExpression] = []
-        for one in map(_own_filter, (left, right, *rest)):
-            if one == ~cls._neutral:
-                return one
-            if one != cls._neutral:
-                operands += one.operands if isinstance(one, cls) else [one]
-        if len(operands) < 2:
-            return operands[0] if operands else cls._neutral
-        chain = object.__new__(cls)
-        vars(chain).update(operands=tuple(operands))
-        return chain
+        return _joined(cls, left, right, *rest)
 
     @property
     def left(self) -> BooleanExpression:
@@ -139,7 +144,7 @@ class _Chain(BooleanExpression):
     @property
     def right(self) -> BooleanExpression:
         """The other operands, joined alike."""
-        return type(self)(self._neutral, *self.operands[1:])
+        return _joined(type(self), *self.operands[1:])
 
 
 class And(_Chain):
@@ -148,7 +153,7 @@ class And(_Chain):
     _neutral = AlwaysTrue()
 
     def __invert__(self) -> BooleanExpression:
-        return Or(*(~one for one in self.operands))
+        return _joined(Or, *(~one for one in self.operands))
 
 
 class Or(_Chain):
@@ -157,7 +162,7 @@ class Or(_Chain):
     _neutral = AlwaysFalse()
 
     def __invert__(self) -> BooleanExpression:
-        return And(*(~one for one in self.operands))
+        return _joined(And, *(~one for one in self.operands))
 
 
 @dataclass(frozen=True, init=False)

@@ -80,9 +80,9 @@ def _filter(node: _native.FilterSyntax) -> ex.BooleanExpression:
     found: ex.BooleanExpression
     match node.form:
         case "and":
-            found = ex.And(ex.AlwaysTrue(), ex.AlwaysTrue(), *operands)
+            found = ex._joined(ex.And, *operands)
         case "or":
-            found = ex.Or(ex.AlwaysFalse(), ex.AlwaysFalse(), *operands)
+            found = ex._joined(ex.Or, *operands)
         case "not":
             found = ex.Not(*operands)
         case _:

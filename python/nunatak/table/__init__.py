@@ -8,8 +8,8 @@ from os import fspath
 from typing import TYPE_CHECKING, Any, Self
 
 from nunatak import _display, _native
-from nunatak._duckdb import DuckDbSource
 from nunatak._frames import rows_if_in_memory
+from nunatak._libraries.duckdb import DuckDbSource
 from nunatak._native import WriteResult
 from nunatak._options import Path, Properties, listed, milliseconds, name_of
 from nunatak._progress import Meter
@@ -211,7 +211,7 @@ class Table(Writes, DuckDbSource):
 
     def to_polars(self) -> "pl.LazyFrame":
         """A lazy frame, which pushes its columns and filter down."""
-        from nunatak._polars import lazy_frame
+        from nunatak._libraries.polars import lazy_frame
 
         return lazy_frame(self.scan())
 

@@ -8,7 +8,7 @@ from operator import methodcaller
 from typing import TYPE_CHECKING, Any, Self
 
 from nunatak import _display, _native
-from nunatak._duckdb import DuckDbSource
+from nunatak._libraries.duckdb import DuckDbSource
 from nunatak._options import filled, listed, milliseconds
 from nunatak._progress import progress
 from nunatak._rows import Rows, columns_of
@@ -170,7 +170,7 @@ class DataScan(Rows, DuckDbSource):
         """A Ray dataset, with a read task for about so many stored bytes. It plans at once."""
         import ray.data
 
-        from nunatak._ray import dataset_of
+        from nunatak._libraries.ray import dataset_of
 
         if self.limit is not None:
             return ray.data.from_arrow(self.to_arrow())

@@ -132,7 +132,7 @@ class Writes:
         *,
         one_snapshot: bool = False,
     ) -> WriteResult:
-        """Deletes the rows that match and adds these, in one commit. `df` may be Dask's or Ray's."""
+        """Deletes the rows that match and adds these, at once. `df` may be Dask's or Ray's."""
         options = _options(snapshot_properties, branch)
         if is_spread(df):
             return self._write_spread(df, overwrite_filter, options, one_snapshot)

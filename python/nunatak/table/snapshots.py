@@ -62,7 +62,7 @@ class Summary(Model, Mapping[str, Any]):
 
     def get(self, key: str, default: Any = None) -> Any:
         """The value, or else the default."""
-        return self[key] if key in self else default
+        return dict(self).get(key, default)
 
     def __contains__(self, key: object) -> bool:
         return key == "operation" or key in self._totals

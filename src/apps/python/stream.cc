@@ -199,7 +199,6 @@ arrow::FieldVector in_microseconds(arrow::FieldVector fields) {
 
 Stream without_nanoseconds(const Stream& given) {
   const auto schema = arrow::schema(in_microseconds(given.schema().fields()));
-  if (schema->Equals(given.schema())) return given;
   const auto convert = [schema, next = import_stream(given.reader()).next]() -> Batch {
     const Batch batch = next();
     if (!batch) return nullptr;
@@ -240,6 +239,11 @@ void bind_streams(nb::module_& module) {
            })
       .def("first_rows",
            [](const Stream& self, int64_t most) { return rows_of(self.peek(most), most); })
+      .def_prop_ro(
+          "has_nanoseconds",
+          [](const Stream& self) {
+            return !arrow::schema(in_microseconds(self.schema().fields()))->Equals(self.schema());
+          })
       .def("without_nanoseconds", without_nanoseconds)
       .def_prop_ro("rows_read", &Stream::rows_read)
       .def("rethrow", &Stream::rethrow);

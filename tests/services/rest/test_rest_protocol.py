@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from faulty_proxy import Answer
-from rest_lake import COMMIT, amended, answer, error
+from rest_lake import COMMIT, answer, error
 from tools.peers.loopback import free_port
 
 

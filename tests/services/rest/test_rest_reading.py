@@ -37,7 +37,8 @@ def compare(kind, field_id, value):
 @pytest.fixture
 def people(lake):
     lake.rival("""CREATE TABLE t AS SELECT * FROM (VALUES
-        (1, 'NO', 'åse.1@example.com', 1.5::DOUBLE), (2, 'SE', 'bo', 'NaN'::DOUBLE), (3, NULL, NULL, NULL)
+        (1, 'NO', 'åse.1@example.com', 1.5::DOUBLE), (2, 'SE', 'bo', 'NaN'::DOUBLE),
+        (3, NULL, NULL, NULL)
     ) v(id, country, email, score)""")
     return lake
 

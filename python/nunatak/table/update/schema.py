@@ -18,7 +18,7 @@ _ColumnPath: TypeAlias = str | tuple[str, ...]
 
 
 class UpdateSchema(_Update):
-    """Changes apply in order. A renamed column answers to its old name too, until that is reused."""
+    """Changes apply in order. A renamed column keeps its old name too, until that is reused."""
 
     def __init__(self, opened: _Opener, metadata: TableMetadata, allow_incompatible: bool) -> None:
         super().__init__(opened, metadata)

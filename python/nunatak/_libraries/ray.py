@@ -17,9 +17,11 @@ from nunatak._workers import Callbacks, run_task
 _BYTES_FOR_A_TASK = 512 << 20
 
 
-@ray.remote
-def _call(function: Callable[..., Any], *arguments: Any) -> Any:
+def _apply(function: Callable[..., Any], *arguments: Any) -> Any:
     return function(*arguments)
+
+
+_call = ray.remote(_apply)
 
 
 class RayExecutor:
@@ -39,7 +41,7 @@ def _read(part: bytes) -> Iterator[pa.Table]:
             yield pa.table(batch)
 
 
-class _Parts(ray.data.Datasource):
+class _Parts(ray.data.Datasource):  # type: ignore[misc]
     def __init__(self, parts: list[bytes], schema: pa.Schema) -> None:
         super().__init__()
         self._parts, self._schema = parts, schema

@@ -1,10 +1,11 @@
-"""PyIceberg's classes, keywords and views of a table, checked against PyIceberg where it can read."""
+"""PyIceberg's classes and keywords, checked against PyIceberg wherever it can read the result."""
 
 import datetime
 import decimal
 import gc
 import os
 import uuid
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -58,11 +59,11 @@ def test_a_catalog_in_memory_is_its_own_and_leaves_nothing(tmp_path):
     for catalog in (first, second):
         catalog.create_namespace("db")
         catalog.create_table("db.t", "id long").append(pa.table({"id": [1]}))
-    folder = first.load_table("db.t").location()
-    assert os.path.isdir(folder.removeprefix("file://"))
+    folder = Path(first.load_table("db.t").location().removeprefix("file://"))
+    assert folder.is_dir()
     del first, second, catalog
     gc.collect()
-    assert not os.path.exists(folder.removeprefix("file://"))
+    assert not folder.exists()
     assert list(tmp_path.rglob("*.parquet"))
 
 

@@ -1,7 +1,6 @@
 """Catalogs, tables, scans and tasks go to other processes."""
 
 import multiprocessing
-import os
 import pickle
 from concurrent.futures import ProcessPoolExecutor
 from operator import methodcaller
@@ -59,7 +58,7 @@ def test_a_catalog_is_the_same_one_in_another_folder(tmp_path, monkeypatch, sett
     monkeypatch.chdir(tmp_path)
     lake = nunatak.connect("lake", **settings)
     lake.create_namespace("db")
-    os.mkdir("elsewhere")
+    (tmp_path / "elsewhere").mkdir()
     monkeypatch.chdir("elsewhere")
     assert _again(lake).list_namespaces() == [("db",)]
 

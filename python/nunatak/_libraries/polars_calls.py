@@ -41,7 +41,7 @@ def _scan(
     to_snapshot_id_inclusive: int | None = None,
     **options: Any,
 ) -> Any:
-    from nunatak._polars import lazy_frame
+    from nunatak._libraries.polars import lazy_frame
 
     _refuse_others(options)
     table = _table(source, catalog)
@@ -77,7 +77,7 @@ def _sink(
 ) -> Any:
     import polars as pl
 
-    from nunatak._polars import same_filter
+    from nunatak._libraries.polars import same_filter
 
     _refuse_others(options)
     limits = [limit for limit in (overwrite_filter, partition_overwrite) if limit is not None]

@@ -1,0 +1,1 @@
+"""What each library that we work with needs of its own. None of them is required."""
