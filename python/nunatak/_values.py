@@ -29,7 +29,7 @@ def literal_of(value: object) -> Literal:
             return Literal.boolean(value)
         case str():
             return Literal.text(value)
-        case SupportsIndex():
+        case int() | SupportsIndex():
             whole = operator.index(value)
             is_long = -(2**63) <= whole < 2**63
             return Literal.number(str(whole)) if is_long else _decimal_literal(Decimal(whole))
@@ -55,9 +55,9 @@ def literal_of(value: object) -> Literal:
 
 def literal_for(type_name: str, value: object) -> Literal:
     """As literal_of, but it takes values of this type as manifests store them, too."""
-    is_whole = isinstance(value, Integral) and not isinstance(value, bool)
-    if is_whole and type_name.startswith(("date", "time")):
-        return Literal.count(type_name, int(value))  # type: ignore[call-overload]
+    is_time = type_name.startswith(("date", "time"))
+    if is_time and isinstance(value, Integral) and not isinstance(value, bool):
+        return Literal.count(type_name, int(value))
     if type_name == "uuid" and isinstance(value, bytes):
         return literal_of(UUID(bytes=value))
     if isinstance(value, Decimal) and value.is_finite() and abs(value.adjusted()) > 30:

@@ -43,7 +43,8 @@ def isolating(command: Sequence[str], port: int, folder: str) -> Iterator[tuple[
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), _relay_to(socket.AF_UNIX, path)) as door:
         door.daemon_threads = True
         threading.Thread(target=door.serve_forever, args=(0.05,), daemon=True).start()
-        unshare = ["unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--wd", folder]
+        unshare = ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"]
+        unshare += ["--wd", folder]
         try:
             yield (
                 [*unshare, sys.executable, "-P", __file__, path, str(port), *command],

@@ -9,7 +9,7 @@ from enum import Enum
 from functools import cached_property
 from importlib import import_module
 from os import fspath
-from typing import Any, ClassVar, Self, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, Self, Unpack
 
 from nunatak import _native
 from nunatak._definition import definition_of
@@ -37,8 +37,10 @@ from nunatak.schema import _storable
 from nunatak.sql import Dialect, Parameters, Refusal, Session, SqlResult
 from nunatak.table import Table, Transaction
 from nunatak.table.sorting import SortOrder
-from nunatak.table.update.requests import CommitTableResponse
-from nunatak.view import View, ViewMetadata, ViewVersion
+
+if TYPE_CHECKING:
+    from nunatak.table.update.requests import CommitTableResponse
+    from nunatak.view import View, ViewVersion
 
 __all__ = [
     "URI",
@@ -319,8 +321,9 @@ class Catalog:
 
     def commit_table(
         self, table: Table, requirements: Iterable[Any], updates: Iterable[Any]
-    ) -> CommitTableResponse:
+    ) -> "CommitTableResponse":
         """Commits the REST spec's updates as they are, if the requirements hold."""
+        from nunatak.table.update.requests import CommitTableResponse
 
         def stored(items: Iterable[Any]) -> list[Any]:
             return [i if isinstance(i, dict) else json.loads(i.model_dump_json()) for i in items]
@@ -346,11 +349,13 @@ class Catalog:
         self,
         identifier: Identifier,
         schema: Any,
-        view_version: ViewVersion,
+        view_version: "ViewVersion",
         location: Path | None = None,
         properties: Properties | None = None,
-    ) -> View:
+    ) -> "View":
         """Stores the view as it is given. SQL's CREATE VIEW finds the schema by itself."""
+        from nunatak.view import ViewVersion
+
         version = own(ViewVersion, view_version)
         request = {
             "name": self.table_name_from(identifier),
@@ -363,14 +368,16 @@ class Catalog:
             _native.create_view(self._native, name_of(identifier), json.dumps(request))
         return self.load_view(identifier)
 
-    def register_view(self, identifier: Identifier, metadata_location: Path) -> View:
+    def register_view(self, identifier: Identifier, metadata_location: Path) -> "View":
         """Gives a name to a view's *.metadata.json."""
         with self._taking_name(identifier, ViewAlreadyExistsError):
             _native.register_view(self._native, name_of(identifier), fspath(metadata_location))
         return self.load_view(identifier)
 
-    def load_view(self, identifier: Identifier) -> View:
+    def load_view(self, identifier: Identifier) -> "View":
         """Its definition. sql() reads its rows."""
+        from nunatak.view import View, ViewMetadata
+
         stored = _native.load_view(self._native, name_of(identifier))
         if stored is None:
             raise NoSuchViewError(f"there is no view {name_of(identifier)}")
