@@ -191,7 +191,7 @@ def test_queries(lake, world):
 def test_scans(lake, world):
     draw, oracle = world
     for where in ["true", *draw.sample(FILTERS[2:], 5)]:
-        rows = lake.load_table("db.t").scan(where).to_arrow()
+        rows = lake.load_table("db.t").scan(AsInSql(parse(where))).to_arrow()
         rows.validate(full=True)
         expected = oracle.execute(f"FROM db.t WHERE {where} ORDER BY id").to_arrow_table()
         assert comparable(rows.sort_by("id")) == comparable(expected), where

@@ -293,7 +293,7 @@ def test_registering_over_a_table_keeps_it_if_the_file_is_bad(lake, numbers):
     assert lake.register_table("db.numbers", earlier, overwrite=True).scan().count() == 30
 
 
-def test_the_setting_for_nanoseconds(lake, monkeypatch):
+def test_the_setting_for_nanoseconds(lake, monkeypatch, tmp_path):
     fine = pa.array([1_999], pa.timestamp("ns"))
     rows = pa.table({"at": fine, "inner": pa.StructArray.from_arrays([fine], ["at"])})
     table = lake.create_table("db.t", rows.schema)
@@ -301,6 +301,8 @@ def test_the_setting_for_nanoseconds(lake, monkeypatch):
         table.append(rows)
     exact = lake.create_table("db.exact", rows.schema, properties={"format-version": 3})
 
+    monkeypatch.delenv("NUNATAK_CONFIG", raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("PYICEBERG_DOWNCAST_NS_TIMESTAMP_TO_US_ON_WRITE", "true")
     table.append(rows)
     at = datetime.datetime(1970, 1, 1, microsecond=1)
