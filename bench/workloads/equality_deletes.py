@@ -28,7 +28,11 @@ def _warehouse(meter: Meter) -> Path:
     table = package.connect(warehouse=str(warehouse)).load_table(TABLE)
     for file in range(_FILES):
         ids = range(file * _EVERY, event_count(meter.settings), _FILES * _EVERY)
-        table.apply_changes(pa.table({"id": ids, "_change_type": ["DELETE"] * len(ids)}), ["id"])
+        table.apply_changes(
+            pa.table({"id": ids, "_change_type": ["DELETE"] * len(ids)}),
+            ["id"],
+            equality_deletes=True,
+        )
     deletes = nunatak_json(warehouse, "sql", f"FROM {TABLE}.delete_files WHERE content = 2")
     check("files of equality deletes", len(deletes), _FILES)
     return warehouse

@@ -35,6 +35,11 @@ struct UpsertOptions {
   bool partial = false;
 };
 
+struct ApplyOptions {
+  // Then nothing is read, and no conflict arises over rows; but several engines cannot read them.
+  bool equality_deletes = false;
+};
+
 struct WriteResult {
   int64_t rows_added = 0;
   int64_t rows_deleted = 0;  // An updated row counts as one deleted and one added.
@@ -79,10 +84,10 @@ class Transaction {
   // the keys twice, or if `rows` lacks a column.
   WriteResult upsert(ArrowStream rows, const std::vector<std::string>& key = {},
                      const WriteOptions& options = {}, const UpsertOptions& upsert = {});
-  // For change streams: writes equality deletes, so it reads nothing and never conflicts over
-  // rows. `rows` has a column _change_type, as Table::changes gives it; a key's last change wins.
+  // For change streams. `rows` has a column _change_type, as Table::changes gives it; a key's last
+  // change wins. Unless write.merge.mode is set, it writes position deletes or deletion vectors.
   WriteResult apply_changes(ArrowStream rows, const std::vector<std::string>& key = {},
-                            const WriteOptions& options = {});
+                            const WriteOptions& options = {}, const ApplyOptions& apply = {});
 
   void update_schema(const std::vector<SchemaChange>& changes, bool allow_incompatible = false);
   // Such as "day(ts), bucket(16, id) AS shard". Existing files keep their old partitioning.

@@ -170,7 +170,10 @@ def change_stream(*changes):
         (3, "parquet", ""),
     ],
 )
-def test_change_stream(library, audience, spark, table, version, file_format, partition_by):
+@pytest.mark.parametrize("by_equality", [False, True])
+def test_change_stream(
+    library, audience, spark, table, version, file_format, partition_by, by_equality
+):
     properties = properties_for(version, "merge-on-read", file_format)
     create(library, table, properties, partition_by).append(rows(range(6), "first"))
     changes = change_stream(
@@ -183,9 +186,10 @@ def test_change_stream(library, audience, spark, table, version, file_format, pa
     expected = rows([0, 3, 4, 5], "first") + rows([2], "moved", "c") + rows([6], "new")
 
     with library.begin(table) as tx:
-        tx.apply_changes(changes)
+        (tx.apply_by_equality if by_equality else tx.apply_changes)(changes)
     audience.assert_rows(table, arrow(expected))
-    assert stored_files(spark, table) == {(0, file_format), (2, file_format)}
+    deletes = (2, file_format) if by_equality else (1, "puffin" if version > 2 else file_format)
+    assert stored_files(spark, table) == {(0, file_format), deletes}
 
     with library.begin(table) as tx:
         tx.delete_where(where="id = 0")

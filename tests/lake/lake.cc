@@ -178,7 +178,9 @@ Table Lake::delete_keys(const std::vector<std::string>& key, Records rows) const
   for (const std::string& name : key) fields.push_back(*find_child(current.schema().fields, name));
   fields.push_back(reserved::change_type());
   for (Row& row : rows) row.emplace_back("DELETE");
-  return change([&](Transaction& tx) { tx.apply_changes(stream_of(fields, rows), key); });
+  return change([&](Transaction& tx) {
+    tx.apply_changes(stream_of(fields, rows), key, {}, {.equality_deletes = true});
+  });
 }
 
 DataFile Lake::write_file(const Fields& fields, const Records& rows, const std::string& format,

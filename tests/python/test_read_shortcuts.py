@@ -16,6 +16,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from nunatak.expressions._binding import AsInSql
+from nunatak.expressions.parser import parse
+
 PLACE = pa.struct([("x", pa.int32()), ("on", pa.bool_())])
 ITEM = pa.struct([("name", pa.string()), ("sizes", pa.list_(pa.int64()))])
 SCHEMA = pa.schema(
@@ -50,7 +53,7 @@ FILTERS = [
     "word LIKE 'w1%'",
     "word LIKE '%7' OR word IS NULL",
     "word LIKE '%indeed 1%'",
-    "word LIKE '%1w%' OR word NOT LIKE '%d _2%'",
+    "word LIKE '%1w%' OR word NOT LIKE '%d _2%' ESCAPE '!'",
     "word NOT IN ('w2', '')",
     "who.place.x < 5",
     "late = 7",

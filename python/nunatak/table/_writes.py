@@ -226,13 +226,16 @@ class Writes:
         join_cols: Iterable[str] | None = None,
         snapshot_properties: Properties | None = None,
         branch: str | None = "main",
+        *,
+        equality_deletes: bool = False,
     ) -> WriteResult:
-        """Applies rows that have a _change_type, as changes() gives them, by equality deletes."""
-        options, key = _options(snapshot_properties, branch), listed(join_cols)
-        with progress("apply") as meter:
-            return self._run_blind(
-                df, lambda t: t.apply_changes(self._stream(df, meter), key, options)
-            )
+        """Applies rows that have a _change_type, as changes() gives them. A key's last one wins.
+
+        With `equality_deletes` it reads nothing, but several engines cannot then read the table.
+        """
+        rules = listed(join_cols), _options(snapshot_properties, branch), equality_deletes
+        with self._rows("apply", df) as rows:
+            return self._run(lambda t: t.apply_changes(rows(), *rules))
 
     def add_files(
         self,

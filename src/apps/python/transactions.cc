@@ -96,8 +96,9 @@ void bind_writes(nb::class_<Transaction>& type) {
           kUnlocked)
       .def(
           "apply_changes",
-          [](Transaction& self, const Stream& rows, const Names& key, Options options) {
-            return self.apply_changes(rows.reader(), key, options);
+          [](Transaction& self, const Stream& rows, const Names& key, Options options,
+             bool by_equality) {
+            return self.apply_changes(rows.reader(), key, options, {by_equality});
           },
           kUnlocked);
 }

@@ -111,6 +111,8 @@ std::optional<WriteResult> change_rows(Transaction& tx, const std::string& verb,
   const std::vector<std::string> key = texts(command, "key");
   if (verb == "upsert") return tx.upsert(rows(command), key, options);
   if (verb == "apply_changes") return tx.apply_changes(rows(command), key, options);
+  if (verb == "apply_by_equality")
+    return tx.apply_changes(rows(command), key, options, {.equality_deletes = true});
   return std::nullopt;
 }
 

@@ -74,7 +74,8 @@ TEST_P(Rewrite, WinsBesideASteadyStreamByReadingOnlyWhatIsNew) {
     Transaction tx = stream.table("db.t").begin();
     const int64_t round = std::ssize(reads);
     tx.append(stream_of({fields[0], fields[1]}, {{round + 6, "a"}}));
-    tx.apply_changes(stream_of(fields, {{round + 2, "a", "DELETE"}}), {"id"});
+    tx.apply_changes(stream_of(fields, {{round + 2, "a", "DELETE"}}), {"id"}, {},
+                     {.equality_deletes = true});
     tx.commit();
     return Fault::kNone;
   };

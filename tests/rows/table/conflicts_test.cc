@@ -47,7 +47,8 @@ Change update(int id, int value) {
 Change delete_key(int id) {
   return [=](Transaction& tx, const WriteOptions& options) {
     const Fields fields{{1, "id", TypeId::kLong}, reserved::change_type()};
-    tx.apply_changes(stream_of(fields, {{id, "DELETE"}}), {"id"}, options);
+    tx.apply_changes(stream_of(fields, {{id, "DELETE"}}), {"id"}, options,
+                     {.equality_deletes = true});
   };
 }
 

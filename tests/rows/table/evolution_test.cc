@@ -31,7 +31,7 @@ TEST(Evolution, ADroppedKeyIsNotANewColumnOfItsName) {
     lake.change([](Transaction& tx) {
       const Fields fields{tx.table().schema().fields[1], reserved::change_type()};
       tx.apply_changes(stream_of(fields, {{Value(Row{1, kNull}), "DELETE"}, {kNull, "DELETE"}}),
-                       {"s.k"});
+                       {"s.k"}, {}, {.equality_deletes = true});
     });
     lake.evolve({DropColumn{"s.k"}, AddColumn{"k", kInt, "s"}});
     EXPECT_EQ(lake.rows(), R"(2,{"v":"b","k":null} 4,{"v":"d","k":null})");

@@ -217,19 +217,24 @@ class RandomHistory {
   }
 
   void apply_changes(Transaction& tx) {
-    if (table_->format_version == 1) return;
+    const bool by_equality = table_->format_version > 1 && random_.one_in(2);
     Records changes = some_rows(true);
     for (Row& row : some_rows(true)) changes.push_back(std::move(row));
-    note(str("apply {} changes", changes.size()));
+    note(str("apply {} changes{}", changes.size(), by_equality ? " by equality" : ""));
+    std::map<int64_t, const Row*> last;
     for (Row& change : changes) {
       const bool is_delete = random_.one_in(3);
       change.emplace_back(is_delete ? "DELETE" : random_.one_in(2) ? "INSERT" : "UPDATE_AFTER");
-      rows_.erase(change[0].integer());  // An equality delete cannot keep a row's lineage.
-      if (!is_delete) put({change});
+      last[change[0].integer()] = is_delete ? nullptr : &change;
+    }
+    for (const auto& [id, change] : last) {
+      // An equality delete cannot keep a row's lineage.
+      if (change == nullptr || by_equality) rows_.erase(id);
+      if (change != nullptr) put({*change});
     }
     Fields given = fields();
     given.push_back(reserved::change_type());
-    tx.apply_changes(stream_of(given, changes, 3), {"id"});
+    tx.apply_changes(stream_of(given, changes, 3), {"id"}, {}, {by_equality});
   }
 
   void change_schema(Transaction& tx) {

@@ -1,4 +1,4 @@
-// The changes that pick their rows by key: upserts and change streams.
+// Upserts.
 
 #include "rows/table/edits/keyed_writes.h"
 
@@ -7,15 +7,13 @@
 
 #include "kernel/base/text.h"
 #include "kernel/types/reserved_fields.h"
-#include "kernel/types/value_text.h"
 #include "kernel/types/values.h"
 #include "rows/arrow/arrow_types.h"
 #include "rows/arrow/cells.h"
 #include "rows/spill/key_table.h"
 #include "rows/spill/spool.h"
-#include "rows/table/change_types.h"
 #include "rows/table/edits/kept_values.h"
-#include "rows/table/edits/key_values.h"
+#include "rows/table/edits/key.h"
 #include "rows/table/edits/row_change.h"
 
 #define XXH_INLINE_ALL
@@ -24,56 +22,10 @@
 namespace nunatak {
 namespace {
 
-class Key {
- public:
-  Key(const Schema& schema, const std::vector<std::string>& names, const arrow::Schema& source)
-      : ids(names.empty() ? schema.identifier_field_ids : std::vector<int>()) {
-    for (const std::string& name : names)
-      ids.push_back(resolve_name(schema.fields, name).back()->id);
-    if (ids.empty()) fail(kInvalidArgument, "give a key, since the table has no identifier fields");
-    const Fields given = from_arrow(source);
-    for (const int id : ids) {
-      const FieldPath path = find_path(schema.fields, id);
-      const std::string name = excerpt(dotted_name(path));
-      const Type& type = path.back()->type;
-      if (is_repeated(path) || is_floating(type) || !is_scalar(type)) {
-        fail(kInvalidArgument,
-             "{} cannot be part of a key, which holds no float, double or nested value", name);
-      }
-      if (std::ranges::count(ids, id) > 1) fail(kInvalidArgument, "the key has {} twice", name);
-      std::vector<std::string> parts;
-      for (const Field* step : path) parts.push_back(step->name);
-      if (find_path(given, parts).empty()) {
-        fail(kInvalidArgument, "the rows lack the key column {}", name);
-      }
-      select(fields, path);
-    }
-  }
-
-  RowKeys of(const Batch& batch, const Fields& batch_fields) const {
-    return {key_columns(batch, batch_fields, ids), batch->num_rows()};
-  }
-
-  std::string describe(const Batch& batch, const Fields& batch_fields, int64_t row) const {
-    std::vector<std::string> parts;
-    for (const int id : ids) {
-      const FieldPath path = find_path(fields, id);
-      const Value value = value_at(*column_by_id(batch, batch_fields, id), row);
-      parts.push_back(
-          str("{} = {}", printable(dotted_name(path)),
-              value.is_null() ? "NULL" : excerpt(format_value(path.back()->type, value))));
-    }
-    return join(parts, ", ");
-  }
-
-  std::vector<int> ids;
-  Fields fields;  // The part of the schema that holds them.
-};
-
 // Keeps the rows, and gives a filter that all their keys pass.
 Predicate take_in_unique(const BatchSource& rows, const Fields& fields, const Key& key,
                          Spool& spool, KeyTable& keys) {
-  std::vector<KeyValues> values(key.ids.size());
+  KeyFilter filter(key);
   int64_t first = 0;
   while (const Batch batch = rows()) {
     // Negated, so that the table keeps each key's first row.
@@ -86,22 +38,14 @@ Predicate take_in_unique(const BatchSource& rows, const Fields& fields, const Ke
       fail(kInvalidArgument, "rows {} and {} have the same key: {}", 1 - found[row],
            1 - number(row), key.describe(batch, fields, row));
     }
-    for (size_t i = 0; i < values.size(); ++i)
-      values[i].add(*column_by_id(batch, fields, key.ids[i]));
+    filter.add(batch, fields);
     first += batch->num_rows();
     spool.add(batch);
   }
-  std::vector<Predicate> conditions;
-  conditions.reserve(values.size());
-  for (size_t i = 0; i < values.size(); ++i) {
-    conditions.push_back(std::move(values[i]).filter(find_path(fields, key.ids[i])));
-  }
-  return Predicate::combine(false, std::move(conditions));
+  return std::move(filter).finish(fields);
 }
 
-// Of a matched key whose row has no id.
-constexpr int64_t kNoRowId = -1;
-// Of one whose row is the same as the table's.
+// In place of the id of a matched row that is the same as the incoming one.
 constexpr int64_t kUnchanged = -2;
 
 // The incoming rows' contents, by key, each as a hash of 64 bits.
@@ -205,52 +149,6 @@ std::pair<Fields, Fields> split_columns(const Fields& columns, const arrow::Sche
   return {given, kept};
 }
 
-Batch with_row_ids(const Batch& batch, const std::vector<int64_t>& ids) {
-  std::vector<uint8_t> known(ids.size());
-  std::ranges::transform(ids, known.begin(), [](int64_t id) { return id >= 0; });
-  arrow::Int64Builder builder;
-  check(builder.AppendValues(ids.data(), std::ssize(ids), known.data()));
-  return unwrap(batch->AddColumn(batch->num_columns(), to_arrow(reserved::row_id()),
-                                 unwrap(builder.Finish())));
-}
-
-// A delete scoped to a partition is cheaper to apply, but right only if every row with its key
-// lies in that partition. Otherwise deletes need a spec with no partitions.
-PartitionSpec spec_for_deletes(const TableMetadata& table, const Key& key, Updates& updates) {
-  const auto is_in_key = [&](const PartitionField& field) {
-    return std::ranges::count(key.ids, field.source_id) > 0;
-  };
-  if (table.specs.size() == 1 && std::ranges::all_of(table.spec().fields, is_in_key)) {
-    return table.spec();
-  }
-  const auto found = std::ranges::find_if(table.specs, &PartitionSpec::is_unpartitioned);
-  if (found != table.specs.end()) return *found;
-  updates.emplace_back(update::AddSpec{});
-  return {.id = std::ranges::max(table.specs, {}, &PartitionSpec::id).id + 1};
-}
-
-std::vector<uint8_t> leaves_a_row(const arrow::Array& change_types) {
-  std::vector<uint8_t> leaves(change_types.length());
-  for (size_t row = 0; row < leaves.size(); ++row) {
-    const std::string_view name = static_cast<const arrow::StringArray&>(change_types).GetView(row);
-    if (std::ranges::count(kChangeTypeNames, name) == 0) {
-      fail(kInvalidArgument,
-           "the _change_type {} is none of INSERT, DELETE, UPDATE_BEFORE and UPDATE_AFTER",
-           excerpt(name));
-    }
-    leaves[row] = name == name_of(ChangeType::kInsert) || name == name_of(ChangeType::kUpdateAfter);
-  }
-  return leaves;
-}
-
-// A delete need bring nothing but its key, and the other columns of a changelog may come along.
-Fields change_stream_fields(Fields fields, const Key& key) {
-  fields.insert(fields.end(), {reserved::change_ordinal(), reserved::commit_snapshot_id()});
-  for (Field& field : fields) field.required &= find_field(key.fields, field.id) != nullptr;
-  fields.push_back(reserved::change_type());
-  return fields;
-}
-
 WriteResult upsert_rows(Transaction::Impl& transaction, ArrowStream rows,
                         const std::vector<std::string>& key_names, const WriteOptions& options,
                         UpsertRules rules, UpsertCounts* counts) {
@@ -313,44 +211,6 @@ UpsertCounts upsert_by_rules(Transaction& transaction, ArrowStream rows,
   UpsertCounts counts;
   upsert_rows(transaction.impl(), std::move(rows), key, options, rules, &counts);
   return counts;
-}
-
-WriteResult Transaction::apply_changes(ArrowStream rows, const std::vector<std::string>& key_names,
-                                       const WriteOptions& options) {
-  if (impl_->current().format_version == 1) {
-    fail(kInvalidArgument, "equality deletes need format-version 2");
-  }
-  Rows source = import_stream(std::move(rows));
-  const Key key(impl_->current().schema(), key_names, *source.schema);
-  Updates updates;
-  const PartitionSpec spec = spec_for_deletes(impl_->current(), key, updates);
-  RowChange change(*impl_, options, std::move(updates));
-  const Fields fields = change_stream_fields(change.columns(), key);
-
-  Spool spool(*change.context().runtime);
-  KeyTable last_rows(*change.context().runtime);
-  int64_t count = 0;
-  for (const BatchSource all = RowChange::conform(std::move(source), fields);
-       const Batch batch = all(); count += batch->num_rows()) {
-    leaves_a_row(*batch->columns().back());
-    last_rows.add(key.of(batch, fields), [&](int64_t row) { return count + row; });
-    spool.add(batch);
-  }
-  // Each key's last change, as rows of `wanted`; all of them, or only those that leave a row.
-  const auto last_changes = [&](const Fields& wanted, bool all) {
-    return map_batches(spool.read(),
-                       [&, all, first = int64_t{0},
-                        chosen = Projection::between(fields, wanted)](const Batch& batch) mutable {
-                         std::vector<uint8_t> keep = leaves_a_row(*batch->columns().back());
-                         const std::vector<int64_t> last = last_rows.find(key.of(batch, fields));
-                         for (size_t row = 0; row < keep.size(); ++row, ++first) {
-                           keep[row] = (all || keep[row]) && last[row] == first;
-                         }
-                         return chosen.apply(keep_rows(batch, keep));
-                       });
-  };
-  change.add_equality_deletes(spec, key.fields, key.ids, last_changes(key.fields, true));
-  return change.finish(change.columns(), last_changes(change.columns(), false));
 }
 
 }  // namespace nunatak

@@ -96,13 +96,16 @@ BatchSource RowChange::conform(Rows rows, const Fields& fields) {
 }
 
 void RowChange::run_as(Command command) {
-  const std::string prefix = command == Command::kMerge    ? "write.merge."
+  const std::string prefix = command >= Command::kMerge    ? "write.merge."
                              : command == Command::kUpdate ? "write.update."
                                                            : "write.delete.";
   const auto is_first = [&](const char* key, std::string_view usual, std::string_view other) {
     return choice_property(table().properties, prefix + key, {usual, other}) == usual;
   };
-  copy_on_write_ = is_first("mode", "copy-on-write", "merge-on-read");
+  // A stream's batches are small and many, so each must not rewrite the files that it touches.
+  copy_on_write_ = command == Command::kApplyChanges && table().format_version > 1
+                       ? !is_first("mode", "merge-on-read", "copy-on-write")
+                       : is_first("mode", "copy-on-write", "merge-on-read");
   if (!copy_on_write_ && table().format_version == 1) {
     fail(kInvalidArgument, "{}mode is merge-on-read, which needs format-version 2", prefix);
   }

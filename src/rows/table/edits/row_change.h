@@ -14,8 +14,9 @@
 
 namespace nunatak {
 
-// Whose write.<command>.* properties apply. An overwrite takes those of a delete.
-enum class Command { kDelete, kOverwrite, kUpdate, kMerge };
+// Whose write.<command>.* properties apply. An overwrite takes those of a delete, and changes
+// those of a merge.
+enum class Command { kDelete, kOverwrite, kUpdate, kMerge, kApplyChanges };
 
 // Adds the field to those that an update sets. Throws if it overlaps one, or cannot be set.
 void claim_for_update(const FieldPath& path, std::set<int>& claimed);
