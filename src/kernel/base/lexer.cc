@@ -10,6 +10,18 @@
 namespace nunatak {
 namespace {
 
+// After a backslash: x and up to two hexadecimal digits, or up to three octal ones.
+std::optional<char> take_numbered_byte(std::string_view text, size_t& at) {
+  const bool is_hex = text.substr(at).starts_with('x');
+  const std::string_view digits = text.substr(at + is_hex, is_hex ? 2 : 3);
+  unsigned byte = 0;
+  const auto [end, error] =
+      std::from_chars(digits.data(), digits.data() + digits.size(), byte, is_hex ? 16 : 8);
+  if (error != std::errc()) return std::nullopt;
+  at = end - text.data();
+  return static_cast<char>(byte);
+}
+
 bool starts_word(char c) { return is_letter(c) || c == '_' || (c & 0x80) != 0; }
 bool continues_word(char c) { return starts_word(c) || is_digit(c); }
 
@@ -172,7 +184,11 @@ void Lexer::read_escaped_string() {
   for (at_ += 2; at_ < text_.size();) {
     const char c = text_[at_++];
     const bool has_next = at_ < text_.size();
-    if (c == '\\' && has_next) {
+    if (const auto byte = c == '\\' ? take_numbered_byte(text_, at_) : std::nullopt) {
+      token_.text += *byte;
+    } else if (c == '\\' && has_next) {
+      if (text_[at_] == 'u' || text_[at_] == 'U')
+        fail_at(at_ - 1, "E'...' has no \\u; write the character itself");
       const size_t letter = kLetters.find(text_[at_++]);
       token_.text += letter == kLetters.npos ? text_[at_ - 1] : "\b\f\n\r\t"[letter];
     } else if (c != '\'') {
@@ -180,6 +196,8 @@ void Lexer::read_escaped_string() {
     } else if (has_next && text_[at_] == '\'') {
       token_.text += text_[at_++];
     } else {
+      if (!is_utf8(token_.text) || token_.text.find('\0') != std::string::npos)
+        fail_at(token_.offset, "text must be UTF-8, with no NUL character");
       return;
     }
   }
