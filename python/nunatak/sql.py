@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections import ChainMap
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from types import FrameType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -110,11 +110,13 @@ class Session:
         self._catalog = catalog._native
         self._dialect = dialect
         self._variables = {name: str(value) for name, value in (variables or {}).items()}
+        self._autocommit = True
         self._start()
         keep_from_children(self)
 
     def _start(self) -> None:
         self._native = _native.SqlSession(self._catalog, self._dialect, self._variables)
+        self._native.autocommit = self._autocommit
         self._lock = threading.Lock()
         self._frames = _Frames({}, {})
 
@@ -122,6 +124,22 @@ class Session:
         native = self._native
         self._start()
         return native
+
+    @property
+    def autocommit(self) -> bool:
+        """If false, a statement outside a transaction begins one."""
+        return self._autocommit
+
+    @autocommit.setter
+    def autocommit(self, is_on: bool) -> None:
+        with self._lock:
+            self._native.autocommit = self._autocommit = is_on
+
+    @property
+    def in_transaction(self) -> bool:
+        """Whether one is open, and waits for COMMIT or ROLLBACK."""
+        with self._lock:
+            return self._native.in_transaction
 
     def attach(self, name: str, catalog: "Catalog") -> None:
         """Its tables are then named as in name.namespace.table."""
@@ -138,6 +156,22 @@ class Session:
     ) -> SqlResult:
         """Runs a statement, or a script; see Catalog.sql."""
         return self._run(text, params, dialect, frames)
+
+    def sql_many(self, text: str, rows: Iterable[Parameters]) -> SqlResult:
+        """Runs a statement for each row of parameters, with one commit, and adds up the counts."""
+        names: list[str] | None = None
+        literals = []
+        for row in rows:
+            if isinstance(row, str | bytes):
+                raise TypeError("each row is a list, for each ? or $1; or a mapping, for :name")
+            if names is None:
+                names = list(row) if isinstance(row, Mapping) else []
+            if set(row if isinstance(row, Mapping) else ()) != set(names):
+                raise ValidationError("each row must name the same parameters as the first")
+            values = [row[name] for name in names] if isinstance(row, Mapping) else row
+            literals.append([literal_of(value) for value in values])
+        with self._in_use(None, {}, sys._getframe(1)) as frames:
+            return SqlResult(self._native.run_many(text, names or [], literals, frames))
 
     def check(self, text: str, *, dialect: Dialect | None = None, **frames: Any) -> list[Refusal]:
         """Lists what a script would have refused, and changes nothing; see Catalog.check_sql."""

@@ -10,6 +10,7 @@
 #include "rows/maintenance/describe.h"
 #include "rows/table/impl.h"
 #include "sql/session/session.h"
+#include "sql/statements/driver_calls.h"
 
 namespace nunatak::python {
 namespace {
@@ -44,16 +45,26 @@ struct Outcome {
   std::string message;
 };
 
+Outcome outcome_of(SqlResult result) {
+  return {result.has_rows() ? std::optional(Stream(std::move(result.rows))) : std::nullopt,
+          result.rows_inserted, result.rows_updated, result.rows_deleted, result.message};
+}
+
 // Of a script, gives the last statement's outcome.
 Outcome run_sql(SqlSession& session, Text text, const std::vector<Literal>& parameters,
                 const std::map<std::string, Literal>& named, nb::callable find_frame) {
   session.impl().find_frame = frames_of(std::move(find_frame));
   const Unlocked unlocked;
-  SqlResult last = !named.empty()       ? session.execute_named(text, named)
-                   : parameters.empty() ? sql::last_result_of(session.impl(), text)
-                                        : session.execute(text, parameters);
-  return {last.has_rows() ? std::optional(Stream(std::move(last.rows))) : std::nullopt,
-          last.rows_inserted, last.rows_updated, last.rows_deleted, last.message};
+  return outcome_of(!named.empty()       ? session.execute_named(text, named)
+                    : parameters.empty() ? sql::last_result_of(session.impl(), text)
+                                         : session.execute(text, parameters));
+}
+
+Outcome run_many(SqlSession& session, Text text, std::vector<std::string> names,
+                 std::vector<std::vector<Literal>> rows, nb::callable find_frame) {
+  session.impl().find_frame = frames_of(std::move(find_frame));
+  const Unlocked unlocked;
+  return outcome_of(sql::execute_many(session.impl(), text, {std::move(names), std::move(rows)}));
 }
 
 std::vector<SqlRefusal> check_sql(SqlSession& session, Text text, nb::callable find_frame) {
@@ -89,7 +100,12 @@ void bind_sql(nb::module_& module) {
             if (!name.empty()) sql::parse_dialect(name);
             self.impl().settings.dialect = to_lower(name);
           })
+      .def_prop_rw(
+          "autocommit", [](SqlSession& self) { return self.impl().autocommit; },
+          [](SqlSession& self, bool is_on) { self.impl().autocommit = is_on; })
+      .def_prop_ro("in_transaction", &SqlSession::in_transaction)
       .def("attach", &SqlSession::attach)
+      .def("run_many", run_many)
       .def("check", check_sql)
       .def("run", run_sql);
 }

@@ -148,6 +148,7 @@ struct Given {
   std::vector<Literal> parameters;
   bool is_alone = false;
   const std::vector<std::string>* names = nullptr;  // Of the parameters, if they have any.
+  ParameterRows* all_rows = nullptr;
 };
 
 SqlResult run_once(Session& session, Parser& parser, const Given& given) {
@@ -157,6 +158,7 @@ SqlResult run_once(Session& session, Parser& parser, const Given& given) {
                       given.parameters.size(),
                       given.is_alone};
   statement.only_explain = session.is_checking;
+  statement.all_rows = given.all_rows;
   parser.name_parameters(given.names);
   session.runtime->check_interrupt();
   attach_configured_catalogs(session, parser);
@@ -169,6 +171,8 @@ SqlResult run_and_commit(Session& session, Parser& parser, const Given& given) {
   Workspace& workspace = session.workspace;
   SqlResult result;
   Redo redo;
+  if (!session.autocommit && !is_any(parser.peek(), {"begin", "start"}))
+    session.in_transaction = true;
   if (!session.in_transaction) workspace.redo = &redo;
   redo.run([&] {
     if (redo.newest()) {
@@ -212,7 +216,7 @@ void run_next(Session& session, Parser& script, const Given& given,
   if (!text) return run_one(session, script, given, visit_in_dialect);
   if (given.is_alone) Statement{session, script, {session, script, {}}, 0, true}.end();
   Parser parser(*text, {}, script.quoting());
-  run_one(session, parser, {given.parameters, true, given.names}, visit_in_dialect);
+  run_one(session, parser, {given.parameters, true, given.names, given.all_rows}, visit_in_dialect);
 }
 
 Parser parser_for(const Session& session, std::string_view script) {
@@ -240,6 +244,13 @@ void run_next_statement(Session& session, Parser& script) {
   run_next(session, script, {}, [](SqlResult) {});
 }
 
+SqlResult execute_row(Session& session, std::string_view statement, ParameterRows& all,
+                      size_t row) {
+  return run_alone(session, statement,
+                   {all.rows.at(row), true, all.names.empty() ? nullptr : &all.names,
+                    row == 0 && all.rows.size() > 1 ? &all : nullptr});
+}
+
 SqlDialect parse_dialect(std::string_view name) {
   if (equals_ignoring_case(name, "spark")) return SqlDialect::kSpark;
   if (!equals_ignoring_case(name, kOwnDialect))
@@ -264,6 +275,12 @@ SqlResult last_result_of(Session& session, std::string_view script) {
 SqlEngine& SqlSession::Impl::engine() {
   if (engine_) return *engine_;
   return engine_.emplace(runtime, io_, kept);
+}
+
+void SqlSession::Impl::end_unused_transaction() {
+  if (autocommit || !in_transaction || !workspace.is_unchanged()) return;
+  in_transaction = false;
+  workspace.clear();
 }
 
 void SqlSession::Impl::attach(const std::string& name, const Catalog& catalog) {

@@ -63,6 +63,8 @@ struct SqlSession::Impl {
   }
   // Started by the first statement that needs it.
   SqlEngine& engine();
+  // For what cannot be part of a transaction. Without autocommit, ends one that has no changes.
+  void end_unused_transaction();
   void attach(const std::string& name, const Catalog& catalog);
   // The catalog shares the session's budget, threads and callbacks.
   void connect_and_attach(const std::string& name, const ConnectOptions& options);
@@ -83,6 +85,7 @@ struct SqlSession::Impl {
   std::function<std::optional<Frame>(const std::string&)> find_frame;
   sql::Workspace workspace;
   bool in_transaction = false;
+  bool autocommit = true;  // If not, a statement outside a transaction begins one.
   // Then its catalogs are scratch copies, and its statements leave their work on rows undone.
   bool is_checking = false;
   // Shared with the engine, whose queries may outlive the session.
@@ -102,6 +105,16 @@ SqlDialect parse_dialect(std::string_view name);
 
 // Runs a script. Each query but the last is read to its end, so that its errors stop the script.
 SqlResult last_result_of(Session& session, std::string_view script);
+
+// The parameters for several runs of one statement.
+struct ParameterRows {
+  std::vector<std::string> names;  // Empty if they go by position.
+  std::vector<std::vector<Literal>> rows;
+  bool are_used_up = false;  // The first run has dealt with all the rows.
+};
+
+// Runs a statement with the parameters of one row. It may use up the others too.
+SqlResult execute_row(Session& session, std::string_view statement, ParameterRows& all, size_t row);
 
 // Runs the statement that comes next, and drops its result unread.
 void run_next_statement(Session& session, Parser& script);

@@ -192,6 +192,11 @@ void Workspace::rename(const FullName& from, const FullName& to) {
   named_ = from;
 }
 
+bool Workspace::is_unchanged() const {
+  return !named_ && std::ranges::none_of(
+                        entries_, [](const auto& one) { return has_changes(one.second.changes); });
+}
+
 void Workspace::clear() {
   entries_.clear();
   names_ = {};

@@ -46,6 +46,7 @@ class Workspace {
   // changed, the commit checks that.
   std::shared_ptr<ReadSet> reads_of(const FullName& name);
 
+  bool is_unchanged() const;
   // Whatever the outcome, one of the next two must follow.
   void commit();
   void clear();

@@ -313,6 +313,7 @@ SqlResult run_rename(Statement& statement, const Name& name, bool is_view) {
   if (&to.backend() != &from.backend())
     fail(kInvalidArgument, "RENAME cannot move to another catalog");
   to.name.is_view = is_view;
+  if (NameCommitter::of(from.backend()) == nullptr) statement.session.end_unused_transaction();
   statement.session.in_transaction ? statement.session.workspace.rename(from, to)
                                    : from.backend().names().rename_table(from.name, to.name);
   return said(str("Renamed {} to {}", from.to_string(), to.to_string()));

@@ -75,7 +75,11 @@ Tokens select_for_columns(Statement& statement, Tokens query, const Fields& colu
                           spark::Storing how, std::vector<Tokens> list = {}) {
   Binder& binder = statement.binder;
   if (const auto rows = cells_of(query)) {
-    query = typed_values(binder, *rows, columns, how);
+    Tokens first = typed_values(binder, *rows, columns, how);
+    Tokens all = statement.all_rows != nullptr && rows->size() == 1
+                     ? values_for_all_rows(statement, rows->at(0), columns, how)
+                     : Tokens();
+    query = std::move(all.empty() ? first : all);
   } else {
     const size_t count =
         binder.describe(statement.with + "SELECT * FROM" + in_parentheses(query)).size();
@@ -152,6 +156,9 @@ class Insert {
     }
     if (!replaced_.empty()) filter.operands.push_back(replaced_rows(table));
 
+    // Only appends come to the same whether they are made one by one or all at once.
+    if (overwrites_ || !replaced_.empty() || !constants.empty() || !statement_.with.empty())
+      statement_.all_rows = nullptr;
     const Fields columns = given_columns(table);
     const Tokens query = select_for_columns(statement_, query_, columns,
                                             by_name_          ? spark::Storing::kByName
@@ -227,6 +234,7 @@ class Insert {
 }  // namespace
 
 ArrowStream rows_for_columns(Statement& statement, const Tokens& query, const Fields& columns) {
+  statement.all_rows = nullptr;
   const Tokens select = select_for_columns(statement, query, columns, spark::Storing::kByPosition);
   if (!statement.session.is_checking) return stream_of(statement.binder.run(select));
   statement.binder.explain(select, false);

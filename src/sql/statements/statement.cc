@@ -41,8 +41,10 @@ void Statement::end() {
 }
 
 void Statement::refuse_in_transaction(std::string_view what) const {
+  session.end_unused_transaction();
   if (session.in_transaction) {
-    fail(kUnsupported, "{} cannot be rolled back, so it cannot be part of a transaction", what);
+    fail(kUnsupported, "{} cannot be rolled back, so it cannot be part of a transaction{}", what,
+         session.autocommit ? "" : "; commit first");
   }
 }
 

@@ -23,6 +23,7 @@ struct Statement {
 
   Tokens with;  // The WITH clause in front of a change to rows.
   bool only_explain = false;
+  ParameterRows* all_rows = nullptr;  // If it is to be run for each of several.
 };
 
 // The table, or the branch of one, that a statement changes.
@@ -46,6 +47,10 @@ SqlResult changed_rows(int64_t inserted, int64_t updated, int64_t deleted);
 
 // A query's rows with the given columns, which are converted by position. A check gets none.
 ArrowStream rows_for_columns(Statement& statement, const Tokens& query, const Fields& columns);
+// A query for what one row of VALUES gives with all the statement's rows of parameters, which it
+// uses up. Empty unless each cell is a parameter or a plain constant.
+Tokens values_for_all_rows(Statement& statement, const std::vector<TokenSpan>& cells,
+                           const Fields& columns, spark::Storing how);
 // name type [NOT NULL] [DEFAULT value] [COMMENT 'text'], after the name.
 struct ColumnDefinition {
   static ColumnDefinition take(Parser& parser, std::string name);

@@ -110,6 +110,7 @@ Tokens take_view_query(Statement& statement) {
 
 void change_view(Session& session, const FullName& name,
                  const std::function<ViewMetadata(ViewMetadata)>& change) {
+  if (NameCommitter::of(name.backend()) == nullptr) session.end_unused_transaction();
   const auto attempt = [&] {
     const ViewState base = session.workspace.find_view(name).value_or(ViewState());
     if (base.metadata.versions.empty() &&

@@ -83,14 +83,6 @@ RowList column_rows(const Fields& fields, Quoting quoting) {
   return rows;
 }
 
-std::set<Namespace> namespaces_of(const Catalog& catalog) {
-  std::set<Namespace> all;
-  for (Namespace& space : catalog.impl().backend->names().namespaces()) {
-    for (; !space.empty(); space.pop_back()) all.insert(space);
-  }
-  return all;
-}
-
 Group group_for(const Session& session, const std::string& table, const FullName& name,
                 Value::List first) {
   if (table == "tables") {
@@ -115,6 +107,14 @@ Group group_for(const Session& session, const std::string& table, const FullName
 }
 
 }  // namespace
+
+std::set<Namespace> namespaces_of(const Catalog& catalog) {
+  std::set<Namespace> all;
+  for (Namespace& space : catalog.impl().backend->names().namespaces()) {
+    for (; !space.empty(); space.pop_back()) all.insert(space);
+  }
+  return all;
+}
 
 std::shared_ptr<const Relation> information_schema(Session& session, const Scope& scope,
                                                    const Parts& parts) {

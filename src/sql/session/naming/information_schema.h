@@ -8,4 +8,7 @@ namespace nunatak::sql {
 std::shared_ptr<const Relation> information_schema(Session& session, const Scope& scope,
                                                    const Parts& parts);
 
+// At every level.
+std::set<Namespace> namespaces_of(const Catalog& catalog);
+
 }  // namespace nunatak::sql
