@@ -31,6 +31,8 @@ from bench.workloads import (
     tpch,
     upsert,
 )
+from tools.process import run
+from tools.venvs import venv_bin
 
 WORKLOADS = {
     "load": load.WORKLOAD,
@@ -57,7 +59,7 @@ WORKLOADS = {
     "s3-lookup": object_store.LOOKUP,
     "s3-scan": object_store.SCAN,
 }
-NAMES = ["wide", "writes", *WORKLOADS, "serve", "busy", "long-watch", "memory"]
+NAMES = ["wide", "writes", *WORKLOADS, "serve", "busy", "long-watch", "memory", "drivers"]
 
 
 def main() -> None:
@@ -85,6 +87,10 @@ def main() -> None:
             continue
         if name == "writes":
             write_run.report(settings, options.only, options.cell)
+            continue
+        if name == "drivers":
+            given = map(str, (settings.runs, settings.scale, options.only, options.cell))
+            run([venv_bin("drivers") / "python", "-m", "bench.drivers", *given])
             continue
         if name in ("serve", "long-watch"):
             (server if name == "serve" else long_watch).report(settings)

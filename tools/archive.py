@@ -6,7 +6,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from tools.build import build, build_folder
+from tools.build import adbc_driver, build, build_folder
 from tools.bundle import bundle, version_of, write_completions
 from tools.conda import toolchain
 from tools.elf import copy_relocated, toolchain_libraries
@@ -15,9 +15,10 @@ from tools.process import output
 
 def build_archive(destination: Path, *, compressed: bool = True) -> Path:
     names = ["nunatak", "nunatak_kernel"]
-    targets = ["nunatak_cli", *(f"{name}_shared" for name in names)]
+    targets = ["nunatak_cli", "nunatak_adbc", *(f"{name}_shared" for name in names)]
     command = build("release", targets, quiet=True) / "nunatak"
     libraries = [(build_folder("release") / f"lib{name}.so").resolve() for name in names]
+    libraries.append(adbc_driver("release"))
     bundled = bundle(toolchain_libraries(command, *libraries))
     name = f"nunatak-{version_of(command)}-linux-{platform.machine()}"
     destination.mkdir(parents=True, exist_ok=True)

@@ -6,11 +6,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from tools.adbc_header import adbc_headers
 from tools.cache import CACHE, digest, lock
 from tools.checkout import ROOT
 from tools.conda import toolchain, toolchain_variables
 from tools.duckdb_headers import duckdb_headers
-from tools.interpreter import interpreter_with_headers, nanobind_folder
+from tools.interpreter import interpreter_with_headers, nanobind_folder, provisioned_python
 from tools.process import CORES, Command, check_status, run_aside
 
 _IDLE_MESSAGES = ("Re-checking globbed directories", "ninja: no work to do")
@@ -23,6 +24,10 @@ def build_folder(preset: str) -> Path:
 def module_folder(preset: str) -> Path:
     """The release's module lies in the checkout, so that the package can be imported from there."""
     return ROOT / "python" / "nunatak" if preset == "release" else build_folder(preset)
+
+
+def adbc_driver(preset: str) -> Path:
+    return module_folder(preset) / "libadbc_driver_nunatak.so"
 
 
 def _python_options(preset: str) -> list[str]:
@@ -41,6 +46,7 @@ def _cmake_options() -> list[str]:
         f"-DCMAKE_CXX_COMPILER_LAUNCHER={';'.join(map(str, launcher))}",
         f"-DCMAKE_PREFIX_PATH={prefix}",
         f"-DDUCKDB_INCLUDE_DIR={duckdb_headers()}",
+        f"-DADBC_INCLUDE_DIR={adbc_headers()}",
         "-DCMAKE_LINKER_TYPE=MOLD",
         "-DCMAKE_CXX_SCAN_FOR_MODULES=OFF",
     ]
@@ -98,3 +104,15 @@ def build(preset: str, targets: Sequence[str] = (), *, quiet: bool = False) -> P
 
 def build_command(preset: str = "release") -> Path:
     return build(preset, ["nunatak_cli"], quiet=True) / "nunatak"
+
+
+def build_stable_module() -> Path:
+    """The Python module for every version from 3.12 on."""
+    folder = build_folder("release")
+    headers = provisioned_python("3.12") / "include" / "python3.12"
+    with lock("build"):
+        _configure("release")
+        command: Command = ["cmake", f"-DNUNATAK_STABLE_ABI_INCLUDE_DIR={headers}", folder]
+        run_aside(command, env=toolchain_variables())
+    build("release", ["nunatak_python_stable"], quiet=True)
+    return folder / "_native.abi3.so"

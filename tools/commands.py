@@ -26,6 +26,7 @@ _SUITES = {
     "interop": "test against other engines; takes pytest's arguments",
     "services": "test against catalogs and object stores on loopback; takes pytest's arguments",
     "python": "test the Python package and the installers; takes pytest's arguments",
+    "drivers": "test ADBC, DB-API, SQLAlchemy, dbt and dlt; takes pytest's arguments",
     "conformance": "read the conformance tables in ../shared",
 }
 
@@ -81,6 +82,8 @@ def _dispatch(arguments: list[str]) -> None:
             suites.services(options.preset, rest)
         case "python", _:
             suites.python(options.preset, rest)
+        case "drivers", _:
+            suites.drivers(options.preset, rest)
         case "conformance", _:
             suites.conformance(options.preset, rest)
         case "bench", _:
@@ -92,7 +95,8 @@ def _dispatch(arguments: list[str]) -> None:
         case "build", []:
             build(options.preset, options.names)
         case "package", []:
-            print(build_wheel(ROOT / "dist"), build_archive(ROOT / "dist"), sep="\n")
+            print(build_wheel(ROOT / "dist", for_later_pythons=True))
+            print(build_archive(ROOT / "dist"))
         case "format", []:
             format_all()
         case "lint", []:

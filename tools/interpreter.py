@@ -14,7 +14,11 @@ def interpreter_with_headers() -> Path:
     own = Path(sys.base_prefix) / "bin" / f"python{version}"
     if own.exists() and (Path(sysconfig.get_path("include")) / "Python.h").exists():
         return own
-    return provision_packages("python", [f"python={version}"]) / "bin" / "python"
+    return provisioned_python(version) / "bin" / "python"
+
+
+def provisioned_python(version: str) -> Path:
+    return provision_packages("python", [f"python={version}"])
 
 
 def nanobind_folder() -> Path:

@@ -15,7 +15,7 @@ PARTS = {
     "remote": "http credentials aws stores rest_protocol catalogs connect",
     "rows": "arrow spill formats write deletes read table maintenance load export workers",
     "sql": "duckdb syntax spark dialects session+statements",
-    "apps": "server cli python",
+    "apps": "server cli python adbc",
 }
 _RANKS = {
     f"{part}/{folder}": rank
@@ -28,6 +28,7 @@ _RANKS = {
 _CONFINED = {
     r"(arrow|parquet)/": ("rows/", "sql/", "apps/"),
     r"orc/": ("rows/formats/orc/",),
+    r"arrow-adbc/": ("apps/adbc/",),
     r"duckdb": ("sql/duckdb/",),
     r"(aws|azure|curl|gssapi|thrift|yaml-cpp)/|sqlite3|libpq": ("remote/",),
 }

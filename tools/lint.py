@@ -7,9 +7,12 @@ from tools.build import build
 from tools.checkout import ROOT, cpp_files
 from tools.conda import toolchain
 from tools.layers import check_layers
-from tools.process import DevError, run
+from tools.process import Command, DevError, run
 from tools.tidy import check_tidy
 from tools.venvs import venv_bin
+
+# These import tools that only the drivers' environment has.
+_DRIVERS = ["python/dbt", "python/nunatak/adbc", "python/nunatak/dlt", "bench/drivers"]
 
 
 def _clang_format(*options: str) -> None:
@@ -29,7 +32,11 @@ def _check_types() -> None:
     build("release", ["nunatak_stub"], quiet=True)
     # The benchmarks import the peers, so their types are looked up there.
     peers = venv_bin("peers") / "python"
-    run([venv_bin("lint") / "mypy", "--python-executable", peers], cwd=ROOT)
+    mypy: Command = [venv_bin("lint") / "mypy", "--python-executable"]
+    run([*mypy, peers, *(f"--exclude=^{path}" for path in _DRIVERS)], cwd=ROOT)
+    drivers = venv_bin("drivers") / "python"
+    apart = ["--cache-dir=.mypy_cache/drivers", "--follow-imports=silent"]
+    run([*mypy, drivers, *apart, *_DRIVERS], cwd=ROOT)
 
 
 CHECKS: dict[str, Callable[[], None]] = {

@@ -25,6 +25,10 @@ _NO_CLOUD = {
     "AWS_SECRET_ACCESS_KEY": "test",
     "NUNATAK_CONFIG": "/dev/null",  # Nor may a test reach a developer's own catalogs.
     "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
+    # dbt and dlt report how they are used unless they are told not to.
+    "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+    "DO_NOT_TRACK": "1",
+    "RUNTIME__DLTHUB_TELEMETRY": "false",
 }
 
 
@@ -108,6 +112,16 @@ def python(preset: str, arguments: Sequence[str]) -> None:
             variables["_RJEM_MALLOC_CONF"] = "background_thread:false"
             arguments = ["--ignore=tests/python/test_installing.py", *arguments]
         _pytest_with_peers("python", arguments, variables)
+
+
+def drivers(preset: str, arguments: Sequence[str]) -> None:
+    if runtime_library(preset):
+        raise DevError("the drivers are not tested under sanitizers")
+    package = stage(preset)
+    with _testing(package / "nunatak" / "_bin" / "nunatak", preset) as variables:
+        variables["PYTHONPATH"] = str(package)
+        pytest = venv_bin("drivers") / "pytest"
+        run([pytest, "-o", "testpaths=tests/drivers", *arguments], cwd=ROOT, env=variables)
 
 
 def bench(arguments: Sequence[str]) -> None:

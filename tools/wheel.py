@@ -10,38 +10,54 @@ import tomllib
 import zipfile
 from pathlib import Path
 
-from tools.build import build, build_folder, module_folder
+from tools.build import adbc_driver, build, build_folder, build_stable_module, module_folder
 from tools.bundle import bundle, private_names, version_of, write_completions
 from tools.cache import cached_folder
 from tools.checkout import ROOT
 from tools.elf import copy_relocated, glibc_needed, toolchain_libraries
 
 _LIBRARIES = "nunatak/_lib"
+_ENTRY_POINTS = """\
+[console_scripts]
+nunatak = _nunatak_command:main
+
+[sqlalchemy.dialects]
+nunatak = nunatak.sqlalchemy:NunatakDialect
+"""
 
 
-def _write_info(info: Path, version: str, glibc: int) -> None:
-    python = f"cp{sys.version_info.major}{sys.version_info.minor}"
-    tag = f"{python}-{python}{sys.abiflags}-manylinux_2_{glibc}_{platform.machine()}"
+def _write_info(info: Path, version: str, glibc: int, for_later_pythons: bool) -> None:
+    minor = sys.version_info.minor
+    pythons = (
+        f"cp3{min(minor, 12)}-abi3" if for_later_pythons else f"cp3{minor}-cp3{minor}{sys.abiflags}"
+    )
+    tag = f"{pythons}-manylinux_2_{glibc}_{platform.machine()}"
     (info / "METADATA").write_text(metadata_text(version))
     (info / "WHEEL").write_text(
         f"Wheel-Version: 1.0\nGenerator: nunatak\nRoot-Is-Purelib: false\nTag: {tag}\n"
     )
-    (info / "entry_points.txt").write_text("[console_scripts]\nnunatak = _nunatak_command:main\n")
+    (info / "entry_points.txt").write_text(_ENTRY_POINTS)
 
 
-def stage(preset: str = "release") -> Path:
-    """A folder of the wheel's files, from which the package can be imported."""
+def stage(preset: str = "release", *, for_later_pythons: bool = False) -> Path:
+    """A folder of the wheel's files, from which the package can be imported.
+
+    nanobind's stable ABI begins at Python 3.12. So a wheel for later Pythons has that module beside
+    this Python's own, and each Python imports the one that it can.
+    """
     command = build("release", ["nunatak_cli", "nunatak_stub"], quiet=True) / "nunatak"
-    build(preset, ["nunatak_python"], quiet=True)
+    build(preset, ["nunatak_python", "nunatak_adbc"], quiet=True)
     module = module_folder(preset) / f"_native{sysconfig.get_config_var('EXT_SUFFIX')}"
     libraries = toolchain_libraries(command, module)
     names = private_names(libraries)
     bundled = bundle(libraries, names)
 
-    folder = build_folder(preset) / "wheel"
+    folder = build_folder(preset) / ("wheel-abi3" if for_later_pythons else "wheel")
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(ROOT / "python", folder, ignore=shutil.ignore_patterns("*.so", "__pycache__"))
-    copy_relocated(module, folder / "nunatak" / module.name, "$ORIGIN/_lib", names)
+    own = [module, adbc_driver(preset), *([build_stable_module()] if for_later_pythons else [])]
+    for library in own:
+        copy_relocated(library, folder / "nunatak" / library.name, "$ORIGIN/_lib", names)
     copy_relocated(command, folder / "nunatak" / "_bin" / "nunatak", "$ORIGIN/../_lib", names)
     (folder / _LIBRARIES).symlink_to(bundled / "lib")
 
@@ -49,8 +65,8 @@ def stage(preset: str = "release") -> Path:
     write_completions(command, folder / f"nunatak-{version}.data" / "data")
     info = folder / f"nunatak-{version}.dist-info"
     shutil.copytree(bundled / "licenses", info / "licenses")
-    glibc = max(int((bundled / "glibc").read_text()), glibc_needed(command, module))
-    _write_info(info, version, glibc)
+    glibc = max(int((bundled / "glibc").read_text()), glibc_needed(command, *own))
+    _write_info(info, version, glibc, for_later_pythons)
     return folder
 
 
@@ -109,5 +125,5 @@ def pack_wheel(staged: Path, destination: Path) -> Path:
     return path
 
 
-def build_wheel(destination: Path) -> Path:
-    return pack_wheel(stage(), destination)
+def build_wheel(destination: Path, *, for_later_pythons: bool = False) -> Path:
+    return pack_wheel(stage(for_later_pythons=for_later_pythons), destination)

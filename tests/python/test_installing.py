@@ -16,8 +16,9 @@ from tools.archive import build_archive
 from tools.cache import CACHE
 from tools.checkout import ROOT
 from tools.conda import toolchain
+from tools.interpreter import provisioned_python
 from tools.process import CORES
-from tools.wheel import pack_wheel
+from tools.wheel import build_wheel, pack_wheel
 
 FEATURES = ["SQL", "ORC", "S3", "GCS", "AZURE", "SQLITE", "POSTGRES", "HIVE", "GLUE", "REST"]
 TRIPS = ROOT / "examples" / "trips.csv"
@@ -53,8 +54,8 @@ def _assert_stands_alone(*programs):
     assert not re.search(f"not found|{CACHE}|{ROOT}", loaded), loaded
 
 
-def _venv_with(folder, requirement):
-    _run(folder, sys.executable, "-m", "venv", "--without-pip", "venv")
+def _venv_with(folder, requirement, base=sys.executable):
+    _run(folder, base, "-m", "venv", "--without-pip", "venv")
     python = folder / "venv" / "bin" / "python"
     _run(
         folder,
@@ -90,6 +91,16 @@ def test_the_wheel_needs_nothing_else(python, tmp_path):
     assert (python.parents[1] / "share/bash-completion/completions/nunatak").exists()
 
 
+@pytest.mark.full_size
+def test_one_wheel_serves_every_python(tmp_path):
+    wheel = build_wheel(tmp_path, for_later_pythons=True)
+    later = [provisioned_python(version) / "bin" / "python" for version in ("3.12", "3.14")]
+    for number, base in enumerate([sys.executable, *later]):
+        folder = tmp_path / str(number)
+        folder.mkdir()
+        _run(folder, _venv_with(folder, wheel, base), "-c", "import nunatak" + MAIN_JOB)
+
+
 @pytest.mark.parametrize("first", [True, False], ids=["first", "last"])
 def test_the_wheel_shares_a_process_with_the_other_libraries(python, tmp_path, first):
     imports = ["import nunatak", "import pyarrow.parquet, duckdb, polars, pandas"]
@@ -117,7 +128,9 @@ def test_a_program_builds_against_the_archive(tmp_path):
     _run(tmp_path, "cmake", "--build", "build", "--target", "trips", "kernel")
     assert "Corrected: 7 trips" in _run(tmp_path, "build/trips", tmp_path / "lake", TRIPS)
     assert "trips" in _run(tmp_path, prefix / "bin" / "nunatak", "--warehouse", "lake", "list")
-    _assert_stands_alone(tmp_path / "build" / "trips", prefix / "bin" / "nunatak")
+    driver = prefix / "lib" / "libadbc_driver_nunatak.so"
+    _assert_stands_alone(tmp_path / "build" / "trips", prefix / "bin" / "nunatak", driver)
+    assert "AdbcDriverNunatakInit" in _run(tmp_path, "nm", "-D", "--defined-only", driver)
 
     for package in ("nunatak", "nunatak-kernel"):
         where = {"PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig")}

@@ -10,7 +10,9 @@ import pytest
 import nunatak
 
 FOUND = [module.name for module in pkgutil.walk_packages(nunatak.__path__, "nunatak.")]
-MODULES = ["nunatak", *(name for name in FOUND if "._" not in name)]
+# The first needs dlt, so tests/drivers has its tests. The second is no module.
+ELSEWHERE = ("nunatak.dlt", "nunatak.libadbc_driver_nunatak")
+MODULES = ["nunatak", *(name for name in FOUND if "._" not in name and name not in ELSEWHERE)]
 
 
 def defined_in(module):
@@ -24,11 +26,13 @@ def defined_in(module):
 
 def test_the_public_modules():
     below = {
-        "nunatak": "catalog conversions exceptions expressions io loading manifest partitioning "
-        "schema serializers sql table transforms typedef types view",
+        "nunatak": "adbc catalog conversions dbapi exceptions expressions io loading manifest "
+        "partitioning schema serializers sql sqlalchemy table transforms typedef types view",
         "nunatak.catalog": "glue hive memory rest sql",
+        "nunatak.dbapi": "connection errors types",
         "nunatak.expressions": "literals parser",
         "nunatak.io": "pyarrow",
+        "nunatak.sqlalchemy": "compiler reflection",
         "nunatak.table": "inspect locations maintenance metadata name_mapping refs snapshots "
         "sorting statistics update",
         "nunatak.table.update": "requests schema snapshot sorting spec statistics",

@@ -1,0 +1,1 @@
+"""Each driver beside its equivalents. They run in an environment of their own."""

@@ -1,0 +1,1 @@
+select id from {{ ref('latest') }} where fare > 15
