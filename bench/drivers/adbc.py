@@ -36,7 +36,8 @@ class _Adbc:
         self._cursor = self._connection.cursor()
 
     def create(self, rows: pa.Table) -> None:
-        self._cursor.adbc_ingest("orders", rows)
+        with self._connection.cursor() as cursor:
+            cursor.adbc_ingest("orders", rows)
 
     def query(self, text: str, *parameters: object) -> pa.Table:
         return self._cursor.execute(text, parameters).fetch_arrow_table()

@@ -27,9 +27,8 @@ def _pipeline(engine: str, folder: Path) -> dlt.Pipeline:
     return dlt.pipeline("p", str(folder / "work"), destination=destination, dataset_name="shop")
 
 
-def _run(engine: str, pipeline: dlt.Pipeline, rows: pa.Table) -> None:
+def _run(engine: str, pipeline: dlt.Pipeline, rows: pa.Table, how: Any) -> None:
     options: dict[str, Any] = {"table_format": "iceberg"} if engine == "PyIceberg" else {}
-    how: Any = {"disposition": "merge", "strategy": "upsert"}
     pipeline.run(rows, table_name="orders", primary_key="id", write_disposition=how, **options)
 
 
@@ -38,9 +37,9 @@ def _merge(engine: str, meter: Meter) -> None:
     first, revised = orders(f"range({count})"), orders(revised_ids(count), 1)
     for folder in meter.runs():
         pipeline = _pipeline(engine, folder)
-        _run(engine, pipeline, first)
+        _run(engine, pipeline, first, "append")
         with meter.block():
-            _run(engine, pipeline, revised)
+            _run(engine, pipeline, revised, {"disposition": "merge", "strategy": "upsert"})
         if engine == "PyIceberg":
             rows = get_iceberg_tables(pipeline)["orders"].scan().to_arrow()
         else:

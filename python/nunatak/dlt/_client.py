@@ -6,7 +6,7 @@ from typing import Any
 
 from dlt.common.configuration.container import Container
 from dlt.common.destination import DestinationCapabilitiesContext, PreparedTableSchema
-from dlt.common.destination.client import LoadJob
+from dlt.common.destination.client import LoadJob, RunnableLoadJob
 from dlt.common.destination.exceptions import DestinationTerminalException
 from dlt.common.destination.utils import resolve_merge_strategy
 from dlt.common.schema import Schema
@@ -14,7 +14,6 @@ from dlt.common.schema.typing import TColumnSchema, TColumnType
 from dlt.common.schema.utils import get_nested_tables, get_root_table, has_table_seen_data
 from dlt.common.storages.load_package import LoadPackageStateInjectableContext
 from dlt.destinations.job_client_impl import SqlJobClientBase
-from dlt.destinations.job_impl import FinalizedLoadJob
 
 from nunatak._options import quoted
 from nunatak.dlt._configuration import Configuration
@@ -27,6 +26,11 @@ _LACKING_HINTS = {
     "x-merge-skip-unchanged-rows": "skip_unchanged_rows",
     "x-iceberg-partition": "iceberg_adapter's partitioning",
 }
+
+
+class _Job(RunnableLoadJob):
+    def run(self) -> None:
+        """Nothing, but that wakes dlt's loader, which sleeps a second if a job is born finished."""
 
 
 def _files_of(load_id: str) -> dict[str, list[str]]:
@@ -77,7 +81,7 @@ class JobClient(SqlJobClientBase):
     def create_load_job(
         self, table: PreparedTableSchema, file_path: str, load_id: str, restore: bool = False
     ) -> LoadJob:
-        return FinalizedLoadJob(file_path)
+        return _Job(file_path)
 
     def _create_merge_followup_jobs(self, table_chain: Any) -> list[Any]:
         return []
