@@ -38,6 +38,15 @@ void unhook() {
   last_call_was_interrupted = got_signal.exchange(false);
 }
 
+bool has_gil() {
+#ifdef Py_LIMITED_API
+  // From Python 3.12 on, a thread has a current state only while it holds the GIL.
+  return PyThreadState_GetDict() != nullptr;
+#else
+  return PyGILState_Check() != 0;
+#endif
+}
+
 nb::object text_of(std::string_view message) {
   return nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
 }
@@ -72,7 +81,7 @@ void raise(const Error& error) {
 
 Unlocked::Unlocked() : is_listening_(gettid() == getpid()) {
   if (is_listening_ && open_calls++ == 0) hook();
-  if (Py_IsInitialized() != 0 && PyGILState_Check() != 0) thread_ = PyEval_SaveThread();
+  if (Py_IsInitialized() != 0 && has_gil()) thread_ = PyEval_SaveThread();
 }
 
 Unlocked::~Unlocked() {
