@@ -119,7 +119,7 @@ def pack_wheel(staged: Path, destination: Path) -> Path:
         record = (start / "RECORD").read_text()
         for file in sorted(staged.rglob("*")):
             name = str(file.relative_to(staged))
-            if file.is_file() and not name.startswith(_LIBRARIES) and file.suffix != ".pyc":
+            if file.is_file() and not name.startswith(f"{_LIBRARIES}/") and file.suffix != ".pyc":
                 record += _add(wheel, file, name)
         wheel.writestr(f"{info.name}/RECORD", f"{record}{info.name}/RECORD,,\n")
     return path
