@@ -32,7 +32,6 @@ def test_the_public_modules():
         "nunatak.dbapi": "connection errors types",
         "nunatak.expressions": "literals parser",
         "nunatak.io": "pyarrow",
-        "nunatak.sqlalchemy": "compiler reflection",
         "nunatak.table": "inspect locations maintenance metadata name_mapping refs snapshots "
         "sorting statistics update",
         "nunatak.table.update": "requests schema snapshot sorting spec statistics",

@@ -13,8 +13,8 @@ from sqlalchemy.exc import ArgumentError
 
 from nunatak import catalog, dbapi
 from nunatak.dbapi.errors import _translated
-from nunatak.sqlalchemy.compiler import DDLCompiler, Preparer, StatementCompiler, TypeCompiler
-from nunatak.sqlalchemy.reflection import IcebergType, ReflectingDialect
+from nunatak.sqlalchemy._compiler import DDLCompiler, Preparer, StatementCompiler, TypeCompiler
+from nunatak.sqlalchemy._reflection import IcebergType, ReflectingDialect
 
 __all__ = ["IcebergType", "NunatakDialect"]
 

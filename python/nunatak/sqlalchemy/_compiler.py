@@ -14,8 +14,6 @@ from sqlalchemy.schema import (
 )
 from sqlalchemy.sql import compiler
 
-__all__ = ["DDLCompiler", "Preparer", "StatementCompiler", "TypeCompiler"]
-
 
 class Preparer(compiler.IdentifierPreparer):
     """Quotes every name, so that none is taken for a keyword."""

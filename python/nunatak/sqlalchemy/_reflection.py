@@ -12,8 +12,6 @@ from sqlalchemy.engine.interfaces import (
 )
 from sqlalchemy.exc import NoSuchTableError
 
-__all__ = ["IcebergType", "ReflectingDialect"]
-
 
 class IcebergType(types.UserDefinedType[Any]):
     """A type that SQLAlchemy lacks, by its name in SQL, such as "MAP<STRING, INT>"."""
