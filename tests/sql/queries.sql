@@ -36,12 +36,11 @@ SELECT 'FROM a.b VERSION AS OF 1; array(1) `x` ?' /* FROM /* c.d; */ ' */, $$'; 
 ;
 --> FROM a.b VERSION AS OF 1; array(1) `x` ?|'; map(1, 2)|'; --
 
-SELECT E'\x24{a} \101\61b \xc3\xa9 \xz';
---> ${a} A1b é xz
-SELECT E'\xff';
+CREATE TABLE escapes (a INT) TBLPROPERTIES ('k' = E'\x24{a} \101\61b \xc3\xa9 \xz');
+SHOW TBLPROPERTIES escapes ('k');
+--> k|${a} A1b é xz
+COMMENT ON TABLE escapes IS E'\xff';
 --! text must be UTF-8
-SELECT E'\u0024';
---! has no \u
 
 -- Spark's spellings beside DuckDB's.
 SELECT array(1, 2), map('a', 1, 'b', 2), map([1], [2]), named_struct('a', array(1)), struct(1 AS a, 2), ARRAY(SELECT 1);

@@ -187,8 +187,6 @@ void Lexer::read_escaped_string() {
     if (const auto byte = c == '\\' ? take_numbered_byte(text_, at_) : std::nullopt) {
       token_.text += *byte;
     } else if (c == '\\' && has_next) {
-      if (text_[at_] == 'u' || text_[at_] == 'U')
-        fail_at(at_ - 1, "E'...' has no \\u; write the character itself");
       const size_t letter = kLetters.find(text_[at_++]);
       token_.text += letter == kLetters.npos ? text_[at_ - 1] : "\b\f\n\r\t"[letter];
     } else if (c != '\'') {
@@ -196,8 +194,6 @@ void Lexer::read_escaped_string() {
     } else if (has_next && text_[at_] == '\'') {
       token_.text += text_[at_++];
     } else {
-      if (!is_utf8(token_.text) || token_.text.find('\0') != std::string::npos)
-        fail_at(token_.offset, "text must be UTF-8, with no NUL character");
       return;
     }
   }
@@ -289,6 +285,7 @@ int Lexer::take_int() {
 
 std::string Lexer::take_string() {
   if (token_.kind != Token::Kind::kString) fail_expected("text in single quotes");
+  if (!is_utf8(token_.text)) fail_at(token_.offset, "text must be UTF-8");
   return take().text;
 }
 
