@@ -194,6 +194,17 @@ def test_cancel_stops_only_its_own_connection(connection, cursor, lake, start):
     assert lake.list_tables("db") == []
 
 
+def test_rows_outlive_their_connection(warehouse):
+    with (
+        manager.AdbcDatabase(driver=adbc.driver_path(), warehouse=str(warehouse)) as database,
+        manager.AdbcConnection(database) as connection,
+        manager.AdbcStatement(connection) as statement,
+    ):
+        statement.set_sql_query("FROM range(1000000)")
+        rows, _ = statement.execute_query()
+    assert pa.table(rows).num_rows == 1_000_000
+
+
 def test_pandas_and_polars(lake, warehouse, stored):
     with adbc.connect(warehouse) as connection:
         pd.DataFrame({"id": [1]}).to_sql("t", connection, schema="db", index=False)

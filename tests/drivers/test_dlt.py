@@ -43,7 +43,7 @@ def test_a_pipeline(pipeline, lake, stored, versions, monkeypatch):
         )
 
     first = [{"id": i, "city": "Oslo", "stops": [i, 9]} for i in range(5)]
-    load(first, columns={"city": {"partition": True}})
+    load(first, columns={"city": {"partition": True}, "id": {"sort": True}})
     load([{"id": i, "city": "Rome", "tip": 0.5} for i in range(4, 7)])
 
     old, new = [(i, "Oslo", None) for i in range(5)], [(i, "Rome", 0.5) for i in range(4, 7)]
@@ -55,6 +55,7 @@ def test_a_pipeline(pipeline, lake, stored, versions, monkeypatch):
     for name in ("added", "replaced", "merged", "merged__stops", "_dlt_loads"):
         assert versions(f"db.{name}")[0] == 2
     assert [field.name for field in lake.load_table("db.merged").spec().fields] == ["city"]
+    assert len(lake.load_table("db.merged").sort_order().fields) == 1
     assert len(pipeline.dataset().merged.arrow()) == len(pipeline.dataset().merged.df()) == 7
 
 
@@ -164,10 +165,14 @@ def test_a_merge_leaves_what_it_does_in_duckdb(attach, tmp_path, keys):
     assert all(theirs)
 
 
-def test_what_is_lacking_is_refused(pipeline):
-    how = {"disposition": "merge", "strategy": "scd2"}
-    with pytest.raises(PipelineStepFailed, match="scd2"):
-        pipeline.run([{"id": 1}], table_name="t", write_disposition=how)
+@pytest.mark.parametrize(
+    ("option", "named"),
+    [({"strategy": "scd2"}, "scd2"), ({"source_filter": "id > 0"}, "lacks source_filter")],
+)
+def test_what_is_lacking_is_refused(pipeline, option, named):
+    how = {"disposition": "merge", **option}
+    with pytest.raises(PipelineStepFailed, match=named):
+        pipeline.run([{"id": 1}], table_name="t", write_disposition=how, primary_key="id")
 
 
 def test_settings_come_from_the_environment_and_secrets_stay_hidden(

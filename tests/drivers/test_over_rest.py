@@ -4,6 +4,7 @@ import shutil
 
 import dlt
 import pytest
+import sqlalchemy
 from dbt.cli.main import dbtRunner
 
 import nunatak.dlt
@@ -27,6 +28,13 @@ def test_views_and_renames_take_effect_at_once(uri, lake):
         with pytest.raises(dbapi.NotSupportedError, match="only in a SQL catalog"):
             connection.execute("CREATE VIEW db.x AS SELECT 1 AS a")
     assert lake.list_tables("db") == [("db", "t")]
+
+
+def test_urls_of_sqlalchemy(uri, tmp_path, monkeypatch):
+    (tmp_path / "config.yaml").write_text(f"catalog:\n  prod:\n    uri: {uri}\n")
+    monkeypatch.setenv("NUNATAK_CONFIG", str(tmp_path / "config.yaml"))
+    for url in (f"nunatak://?uri={uri}", "nunatak://?name=prod"):
+        assert sqlalchemy.inspect(sqlalchemy.create_engine(url)).get_schema_names() == ["db"]
 
 
 @pytest.mark.full_size

@@ -51,6 +51,10 @@ def test_pandas_on_a_table_that_exists(engine, stored, lake):
     with pytest.raises(pd.errors.DatabaseError), engine.begin() as connection:
         write([5, 6.5], connection, if_exists="delete_rows", chunksize=1)
     assert stored("default.t") == [(4,)]
+    with pytest.raises(pd.errors.DatabaseError), engine.begin() as connection:
+        write([1.5], connection, if_exists="replace", dtype={"id": sa.Integer})
+    lake.sql("RESTORE TABLE default.t")
+    assert stored("default.t") == [(4,)]
 
 
 def test_polars(engine, warehouse):
