@@ -7,6 +7,7 @@
 #include "kernel/commit/rebase.h"
 #include "kernel/commit/resolver.h"
 #include "kernel/commit/retry.h"
+#include "kernel/manifest/manifest_list.h"
 
 namespace nunatak {
 namespace {
@@ -214,9 +215,7 @@ std::optional<TableState> PendingCommit::version_after_expiry(const Error& error
 
 // A catalog that got the commit twice may have refused only the second.
 void PendingCommit::fail_if_landed(const std::optional<TableState>& newest) {
-  may_have_landed_ = newest && std::ranges::any_of(own_snapshots_, [&](int64_t id) {
-                       return newest->metadata->find_snapshot(id);
-                     });
+  may_have_landed_ = newest && shows_own_snapshot(*newest);
   if (may_have_landed_) {
     fail(kCommitUnknown, "the catalog refused the commit to {}, but has it. Its files were kept",
          name_.to_string());
@@ -382,7 +381,21 @@ bool PendingCommit::has_landed(const TableState& state, const std::string& locat
   const TableMetadata& table = *state.metadata;
   return state.location == location ||
          std::ranges::count(table.metadata_log, location, &MetadataLogEntry::file) > 0 ||
-         std::ranges::any_of(own_snapshots_, [&](int64_t id) { return table.find_snapshot(id); });
+         shows_own_snapshot(state);
+}
+
+bool PendingCommit::shows_own_snapshot(const TableState& state) const {
+  const TableMetadata& table = *state.metadata;
+  if (std::ranges::any_of(own_snapshots_, [&](int64_t id) { return table.find_snapshot(id); }))
+    return true;
+  if (own_snapshots_.empty() || state.location == base_.location || !table.metadata_log.empty())
+    return false;
+  // Where a catalog keeps no history, the manifests of the last snapshot still name their makers.
+  std::vector<ManifestFile> manifests;
+  tolerating({kNotFound}, [&] { manifests = read_manifest_list(context_, table, table.head()); });
+  return std::ranges::any_of(manifests, [&](const ManifestFile& manifest) {
+    return own_snapshots_.contains(manifest.added_snapshot_id);
+  });
 }
 
 }  // namespace nunatak

@@ -108,6 +108,7 @@ class PendingCommit {
   TableCommit prepare(bool may_take_turn);
   TableState settle(const CommitResult& result);
   bool has_landed(const TableState& state, const std::string& location) const;
+  bool shows_own_snapshot(const TableState& state) const;
 
   Context context_;
   std::shared_ptr<CatalogBackend> catalog_;

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from command import ROOT
-from faulty_proxy import FaultyProxy
+from faulty_proxy import Answer, FaultyProxy
 
 
 @pytest.fixture
@@ -116,6 +116,22 @@ def test_of_two_first_appends_neither_is_lost(user):
         proxy.rule(overtake)
         user.but({"uri": f"{proxy.url}/iceberg"}).sql("INSERT INTO $db.empty VALUES (2)")
     assert user.ids("$db.empty") == [1, 2]
+
+
+@pytest.mark.parametrize("status", [409, 502])
+def test_a_commit_that_landed_below_another_is_not_made_again(user, status):
+    """A gateway that repeats a commit gets a 409, by when Nessie may show a later snapshot."""
+
+    def overtake(_):
+        user.sql("INSERT INTO $db.a VALUES (3)")
+        return Answer(status, b"{}")
+
+    with FaultyProxy(user.settings["uri"]) as proxy:
+        proxy.fail(overtake, "POST", "/tables/a$")
+        behind = user.but({"uri": f"{proxy.url}/iceberg"})
+        done = behind.attempt("sql", "INSERT INTO $db.a VALUES (2)")
+    assert user.ids("$db.a") == [1, 2, 3]
+    assert done.returncode == 0 or "but has it" in done.stderr
 
 
 def test_writers_that_race_to_change_rows_lose_nothing(user):
