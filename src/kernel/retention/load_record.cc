@@ -79,6 +79,14 @@ std::optional<int64_t> picked_by(const Snapshot& snapshot) {
   return source != snapshot.summary.end() ? parse_snapshot_id(source->second) : std::nullopt;
 }
 
+// For one without a parent. Version 1 numbers no snapshot, and a catalog may keep neither parents
+// nor older versions: then the pin of a snapshot that is gone is the only sign of a past.
+bool is_first_snapshot(const TableMetadata& table, const Snapshot& snapshot) {
+  if (!table.metadata_log.empty()) return snapshot.sequence_number == 1;
+  const auto is_there = [&](const auto& pin) { return table.find_snapshot(pin.first) != nullptr; };
+  return snapshot.sequence_number <= 1 && std::ranges::all_of(pins_of(table), is_there);
+}
+
 // For a snapshot whose past is gone. With loads on one branch alone, its record is that of the
 // last, unless that was rolled back; and a rollback that has left no trace counts as a delete.
 std::optional<Runs> runs_of_last_load(const TableMetadata& table, int64_t snapshot_id) {
@@ -126,8 +134,7 @@ class Search {
       if (pins.contains(id)) return parse_runs(pins[id]);
       // PyIceberg erases the link to a parent that it expires, so only a birth shows a root.
       const bool may_be_root = last != nullptr && !last->parent_id;
-      if (may_be_root && last->sequence_number == 1) break;
-      if (may_be_root && last->sequence_number == 0 && version->metadata_log.empty()) break;
+      if (may_be_root && is_first_snapshot(*version, *last)) break;
       version = previous(*version);
       if (!version) {
         if (auto runs = runs_of_last_load(*table_, start_)) return std::move(*runs);

@@ -159,6 +159,23 @@ def test_the_record_of_loads_follows_branches_and_merges(user):
     assert load(user) == [0, 2, 3, 4]
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_table_that_came_in_version_1_loads_no_file_twice(user, user_of, version):
+    store = {key: value for key, value in user.settings.items() if key != "uri"}
+    former = user_of("sqlite", **store)
+    home = user.described("$db.a")["location"] + "-former"
+    former.sql(
+        f"CREATE TABLE $db.t (id BIGINT) LOCATION '{home}' TBLPROPERTIES ('format-version' = '1')"
+    )
+    former.run("load", "$db.t", former.file("1.csv", "id\n1\n"), "--once")
+    former.sql(f"ALTER TABLE $db.t SET TBLPROPERTIES ('format-version' = '{version}')")
+    user.run("register", "$db.t", former.described("$db.t")["metadata_location"])
+    user.sql("INSERT INTO $db.t VALUES (100)")
+    user.file("2.csv", "id\n2\n")
+    user.run("load", "$db.t", "*.csv", "--once")
+    assert user.ids("$db.t") == [1, 2, 100]
+
+
 def test_the_manuals_example(user):
     [script] = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/services.md").read_text(), re.S)
     user.sql("CREATE TABLE $db.orders (id INT); CREATE TABLE $db.carts AS SELECT 7 AS id")
