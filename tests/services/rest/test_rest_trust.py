@@ -50,3 +50,9 @@ def test_nessie_is_sent_nothing_that_it_would_put_on_main(lake, script):
     lake.rival(f"ALTER TABLE t CREATE BRANCH side; ALTER TABLE t SET TBLPROPERTIES ({marks})")
     assert "Nessie" in lake.error(*lake.script(script))
     assert not lake.proxy.matching("POST", COMMIT)
+
+
+def test_a_table_that_once_was_in_nessie_has_branches(lake):
+    lake.rival("ALTER TABLE t SET TBLPROPERTIES ('nessie.commit.id' = 'abc')")
+    lake.sql("ALTER TABLE t CREATE BRANCH side")
+    assert "side" in lake.table().refs()

@@ -76,8 +76,9 @@ void Abilities::declare(const CatalogConfig& config, const Properties& propertie
         flag_property(properties, "view-endpoints-supported", !references_uri_.empty()));
 }
 
+// Not by nessie.commit.id, which Java writes into a table, so that it stays when the table moves.
 void Abilities::learn_from(const TableMetadata& table) {
-  if (table.properties.contains("nessie.commit.id")) note(Trait::kOneSnapshot);
+  if (table.properties.contains("nessie.commit.ref")) note(Trait::kOneSnapshot);
 }
 
 bool Abilities::suggests(Trait trait, const HttpResponse& refusal) {
