@@ -78,6 +78,17 @@ def test_the_log_leads_back_to_any_commit(user):
 
 
 @pytest.mark.parametrize(
+    "change", ["INSERT INTO $db.a VALUES (2)", "DROP TABLE $db.a", "CREATE TABLE $db.c (id INT)"]
+)
+def test_nothing_is_changed_from_a_look_at_one_commit(user, change):
+    commit = last(user, "SHOW REFERENCE")["hash"]
+    look = f"USE REFERENCE main AT {commit}"
+    assert "without AT" in user.refusal(f"{look}; {change}")
+    assert last(user, f"{look}; CREATE BRANCH $db")["hash"] == commit
+    assert last(user, "SHOW REFERENCE")["hash"] == commit
+
+
+@pytest.mark.parametrize(
     ("script", "words"),
     [
         ("USE REFERENCE mian", "did you mean 'main'"),

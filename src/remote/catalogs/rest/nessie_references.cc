@@ -14,13 +14,13 @@ namespace {
 constexpr char kSlashInPrefix = '\x1F';
 
 // A prefix is "reference[@hash][|warehouse]".
-std::string prefix_of(Client& client) {
-  const std::string prefix = text_property(client.properties(), "prefix");
+std::string prefix_of(const Properties& settings) {
+  const std::string prefix = text_property(settings, "prefix");
   return url_decode(prefix, false).value_or(prefix);
 }
 
 std::string prefix_for(Client& client, const Reference& reference) {
-  const std::string old = prefix_of(client);
+  const std::string old = prefix_of(client.properties());
   std::string name = reference.name + (reference.hash.empty() ? "" : "@" + reference.hash);
   std::ranges::replace(name, '/', kSlashInPrefix);
   return url_encode(name + old.substr(std::min(old.find('|'), old.size())));
@@ -76,10 +76,9 @@ class NessieReferences : public References {
       : client_(std::move(client)), connect_(std::move(connect)) {}
 
   Reference current() override {
-    std::string name = split(prefix_of(*client_) + "|", '|')[0];
-    std::ranges::replace(name, kSlashInPrefix, '/');
-    const std::vector<std::string> parts = split(name + "@", '@');
-    return {parts[0].empty() || parts[0] == "-" ? default_branch() : parts[0], parts[1]};
+    Reference reference = reference_in_prefix(client_->properties());
+    if (reference.name.empty() || reference.name == "-") reference.name = default_branch();
+    return reference;
   }
 
   std::string default_branch() override {
@@ -206,6 +205,13 @@ std::unique_ptr<References> make_nessie_references(
     std::shared_ptr<Client> client,
     std::function<std::shared_ptr<CatalogBackend>(const Properties&)> connect) {
   return std::make_unique<NessieReferences>(std::move(client), std::move(connect));
+}
+
+Reference reference_in_prefix(const Properties& settings) {
+  std::string name = split(prefix_of(settings) + "|", '|')[0];
+  std::ranges::replace(name, kSlashInPrefix, '/');
+  const std::vector<std::string> parts = split(name + "@", '@');
+  return {parts[0], parts[1]};
 }
 
 void expect_commit(Client& client, const TableMetadata& loaded, Call& call, TableName& name) {

@@ -15,4 +15,6 @@ std::unique_ptr<References> make_nessie_references(
 // `loaded` was read. Of several tables, the first that was read counts.
 void expect_commit(Client& client, const TableMetadata& loaded, Call& call, TableName& name);
 
+Reference reference_in_prefix(const Properties& settings);
+
 }  // namespace nunatak::rest

@@ -5,6 +5,7 @@
 #include "kernel/base/text.h"
 #include "kernel/io/path.h"
 #include "kernel/metadata/properties.h"
+#include "remote/catalogs/rest/nessie_references.h"
 #include "remote/catalogs/rest/rest_settings.h"
 
 namespace nunatak::rest {
@@ -69,6 +70,7 @@ void Abilities::declare(const CatalogConfig& config, const Properties& propertie
   if (constexpr std::string_view kKey = "nessie.core-base-uri"; properties.contains(kKey)) {
     references_uri_ = url_setting(properties, kKey) + "/v2";
     note(Trait::kOneSnapshot);
+    shows_one_commit_ = !reference_in_prefix(properties).hash.empty();
   }
   // Nessie had views before servers listed their endpoints.
   if (endpoints_.empty())

@@ -39,6 +39,8 @@ class Abilities {
   bool removes_snapshots_in_bulk() const { return takes_idempotency_keys_; }
   // Of Nessie's own API; empty if there is none.
   const std::string& references_uri() const { return references_uri_; }
+  // Whether the prefix names one commit. Nessie would put a change on its branch, out of our sight.
+  bool shows_one_commit() const { return shows_one_commit_; }
   static bool maintains(const TableMetadata& table);
 
   std::vector<std::string> limits() const;
@@ -47,6 +49,7 @@ class Abilities {
   std::set<std::string> endpoints_;
   bool takes_idempotency_keys_ = false;
   std::string references_uri_;
+  bool shows_one_commit_ = false;
   std::atomic<unsigned> traits_ = 0;
 };
 

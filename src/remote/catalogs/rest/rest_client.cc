@@ -180,6 +180,11 @@ HttpResponse Client::ask_with_extension(Call call) {
 }
 
 Changed Client::change(Call call, const std::function<Finding()>& look) {
+  if (call.url.empty() && abilities().shows_one_commit()) {
+    fail(kInvalidArgument,
+         "the catalog is shown as it was at one commit, so it cannot be changed. Use the branch "
+         "without AT, or begin another there: CREATE BRANCH name");
+  }
   const bool has_key = abilities().takes_idempotency_keys();
   if (has_key) call.headers["idempotency-key"] = new_idempotency_key();
   const HttpRequest request = request_for(call);
