@@ -209,7 +209,7 @@ LoadPreview preview_load(const Catalog& catalog, std::string_view table,
   preview.creates = !plan.table;
   const auto read_with = [&](Extent extent) {
     Target target = plan.target(sources, extent);
-    preview.schema = plan.begin(target.fields).table().schema();
+    preview.schema = plan.schema_with(target.fields);
     for (const Field& column : Rewrites(plan, target).columns)
       std::ranges::find(preview.schema.fields, column.id, &Field::id)->type = column.type;
     target.fields = preview.schema.fields;

@@ -162,21 +162,31 @@ Target LoadPlan::target(const SourceList& sources, std::optional<Extent> extent,
   return inferred;
 }
 
+TableDefinition LoadPlan::definition(const Fields& columns) const {
+  Schema schema = options.schema.value_or(Schema());
+  schema.fields = columns;
+  return {.schema = schema,
+          .partition_by = options.partition_by.value_or(""),
+          .sort_by = options.sort_by.value_or(""),
+          .properties = options.properties};
+}
+
+Schema LoadPlan::schema_with(const Fields& columns) {
+  if (table) return begin(columns).table().schema();
+  const Updates updates = define_table({}, definition(columns), context.runtime->random_uuid());
+  return apply_updates({}, "", updates, 0).schema();
+}
+
 Transaction LoadPlan::begin(const Fields& columns) {
   if (table) {
     Transaction transaction = table->begin();
     if (columns != table->schema().fields) transaction.update_schema({UnionByName{{columns}}});
     return transaction;
   }
-  Schema schema = options.schema.value_or(Schema());
-  schema.fields = columns;
-  const TableDefinition definition{.schema = schema,
-                                   .partition_by = options.partition_by.value_or(""),
-                                   .sort_by = options.sort_by.value_or(""),
-                                   .properties = options.properties};
   const TableName parsed = TableName::parse(name);
-  if (created_empty.metadata) return begin_defining(catalog, parsed, created_empty, definition);
-  Transaction transaction = begin_create_ahead_of_namespace(catalog, parsed, definition);
+  if (created_empty.metadata)
+    return begin_defining(catalog, parsed, created_empty, definition(columns));
+  Transaction transaction = begin_create_ahead_of_namespace(catalog, parsed, definition(columns));
   const TableState base = transaction.impl().pending.table().state;
   if (!base.location.empty()) created_empty = base;
   return transaction;

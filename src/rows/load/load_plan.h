@@ -21,6 +21,9 @@ struct LoadPlan {
                 std::function<void(int64_t)> on_read = {});
   // Creates the table with these columns, or evolves it to them.
   Transaction begin(const Fields& columns);
+  // What begin() would give it. Some catalogs make a table, or its namespace, when one is begun.
+  Schema schema_with(const Fields& columns);
+  TableDefinition definition(const Fields& columns) const;
 
   const Catalog& catalog;
   const Context& context;

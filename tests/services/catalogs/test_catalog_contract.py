@@ -48,6 +48,11 @@ def test_namespaces_nest_or_say_that_they_cannot(user):
         assert user.ids("$db.eu.t") == [1]
 
 
+def test_a_dry_run_creates_no_namespace(user):
+    user.run("load", "$db_new.t", TRIPS_CSV, "--dry-run")
+    assert "no namespace" in user.error("list", "$db_new")
+
+
 def test_a_table_is_loaded_merged_maintained_and_checked(user):
     user.run("load", "$db.t", TRIPS_CSV, "--partition-by", "month(started_at)")
     user.sql(

@@ -44,6 +44,13 @@ def test_where_staging_is_refused_a_table_is_created_and_then_written(unstaged):
     assert "cannot stage" in told
 
 
+def test_a_dry_run_creates_nothing_where_staging_is_refused(unstaged):
+    lake = unstaged
+    told = lake.text("load", f"{lake.space}.t", lake.file("a.csv", "id\n1\n"), "--dry-run")
+    assert "id long" in told
+    assert lake.peer.list_tables(lake.space) == []
+
+
 def test_a_guess_at_a_type_is_still_put_right_where_staging_is_refused(unstaged):
     lake = unstaged
     rows = "".join(f"{i},{i}\n" for i in range(600_000))
