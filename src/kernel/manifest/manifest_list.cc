@@ -234,11 +234,7 @@ std::vector<ManifestFile> read_manifest_list(const Context& context, const Table
   if (snapshot == nullptr) return manifests;
   // All that reads or changes a table's files comes this way. Only a scan lifts the rules, and
   // applies them itself.
-  if (has_read_restrictions(table)) {
-    fail(kDenied,
-         "the catalog restricts what you may read of this table (read-restrictions), so you can "
-         "only scan or query its rows");
-  }
+  require_unrestricted(table);
   for (const std::string& path : snapshot->manifests) {
     const auto records = context.manifests->get(*context.io, path);
     const int spec_id = parse_number<int>(records->spec_id).value_or(0);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 
+#include "kernel/base/error.h"
 #include "kernel/metadata/table_metadata.h"
 #include "nunatak/predicate.h"
 
@@ -48,8 +49,11 @@ struct ReadRules {
   std::set<int64_t> known_snapshots;
 };
 
-inline bool has_read_restrictions(const TableMetadata& table) {
-  return table.read_rules && table.read_rules->restricts();
+inline void require_unrestricted(const TableMetadata& table) {
+  if (!table.read_rules || !table.read_rules->restricts()) return;
+  fail(kDenied,
+       "the catalog restricts what you may read of this table (read-restrictions), so you can only "
+       "scan or query its rows");
 }
 
 }  // namespace nunatak

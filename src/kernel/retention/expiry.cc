@@ -8,6 +8,7 @@
 #include "kernel/manifest/table_keys.h"
 #include "kernel/metadata/ownership.h"
 #include "kernel/metadata/properties.h"
+#include "kernel/metadata/read_rules.h"
 #include "kernel/retention/file_set.h"
 #include "kernel/retention/load_record.h"
 #include "kernel/retention/reachable.h"
@@ -152,6 +153,7 @@ CommittedExpiry commit_expiry(const LoadedTable& given, const ExpiryPolicy& poli
   const LoadedTable table = given.newest();
   const Context& context = table.context;
   require_key_access(context, table.metadata());
+  require_unrestricted(table.metadata());
   for (const int64_t id : policy.snapshot_ids) table.metadata().snapshot(id);
   const int64_t now_ms = context.runtime->now_ms();
 

@@ -5,6 +5,7 @@
 #include "kernel/catalog/dropped_tables.h"
 #include "kernel/catalog/ownership_records.h"
 #include "kernel/manifest/table_keys.h"
+#include "kernel/metadata/read_rules.h"
 #include "kernel/retention/file_set.h"
 #include "kernel/retention/reachable.h"
 
@@ -35,6 +36,7 @@ PurgeResult purge(const LoadedTable& given) {
       (loses_access || gate.is_banned_only_by_storage()) && table.backend->names().can_purge();
   if (!is_left_to_catalog || !gate.is_banned_only_by_storage()) gate.require_open("purge");
   require_key_access(table.context, table.metadata());
+  require_unrestricted(table.metadata());
   FileSet files = files_of(table);
   const int64_t spared = files.keep_owned(gate);
 

@@ -129,9 +129,12 @@ def test_a_salted_hash_joins_within_a_query_and_differs_in_the_next(people):
         "UPDATE t SET country = email",
         "DELETE FROM t WHERE email = 'bo'",
         "CALL system.rewrite_data_files('t')",
+        "CALL system.expire_snapshots('t', older_than => TIMESTAMP '2100-01-01')",
+        "DROP TABLE t PURGE",
     ],
 )
 def test_nothing_else_sees_the_files_of_a_restricted_table(people, script):
+    people.rival("INSERT INTO t (id) VALUES (4)")
     restrict(people, email="mask-alphanum")
     assert "bo" not in people.error(*people.script(script)).split()
     assert not people.proxy.matching("POST")
