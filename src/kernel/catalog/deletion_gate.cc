@@ -102,8 +102,9 @@ bool DeletionGate::was_added_in_place(const std::string& path) {
   if (!runtime_.enforces("added-files")) return false;
   const TableMetadata& table = *table_.metadata;
   const std::string name(file_name_of(path));
-  if (table.properties.contains(kNameMappingProperty) &&
-      (!is_engine_file_name(name) || !(written_.hold(path) || former_.hold(path))))
+  const bool has_mapping = table.properties.contains(kNameMappingProperty);
+  if (!has_mapping && ban_ == kCannotList) return false;
+  if (has_mapping && (!is_engine_file_name(name) || !(written_.hold(path) || former_.hold(path))))
     return true;
   if (!added_names_) added_names_ = added_file_names(io_, table);
   return added_names_->contains(name);

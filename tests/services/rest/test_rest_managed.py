@@ -48,7 +48,12 @@ def managed(store, tmp_path):
 
 def test_a_table_bucket_is_left_to_its_service(managed):
     lake = managed("a1--table-s3")
-    lake.store.fail(DENIED, "GET", "list-type=2.*_ownership|_ownership.*list-type=2", times=None)
+    # The service itself, which is asked to purge, may list.
+    lake.store.rule(
+        lambda request: (
+            DENIED if "list-type" in request.path and not lake.catalog.matching("DELETE") else None
+        )
+    )
     lake.catalog.requests.clear()
     assert "by itself" in lake.text("maintain", "default.t")
     assert not lake.catalog.matching("POST")
@@ -56,6 +61,7 @@ def test_a_table_bucket_is_left_to_its_service(managed):
     assert [one.path.partition("?")[2] for one in lake.catalog.matching("DELETE")] == [
         "purgeRequested=true"
     ]
+    assert lake.store.spoiled()
 
 
 @pytest.mark.parametrize("may_list", [True, False])
