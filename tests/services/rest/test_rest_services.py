@@ -58,6 +58,13 @@ def test_a_guess_at_a_type_is_still_put_right_where_staging_is_refused(unstaged)
     assert lake.sql("SELECT count(*) AS n, max(code) AS c FROM t") == [{"n": 1_200_001, "c": "x"}]
 
 
+@pytest.mark.parametrize("name", ["{}.t", "{}_missing.t"])
+def test_the_doctor_does_not_blame_the_uri_for_a_bad_scratch_table(one_row, name):
+    told = one_row.attempt("doctor", "--scratch", name.format(one_row.space)).stdout.decode()
+    assert "fails    create a table" in told
+    assert "check uri" not in told
+
+
 def test_a_catalog_that_needs_a_location_gets_one_below_the_namespaces(unstaged, tmp_path):
     lake = unstaged
     refusal = error(400, "InvalidInputException", "Location information cannot be null")

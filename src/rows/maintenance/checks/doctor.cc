@@ -18,16 +18,17 @@ namespace {
 
 using enum Trial::Outcome;
 
-std::string advice_for_catalog(const Properties& settings, ErrorCode code) {
+std::string advice_for_catalog(const Properties& settings, ErrorCode code, bool has_answered) {
   const std::string type = text_property(settings, "type");
+  if (code == kAlreadyExists) return "name a table that does not exist";
   if (code == kDenied) {
     return type == "rest"   ? "check token, credential and scope, and the rights of that account"
            : type == "glue" ? "check glue.profile-name or the keys, and their IAM policy"
                             : "check the user in uri, and its rights";
   }
   if (code == kIo) return type == "glue" ? "check glue.region and glue.endpoint" : "check uri";
-  return type == "rest" && code != kUnsupported ? "check uri, which ends before /v1, and warehouse"
-                                                : "";
+  if (type != "rest" || code == kUnsupported || has_answered) return "";
+  return "check uri, which ends before /v1, and warehouse";
 }
 
 std::string advice_for_storage(std::string_view location, ErrorCode code) {
@@ -65,6 +66,7 @@ class Doctor {
     });
     // Rights may cover one namespace alone.
     if (refusal) return refusal == kDenied;
+    has_answered_ = true;
     std::optional<TableName> sample;
     attempt("list tables", "", [&] {
       constexpr size_t kMaxNamespaces = 20;
@@ -145,8 +147,9 @@ class Doctor {
       if (error.code() == kCancelled) throw;
       const bool is_limit = error.code() == kUnsupported && table_.has_value();
       report_({name, is_limit ? kLimited : kFails, error.what(),
-               location.empty() ? advice_for_catalog(catalog_.properties(), error.code())
-                                : advice_for_storage(location, error.code())});
+               location.empty()
+                   ? advice_for_catalog(catalog_.properties(), error.code(), has_answered_)
+                   : advice_for_storage(location, error.code())});
       return error.code();
     }
   }
@@ -193,6 +196,7 @@ class Doctor {
   const std::function<void(const Trial&)>& report_;
   std::optional<Table> table_;  // The scratch table, once we have made it.
   std::string probe_;
+  bool has_answered_ = false;
 };
 
 }  // namespace
