@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from command import ROOT
-from faulty_proxy import FaultyProxy
+from faulty_proxy import Answer, FaultyProxy
 
 
 @pytest.fixture
@@ -78,6 +78,17 @@ def test_the_log_leads_back_to_any_commit(user):
 
 
 @pytest.mark.parametrize(
+    "change", ["INSERT INTO $db.a VALUES (2)", "DROP TABLE $db.a", "CREATE TABLE $db.c (id INT)"]
+)
+def test_nothing_is_changed_from_a_look_at_one_commit(user, change):
+    commit = last(user, "SHOW REFERENCE")["hash"]
+    look = f"USE REFERENCE main AT {commit}"
+    assert "without AT" in user.refusal(f"{look}; {change}")
+    assert last(user, f"{look}; CREATE BRANCH $db")["hash"] == commit
+    assert last(user, "SHOW REFERENCE")["hash"] == commit
+
+
+@pytest.mark.parametrize(
     ("script", "words"),
     [
         ("USE REFERENCE mian", "did you mean 'main'"),
@@ -118,6 +129,22 @@ def test_of_two_first_appends_neither_is_lost(user):
     assert user.ids("$db.empty") == [1, 2]
 
 
+@pytest.mark.parametrize("status", [409, 502])
+def test_a_commit_that_landed_below_another_is_not_made_again(user, status):
+    """A gateway that repeats a commit gets a 409, by when Nessie may show a later snapshot."""
+
+    def overtake(_):
+        user.sql("INSERT INTO $db.a VALUES (3)")
+        return Answer(status, b"{}")
+
+    with FaultyProxy(user.settings["uri"]) as proxy:
+        proxy.fail(overtake, "POST", "/tables/a$")
+        behind = user.but({"uri": f"{proxy.url}/iceberg"})
+        done = behind.attempt("sql", "INSERT INTO $db.a VALUES (2)")
+    assert user.ids("$db.a") == [1, 2, 3]
+    assert done.returncode == 0 or "but has it" in done.stderr
+
+
 def test_writers_that_race_to_change_rows_lose_nothing(user):
     def add(_):
         user.sql("UPDATE $db.a SET id = id + 1; UPDATE $db.a SET id = id + 1")
@@ -141,6 +168,23 @@ def test_the_record_of_loads_follows_branches_and_merges(user):
     assert load(user, 4) == [1, 2, 3, 4, 100, 101]
     user.sql("CREATE OR REPLACE TABLE $db.a AS SELECT 0::BIGINT AS id")
     assert load(user) == [0, 2, 3, 4]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_table_that_came_in_version_1_loads_no_file_twice(user, user_of, version):
+    store = {key: value for key, value in user.settings.items() if key != "uri"}
+    former = user_of("sqlite", **store)
+    home = user.described("$db.a")["location"] + "-former"
+    former.sql(
+        f"CREATE TABLE $db.t (id BIGINT) LOCATION '{home}' TBLPROPERTIES ('format-version' = '1')"
+    )
+    former.run("load", "$db.t", former.file("1.csv", "id\n1\n"), "--once")
+    former.sql(f"ALTER TABLE $db.t SET TBLPROPERTIES ('format-version' = '{version}')")
+    user.run("register", "$db.t", former.described("$db.t")["metadata_location"])
+    user.sql("INSERT INTO $db.t VALUES (100)")
+    user.file("2.csv", "id\n2\n")
+    user.run("load", "$db.t", "*.csv", "--once")
+    assert user.ids("$db.t") == [1, 2, 100]
 
 
 def test_the_manuals_example(user):

@@ -44,11 +44,25 @@ def test_where_staging_is_refused_a_table_is_created_and_then_written(unstaged):
     assert "cannot stage" in told
 
 
+def test_a_dry_run_creates_nothing_where_staging_is_refused(unstaged):
+    lake = unstaged
+    told = lake.text("load", f"{lake.space}.t", lake.file("a.csv", "id\n1\n"), "--dry-run")
+    assert "id long" in told
+    assert lake.peer.list_tables(lake.space) == []
+
+
 def test_a_guess_at_a_type_is_still_put_right_where_staging_is_refused(unstaged):
     lake = unstaged
     rows = "".join(f"{i},{i}\n" for i in range(600_000))
     lake.run("load", f"{lake.space}.t", lake.file("a.csv", f"id,code\n{rows}-1,x\n{rows}"))
     assert lake.sql("SELECT count(*) AS n, max(code) AS c FROM t") == [{"n": 1_200_001, "c": "x"}]
+
+
+@pytest.mark.parametrize("name", ["{}.t", "{}_missing.t"])
+def test_the_doctor_does_not_blame_the_uri_for_a_bad_scratch_table(one_row, name):
+    told = one_row.attempt("doctor", "--scratch", name.format(one_row.space)).stdout.decode()
+    assert "fails    create a table" in told
+    assert "check uri" not in told
 
 
 def test_a_catalog_that_needs_a_location_gets_one_below_the_namespaces(unstaged, tmp_path):

@@ -5,6 +5,7 @@
 #include "kernel/base/text.h"
 #include "kernel/io/path.h"
 #include "kernel/metadata/properties.h"
+#include "remote/catalogs/rest/nessie_references.h"
 #include "remote/catalogs/rest/rest_settings.h"
 
 namespace nunatak::rest {
@@ -69,6 +70,7 @@ void Abilities::declare(const CatalogConfig& config, const Properties& propertie
   if (constexpr std::string_view kKey = "nessie.core-base-uri"; properties.contains(kKey)) {
     references_uri_ = url_setting(properties, kKey) + "/v2";
     note(Trait::kOneSnapshot);
+    shows_one_commit_ = !reference_in_prefix(properties).hash.empty();
   }
   // Nessie had views before servers listed their endpoints.
   if (endpoints_.empty())
@@ -76,8 +78,9 @@ void Abilities::declare(const CatalogConfig& config, const Properties& propertie
         flag_property(properties, "view-endpoints-supported", !references_uri_.empty()));
 }
 
+// Not by nessie.commit.id, which Java writes into a table, so that it stays when the table moves.
 void Abilities::learn_from(const TableMetadata& table) {
-  if (table.properties.contains("nessie.commit.id")) note(Trait::kOneSnapshot);
+  if (table.properties.contains("nessie.commit.ref")) note(Trait::kOneSnapshot);
 }
 
 bool Abilities::suggests(Trait trait, const HttpResponse& refusal) {
