@@ -27,11 +27,14 @@ __all__ = [
 
 @dataclass(frozen=True, eq=False)
 class Literal:
-    """A constant. It takes its type from the column that it meets."""
+    """A constant. It takes its type from the column that it meets: a datetime may become a day."""
 
     value: Any
 
-    def _as_python(self, _column_type: str) -> Any:
+    def _as_python(self, column_type: str) -> Any:
+        if column_type == "date" and isinstance(self.value, datetime):
+            is_zoned = self.value.tzinfo is not None
+            return (self.value.astimezone(UTC) if is_zoned else self.value).date()
         return self.value
 
     def __eq__(self, other: object) -> bool:
@@ -58,9 +61,10 @@ class DateLiteral(Literal):
 class TimestampLiteral(Literal):
     """Microseconds since 1970."""
 
-    def _as_python(self, column_type: str) -> datetime:
+    def _as_python(self, column_type: str) -> date:
         zone = UTC if column_type.startswith("timestamptz") else None
-        return datetime(1970, 1, 1, tzinfo=zone) + timedelta(microseconds=self.value)
+        moment = datetime(1970, 1, 1, tzinfo=zone) + timedelta(microseconds=self.value)
+        return moment.date() if column_type == "date" else moment
 
 
 class UUIDLiteral(Literal):

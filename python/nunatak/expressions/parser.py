@@ -9,6 +9,7 @@ from nunatak import _native
 from nunatak import expressions as ex
 from nunatak._values import decoded
 from nunatak.exceptions import ValidationError
+from nunatak.expressions.literals import Literal
 from nunatak.types import _primitive
 
 __all__ = ["parse"]
@@ -32,6 +33,13 @@ class _SqlTest(ex.BooleanExpression):
     values: tuple[Any, ...]
 
 
+class _SqlTimestamp(Literal):
+    """TIMESTAMP '…', which PyIceberg lacks. It keeps its time of day beside a date."""
+
+    def _as_python(self, _column_type: str) -> Any:
+        return self.value
+
+
 def _value(constant: _native.Literal) -> Any:
     text = constant.text_form
     match constant.kind:
@@ -45,7 +53,8 @@ def _value(constant: _native.Literal) -> Any:
             return Decimal(text)
         case "text" | "timestamp_ns" | "timestamptz_ns":
             return text
-    return decoded(_primitive(constant.kind), constant.value)
+    value = decoded(_primitive(constant.kind), constant.value)
+    return _SqlTimestamp(value) if constant.kind.startswith("timestamp") else value
 
 
 def _like(term: ex.Reference, pattern: str) -> ex.BooleanExpression:

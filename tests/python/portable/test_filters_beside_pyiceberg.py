@@ -83,6 +83,19 @@ def test_deletes_take_the_same_rows(both):
         assert left[0] == left[1], text
 
 
+def test_a_datetime_beside_a_date_is_its_day(both):
+    own, peer = both
+    noon = datetime.datetime(1970, 1, 2, 12)
+    late_in_the_west = datetime.datetime.fromisoformat("1970-01-01T23:00-05:00")
+    for name in ("EqualTo", "LessThan", "GreaterThanOrEqual"):
+        for moment in (noon, late_in_the_west):
+            expected = _ids(peer.scan(getattr(theirs, name)("day", moment)))
+            for module in (ours, theirs):
+                assert _ids(own.scan(getattr(module, name)("day", moment))) == expected, name
+    assert own.scan("day < TIMESTAMP '1970-01-02 12:00:00'").count() == 50
+    assert own.delete(ours.LessThan("day", noon)).rows_deleted == 25
+
+
 def test_where_pyiceberg_is_wrong(both):
     own, _ = both
     # It rounds the constant to 2.
