@@ -307,3 +307,24 @@ def test_ctrl_c_stops_a_call_and_the_catalog_works_on(numbers, tmp_path, stateme
         finally:
             process.kill()
     assert len(list(tmp_path.rglob("*.parquet"))) == 4
+
+
+def test_a_name_that_passed_between_columns_is_not_guessed_at(lake):
+    table = lake.create_table("db.t", "a int, b int")
+    table.append(pa.table({"a": [1], "b": [2]}))
+    update = table.update_schema().rename_column("a", "old").rename_column("b", "a")
+    with pytest.raises(ValueError, match="commit that first"):
+        update.delete_column("a")
+    update.rename_column("old", "b").commit()
+    assert table.scan().to_pylist() == [{"b": 1, "a": 2}]
+    update.delete_column("a").commit()
+    assert table.scan().to_pylist() == [{"b": 1}]
+
+
+def test_a_waiting_update_does_not_drop_the_column_that_took_a_name(lake):
+    table = lake.create_table("db.t", "a int, b int")
+    waiting = table.update_schema().delete_column("a")
+    table.update_schema().rename_column("a", "old").rename_column("b", "a").commit()
+    with pytest.raises(ValueError, match="another column"):
+        waiting.commit()
+    assert table.refresh().schema().column_names == ["old", "a"]

@@ -9,7 +9,7 @@ from nunatak._values import literal_for, literal_of
 from nunatak.exceptions import ValidationError
 from nunatak.schema import _storable
 from nunatak.table.metadata import TableMetadata
-from nunatak.table.update._base import _Opener, _Update
+from nunatak.table.update._base import _metadata_of, _Opener, _Update
 from nunatak.types import IcebergType
 
 __all__ = ["UpdateSchema"]
@@ -17,29 +17,62 @@ __all__ = ["UpdateSchema"]
 _ColumnPath: TypeAlias = str | tuple[str, ...]
 
 
+def _ids_by_name(metadata: TableMetadata) -> dict[str | None, int]:
+    schema = metadata.schema()
+    return {schema.find_column_name(field_id): field_id for field_id in schema.field_ids}
+
+
 class UpdateSchema(_Update):
-    """Changes apply in order. A renamed column keeps its old name too, until that is reused."""
+    """Changes apply in order. A renamed column keeps its old name too, until that is reused.
+
+    A name that passed from one column to another by renames means neither until the commit.
+    """
 
     def __init__(self, opened: _Opener, metadata: TableMetadata, allow_incompatible: bool) -> None:
         super().__init__(opened, metadata)
         self._allow_incompatible = allow_incompatible
         self._renamed: dict[str, str] = {}
+        self._passed_on: set[str] = set()
+        self._result = metadata
 
-    def _now(self, path: _ColumnPath) -> str:
-        """The column's dotted name after the changes so far."""
-        name = path if isinstance(path, str) else ".".join(path)
+    def _latest(self, name: str) -> str:
         if name in self._renamed:
             return self._renamed[name]
         parent, dot, last = name.rpartition(".")
-        return self._now(parent) + dot + last if dot else name
+        return self._latest(parent) + dot + last if dot else name
+
+    def _now(self, path: _ColumnPath) -> str:
+        """The column's dotted name after the changes so far."""
+        name = self._latest(path if isinstance(path, str) else ".".join(path))
+        # To PyIceberg it is the column that had the name, and in order it is the one that has it.
+        for shared in self._passed_on:
+            if f"{name}.".lower().startswith(f"{shared}.".lower()):
+                raise ValidationError(
+                    f"this update passes the name {shared!r} from one column to another; "
+                    "commit that first"
+                )
+        return name
 
     def case_sensitive(self, case_sensitive: bool) -> Self:
         """Changes nothing: letter case matters only where it tells two columns apart."""
         return self
 
     def _apply(self, transaction: _native.Transaction) -> None:
-        if self._steps:
-            transaction.update_schema(self._steps, self._allow_incompatible)
+        if not self._steps:
+            return
+        # The steps go by name, so they would reach a column that took a name meanwhile.
+        had, has = _ids_by_name(self._metadata), _ids_by_name(_metadata_of(transaction))
+        if moved := [name for name in had if has.get(name, had[name]) != had[name]]:
+            raise ValidationError(
+                f"{moved[0]!r} has become another column since update_schema() was called"
+            )
+        transaction.update_schema(self._steps, self._allow_incompatible)
+        self._result = _metadata_of(transaction)
+
+    def commit(self) -> None:
+        """Makes the changes: in the transaction if there is one, or else in the table."""
+        super().commit()
+        self._metadata, self._renamed, self._passed_on = self._result, {}, set()
 
     def add_column(
         self,
@@ -70,6 +103,8 @@ class UpdateSchema(_Update):
         parent, dot, _ = old.rpartition(".")
         is_nested = not any(column.name == old for column in self._metadata.schema().fields)
         new = parent + dot + new_name if is_nested else new_name
+        if self._renamed.get(new, old) != old:
+            self._passed_on.add(new)
         self._renamed = {was: new if now == old else now for was, now in self._renamed.items()}
         self._renamed[old] = new
         self._renamed.pop(new, None)
@@ -101,7 +136,7 @@ class UpdateSchema(_Update):
 
     def set_identifier_fields(self, *fields: str) -> Self:
         """Names the columns that identify a row, which must be required ones."""
-        return self._add(SchemaChange.identify([self._now(name) for name in fields]))
+        return self._add(SchemaChange.identify([self._latest(name) for name in fields]))
 
     def move_first(self, path: _ColumnPath) -> Self:
         """Puts it before the others of its level."""
