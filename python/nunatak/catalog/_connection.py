@@ -39,7 +39,9 @@ class Connection:
     ) -> "Connection":
         settings = texts_of(dict(_flattened(given)))
         kind = settings.get("type", "").lower()
-        if kind != IN_MEMORY and settings.get("uri") not in _MEMORY_URIS:
+        if kind == IN_MEMORY:  # As in PyIceberg, a database that is named is used, and stays.
+            settings = {"uri": _MEMORY_URIS[0], **settings, "type": "sql"}
+        if settings.get("uri") not in _MEMORY_URIS:
             return Connection(name or "", settings, memory_bytes, threads)
         # A file, which threads and child processes can share as they do any other catalog.
         folder = tempfile.mkdtemp(prefix="nunatak-")

@@ -9,7 +9,9 @@ __all__ = ["InMemoryCatalog"]
 
 
 class InMemoryCatalog(SqlCatalog):
-    """For tests. It ends with the object, and so do its files unless it has a warehouse."""
+    """For tests. It ends with the object unless it has a `uri`, and so do its files unless it
+    has that or a warehouse.
+    """
 
     _type = "in-memory"
 

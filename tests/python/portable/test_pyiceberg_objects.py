@@ -67,6 +67,13 @@ def test_a_catalog_in_memory_is_its_own_and_leaves_nothing(tmp_path):
     assert list(tmp_path.rglob("*.parquet"))
 
 
+def test_a_catalog_in_memory_keeps_to_a_database_that_it_is_given(tmp_path):
+    settings = {"warehouse": tmp_path, "uri": f"sqlite:///{tmp_path}/kept.db"}
+    InMemoryCatalog("test", **settings).create_namespace("db")
+    gc.collect()
+    assert SqlCatalog("test", **settings).list_namespaces() == [("db",)]
+
+
 def test_names_are_found_where_pyiceberg_happens_to_have_them():
     from nunatak.catalog import NoSuchTableError, Schema, Table
     from nunatak.schema import NestedField
