@@ -66,6 +66,21 @@ def test_a_limit_comes_before_duckdbs_filter(numbers):
     assert duckdb.sql(f"SELECT id FROM first WHERE id >= {least}").fetchall() == expected
 
 
+def test_a_type_that_changed_is_not_read_as_the_old_one(lake):
+    table = lake.create_table("db.t", "a int, b int")
+    table.append(pa.table({"a": [1, 2], "b": [3, 4]}))
+    connection = duckdb.connect().register("early", table)
+    table.update_schema().add_column("c", "int").update_column("b", doc="the same").commit()
+    assert connection.sql("SELECT a, b FROM early").fetchall() == [(1, 3), (2, 4)]
+    for column in "ab":
+        table.update_schema().update_column(column, "long").commit()
+        with pytest.raises(duckdb.Error, match="to DuckDB again"):
+            connection.sql("SELECT a, b FROM early").fetchall()
+        if column == "a":
+            connection.register("late", table)
+        assert connection.sql("SELECT a, b FROM late").fetchall() == [(1, 3), (2, 4)]
+
+
 def test_a_table_is_still_a_table(numbers):
     assert isinstance(numbers, Table)
     assert type(copy.copy(numbers)) is type(copy.deepcopy(numbers)) is Table

@@ -1,16 +1,18 @@
 """Lets DuckDB push its columns and its filter into a table or a scan.
 
 It does that only for what it takes for a pyarrow dataset. It then asks for `schema`, and calls
-`scanner` on the object's class.
+`scanner` on the object's class. It keeps that schema, and would read other types as garbage. So a
+table whose types have changed since is a plain Arrow stream to it, and refuses the older relations.
 """
 
 import sys
 from collections.abc import Callable
 from functools import cache, partial, update_wrapper
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from nunatak import _native
+from nunatak.exceptions import ValidationError
 from nunatak.expressions._binding import AsInSql
 
 if TYPE_CHECKING:
@@ -23,6 +25,8 @@ def _scanner(source: "DuckDbSource", columns: list[str] | None = None, filter: A
     import pyarrow.dataset as ds
 
     scan = source._scan_for_duckdb()
+    if source._has_other_types():
+        raise ValidationError("a column's type has changed; give the table to DuckDB again")
     needed = columns
     if filter is not None:
         # The hint lets by at least the filter's rows, and pyarrow applies the filter itself.
@@ -37,13 +41,13 @@ def _scanner(source: "DuckDbSource", columns: list[str] | None = None, filter: A
 
 
 @cache
-def _posing_as_dataset(kind: type) -> type:
+def _with_scanner(kind: type, is_dataset: bool) -> type:
     if not find_spec("pyarrow"):
         return kind
     import pyarrow.dataset as ds
 
     members = {"scanner": staticmethod(_scanner), "__module__": kind.__module__}
-    return type(kind.__name__, (ds.Dataset,), members)
+    return type(kind.__name__, (ds.Dataset,) if is_dataset else (), members)
 
 
 class _SchemaMethod:
@@ -62,14 +66,24 @@ class _SchemaMethod:
 
 
 def _export_schema(source: "DuckDbSource", address: int) -> None:
+    vars(source)["_exported_types"] = source._changeable_types() | source._exported_types
     source._scan_for_duckdb()._arrow_schema()._export_to_c(address)
 
 
 class DuckDbSource:
     """A subclass has a method `schema`."""
 
+    _exported_types: ClassVar[dict[str, str]] = {}
+
     def _scan_for_duckdb(self) -> "DataScan":
         raise NotImplementedError
+
+    def _changeable_types(self) -> dict[str, str]:
+        return {}
+
+    def _has_other_types(self) -> bool:
+        now = self._changeable_types() if self._exported_types else {}
+        return any(now.get(name, kind) != kind for name, kind in self._exported_types.items())
 
     if not TYPE_CHECKING:
 
@@ -79,4 +93,6 @@ class DuckDbSource:
 
         @property
         def __class__(self) -> type:
-            return _posing_as_dataset(type(self)) if "duckdb" in sys.modules else type(self)
+            if "duckdb" not in sys.modules:
+                return type(self)
+            return _with_scanner(type(self), is_dataset=not self._has_other_types())

@@ -126,6 +126,9 @@ class Table(Writes, DuckDbSource):
     def _scan_for_duckdb(self) -> DataScan:
         return self.scan()
 
+    def _changeable_types(self) -> dict[str, str]:
+        return {column.name: str(column.field_type) for column in self.schema().fields}
+
     def _metadata(self) -> TableMetadata:
         native, parsed = self._native, self._parsed
         if parsed is None or parsed[0] is not native:
