@@ -78,6 +78,20 @@ def test_a_model_that_fails_changes_nothing(dbt, stored):
     assert stored("city.revenue") == [("Oslo", 12.5)]
 
 
+def test_an_overwrite_by_other_partitions_is_refused(dbt, stored):
+    def run(term, day):
+        Path("models/days.sql").write_text(
+            "{{ config(materialized='incremental', incremental_strategy='insert_overwrite', "
+            f"partition_by='{term}') }}}} select date '2024-03-0{day}' as d"
+        )
+        return dbt("run -s days")
+
+    assert run("month(d)", 1) == run("months(d)", 2) == []
+    (message,) = run("day(d)", 3)
+    assert "--full-refresh" in message
+    assert stored("city.days") == [(date(2024, 3, 2),)]
+
+
 @pytest.mark.full_size
 def test_docs_grants_and_secrets(dbt, capsys):
     keys = "{s3.access-key-id: test, s3.secret-access-key: hush-hush}"

@@ -7,6 +7,7 @@ from dbt.adapters.base.impl import ConstraintSupport
 from dbt.adapters.sql import SQLAdapter
 from dbt_common.clients.agate_helper import table_from_rows
 from dbt_common.contracts.constraints import ConstraintType
+from dbt_common.exceptions import DbtRuntimeError
 
 from dbt.adapters.nunatak.connections import NunatakConnections
 from dbt.adapters.nunatak.relations import NunatakColumn, NunatakRelation, quoted
@@ -92,6 +93,27 @@ class NunatakAdapter(SQLAdapter):
                 connection.cursor().executemany(statement, map(tuple, agate_table.rows))
             finally:
                 connection.execute("RESET dialect")
+
+    @available.parse_none
+    def check_partitioning(self, relation: BaseRelation, terms: str) -> None:
+        """An overwrite of other partitions than the model means would delete rows that it keeps."""
+        name = (*str(relation.schema).split("."), str(relation.identifier))
+        table = self.config.credentials.catalog().load_table(name)
+        trial = table.transaction()
+        try:
+            with trial._opened() as native:
+                native.set_partitioning(terms)
+            meant, stored = (
+                {(f.source_id, str(f.transform)) for f in spec.fields if str(f.transform) != "void"}
+                for spec in (trial.table_metadata.spec(), table.spec())
+            )
+        finally:
+            trial.rollback()
+        if meant != stored:
+            raise DbtRuntimeError(
+                f"{relation} is not partitioned by {terms}, so insert_overwrite would replace "
+                "other rows; run with --full-refresh"
+            )
 
     def _rows(self, query: str, *parameters: object) -> list[tuple[Any, ...]]:
         _, cursor = self.connections.add_query(query, auto_begin=False, bindings=parameters)

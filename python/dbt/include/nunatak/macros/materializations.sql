@@ -21,6 +21,9 @@
   {% if old is none or old.is_view or should_full_refresh() %}
     {% call statement('main') %}{{ get_create_table_as_sql(false, target, sql) }}{% endcall %}
   {% else %}
+    {% if strategy == 'insert_overwrite' and config.get('partition_by') %}
+      {% do adapter.check_partitioning(old, nunatak_terms(config.get('partition_by'))) %}
+    {% endif %}
     {% set new_rows = make_temp_relation(target) %}
     {% call statement('new_rows') %}{{ get_create_table_as_sql(true, new_rows, sql) }}{% endcall %}
     {% set on_change = incremental_validate_on_schema_change(config.get('on_schema_change')) %}
