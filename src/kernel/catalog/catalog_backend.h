@@ -78,6 +78,7 @@ class NameStore {
   virtual void drop_and_purge(const TableName& name);
   // Whether it may delete a dropped table's files by itself, as managed catalogs do in time.
   virtual bool decides_fate_of_files() const { return false; }
+  virtual bool can_register() const { return true; }
 
   // Nunatak's own records for a namespace, whose keys begin with kNotePrefix. A store with no
   // better place keeps them among the namespace's properties.

@@ -206,6 +206,8 @@ std::string drop_and_explain(const Catalog& catalog, const std::string& name,
                                ? "The catalog was asked to keep its files. While it does, "
                                : "Its files stay, and ";
   if (metadata.empty()) return fate + "they can be registered again";
+  if (!catalog.impl().backend->names().can_register())
+    return str("{}another catalog can register {}; this one cannot", fate, metadata);
   return str("{}{} brings it back from {}", fate, can_restore ? str("`{}`", undo) : "registering",
              metadata);
 }

@@ -58,6 +58,12 @@ def test_a_commit_to_two_tables_needs_its_endpoint(one_row):
     assert (one_row.peer_ids(), one_row.files("u")) == ([1], set())
 
 
+def test_a_drop_promises_no_restore_where_nothing_can_be_registered(one_row):
+    offered = one_row.peer._session.get(f"{one_row.server}/v1/config").json()["endpoints"]
+    one_row.configure(endpoints=[one for one in offered if "register" not in one])
+    assert "this one cannot" in one_row.run(*one_row.script("DROP TABLE t")).stderr
+
+
 @pytest.mark.parametrize("kind", ["namespaces", "tables", "views"])
 def test_only_an_absent_token_ends_a_listing(lake, kind):
     pages = {"": ("ab", "1 +&"), "1 +&": ("", "2"), "2": ("cd", "3"), "3": ("e", None)}

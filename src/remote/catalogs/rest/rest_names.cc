@@ -173,6 +173,10 @@ class RestNames : public NameStore {
   bool can_purge() const override { return true; }
   void drop_and_purge(const TableName& name) override { drop(name, "purgeRequested=true"); }
 
+  bool can_register() const override {
+    return client_->offers("POST", "/namespaces/{namespace}/register");
+  }
+
   bool decides_fate_of_files() const override {
     return !client_->abilities().has(Trait::kKeepsOwnership);
   }
