@@ -1,9 +1,9 @@
 """An open catalog, which a pickle opens again from its settings."""
 
+import atexit
 import os
 import shutil
 import tempfile
-import weakref
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -45,14 +45,11 @@ class Connection:
             return Connection(name or "", settings, memory_bytes, threads)
         # A file, which threads and child processes can share as they do any other catalog.
         folder = tempfile.mkdtemp(prefix="nunatak-")
+        # Not before, since a stream, a task or a copy may outlast the catalog.
+        atexit.register(_remove, folder, os.getpid())
         settings = {"warehouse": folder, **settings, "type": "sql"}
         settings["uri"] = f"sqlite:///{folder}/catalog.db"
-        try:
-            connection = Connection(name or "", settings, memory_bytes, threads)
-        except BaseException:
-            _remove(folder, os.getpid())
-            raise
-        weakref.finalize(connection, _remove, folder, os.getpid())
+        connection = Connection(name or "", settings, memory_bytes, threads)
         connection.kind = kind or connection.kind
         return connection
 

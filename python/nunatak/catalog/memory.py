@@ -9,7 +9,7 @@ __all__ = ["InMemoryCatalog"]
 
 
 class InMemoryCatalog(SqlCatalog):
-    """For tests. It ends with the object unless it has a `uri`, and so do its files unless it
+    """For tests. It ends with the process unless it has a `uri`, and so do its files unless it
     has that or a warehouse.
     """
 

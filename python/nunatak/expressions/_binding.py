@@ -1,6 +1,7 @@
 """Filters, as the core takes them: with SQL's meaning, where NaN is above every number."""
 
 from collections.abc import Callable, Iterable
+from ctypes import c_float
 from dataclasses import dataclass
 from decimal import Decimal
 from math import nan
@@ -33,6 +34,15 @@ _COMPARISONS: dict[type, tuple[Op, bool, bool]] = {
 
 def _negated(test: Expression, negated: bool = True) -> Expression:
     return Expression.of(Op.NOT, [test]) if negated else test
+
+
+def _without_rounding(op: Op, value: Any) -> tuple[Op, list[Any]]:
+    """The core would take a whole number that no float holds for the nearest one."""
+    if type(value) is not int or abs(value) >= 2**63 or (nearest := c_float(value).value) == value:
+        return op, [value]
+    if op == Op.IN:
+        return op, []
+    return Op.LESS_OR_EQUAL if nearest < value else Op.LESS, [nearest]
 
 
 def _path(term: ex.Reference) -> list[str]:
@@ -91,6 +101,8 @@ class _Binder:
         path = _path(node.term)
         kind = self.type_of(path) or ""
         values = [constant._as_python(kind) for constant in constants]
+        if kind == "float" and isinstance(node, ex.LiteralPredicate) and not self.is_sql:
+            op, values = _without_rounding(op, *values)
         excludes = is_inverse != negated
         test = _negated(Expression.test(op, path, [literal_for(kind, v) for v in values]), excludes)
         if self.is_sql:

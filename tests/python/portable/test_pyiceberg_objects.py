@@ -4,8 +4,9 @@ import datetime
 import decimal
 import gc
 import os
+import subprocess
+import sys
 import uuid
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -52,19 +53,24 @@ def test_catalogs_have_their_classes(tmp_path):
 
 
 def test_a_catalog_in_memory_is_its_own_and_leaves_nothing(tmp_path):
-    first, second = (
-        InMemoryCatalog("test"),
-        SqlCatalog("test", uri="sqlite:///:memory:", warehouse=tmp_path),
-    )
-    for catalog in (first, second):
-        catalog.create_namespace("db")
-        catalog.create_table("db.t", "id long").append(pa.table({"id": [1]}))
-    folder = Path(first.load_table("db.t").location().removeprefix("file://"))
-    assert folder.is_dir()
-    del first, second, catalog
-    gc.collect()
-    assert not folder.exists()
-    assert list(tmp_path.rglob("*.parquet"))
+    script = """
+import gc, sys, pyarrow
+from nunatak.catalog.memory import InMemoryCatalog, SqlCatalog
+def rows_in(catalog):
+    catalog.create_namespace("db")
+    table = catalog.create_table("db.t", "id long")
+    table.append(pyarrow.table({"id": [1]}))
+    return table.scan().plan_files()[0]
+with_warehouse = SqlCatalog("test", uri="sqlite:///:memory:", warehouse=sys.argv[1])
+tasks = [rows_in(InMemoryCatalog("test")), rows_in(with_warehouse)]
+gc.collect()
+assert [task.to_pylist() for task in tasks] == [[{"id": 1}]] * 2
+"""
+    (temporary := tmp_path / "temporary").mkdir()
+    variables = {**os.environ, "TMPDIR": str(temporary)}
+    subprocess.run([sys.executable, "-c", script, tmp_path / "kept"], env=variables, check=True)
+    assert list(temporary.iterdir()) == []
+    assert list((tmp_path / "kept").rglob("*.parquet"))
 
 
 def test_a_catalog_in_memory_keeps_to_a_database_that_it_is_given(tmp_path):
