@@ -334,7 +334,8 @@ Updates record_load(FileIO& io, const TableMetadata& table, const std::string& b
   int64_t bytes = 0;
   for (const std::string& name : runs) {
     const auto file = open_run(io, table, name);
-    if ((bytes += file->size()) > max_bytes) break;
+    bytes += file->size();
+    if (bytes > max_bytes) break;
     if (!has_copy_of_run(table, name)) uncopied[name] = file;
   }
   if (bytes > max_bytes && keeps_only_copies) {

@@ -5,7 +5,6 @@
 #include "rows/read/task_reader.h"
 #include "rows/table/scan_impl.h"
 #include "rows/workers/open_task.h"
-#include "rows/workers/scan_parts.h"
 
 namespace nunatak {
 namespace {

@@ -135,7 +135,7 @@ def test_a_long_chain_of_pyicebergs_is_taken(both):
 
 def test_a_whole_number_that_no_float_holds_is_not_rounded(lake):
     table = lake.create_table("db.t", "id long, f float")
-    table.append(pa.table({"id": [0, 1], "f": pa.array([2**24, 2**24 + 2], pa.float32())}))
+    table.append(pa.table({"id": [0, 1], "f": pa.array([2.0**24, 2.0**24 + 2], pa.float32())}))
     found = [
         _ids(table.scan(f"f {sign} {2**24 + 1}")) for sign in ("=", "!=", "<", "<=", ">", ">=")
     ]
