@@ -65,9 +65,9 @@ def test_the_record_follows_a_rollback_that_spark_has_expired(loader, spark, tab
 @pytest.mark.parametrize("keeps_old_metadata", [True, False])
 def test_pyiceberg_expires_the_load(loader, pyiceberg, table, keeps_old_metadata):
     loader.load(1)
-    load = loader.head()
     # With loads on two branches, the last one says nothing of main.
     loader.run("load", table, loader.file("side.tsv", "id\n7\n"), "--once", "--branch=side")
+    load = pyiceberg.catalog.load_table(table).refs()["side"].snapshot_id
     loader.run("sql", f"ALTER TABLE {table} DROP BRANCH side")
     theirs = pyiceberg.catalog.load_table(table)
     for i in (100, 101):

@@ -101,6 +101,12 @@ std::vector<FileGroup> group_files(const std::vector<TaskPtr>& candidates,
   return groups;
 }
 
+// After an upgrade, the next commit gives every row its id. Files that were planned before it
+// would be rewritten without those ids, so they must all be part of that commit.
+bool awaits_row_ids(const TableMetadata& table) {
+  return table.format_version > 2 && table.head() != nullptr && !table.head()->first_row_id;
+}
+
 }  // namespace
 
 CompactionPolicy::CompactionPolicy(const TableMetadata& table, const Properties& options)
@@ -124,8 +130,9 @@ CompactionPolicy::CompactionPolicy(const TableMetadata& table, const Properties&
       keeps_sequence_number(flag_property(options, "use-starting-sequence-number", true)),
       drops_dangling(flag_property(options, "remove-dangling-deletes", true)),
       has_partial_progress(flag_property(options, "partial-progress.enabled", false)),
-      max_commits(has_partial_progress ? size_property(options, "partial-progress.max-commits", 10)
-                                       : 1),
+      max_commits(has_partial_progress && !awaits_row_ids(table)
+                      ? size_property(options, "partial-progress.max-commits", 10)
+                      : 1),
       max_failed_commits(
           number_property(options, "partial-progress.max-failed-commits").value_or(max_commits)),
       job_order(choice_property(options, "rewrite-job-order",

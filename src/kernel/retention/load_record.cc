@@ -186,7 +186,8 @@ class Search {
          "file again{}",
          oldest_known_, pin_key(start_), kNoRuns,
          expired.empty() ? ""
-                         : str(", or, unless that load was rolled back, to the value of {}",
+                         : str(", or, unless that load was rolled back or went to another branch, "
+                               "to the value of {}",
                                join(expired, " or ")));
   }
 
