@@ -207,7 +207,7 @@ std::string drop_and_explain(const Catalog& catalog, const std::string& name,
                                : "Its files stay, and ";
   if (metadata.empty()) return fate + "they can be registered again";
   if (!catalog.impl().backend->names().can_register())
-    return str("{}another catalog can register {}; this one cannot", fate, metadata);
+    return str("{}another catalog, but not this one, can register {}", fate, metadata);
   return str("{}{} brings it back from {}", fate, can_restore ? str("`{}`", undo) : "registering",
              metadata);
 }

@@ -61,7 +61,7 @@ def test_a_commit_to_two_tables_needs_its_endpoint(one_row):
 def test_a_drop_promises_no_restore_where_nothing_can_be_registered(one_row):
     offered = one_row.peer._session.get(f"{one_row.server}/v1/config").json()["endpoints"]
     one_row.configure(endpoints=[one for one in offered if "register" not in one])
-    assert "this one cannot" in one_row.run(*one_row.script("DROP TABLE t")).stderr
+    assert "but not this one" in one_row.run(*one_row.script("DROP TABLE t")).stderr
 
 
 @pytest.mark.parametrize("kind", ["namespaces", "tables", "views"])
