@@ -2,6 +2,7 @@
 
 #include "kernel/base/text.h"
 #include "kernel/types/reserved_fields.h"
+#include "rows/arrow/cells.h"
 #include "rows/arrow/projection.h"
 #include "rows/spill/spool.h"
 #include "rows/table/change_types.h"
@@ -90,9 +91,10 @@ class LastChanges {
                              [](int64_t row) { return row != KeyTable::kAbsent; });
       if (!has_ids) return;
       const Batch rows = keep_rows(batch, chosen);
-      const auto& ids = static_cast<const arrow::Int64Array&>(*rows->columns().back());
+      const auto ids =
+          std::static_pointer_cast<arrow::Int64Array>(column_by_id(rows, fields, reserved::kRowId));
       row_ids.add(key_.of(rows, fields),
-                  [&](int64_t row) { return ids.IsValid(row) ? ids.Value(row) : kNoRowId; });
+                  [&](int64_t row) { return ids->IsValid(row) ? ids->Value(row) : kNoRowId; });
     };
     change.delete_chosen(change.plan(Command::kApplyChanges, filter_), fields, choose, true);
   }
