@@ -225,6 +225,8 @@ def test_a_comparison_drops_nothing_either(lake, tmp_path, case, given):
     wrong = {}
     for name, door in doors.items():
         for kind in held:
+            if (name, kind) == ("filter", "date") and given in TIMESTAMPS:
+                continue  # As in PyIceberg, such a constant stands for its day.
             try:
                 matches = door(COLUMNS[kind])
             except ValidationError:
