@@ -20,7 +20,19 @@ from tools.interpreter import provisioned_python
 from tools.process import CORES
 from tools.wheel import build_wheel, pack_wheel
 
-FEATURES = ["SQL", "ORC", "S3", "GCS", "AZURE", "SQLITE", "POSTGRES", "HIVE", "GLUE", "REST"]
+FEATURES = [
+    "SQL",
+    "ORC",
+    "S3",
+    "GCS",
+    "AZURE",
+    "HDFS",
+    "SQLITE",
+    "POSTGRES",
+    "HIVE",
+    "GLUE",
+    "REST",
+]
 TRIPS = ROOT / "examples" / "trips.csv"
 MAIN_JOB = f"""
 lake = nunatak.connect(warehouse="lake")
@@ -149,7 +161,7 @@ def test_a_program_builds_against_the_archive(tmp_path):
         (["KERNEL_ONLY=ON"], "Arrow_DIR|CURL_LIBRARY|YAML_LIBRARY"),
         (
             [f"{name}=OFF" for name in FEATURES],
-            "DUCKDB_LIBRARY|(orc|aws.*|azure.*|sqlite3|pq|thrift)_LIBRARY",
+            "DUCKDB_LIBRARY|(orc|aws.*|azure.*|gssapi.*|sqlite3|pq|thrift)_LIBRARY",
         ),
     ],
     ids=["kernel only", "no features"],

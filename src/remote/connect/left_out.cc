@@ -79,8 +79,8 @@ std::shared_ptr<PointerStore> make_glue_store(const Properties&, const std::shar
 #endif
 
 #ifdef NUNATAK_WITHOUT_REST
-std::shared_ptr<CatalogBackend> make_rest_catalog(const Properties&, RestStorage,
-                                                  std::shared_ptr<Runtime>) {
+std::shared_ptr<CatalogBackend> make_rest_catalog(const Properties&, const RestStorage&,
+                                                  const std::shared_ptr<Runtime>&) {
   fail_as_left_out("REST catalogs");
 }
 #endif
