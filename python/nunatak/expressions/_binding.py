@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from ctypes import c_float
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 from math import nan
 from typing import Any, TypeAlias
 
@@ -127,8 +128,6 @@ def for_reading(row_filter: ex.Filter, type_of: TypeFinder) -> Expression:
 
 def for_changing(row_filter: ex.Filter, table: _native.Table) -> Expression:
     """A null or a NaN is deleted only by a test for it."""
-
-    def type_of(path: list[str]) -> str | None:
-        return table.scan(_native.ScanOptions()).type_of(path)
-
-    return _Binder(type_of, changes_rows=True).bind(ex._own_filter(row_filter), False)
+    scan = cache(lambda: table.scan(_native.ScanOptions()))
+    binder = _Binder(lambda path: scan().type_of(path), changes_rows=True)
+    return binder.bind(ex._own_filter(row_filter), False)

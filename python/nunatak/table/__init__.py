@@ -132,10 +132,7 @@ class Table(Writes, DuckDbSource):
     def _metadata(self) -> TableMetadata:
         native, parsed = self._native, self._parsed
         if parsed is None or parsed[0] is not native:
-            parsed = self._parsed = (
-                native,
-                TableMetadata.model_validate_json(native.metadata_json()),
-            )
+            parsed = self._parsed = native, TableMetadata._of(native)
         return parsed[1]
 
     def refresh(self) -> Self:

@@ -39,7 +39,7 @@ class Transaction(Writes):
             yield self._native
 
     def _metadata(self) -> TableMetadata:
-        return TableMetadata.model_validate_json(self._version().metadata_json())
+        return TableMetadata._of(self._version())
 
     def _version(self) -> _native.Table:
         with self._opened() as transaction:

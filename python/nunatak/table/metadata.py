@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 from uuid import UUID
 
+from nunatak import _native
 from nunatak._model import Model
 from nunatak._reexports import reexport_all
 from nunatak.exceptions import NotFoundError
@@ -49,6 +50,10 @@ class TableMetadata(Model):
     def model_validate(cls, stored: Any) -> Self:
         """From the spec's JSON, parsed."""
         return _VERSIONS.get(stored["format-version"], cls)(**stored)  # type: ignore[return-value]
+
+    @staticmethod
+    def _of(table: _native.Table) -> "TableMetadata":
+        return TableMetadata.model_validate_json(table.metadata_json())
 
     def model_dump(self) -> Any:
         """As the spec's JSON has it, parsed."""

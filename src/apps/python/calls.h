@@ -26,6 +26,12 @@ class Unlocked {
 };
 inline constexpr nb::call_guard<Unlocked> kUnlocked;
 
+template <typename Body>
+auto unlocked(Body body) {
+  const Unlocked guard;
+  return body();
+}
+
 bool interrupted();
 // To the logger "nunatak". Any thread may call it.
 void log_warning(const std::string& message);

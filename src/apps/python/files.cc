@@ -81,10 +81,7 @@ void bind_tasks(nb::module_& module) {
       .def_prop_ro("has_residual",
                    [](const PlannedTask& self) { return !self.task->residual.is_true(); })
       .def("part", [](const PlannedTask& self) {
-        std::optional<Unlocked> unlocked(std::in_place);
-        const std::string part = part_of(self.scan, self.task);
-        unlocked.reset();
-        return to_bytes(part);
+        return to_bytes(unlocked([&] { return part_of(self.scan, self.task); }));
       });
   module.def(
       "plan_files",
@@ -146,10 +143,7 @@ void bind_storage(nb::module_& module) {
   nb::class_<Input>(module, "InputFile")
       .def_ro("size", &Input::size)
       .def("read", [](const Input& self, int64_t offset, int64_t length) {
-        std::optional<Unlocked> unlocked(std::in_place);
-        const std::string bytes = self.file->read(offset, length);
-        unlocked.reset();
-        return to_bytes(bytes);
+        return to_bytes(unlocked([&] { return self.file->read(offset, length); }));
       });
 
   struct Store {

@@ -30,12 +30,6 @@ Executor executor_of(nb::callable run, int workers) {
           workers};
 }
 
-template <typename Body>
-auto unlocked(Body body) {
-  const Unlocked guard;
-  return body();
-}
-
 }  // namespace
 
 std::function<ArrowStream(const std::string&)> reader_of(nb::callable function) {

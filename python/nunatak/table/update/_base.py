@@ -11,7 +11,7 @@ _Opener: TypeAlias = Callable[[], AbstractContextManager[_native.Transaction]]
 
 
 def _metadata_of(transaction: _native.Transaction) -> TableMetadata:
-    return TableMetadata.model_validate_json(transaction.table().metadata_json())
+    return TableMetadata._of(transaction.table())
 
 
 class _Update:

@@ -2,7 +2,6 @@
 
 #include "kernel/base/text.h"
 #include "kernel/types/reserved_fields.h"
-#include "rows/arrow/cells.h"
 #include "rows/arrow/projection.h"
 #include "rows/spill/spool.h"
 #include "rows/table/change_types.h"
@@ -91,10 +90,8 @@ class LastChanges {
                              [](int64_t row) { return row != KeyTable::kAbsent; });
       if (!has_ids) return;
       const Batch rows = keep_rows(batch, chosen);
-      const auto ids =
-          std::static_pointer_cast<arrow::Int64Array>(column_by_id(rows, fields, reserved::kRowId));
-      row_ids.add(key_.of(rows, fields),
-                  [&](int64_t row) { return ids->IsValid(row) ? ids->Value(row) : kNoRowId; });
+      const std::vector<int64_t> ids = row_ids_of(rows, fields);
+      row_ids.add(key_.of(rows, fields), [&](int64_t row) { return ids[row]; });
     };
     change.delete_chosen(change.plan(Command::kApplyChanges, filter_), fields, choose, true);
   }

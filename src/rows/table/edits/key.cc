@@ -64,6 +64,17 @@ Predicate KeyFilter::finish(const Fields& fields) && {
   return Predicate::combine(false, std::move(conditions));
 }
 
+std::vector<int64_t> row_ids_of(const Batch& batch, const Fields& fields) {
+  std::vector<int64_t> ids(batch->num_rows(), -1);
+  if (find_field(fields, reserved::kRowId) == nullptr) return ids;
+  const auto stored =
+      std::static_pointer_cast<arrow::Int64Array>(column_by_id(batch, fields, reserved::kRowId));
+  for (int64_t row = 0; row < batch->num_rows(); ++row) {
+    if (stored->IsValid(row)) ids[row] = stored->Value(row);
+  }
+  return ids;
+}
+
 Batch with_row_ids(const Batch& batch, const std::vector<int64_t>& ids) {
   std::vector<uint8_t> known(ids.size());
   std::ranges::transform(ids, known.begin(), [](int64_t id) { return id >= 0; });

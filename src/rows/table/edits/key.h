@@ -6,9 +6,6 @@
 
 namespace nunatak {
 
-// In place of the id of a matched row that has none.
-inline constexpr int64_t kNoRowId = -1;
-
 class Key {
  public:
   // With no names, it is the identifier fields. `source` must have its columns.
@@ -34,6 +31,8 @@ class KeyFilter {
   std::vector<KeyValues> values_;
 };
 
+// Each row's _row_id, or -1 where it or the batch has none.
+std::vector<int64_t> row_ids_of(const Batch& batch, const Fields& fields);
 // Adds the column _row_id, which is null wherever an id is negative.
 Batch with_row_ids(const Batch& batch, const std::vector<int64_t>& ids);
 

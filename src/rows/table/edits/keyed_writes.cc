@@ -116,14 +116,11 @@ void match_keys(RowChange& change, const Predicate& filter, const Key& key, cons
       kept.add(unwrap(rows->SelectColumns(positions)), numbers);
     }
     if (matched == nullptr) return;
-    const auto ids = std::static_pointer_cast<arrow::Int64Array>(
-        has_ids ? column_by_id(rows, fields, reserved::kRowId) : nullptr);
+    const std::vector<int64_t> ids = row_ids_of(rows, fields);
     const std::vector<bool> same = contents != nullptr ? contents->are_same(rows, fields)
                                                        : std::vector<bool>(rows->num_rows());
-    matched->add(key.of(rows, fields), [&](int64_t row) {
-      if (same[row]) return kUnchanged;
-      return ids && ids->IsValid(row) ? ids->Value(row) : kNoRowId;
-    });
+    matched->add(key.of(rows, fields),
+                 [&](int64_t row) { return same[row] ? kUnchanged : ids[row]; });
     for (size_t row = 0, at = 0; row < chosen.size(); ++row) {
       if (chosen[row] != 0 && same[at++]) chosen[row] = 0;
     }

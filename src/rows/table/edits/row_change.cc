@@ -201,13 +201,17 @@ void RowChange::add(std::vector<DataFile> files) {
   std::ranges::move(files, std::back_inserter(change_.added));
 }
 
-std::vector<DataFile> RowChange::add_rows(const Fields& fields, BatchSource rows) {
-  std::vector<DataFile> written = write_data(files_, fields, std::move(rows));
-  for (const DataFile& file : written) {
+void RowChange::add_new_rows(std::vector<DataFile> files) {
+  for (const DataFile& file : files) {
     result_.rows_added += file.record_count;
     files_of_new_rows_.insert(file.path);
   }
-  add(written);
+  add(std::move(files));
+}
+
+std::vector<DataFile> RowChange::add_rows(const Fields& fields, BatchSource rows) {
+  std::vector<DataFile> written = write_data(files_, fields, std::move(rows));
+  add_new_rows(written);
   return written;
 }
 
@@ -215,11 +219,7 @@ std::vector<std::string> RowChange::add_remotely(const Executor& executor, TaskK
                                                  const std::vector<std::string>& payloads) {
   std::vector<std::string> notes;
   for (RemoteAnswer& answer : run_remotely(executor, kind, files_, payloads)) {
-    for (const DataFile& file : answer.files) {
-      result_.rows_added += file.record_count;
-      files_of_new_rows_.insert(file.path);
-    }
-    add(std::move(answer.files));
+    add_new_rows(std::move(answer.files));
     notes.push_back(std::move(answer.note));
   }
   return notes;

@@ -83,6 +83,7 @@ class RowChange {
   void write_deletes();
   void remove(const TaskPtr& task);
   void add(std::vector<DataFile> files);
+  void add_new_rows(std::vector<DataFile> files);
 
   Transaction::Impl& transaction_;
   WriteOptions options_;
